@@ -1,0 +1,78 @@
+use ip_core::{Gaussians, Memory};
+use ip_nn::{Encoder, Mlp, Observer, Stream, map_encoded, train};
+use ip_prob::{Inputs, Selection};
+use ndarray::{Array2, Axis};
+
+use crate::keep::choose_rows;
+use crate::{Config, DegreeMemory, Error, Head, Keep, Model, Supervision};
+
+impl Config {
+    /// Trains a classifier on the built-in encoder. Inputs should be of a size near 1.
+    ///
+    /// # Errors
+    /// If a setting is impossible, the labels do not fit the inputs, an input is not finite, the
+    /// run diverges, or the observer cancels it.
+    pub fn fit(
+        &self,
+        inputs: &dyn Inputs,
+        labels: impl Into<Supervision>,
+        observer: &mut Observer,
+    ) -> Result<Model, Error> {
+        self.check()?;
+        let encoder =
+            Mlp::new(inputs.width(), &self.hidden, 2 * self.latent, &mut self.schedule.rng(Stream::Weights))?;
+        self.fit_encoder(encoder, inputs, labels, observer)
+    }
+
+    /// Trains a classifier on your own encoder, which gives `latent` means and then `latent`
+    /// log-variances a row. The setting `hidden` is not used.
+    ///
+    /// # Errors
+    /// As [`Config::fit`], or if the encoder fails or has another width.
+    pub fn fit_encoder<E: Encoder>(
+        &self,
+        encoder: E,
+        inputs: &dyn Inputs,
+        labels: impl Into<Supervision>,
+        observer: &mut Observer,
+    ) -> Result<Model<E>, Error> {
+        let supervision = labels.into();
+        ip_prob::Error::check_count("labels", inputs.row_count(), supervision.labels.rows())?;
+        let mut head = Head::new(self, &supervision)?;
+        train(&encoder, &mut head, inputs, &self.schedule, observer)?;
+        let mut memories = match self.keep {
+            Keep::Window => head.into_memories(),
+            Keep::Rows(budget) => self.rebuild(&encoder, inputs, &supervision, budget)?,
+        };
+        let degrees = memories.split_off(1).into_iter().zip(supervision.degrees);
+        let degrees = degrees.map(|(memory, degree)| DegreeMemory { dimensions: degree.dimensions, memory });
+        let model = Model::new(encoder, memories.remove(0), degrees.collect())?;
+        Ok(model.with_draws(self.prediction_draws, self.schedule.seed)?)
+    }
+
+    /// The main label's memory and each degree's, from the final encoder.
+    fn rebuild(
+        &self,
+        encoder: &dyn Encoder,
+        inputs: &dyn Inputs,
+        supervision: &Supervision,
+        budget: usize,
+    ) -> Result<Vec<Memory>, Error> {
+        let (rows, log_weights) = choose_rows(supervision, budget, &mut self.schedule.rng(Stream::Keep));
+        let mut encoded = Array2::zeros((0, 2 * self.latent));
+        for part in
+            map_encoded(encoder, &Selection { inputs, rows: &rows }, |chunk| Ok(chunk.encoded.to_owned()))?
+        {
+            encoded.append(Axis(0), part.view()).expect("the head checked the width");
+        }
+        let main = Memory::new(Gaussians::from_halves(encoded.view())?, supervision.labels.select(&rows))?
+            .with_ids(rows.iter().map(|&row| row as u32).collect())?
+            .with_log_weights(log_weights)?;
+        let mut memories = vec![main];
+        for degree in &supervision.degrees {
+            memories
+                .push(memories[0].subspace(&degree.dimensions)?.with_targets(degree.labels.select(&rows))?);
+        }
+        Ok(memories)
+    }
+}

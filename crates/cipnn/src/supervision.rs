@@ -1,0 +1,62 @@
+use ip_core::Targets;
+use ip_prob::{InvalidSetting, Labels, SoftLabels};
+
+use crate::Error;
+
+/// A further label of each row, explained by some of the latent dimensions alone.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Degree {
+    /// Hard or soft labels, one a training row.
+    pub labels: Targets,
+    /// The latent dimensions that must explain them, counted from 0.
+    pub dimensions: Vec<usize>,
+    /// The weight of their cross-entropy in the loss.
+    pub weight: f32,
+}
+
+/// What a CIPNN learns from: a main label over all latent dimensions, and any further degrees.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Supervision {
+    /// Hard or soft labels, one a training row.
+    pub labels: Targets,
+    /// Multi-degree labels.
+    pub degrees: Vec<Degree>,
+}
+
+impl Supervision {
+    pub(crate) fn check(&self, latent: usize) -> Result<(), Error> {
+        for labels in self.degrees.iter().map(|degree| &degree.labels).chain([&self.labels]) {
+            ip_prob::Error::check_count("labels in a degree", self.labels.rows(), labels.rows())?;
+            InvalidSetting::check(!matches!(labels, Targets::Wide(_)), "labels", "hard or soft", "wide")?;
+        }
+        for Degree { dimensions, weight, .. } in &self.degrees {
+            check_dimensions(dimensions, latent)?;
+            InvalidSetting::check(
+                *weight >= 0.0 && weight.is_finite(),
+                "a degree's weight",
+                "finite and 0 or more",
+                weight,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn check_dimensions(dimensions: &[usize], latent: usize) -> Result<(), InvalidSetting> {
+    let distinct: std::collections::BTreeSet<_> = dimensions.iter().collect();
+    let valid = distinct.len() == dimensions.len() && distinct.last().is_some_and(|&&last| last < latent);
+    let requirement = format_args!("one or more distinct numbers below {latent}");
+    InvalidSetting::check(valid, "a degree's dimensions", requirement, format_args!("{dimensions:?}"))
+}
+
+impl From<Labels> for Supervision {
+    fn from(labels: Labels) -> Self {
+        Self { labels: labels.into(), degrees: Vec::new() }
+    }
+}
+
+impl From<SoftLabels> for Supervision {
+    fn from(labels: SoftLabels) -> Self {
+        Self { labels: labels.into(), degrees: Vec::new() }
+    }
+}

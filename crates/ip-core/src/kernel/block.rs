@@ -1,0 +1,207 @@
+//! One task of the kernel: sixteen queries, from their Gaussians to their values and back.
+
+use ip_prob::simd::{LANES, Lanes, Simd, Vector};
+use ndarray::{ArrayView2, ArrayViewMut2, s};
+
+use super::classes::{Clamp, DrawMean, mass_gradient};
+use super::gradient::{Chosen, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
+use super::plan::TILE_ENTRIES;
+use super::sweep::{Sweep, Sweeper};
+use super::wide;
+use crate::{MAX_LOG_VAR, Memory, Query, Targets, WideTargets};
+
+/// Within this many bits of a row, single precision keeps probabilities within about 3e-5.
+const FAR_BITS: f32 = 512.0;
+
+/// A draw's own noise costs 1.4 bits a dimension. Training puts up with the rounding in that,
+/// which is far below the noise itself.
+const TRAINING_BITS_PER_DIMENSION: f32 = 16.0;
+
+/// Smaller gradients are flushed to 0, so that no pull is a slow denormal.
+const LEAST_GRADIENT: f32 = 1e-20;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Purpose {
+    Predict,
+    Train { epsilon: f64 },
+}
+
+pub(crate) struct Block<'a, 'q> {
+    pub memory: &'a Memory,
+    pub query: &'a Query<'q>,
+    /// The query in lane 0.
+    pub first: usize,
+    pub purpose: Purpose,
+}
+
+#[derive(Debug)]
+pub(crate) struct BlockTape {
+    /// Each draw's sweep, with its `sd * noise`.
+    draws: Vec<(Sweep, Vec<Lanes>)>,
+    mean: Mean,
+}
+
+/// The mean over draws.
+#[derive(Debug)]
+enum Mean {
+    OfClasses(DrawMean, Clamp),
+    OfShares(Vec<Lanes>),
+}
+
+impl Block<'_, '_> {
+    /// Fills in the values and log-densities, and returns a tape when training.
+    #[inline(always)]
+    pub fn forward<S: Simd>(
+        &self,
+        simd: S,
+        mut values: ArrayViewMut2<f32>,
+        log_density: &mut [f64],
+    ) -> Option<BlockTape> {
+        let (memory, plan) = (self.memory, self.memory.plan());
+        let rows = self.first..self.first + values.nrows();
+        let (training, epsilon, allowance) = match self.purpose {
+            Purpose::Predict => (false, 0.0, 0.0),
+            Purpose::Train { epsilon } => (true, epsilon, TRAINING_BITS_PER_DIMENSION),
+        };
+        let mut mean = match memory.targets() {
+            Targets::Wide(_) => Mean::OfShares(vec![Lanes::default(); plan.entries.len()]),
+            _ => Mean::OfClasses(DrawMean::new(plan.classes), Clamp::new(epsilon, memory.dimensions())),
+        };
+        let id_bits = |ids: &[u32], lane: usize| f32::from_bits(ids[(rows.start + lane).min(rows.end - 1)]);
+        let sweeper = Sweeper {
+            memory,
+            used_lanes: rows.len(),
+            hidden: self.query.hidden.map(|ids| Lanes(std::array::from_fn(|lane| id_bits(ids, lane)))),
+            keep_weights: training || matches!(mean, Mean::OfShares(_)),
+            far_bits: FAR_BITS + allowance * memory.dimensions() as f32,
+        };
+
+        let centres = to_lanes(self.query.means.slice(s![rows.clone(), ..]));
+        let (mut deviations, mut noise, mut draws) = (Vec::new(), Vec::new(), 1);
+        if let Some(sampling) = self.query.sampling {
+            deviations = to_lanes(sampling.log_vars.slice(s![rows.clone(), ..]));
+            for deviation in &mut deviations {
+                let (log_var, most) = (Vector::new(simd, *deviation), Vector::splat(simd, MAX_LOG_VAR));
+                *deviation = (log_var.if_above(most, most, log_var) * 0.5).exp().lanes;
+            }
+            noise = sampling.seeds[rows].iter().map(|&seed| Query::noise(seed)).collect();
+            draws = sampling.draws;
+        }
+
+        let mut taped = Vec::new();
+        for _ in 0..draws {
+            let mut jitter = vec![Lanes::default(); deviations.len()];
+            for (lane, noise) in noise.iter_mut().enumerate() {
+                jitter.iter_mut().zip(noise).for_each(|(jitter, noise)| jitter.0[lane] = noise);
+            }
+            let mut points = centres.clone();
+            for ((point, jitter), &deviation) in points.iter_mut().zip(&mut jitter).zip(&deviations) {
+                *jitter = (Vector::new(simd, *jitter) * deviation).lanes;
+                *point = (Vector::new(simd, *jitter) + *point).lanes;
+            }
+            let sweep = sweeper.sweep(simd, points);
+            log_density.iter_mut().zip(sweep.log_density).for_each(|(mean, one)| *mean += one / draws as f64);
+            match &mut mean {
+                Mean::OfClasses(mean, clamp) => mean.add(simd, &sweep, *clamp),
+                Mean::OfShares(shares) => wide::add_shares(simd, plan, &sweep, draws, shares),
+            }
+            if training {
+                taped.push((sweep, jitter));
+            }
+        }
+
+        match (&mean, memory.targets()) {
+            (Mean::OfShares(shares), Targets::Wide(targets)) => {
+                let mixed = wide::mix(simd, targets, shares, values.nrows());
+                values.assign(&mixed.view());
+            }
+            (Mean::OfClasses(mean, _), _) => from_lanes(&mean.log_probabilities(simd, draws), values),
+            (Mean::OfShares(_), _) => unreachable!("only wide targets have shares"),
+        }
+        training.then_some(BlockTape { draws: taped, mean })
+    }
+}
+
+impl BlockTape {
+    /// Fills in the queries' gradient, and returns each draw's pulls on the chosen rows.
+    #[inline(always)]
+    pub fn backward<S: Simd>(
+        &self,
+        simd: S,
+        memory: &Memory,
+        upstream: ArrayView2<f32>,
+        chosen: &Chosen,
+        d_means: ArrayViewMut2<f32>,
+        d_log_vars: ArrayViewMut2<f32>,
+    ) -> Vec<RowPulls<'_>> {
+        let (plan, zero) = (memory.plan(), Vector::splat(simd, 0.0));
+        let in_use = Lanes(std::array::from_fn(|lane| f32::from(lane < upstream.nrows())));
+        // One vector a class for labels, and one an entry for wide targets.
+        let upstream = match (&self.mean, memory.targets()) {
+            (Mean::OfShares(shares), Targets::Wide(targets)) => {
+                wide::share_gradient(simd, targets, shares, &WideTargets::padded(upstream))
+            }
+            _ => to_lanes(upstream),
+        };
+        let mut by_mean = vec![Lanes::default(); memory.dimensions()];
+        let mut by_log_var = by_mean.clone();
+        let mut row_pulls = Vec::with_capacity(self.draws.len());
+        let mut buffer = [Lanes::default(); TILE_ENTRIES];
+        for (sweep, jitter) in &self.draws {
+            let (by_class, baseline) = match &self.mean {
+                Mean::OfClasses(mean, clamp) => (mass_gradient(simd, sweep, *clamp, mean, &upstream), None),
+                Mean::OfShares(_) => (
+                    vec![zero.filled(1.0 / self.draws.len() as f32).lanes],
+                    Some(wide::draw_mean(simd, plan, sweep, &upstream)),
+                ),
+            };
+            let mut slopes = vec![Lanes::default(); memory.dimensions()];
+            let mut on_rows = vec![Lanes::default(); chosen.rows];
+            let mut chosen_entries = chosen.entries.iter().peekable();
+            for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
+                let factor = Vector::new(simd, factor) * by_class[tile.class] * in_use;
+                let factor = factor.max(zero - factor).if_above(zero.filled(LEAST_GRADIENT), factor, zero);
+                let (entries, pulls) = (tile.entries.clone(), &mut buffer[..tile.entries.len()]);
+                for (pull, &weight) in pulls.iter_mut().zip(&sweep.weights[entries.clone()]) {
+                    *pull = (factor * weight).lanes;
+                }
+                if let Some(baseline) = baseline {
+                    for (pull, &upstream) in pulls.iter_mut().zip(&upstream[entries.clone()]) {
+                        *pull = ((Vector::new(simd, upstream) - baseline) * *pull).lanes;
+                    }
+                }
+                add_slopes(simd, memory, &plan.entries[entries.clone()], pulls, &sweep.points, &mut slopes);
+                while let Some(&(entry, place)) = chosen_entries.next_if(|(entry, _)| *entry < entries.end) {
+                    on_rows[place] = (Vector::new(simd, on_rows[place]) + pulls[entry - entries.start]).lanes;
+                }
+            }
+            for (dimension, &slope) in slopes.iter().enumerate() {
+                let by_point = Vector::new(simd, slope) * -PRECISION_PER_CURVATURE;
+                by_mean[dimension] = (by_point + by_mean[dimension]).lanes;
+                if let Some(&jitter) = jitter.get(dimension) {
+                    by_log_var[dimension] = (by_point * jitter * 0.5 + by_log_var[dimension]).lanes;
+                }
+            }
+            row_pulls.push(RowPulls { points: &sweep.points, pulls: on_rows });
+        }
+        from_lanes(&by_mean, d_means);
+        from_lanes(&by_log_var, d_log_vars);
+        row_pulls
+    }
+}
+
+/// One vector a column and one lane a row. Spare lanes repeat the last row.
+fn to_lanes(rows: ArrayView2<f32>) -> Vec<Lanes> {
+    let mut columns = vec![Lanes::default(); rows.ncols()];
+    for lane in 0..LANES {
+        let row = rows.row(lane.min(rows.nrows() - 1));
+        columns.iter_mut().zip(row).for_each(|(column, &value)| column.0[lane] = value);
+    }
+    columns
+}
+
+fn from_lanes(columns: &[Lanes], mut rows: ArrayViewMut2<f32>) {
+    for (lane, row) in rows.outer_iter_mut().enumerate() {
+        row.into_iter().zip(columns).for_each(|(value, column)| *value = column.0[lane]);
+    }
+}

@@ -1,0 +1,44 @@
+//! The fused kernel.
+//!
+//! Each vector lane is one query, and memory rows stream past in a fixed order. No lane ever reads
+//! another, which is why a result depends neither on the batch nor on the thread count.
+//!
+//! Distances are always `(z - mean)^2 * curvature`. Expanded into a matrix product they take as
+//! many multiplications, and cancel badly for narrow Gaussians far from the origin.
+
+mod block;
+mod classes;
+mod gradient;
+mod plan;
+mod scores;
+mod sweep;
+mod wide;
+
+pub(crate) use block::{Block, BlockTape, Purpose};
+pub(crate) use gradient::{Chosen, row_gradient};
+pub(crate) use plan::Plan;
+pub(crate) use scores::precise_distance;
+
+/// Weights below `2^NEGLIGIBLE_BITS` of their tile's largest are exactly 0. That keeps denormals
+/// out, and a class loses less than 1e-12 of its mass for each of its rows.
+const NEGLIGIBLE_BITS: f32 = -40.0;
+
+/// Memory rows that share one pass over the dimensions: as many as fit in 16 AVX2 registers.
+const ROWS_AT_ONCE: usize = 4;
+
+/// Repeats `body` for the smallest numbers of dimensions as constants, so that its loops unroll.
+macro_rules! unrolled {
+    ($count:expr, |$dimensions:ident| $body:expr) => {
+        unrolled!($count, $dimensions, $body, 1 2 3)
+    };
+    ($count:expr, $dimensions:ident, $body:expr, $($small:literal)*) => {
+        match $count {
+            $($small => {
+                let $dimensions = $small;
+                $body
+            })*
+            $dimensions => $body,
+        }
+    };
+}
+use unrolled;

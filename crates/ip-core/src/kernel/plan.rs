@@ -1,0 +1,83 @@
+//! The order in which the kernel visits a memory.
+
+use std::f64::consts::{LOG2_E, TAU};
+use std::ops::Range;
+
+use super::ROWS_AT_ONCE;
+use crate::{Memory, Targets};
+
+/// A tile's scores fill half of a first-level cache.
+pub(super) const TILE_ENTRIES: usize = 256;
+
+/// One row's vote for one class. A soft label makes several; a wide target votes for class 0.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Entry {
+    pub row: u32,
+    /// The vote's weight at the row's mean, in bits below the heaviest row.
+    pub height: f32,
+}
+
+/// Entries of one class, in whole groups of [`ROWS_AT_ONCE`]; the padding weighs nothing.
+#[derive(Debug, Clone)]
+pub(super) struct Tile {
+    pub class: usize,
+    pub entries: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Plan {
+    pub(super) entries: Vec<Entry>,
+    pub(super) tiles: Vec<Tile>,
+    pub(super) classes: usize,
+    /// What `Entry::height` lost in rounding. Only far queries need it.
+    pub(super) height_remainders: Vec<f32>,
+    /// The log-density that a score of 0 stands for.
+    pub(super) log_base: f64,
+}
+
+impl Plan {
+    pub fn new(memory: &Memory) -> Self {
+        let classes = match memory.targets() {
+            Targets::Wide(_) => 1,
+            labels => labels.width(),
+        };
+        let mut counts = vec![0usize; classes];
+        for_each_vote(memory.targets(), |_, class, _| counts[class] += 1);
+
+        let (mut tiles, mut next, mut total) = (Vec::new(), Vec::with_capacity(classes), 0);
+        for (class, count) in counts.into_iter().enumerate() {
+            let end = total + count.next_multiple_of(ROWS_AT_ONCE);
+            let tile = |start: usize| Tile { class, entries: start..end.min(start + TILE_ENTRIES) };
+            tiles.extend((total..end).step_by(TILE_ENTRIES).map(tile));
+            next.push(total);
+            total = end;
+        }
+
+        let heaviest = (0..memory.rows()).map(|row| memory.log_peak(row)).fold(f64::MIN, f64::max);
+        let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
+        let mut height_remainders = vec![0.0; total];
+        for_each_vote(memory.targets(), |row, class, log_share| {
+            let height = ((memory.log_peak(row) + log_share - heaviest) * LOG2_E).max(f32::MIN.into());
+            entries[next[class]] = Entry { row: row as u32, height: height as f32 };
+            height_remainders[next[class]] = (height - f64::from(height as f32)) as f32;
+            next[class] += 1;
+        });
+        let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
+        Self { entries, tiles, classes, height_remainders, log_base }
+    }
+}
+
+/// Calls `vote(row, class, log_share)` in row order.
+fn for_each_vote(targets: &Targets, mut vote: impl FnMut(usize, usize, f64)) {
+    match targets {
+        Targets::Hard(labels) => {
+            labels.indices().iter().enumerate().for_each(|(row, &class)| vote(row, class as usize, 0.0));
+        }
+        Targets::Soft(labels) => {
+            for ((row, class), &share) in labels.view().indexed_iter().filter(|(_, share)| **share > 0.0) {
+                vote(row, class, f64::from(share).ln());
+            }
+        }
+        Targets::Wide(_) => (0..targets.rows()).for_each(|row| vote(row, 0, 0.0)),
+    }
+}

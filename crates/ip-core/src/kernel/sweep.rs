@@ -1,0 +1,165 @@
+//! One pass over the memory for sixteen points: the mass of each class, and the total.
+
+use std::f32::consts::LN_2;
+
+use ip_prob::simd::{LANES, Lanes, Simd, Vector};
+
+use super::plan::{Plan, TILE_ENTRIES};
+use super::scores::{Rescored, hide, score};
+use super::{NEGLIGIBLE_BITS, ROWS_AT_ONCE};
+use crate::Memory;
+
+/// How a block of queries is swept, whatever the draw.
+pub(super) struct Sweeper<'a> {
+    pub memory: &'a Memory,
+    /// Lanes that hold a query; the others repeat the last.
+    pub used_lanes: usize,
+    /// The `u32` bits of each lane's identity.
+    pub hidden: Option<Lanes>,
+    pub keep_weights: bool,
+    /// A lane whose best score is this many bits down is scored again in double precision.
+    pub far_bits: f32,
+}
+
+#[derive(Debug)]
+pub(super) struct Sweep {
+    /// One vector a dimension.
+    pub points: Vec<Lanes>,
+    /// Each entry's weight over its tile's largest, if kept.
+    pub weights: Vec<Lanes>,
+    /// For each tile, what turns those weights into shares of their class.
+    pub tile_factors: Vec<Lanes>,
+    /// `ln(H / G)` of each class.
+    pub log_posterior: Vec<Lanes>,
+    pub log_density: [f64; LANES],
+}
+
+/// A sum of weights: `sum * 2^peak`.
+#[derive(Clone, Copy)]
+struct Mass {
+    peak: Lanes,
+    sum: Lanes,
+}
+
+impl Mass {
+    /// The peak is finite, so that subtracting it from a score never gives NaN.
+    const NONE: Self = Self { peak: Lanes([f32::MIN; LANES]), sum: Lanes([0.0; LANES]) };
+
+    /// What rescales this mass's terms to the peak of a `whole` that includes it.
+    #[inline(always)]
+    fn scale_within<S: Simd>(&self, simd: S, whole: &Self) -> Vector<S> {
+        (Vector::new(simd, self.peak) - whole.peak).exp2_above(NEGLIGIBLE_BITS)
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, simd: S, part: &Self) {
+        let mut whole =
+            Self { peak: Vector::new(simd, self.peak).max(Vector::new(simd, part.peak)).lanes, ..*self };
+        whole.sum =
+            (self.scale_within(simd, &whole) * self.sum + part.scale_within(simd, &whole) * part.sum).lanes;
+        *self = whole;
+    }
+
+    /// The sum as a divisor. It is at least 1 already, unless no row is visible.
+    #[inline(always)]
+    fn divisor<S: Simd>(&self, simd: S) -> Vector<S> {
+        Vector::new(simd, self.sum).max(Vector::splat(simd, 1.0))
+    }
+}
+
+impl Sweeper<'_> {
+    #[inline(always)]
+    pub fn sweep<S: Simd>(&self, simd: S, points: Vec<Lanes>) -> Sweep {
+        let plan = self.memory.plan();
+        let mut far: Vec<Rescored> = Vec::new();
+        loop {
+            let (tiles, weights) = self.weigh_tiles(simd, &points, &far);
+            let (mut classes, mut total) = (vec![Mass::NONE; plan.classes], Mass::NONE);
+            for (tile, mass) in plan.tiles.iter().zip(&tiles) {
+                classes[tile.class].add(simd, mass);
+            }
+            for class in &classes {
+                total.add(simd, class);
+            }
+            if far.is_empty() {
+                for lane in (0..self.used_lanes).filter(|&lane| total.peak.0[lane] < -self.far_bits) {
+                    far.push(Rescored::new(self.memory, &points, self.hidden, lane));
+                }
+                if !far.is_empty() {
+                    continue;
+                }
+            }
+
+            let mut tile_factors = Vec::with_capacity(tiles.len());
+            for (tile, mass) in plan.tiles.iter().zip(&tiles) {
+                let class = &classes[tile.class];
+                tile_factors.push((mass.scale_within(simd, class) / class.divisor(simd)).lanes);
+            }
+            let mut log_posterior = Vec::with_capacity(classes.len());
+            for class in &classes {
+                let ratio = Vector::new(simd, class.sum) / total.divisor(simd);
+                log_posterior.push(((Vector::new(simd, class.peak) - total.peak) * LN_2 + ratio.ln()).lanes);
+            }
+            let log_density = log_density(simd, plan, &total, &far);
+            return Sweep { points, weights, tile_factors, log_posterior, log_density };
+        }
+    }
+
+    /// The mass of each tile, and every entry's weight if those are kept.
+    #[inline(always)]
+    fn weigh_tiles<S: Simd>(&self, simd: S, points: &[Lanes], far: &[Rescored]) -> (Vec<Mass>, Vec<Lanes>) {
+        let plan = self.memory.plan();
+        let mut masses = Vec::with_capacity(plan.tiles.len());
+        let mut weights = Vec::with_capacity(if self.keep_weights { plan.entries.len() } else { 0 });
+        let mut buffer = [Lanes::default(); TILE_ENTRIES];
+        for tile in &plan.tiles {
+            let entries = &plan.entries[tile.entries.clone()];
+            let scores = &mut buffer[..entries.len()];
+            score(simd, self.memory, entries, points, scores);
+            if let Some(ids) = self.hidden {
+                hide(simd, self.memory, entries, ids, scores);
+            }
+            for rescored in far {
+                for (score, &precise) in scores.iter_mut().zip(&rescored.scores[tile.entries.clone()]) {
+                    score.0[rescored.lane] = precise;
+                }
+            }
+            masses.push(exponentiate(simd, scores));
+            if self.keep_weights {
+                weights.extend_from_slice(scores);
+            }
+        }
+        (masses, weights)
+    }
+}
+
+/// Turns a tile's scores into weights relative to its largest.
+#[inline(always)]
+fn exponentiate<S: Simd>(simd: S, scores: &mut [Lanes]) -> Mass {
+    let mut peaks = [Vector::new(simd, Mass::NONE.peak); ROWS_AT_ONCE];
+    for group in scores.as_chunks::<ROWS_AT_ONCE>().0 {
+        for (peak, &score) in peaks.iter_mut().zip(group) {
+            *peak = peak.max(Vector::new(simd, score));
+        }
+    }
+    let peak = peaks[0].max(peaks[1]).max(peaks[2].max(peaks[3]));
+    let mut sum = peak.filled(0.0);
+    for score in scores {
+        let weight = (Vector::new(simd, *score) - peak).exp2_above(NEGLIGIBLE_BITS);
+        sum = sum + weight;
+        *score = weight.lanes;
+    }
+    Mass { peak: peak.lanes, sum: sum.lanes }
+}
+
+#[inline(always)]
+fn log_density<S: Simd>(simd: S, plan: &Plan, total: &Mass, far: &[Rescored]) -> [f64; LANES] {
+    let mut bits = total.peak.0.map(f64::from);
+    for rescored in far {
+        bits[rescored.lane] += rescored.best;
+    }
+    let log_sum = Vector::new(simd, total.sum).ln().lanes;
+    std::array::from_fn(|lane| {
+        plan.log_base + bits[lane] * std::f64::consts::LN_2 + f64::from(log_sum.0[lane])
+    })
+}

@@ -1,0 +1,216 @@
+use std::f32::consts::LOG2_E;
+use std::sync::OnceLock;
+
+use ip_prob::simd::exp_in_place;
+use ip_prob::{Error as DataError, InvalidSetting};
+use ndarray::{ArrayView2, Axis};
+
+use crate::gaussians::{first_beyond, flatten};
+use crate::kernel::Plan;
+use crate::targets::put_row;
+use crate::{Error, Gaussians, MAX_LOG_VAR, Targets};
+
+/// Remembered samples: for each a Gaussian, a target, an identity and a weight.
+#[derive(Debug, Clone)]
+pub struct Memory {
+    dimensions: usize,
+    means: Vec<f32>,
+    log_vars: Vec<f32>,
+    /// `log2(e) / (2 * variance)`: the bits of weight lost for each squared unit of distance.
+    curvatures: Vec<f32>,
+    /// `-sum(log_var) / 2` of each row: its density's height, without the `2 pi` that all share.
+    log_heights: Vec<f64>,
+    log_weights: Vec<f32>,
+    ids: Vec<u32>,
+    targets: Targets,
+    /// The next row to be overwritten once the memory is full.
+    oldest: usize,
+    plan: OnceLock<Plan>,
+}
+
+impl Memory {
+    /// A memory whose rows have weight 1 and the identities 0, 1, 2 and so on.
+    ///
+    /// # Errors
+    /// If the row counts differ, a mean is not finite, or a log-variance is past [`MAX_LOG_VAR`].
+    pub fn new(gaussians: Gaussians, targets: impl Into<Targets>) -> Result<Self, Error> {
+        let (targets, (rows, dimensions)) = (targets.into(), gaussians.means.dim());
+        DataError::check_count("targets", rows, targets.rows())?;
+        InvalidSetting::check_range("the number of rows", rows, 0, u32::MAX as usize)?;
+        if let Some((row, value)) = first_beyond(gaussians.means, f32::MAX) {
+            return Err(Error::Mean { row, value });
+        }
+        if let Some((row, value)) = first_beyond(gaussians.log_vars, MAX_LOG_VAR) {
+            return Err(Error::LogVariance { row, value });
+        }
+        let log_vars = flatten(gaussians.log_vars);
+        let mut curvatures: Vec<f32> = log_vars.iter().map(|log_var| -log_var).collect();
+        exp_in_place(&mut curvatures);
+        curvatures.iter_mut().for_each(|precision| *precision *= 0.5 * LOG2_E);
+        Ok(Self {
+            dimensions,
+            means: flatten(gaussians.means),
+            log_heights: log_vars.chunks(dimensions).map(|row| -0.5 * precise_sum(row)).collect(),
+            log_vars,
+            curvatures,
+            log_weights: vec![0.0; rows],
+            ids: (0..rows as u32).collect(),
+            targets,
+            oldest: 0,
+            plan: OnceLock::new(),
+        })
+    }
+
+    /// Names the sample behind each row, for [`Query::hiding`](crate::Query::hiding). Rows may
+    /// share an identity.
+    ///
+    /// # Errors
+    /// If there is not one identity a row.
+    pub fn with_ids(self, ids: Vec<u32>) -> Result<Self, Error> {
+        DataError::check_count("identities", self.rows(), ids.len())?;
+        Ok(Self { ids, ..self })
+    }
+
+    /// Makes each row count `exp(log_weight)` times.
+    ///
+    /// # Errors
+    /// If there is not one finite log-weight a row.
+    pub fn with_log_weights(self, log_weights: Vec<f32>) -> Result<Self, Error> {
+        DataError::check_count("log-weights", self.rows(), log_weights.len())?;
+        match log_weights.iter().position(|weight| !weight.is_finite()) {
+            Some(row) => Err(Error::LogWeight { row: row + 1, value: log_weights[row] }),
+            None => Ok(Self { log_weights, plan: OnceLock::new(), ..self }),
+        }
+    }
+
+    /// The same rows with other targets: labels for an auto-encoder, or images for a classifier.
+    ///
+    /// # Errors
+    /// If there is not one target a row.
+    pub fn with_targets(self, targets: impl Into<Targets>) -> Result<Self, Error> {
+        let targets = targets.into();
+        DataError::check_count("targets", self.rows(), targets.rows())?;
+        Ok(Self { targets, plan: OnceLock::new(), ..self })
+    }
+
+    /// An empty memory that can [`remember`](Self::remember) rows like these.
+    #[must_use]
+    pub fn without_rows(&self) -> Self {
+        let nothing = ArrayView2::from_shape((0, self.dimensions), &[]).expect("no values");
+        Self::new(Gaussians { means: nothing, log_vars: nothing }, self.targets.select(&[]))
+            .expect("nothing to refuse")
+    }
+
+    /// The same rows seen through some of their latent dimensions (Eq. 19).
+    ///
+    /// # Errors
+    /// If `dimensions` is empty or names one that the memory lacks.
+    pub fn subspace(&self, dimensions: &[usize]) -> Result<Self, Error> {
+        for &dimension in dimensions {
+            InvalidSetting::check_range("a dimension", dimension, 0, self.dimensions - 1)?;
+        }
+        let Gaussians { means, log_vars } = self.gaussians();
+        let (means, log_vars) = (means.select(Axis(1), dimensions), log_vars.select(Axis(1), dimensions));
+        let narrow = Self::new(Gaussians::new(means.view(), log_vars.view())?, self.targets.clone())?;
+        Ok(Self {
+            ids: self.ids.clone(),
+            log_weights: self.log_weights.clone(),
+            oldest: self.oldest,
+            ..narrow
+        })
+    }
+
+    /// Adds the rows of `batch`, and forgets the oldest beyond `capacity` (the paper's T), which
+    /// should be the same in every call.
+    ///
+    /// Returns where the new rows are. If the batch is larger than the capacity, these are the
+    /// places of its last rows.
+    ///
+    /// # Errors
+    /// If the batch's dimensions or targets do not match, or the memory is past `capacity` already.
+    pub fn remember(&mut self, batch: &Self, capacity: usize) -> Result<Vec<usize>, Error> {
+        DataError::check_count("latent dimensions", self.dimensions, batch.dimensions)?;
+        self.targets.check_matches(&batch.targets)?;
+        InvalidSetting::check_range("the capacity", capacity, self.rows().max(1), u32::MAX as usize)?;
+        self.plan = OnceLock::new();
+        let kept = batch.rows().saturating_sub(capacity)..batch.rows();
+        Ok(kept.map(|from| self.remember_row(batch, from, capacity)).collect())
+    }
+
+    fn remember_row(&mut self, batch: &Self, from: usize, capacity: usize) -> usize {
+        let mut to = self.rows();
+        if to == capacity {
+            to = self.oldest;
+            self.oldest = (to + 1) % capacity;
+        }
+        let (means, curvatures) = batch.shape_of(from);
+        put_row(&mut self.means, to, means);
+        put_row(&mut self.curvatures, to, curvatures);
+        put_row(&mut self.log_vars, to, &batch.log_vars[from * self.dimensions..][..self.dimensions]);
+        put_row(&mut self.log_heights, to, &[batch.log_heights[from]]);
+        put_row(&mut self.log_weights, to, &[batch.log_weights[from]]);
+        put_row(&mut self.ids, to, &[batch.ids[from]]);
+        self.targets.copy_row(to, &batch.targets, from);
+        to
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// The number of latent dimensions (the paper's N).
+    pub fn dimensions(&self) -> usize {
+        self.dimensions
+    }
+
+    /// The Gaussian of each row.
+    pub fn gaussians(&self) -> Gaussians<'_> {
+        let view = |flat| ArrayView2::from_shape((self.rows(), self.dimensions), flat).expect("whole rows");
+        Gaussians { means: view(&self.means), log_vars: view(&self.log_vars) }
+    }
+
+    /// The target of each row.
+    pub fn targets(&self) -> &Targets {
+        &self.targets
+    }
+
+    /// The identity of each row.
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
+    }
+
+    /// The logarithm of each row's weight.
+    pub fn log_weights(&self) -> &[f32] {
+        &self.log_weights
+    }
+
+    /// A row's means and curvatures.
+    #[inline(always)]
+    pub(crate) fn shape_of(&self, row: usize) -> (&[f32], &[f32]) {
+        self.shape_in(row, self.dimensions)
+    }
+
+    /// [`Self::shape_of`] for a caller that holds the number of dimensions as a constant.
+    #[inline(always)]
+    pub(crate) fn shape_in(&self, row: usize, dimensions: usize) -> (&[f32], &[f32]) {
+        let place = row * dimensions..(row + 1) * dimensions;
+        (&self.means[place.clone()], &self.curvatures[place])
+    }
+
+    /// A row's log-weight at its own mean, without the `2 pi` that all share.
+    pub(crate) fn log_peak(&self, row: usize) -> f64 {
+        self.log_heights[row] + f64::from(self.log_weights[row])
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        self.plan.get_or_init(|| Plan::new(self))
+    }
+}
+
+fn precise_sum(values: &[f32]) -> f64 {
+    let (whole, rest) = values.as_chunks::<8>();
+    let partial =
+        whole.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + f64::from(chunk[i])));
+    partial.into_iter().chain(rest.iter().map(|&value| f64::from(value))).sum()
+}

@@ -1,0 +1,7 @@
+//! The kernel against 60-digit reference values, a plain double-precision posterior, and finite
+//! differences of that.
+
+mod behaviour;
+mod oracle;
+mod properties;
+mod reference;

@@ -1,0 +1,85 @@
+use candle_core::{CpuStorage, CustomOp3, Layout, Result, Shape, Tensor, bail};
+use ndarray::{Axis, Zip};
+
+use super::matmul::product;
+use crate::tensor::{into_tensor, into_values, matrix, with_matrix};
+
+/// What follows a dense layer's bias.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Activation {
+    /// Nothing.
+    Identity,
+    /// `max(x, 0)`.
+    Relu,
+}
+
+/// `activation(inputs * weights + bias)`, with one row of `weights` for each input column.
+///
+/// # Errors
+/// If the shapes do not agree.
+pub fn dense(inputs: &Tensor, weights: &Tensor, bias: &Tensor, activation: Activation) -> Result<Tensor> {
+    let ((_, width), (rows, outputs)) = (inputs.dims2()?, weights.dims2()?);
+    if width != rows || bias.dims1()? != outputs {
+        bail!(
+            "dense: inputs {:?} do not fit weights {:?} and bias {:?}",
+            inputs.dims(),
+            weights.dims(),
+            bias.dims()
+        );
+    }
+    inputs.apply_op3(weights, bias, Dense(activation))
+}
+
+struct Dense(Activation);
+
+impl CustomOp3 for Dense {
+    fn name(&self) -> &'static str {
+        "dense"
+    }
+
+    fn cpu_fwd(
+        &self,
+        inputs: &CpuStorage,
+        input_layout: &Layout,
+        weights: &CpuStorage,
+        weight_layout: &Layout,
+        bias: &CpuStorage,
+        bias_layout: &Layout,
+    ) -> Result<(CpuStorage, Shape)> {
+        let mut out = product(matrix(inputs, input_layout)?, matrix(weights, weight_layout)?);
+        let least = if self.0 == Activation::Relu { 0.0 } else { f32::NEG_INFINITY };
+        Zip::from(&mut out).and_broadcast(matrix(bias, bias_layout)?).for_each(|out, bias| {
+            // Not `max`, which would hide a NaN.
+            *out = if *out + bias < least { least } else { *out + bias };
+        });
+        let shape = out.dim().into();
+        Ok((CpuStorage::F32(into_values(out)), shape))
+    }
+
+    fn bwd(
+        &self,
+        inputs: &Tensor,
+        weights: &Tensor,
+        _bias: &Tensor,
+        outputs: &Tensor,
+        upstream: &Tensor,
+    ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
+        let mut slope = with_matrix(upstream, |upstream| upstream.to_owned())?;
+        if self.0 == Activation::Relu {
+            with_matrix(outputs, |outputs| {
+                slope.zip_mut_with(&outputs, |slope, &output| {
+                    *slope = if output > 0.0 { *slope } else { 0.0 }
+                });
+            })?;
+        }
+        let by_weights = || into_tensor(with_matrix(inputs, |inputs| product(inputs.t(), slope.view()))?);
+        let by_inputs = || into_tensor(with_matrix(weights, |weights| product(slope.view(), weights.t()))?);
+        // The first layer's inputs are data, and their gradient would cost as much as the weights'.
+        let (by_weights, by_inputs) = match inputs.track_op() {
+            true => rayon::join(by_weights, || by_inputs().map(Some)),
+            false => (by_weights(), Ok(None)),
+        };
+        let by_bias = into_tensor(slope.sum_axis(Axis(0)).insert_axis(Axis(0)))?.squeeze(0)?;
+        Ok((by_inputs?, Some(by_weights?), Some(by_bias)))
+    }
+}

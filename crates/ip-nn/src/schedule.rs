@@ -1,0 +1,90 @@
+use ip_prob::InvalidSetting;
+use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
+
+/// The generator behind every random choice.
+pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// Uses of randomness. Each has its own stream, so that changing one leaves the others alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    /// Initial weights.
+    Weights,
+    /// The order of the rows.
+    Order,
+    /// Draws in training.
+    Noise,
+    /// Which rows a finished model keeps.
+    Keep,
+}
+
+/// How the learning rate changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decay {
+    /// It does not.
+    Constant,
+    /// Half a cosine, down to 0 after the last step.
+    Cosine,
+}
+
+/// The settings of the training loop.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    /// Passes over the rows. Unset, it is 10, or up to 100 if a small set needs that for 1,000 steps.
+    pub epochs: Option<usize>,
+    /// Rows in a step.
+    pub batch: usize,
+    /// Adam's first learning rate.
+    pub learning_rate: f32,
+    /// How that changes.
+    pub decay: Decay,
+    /// The seed of every [`Stream`].
+    pub seed: u64,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self { epochs: None, learning_rate: 3e-3, decay: Decay::Cosine, ..Self::paper() }
+    }
+}
+
+impl Schedule {
+    /// The CIPNN paper's: 10 epochs in batches of 64, at a constant 1e-3.
+    pub fn paper() -> Self {
+        Self { epochs: Some(10), batch: 64, learning_rate: 1e-3, decay: Decay::Constant, seed: 0 }
+    }
+
+    /// Checks every setting.
+    ///
+    /// # Errors
+    /// The first that is impossible.
+    pub fn check(&self) -> Result<(), InvalidSetting> {
+        InvalidSetting::check_range("epochs", self.epochs.unwrap_or(1), 1, 1_000_000)?;
+        InvalidSetting::check_range("batch", self.batch, 1, 65_536)?;
+        let rate = self.learning_rate;
+        InvalidSetting::check(rate > 0.0 && rate.is_finite(), "learning_rate", "finite and above 0", rate)
+    }
+
+    /// The number of epochs on a set of this size.
+    pub fn epochs_for(&self, rows: usize) -> usize {
+        let steps_in_epoch = rows.div_ceil(self.batch.max(1)).max(1);
+        self.epochs.unwrap_or_else(|| 1000usize.div_ceil(steps_in_epoch).clamp(10, 100))
+    }
+
+    /// The generator for one use of the seed.
+    pub fn rng(&self, stream: Stream) -> Rng {
+        let mut rng = Rng::seed_from_u64(self.seed);
+        (0..stream as usize).for_each(|_| rng.jump());
+        rng
+    }
+
+    pub(crate) fn rate_at(&self, step: usize, steps: usize) -> f32 {
+        match self.decay {
+            Decay::Constant => self.learning_rate,
+            Decay::Cosine => {
+                self.learning_rate * 0.5 * (1.0 + (std::f32::consts::PI * step as f32 / steps as f32).cos())
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The baseline: the same encoder and training loop, with a softmax on top.
+
+use candle_core::Tensor;
+use ip_core::Targets;
+use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Predictions};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Head, Mlp, Observer, Schedule, Stream, ops, predict_encoded, train};
+
+/// The settings of a softmax classifier.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    /// The widths of the hidden layers.
+    pub hidden: Vec<usize>,
+    /// The training loop's settings.
+    pub schedule: Schedule,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { schedule: Schedule::default(), ..Self::paper() }
+    }
+}
+
+impl Config {
+    /// The baseline of the CIPNN paper's Table 3.
+    pub fn paper() -> Self {
+        Self { hidden: vec![128, 36], schedule: Schedule::paper() }
+    }
+
+    /// Checks every setting.
+    ///
+    /// # Errors
+    /// The first that is impossible.
+    pub fn check(&self) -> Result<(), InvalidSetting> {
+        Mlp::check_hidden(&self.hidden)?;
+        self.schedule.check()
+    }
+
+    /// Trains a classifier.
+    ///
+    /// # Errors
+    /// If there is not one label a row, and as [`train`].
+    pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels, observer: &mut Observer) -> Result<Model, Error> {
+        ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
+        let rng = &mut self.schedule.rng(Stream::Weights);
+        let network = Mlp::new(inputs.width(), &self.hidden, labels.classes(), rng)?;
+        train(&network, &mut SoftmaxHead(labels), inputs, &self.schedule, observer)?;
+        Ok(Model { network })
+    }
+}
+
+struct SoftmaxHead<'a>(&'a Labels);
+
+impl Head for SoftmaxHead<'_> {
+    fn loss(&mut self, scores: &Tensor, rows: &[usize]) -> Result<Tensor, Error> {
+        ops::cross_entropy(&ops::log_softmax(scores)?, &Targets::Hard(self.0.select(rows)))
+    }
+}
+
+/// A fitted softmax classifier. Its novelty is minus the logarithm of the top probability.
+#[derive(Debug)]
+pub struct Model {
+    /// Gives one score a class.
+    pub network: Mlp,
+}
+
+impl Classifier for Model {
+    type Error = Error;
+
+    fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
+        predict_encoded(&self.network, inputs, self.network.output_width(), |chunk| {
+            let predicted = LogProbabilities::from_scores(chunk.encoded.mapv(f64::from))?;
+            let novelty =
+                (0..predicted.rows()).map(|row| 0.0 - predicted.view()[[row, predicted.top_class(row)]]);
+            Ok(Predictions { novelty: novelty.collect(), log_probabilities: predicted })
+        })
+    }
+}

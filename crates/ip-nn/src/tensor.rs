@@ -1,0 +1,44 @@
+//! Views of candle's tensors as ndarray's, without copies.
+
+use candle_core::{CpuStorage, Device, Layout, Result, Storage, Tensor, bail};
+use ndarray::{Array2, ArrayView2, ShapeBuilder};
+
+/// A matrix of any strides. A vector is one row.
+pub(crate) fn matrix<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<ArrayView2<'a, f32>> {
+    let shape = match (layout.dims(), layout.stride()) {
+        (&[columns], &[stride]) => (1, columns).strides((0, stride)),
+        (&[rows, columns], &[row_stride, stride]) => (rows, columns).strides((row_stride, stride)),
+        (dims, _) => bail!("expected a vector or a matrix, but found the shape {dims:?}"),
+    };
+    ArrayView2::from_shape(shape, &storage.as_slice()?[layout.start_offset()..])
+        .map_err(candle_core::Error::wrap)
+}
+
+/// Calls `read` with the values of a single-precision CPU matrix. A vector is one row.
+///
+/// # Errors
+/// If the tensor is anything else.
+pub fn with_matrix<T>(tensor: &Tensor, read: impl FnOnce(ArrayView2<f32>) -> T) -> Result<T> {
+    let (storage, layout) = tensor.storage_and_layout();
+    match &*storage {
+        Storage::Cpu(storage) => Ok(read(matrix(storage, layout)?)),
+        _ => bail!("indet's ops run on the CPU, but a tensor is on {:?}", tensor.device()),
+    }
+}
+
+/// The values row after row, without a copy if they lie that way already.
+pub(crate) fn into_values(matrix: Array2<f32>) -> Vec<f32> {
+    if !matrix.is_standard_layout() {
+        return matrix.iter().copied().collect();
+    }
+    let count = matrix.len();
+    let (mut values, start) = matrix.into_raw_vec_and_offset();
+    values.drain(..start.unwrap_or(0));
+    values.truncate(count);
+    values
+}
+
+pub(crate) fn into_tensor(matrix: Array2<f32>) -> Result<Tensor> {
+    let shape = matrix.dim();
+    Tensor::from_vec(into_values(matrix), shape, &Device::Cpu)
+}

@@ -1,0 +1,37 @@
+//! A training step forks a dozen times in a third of a millisecond. rayon's idle workers fall
+//! asleep between forks, and waking one takes as long as its share of the work.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// A step has no more pieces than this for them; further workers sleep as usual.
+const AWAKE_WORKERS: usize = 8;
+
+struct Done(Arc<AtomicBool>);
+
+impl Drop for Done {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Runs `work` on as many threads as the current pool has, polling for tasks until it ends.
+pub(crate) fn with_awake_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    // A pool of its own: in a shared one, two trainings could each end up polling for the other.
+    let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() else {
+        return work();
+    };
+    pool.install(|| {
+        let (done, leader) = (Done(Arc::default()), rayon::current_thread_index());
+        let flag = Arc::clone(&done.0);
+        rayon::spawn_broadcast(move |worker| {
+            let polls = Some(worker.index()) != leader && worker.index() < AWAKE_WORKERS;
+            while polls && !flag.load(Ordering::Relaxed) {
+                if rayon::yield_now() != Some(rayon::Yield::Executed) {
+                    std::thread::yield_now();
+                }
+            }
+        });
+        work()
+    })
+}

@@ -1,0 +1,99 @@
+use ndarray::{Array2, ArrayBase, ArrayView1, ArrayViewMut1, Data, Ix2};
+
+/// Rows of numbers that a model reads a few at a time, so that a set is never copied whole.
+pub trait Inputs: Sync {
+    /// The number of rows.
+    fn row_count(&self) -> usize;
+
+    /// The number of values in each row.
+    fn width(&self) -> usize;
+
+    /// Writes one row into `out`, which is [`Inputs::width`] long.
+    fn read_row(&self, row: usize, out: &mut [f32]);
+
+    /// The same in double precision, for sources that have it.
+    fn read_row_f64(&self, row: usize, out: &mut [f64]) {
+        let mut single = vec![0.0; out.len()];
+        self.read_row(row, &mut single);
+        convert(ArrayView1::from(&single), out, f64::from);
+    }
+}
+
+fn convert<T: Copy, U>(row: ArrayView1<T>, out: &mut [U], to: impl Fn(T) -> U) {
+    ArrayViewMut1::from(out).zip_mut_with(&row, |out, &value| *out = to(value));
+}
+
+/// Rounds to single precision, keeping finite values finite.
+pub fn narrow(value: f64) -> f32 {
+    if value.is_finite() { (value as f32).clamp(f32::MIN, f32::MAX) } else { value as f32 }
+}
+
+macro_rules! array_inputs {
+    ($element:ty, $to_single:expr) => {
+        impl<S: Data<Elem = $element> + Sync> Inputs for ArrayBase<S, Ix2, $element> {
+            fn row_count(&self) -> usize {
+                self.nrows()
+            }
+
+            fn width(&self) -> usize {
+                self.ncols()
+            }
+
+            fn read_row(&self, row: usize, out: &mut [f32]) {
+                convert(self.row(row), out, $to_single);
+            }
+
+            fn read_row_f64(&self, row: usize, out: &mut [f64]) {
+                convert(self.row(row), out, f64::from);
+            }
+        }
+    };
+}
+
+array_inputs!(f32, std::convert::identity);
+array_inputs!(f64, narrow);
+
+/// Images of one byte a pixel, one image a row, read as values from 0 to 1.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pixels(pub Array2<u8>);
+
+impl Inputs for Pixels {
+    fn row_count(&self) -> usize {
+        self.0.nrows()
+    }
+
+    fn width(&self) -> usize {
+        self.0.ncols()
+    }
+
+    fn read_row(&self, row: usize, out: &mut [f32]) {
+        crate::dispatch!(|_simd| convert(self.0.row(row), out, |pixel| f32::from(pixel) * (1.0 / 255.0)));
+    }
+}
+
+/// Chosen rows of other inputs, in the order given.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    /// Where the rows come from.
+    pub inputs: &'a dyn Inputs,
+    /// Their indices there.
+    pub rows: &'a [usize],
+}
+
+impl Inputs for Selection<'_> {
+    fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn width(&self) -> usize {
+        self.inputs.width()
+    }
+
+    fn read_row(&self, row: usize, out: &mut [f32]) {
+        self.inputs.read_row(self.rows[row], out);
+    }
+
+    fn read_row_f64(&self, row: usize, out: &mut [f64]) {
+        self.inputs.read_row_f64(self.rows[row], out);
+    }
+}

@@ -1,0 +1,119 @@
+use ndarray::{Array2, ArrayView2, Axis};
+
+use crate::Error;
+
+/// One class index a row.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Labels {
+    indices: Vec<u32>,
+    classes: usize,
+}
+
+impl Labels {
+    /// Labels numbered from 0. A class may have no rows.
+    ///
+    /// # Errors
+    /// If an index is `classes` or more.
+    pub fn new(indices: Vec<u32>, classes: usize) -> Result<Self, Error> {
+        match indices.iter().position(|&class| class as usize >= classes) {
+            Some(row) => Err(Error::UnknownClass { row: row + 1, class: indices[row], classes }),
+            None => Ok(Self { indices, classes }),
+        }
+    }
+
+    /// The class of each row.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.indices.len()
+    }
+
+    /// The labels of the given rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { indices: rows.iter().map(|&row| self.indices[row]).collect(), classes: self.classes }
+    }
+
+    /// The rows of each class, in order.
+    pub fn rows_by_class(&self) -> Vec<Vec<usize>> {
+        let mut groups = vec![Vec::new(); self.classes];
+        for (row, &class) in self.indices.iter().enumerate() {
+            groups[class as usize].push(row);
+        }
+        groups
+    }
+
+    /// Gives row `to` the label of row `from` of `source`. A row just past the end is appended.
+    ///
+    /// # Panics
+    /// If the numbers of classes differ, or a row is out of range.
+    pub fn copy_row(&mut self, to: usize, source: &Self, from: usize) {
+        assert_eq!(self.classes, source.classes);
+        if to == self.rows() {
+            self.indices.push(0);
+        }
+        self.indices[to] = source.indices[from];
+    }
+}
+
+/// One distribution over the classes a row.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SoftLabels(Array2<f32>);
+
+impl SoftLabels {
+    /// Labels with one column a class. Rows within 0.001 of a sum of 1 are rescaled to it.
+    ///
+    /// # Errors
+    /// If a row is not a distribution.
+    pub fn new(mut probabilities: Array2<f32>) -> Result<Self, Error> {
+        for (index, mut row) in probabilities.rows_mut().into_iter().enumerate() {
+            let sum = row.sum();
+            if !((sum - 1.0).abs() <= 1e-3 && row.iter().all(|&p| p >= 0.0)) {
+                return Err(Error::NotADistribution { row: index + 1 });
+            }
+            row /= sum;
+        }
+        Ok(Self(probabilities))
+    }
+
+    /// The probabilities, one column a class.
+    pub fn view(&self) -> ArrayView2<'_, f32> {
+        self.0.view()
+    }
+
+    /// The labels of the given rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self(self.0.select(Axis(0), rows))
+    }
+
+    /// As [`Labels::copy_row`].
+    pub fn copy_row(&mut self, to: usize, source: &Self, from: usize) {
+        if to == self.0.nrows() {
+            self.0.push_row(source.0.row(from)).expect("the same number of classes");
+        } else {
+            self.0.row_mut(to).assign(&source.0.row(from));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ndarray::array;
+
+    #[test]
+    fn bad_labels_name_their_row() {
+        assert_eq!(Labels::new(vec![0, 2], 2), Err(Error::UnknownClass { row: 2, class: 2, classes: 2 }));
+        for bad in [[0.5, 0.6], [1.5, -0.5], [f32::NAN, 1.0]] {
+            let labels = SoftLabels::new(array![[1.0, 0.0], [bad[0], bad[1]]]);
+            assert_eq!(labels, Err(Error::NotADistribution { row: 2 }));
+        }
+    }
+}
