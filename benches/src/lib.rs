@@ -1,1 +1,141 @@
-//! x
+//! The timed workloads, on MNIST. Criterion and `cargo xtask compare` both run these, and the
+//! programs in `peers/` do the same work.
+
+use std::hint::black_box;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use cipnn::Keep;
+use ip_data::{Dataset, Features, Store};
+use ip_nn::{Observer, Progress, Schedule, quietly, softmax};
+use ip_prob::{Classifier, Labels, Pixels};
+
+/// What is timed.
+#[derive(Debug, Clone, Copy)]
+pub enum Task {
+    /// A step of the paper's CIPNN recipe with a full memory: (latent dimensions, memory rows).
+    TrainCipnn(usize, usize),
+    /// A step of the softmax baseline.
+    TrainSoftmax,
+    /// Classifying the 10,000 test images with 2 draws: (latent dimensions, memory rows).
+    Predict(usize, usize),
+}
+
+/// A task with its name, and the ratio to the fastest peer that it should reach.
+#[derive(Debug, Clone, Copy)]
+pub struct Workload {
+    /// Its name here and in the peers.
+    pub name: &'static str,
+    /// What is timed.
+    pub task: Task,
+    /// The least acceptable speed-up.
+    pub target: f64,
+}
+
+/// Every workload.
+pub const WORKLOADS: &[Workload] = &[
+    Workload { name: "train-cipnn", task: Task::TrainCipnn(3, 3000), target: 3.0 },
+    Workload { name: "train-cipnn-100d", task: Task::TrainCipnn(100, 500), target: 2.0 },
+    Workload { name: "train-cipnn-1000d", task: Task::TrainCipnn(1000, 500), target: 1.5 },
+    Workload { name: "train-softmax", task: Task::TrainSoftmax, target: 2.0 },
+    Workload { name: "predict-3k", task: Task::Predict(3, 3000), target: 2.5 },
+    Workload { name: "predict-60k", task: Task::Predict(3, 60_000), target: 3.0 },
+    Workload { name: "predict-60k-32d", task: Task::Predict(32, 60_000), target: 1.5 },
+];
+
+/// A set of images in memory.
+#[derive(Debug)]
+pub struct Images {
+    /// The training images.
+    pub train: Pixels,
+    /// Their classes.
+    pub labels: Labels,
+    /// The test images.
+    pub test: Pixels,
+}
+
+impl Images {
+    /// Loads both halves of a named set.
+    ///
+    /// # Errors
+    /// If it is not to be had, or is a table.
+    pub fn load(store: &Store, name: &str) -> Result<Self> {
+        let load = |split| -> Result<_> {
+            let Dataset { features, labels } =
+                store.load(&format!("{name}:{split}").parse()?, &mut |_| {})?;
+            let Features::Images(_, pixels) = features else { bail!("{name} is not a set of images") };
+            Ok((pixels, labels.context("the set has no labels")?.labels))
+        };
+        let ((train, labels), (test, _)) = (load("train")?, load("test")?);
+        Ok(Self { train, labels, test })
+    }
+}
+
+/// Does a task's unit of work so many times, and returns how long that took.
+pub type Timer<'a> = Box<dyn Fn(usize) -> Result<Duration> + 'a>;
+
+impl Task {
+    /// How many units make one measurement, as in the peers.
+    pub fn repeats(self) -> usize {
+        if matches!(self, Self::Predict(..)) { 1 } else { 150 }
+    }
+
+    /// Does the untimed set-up.
+    ///
+    /// # Errors
+    /// If a model cannot be fitted.
+    pub fn prepare(self, data: &Images) -> Result<Timer<'_>> {
+        let endless = Schedule { epochs: Some(1_000_000), ..Schedule::paper() };
+        Ok(match self {
+            Self::TrainCipnn(latent, memory) => {
+                let config = cipnn::Config { latent, memory, schedule: endless, ..cipnn::Config::paper() };
+                Box::new(move |steps| {
+                    time_steps(memory, steps, |observer| {
+                        config.fit(&data.train, data.labels.clone(), observer)
+                    })
+                })
+            }
+            Self::TrainSoftmax => {
+                let config = softmax::Config { schedule: endless, ..softmax::Config::paper() };
+                Box::new(move |steps| {
+                    time_steps(0, steps, |observer| config.fit(&data.train, &data.labels, observer))
+                })
+            }
+            Self::Predict(latent, rows) => {
+                let schedule = Schedule { epochs: Some(1), ..Schedule::paper() };
+                let config =
+                    cipnn::Config { latent, keep: Keep::Rows(rows), schedule, ..cipnn::Config::paper() };
+                let model = config.fit(&data.train, data.labels.clone(), &mut quietly)?;
+                Box::new(move |repeats| time(repeats, || Ok(model.log_probabilities(&data.test)?)))
+            }
+        })
+    }
+}
+
+fn time<T>(repeats: usize, work: impl Fn() -> Result<T>) -> Result<Duration> {
+    let start = Instant::now();
+    for _ in 0..repeats {
+        black_box(work()?);
+    }
+    Ok(start.elapsed())
+}
+
+/// Times steps of a real fit, from 20 steps after its memory is full, and then cancels it.
+fn time_steps<T>(
+    memory: usize,
+    steps: usize,
+    fit: impl FnOnce(&mut Observer) -> Result<T, ip_nn::Error>,
+) -> Result<Duration> {
+    let (warm_up, mut start, mut elapsed) = (memory / 64 + 20, Instant::now(), None);
+    let outcome = fit(&mut |progress: &Progress| {
+        if progress.step == warm_up {
+            start = Instant::now();
+        } else if progress.step == warm_up + steps {
+            elapsed = Some(start.elapsed());
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    });
+    elapsed.with_context(|| format!("training ended early: {:?}", outcome.err()))
+}

@@ -1,4 +1,4 @@
-use ip_nn::{Mlp, Schedule};
+use ip_nn::{Mlp, Schedule, Window};
 use ip_prob::InvalidSetting;
 use serde::{Deserialize, Serialize};
 
@@ -109,6 +109,11 @@ impl Config {
             Keep::Window => Ok(()),
             Keep::Rows(rows) => InvalidSetting::check(rows > 0, "keep", "at least 1", rows),
         }
+    }
+
+    pub(crate) fn window(&self) -> Window {
+        let &Self { memory: capacity, training_draws: draws, epsilon, hide_self, batch_gradient, .. } = self;
+        Window { capacity, draws, epsilon, hide_self, batch_gradient, memory: None }
     }
 
     /// Refuses memories that could not be held, given the number of training rows.

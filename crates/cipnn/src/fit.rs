@@ -31,7 +31,7 @@ impl Config {
     /// As [`Config::fit`], or if the encoder fails or has another width.
     pub fn fit_encoder<E: Encoder>(
         &self,
-        encoder: E,
+        mut encoder: E,
         inputs: &dyn Inputs,
         labels: impl Into<Supervision>,
         observer: &mut Observer,
@@ -39,7 +39,7 @@ impl Config {
         let supervision = labels.into();
         ip_prob::Error::check_count("labels", inputs.row_count(), supervision.labels.rows())?;
         let mut head = Head::new(self, &supervision)?;
-        train(&encoder, &mut head, inputs, &self.schedule, observer)?;
+        train(&mut encoder, &mut head, inputs, &self.schedule, observer)?;
         let mut memories = match self.keep {
             Keep::Window => head.into_memories(),
             Keep::Rows(budget) => self.rebuild(&encoder, inputs, &supervision, budget)?,

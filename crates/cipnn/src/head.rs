@@ -1,21 +1,20 @@
 use std::sync::Arc;
 
-use candle_core::Tensor;
-use ip_core::{Gaussians, Memory, Targets};
-use ip_nn::ops::{self, PosteriorOptions};
-use ip_nn::{Rng, Stream, with_matrix};
-use rand::Rng as _;
+use ip_core::{Memory, Targets};
+use ip_nn::{Loss, Rng, Stream, Window, losses};
+use ndarray::{Array2, ArrayView2, Axis};
 
+use crate::supervision::columns_of;
 use crate::{Config, Error, Supervision};
 
-/// CIPNN's loss (Algorithm 1), for [`ip_nn::train`] or a training loop of your own. It takes an
-/// encoder's output of `latent` means and then `latent` log-variances a row.
+/// CIPNN's loss (Eq. 17), for [`ip_nn::train`] or, through [`ip_nn::ops::head_loss`], a candle
+/// training loop of your own. It takes `latent` means and then `latent` log-variances a row.
 #[derive(Debug)]
 pub struct Head<'a> {
     config: &'a Config,
     supervision: &'a Supervision,
-    /// The recent rows under the main label, then under each degree. Empty before the first batch.
-    windows: Vec<Arc<Memory>>,
+    /// The recent rows under the main label, then under each degree.
+    windows: Vec<Window>,
     rng: Rng,
 }
 
@@ -28,62 +27,53 @@ impl<'a> Head<'a> {
         config.check()?;
         config.check_size(supervision.labels.rows().max(1))?;
         supervision.check(config.latent)?;
-        Ok(Self { config, supervision, windows: Vec::new(), rng: config.schedule.rng(Stream::Noise) })
+        let windows = vec![config.window(); 1 + supervision.degrees.len()];
+        Ok(Self { config, supervision, windows, rng: config.schedule.rng(Stream::Noise) })
     }
 
-    /// The memories as training left them: the main label's, then each degree's.
+    /// The memories as training left them: the main label's, then each degree's. There are none
+    /// before the first batch.
     pub fn into_memories(self) -> Vec<Memory> {
-        self.windows.into_iter().map(Arc::unwrap_or_clone).collect()
+        self.windows.into_iter().filter_map(|window| window.memory).map(Arc::unwrap_or_clone).collect()
     }
 
-    /// Remembers the batch in one window, then asks that window about it.
+    /// One window's cross-entropy. Its gradient is added to `total`.
     fn cross_entropy(
         &mut self,
         window: usize,
-        encoded: &Tensor,
-        labels: Targets,
-        ids: &[u32],
-    ) -> Result<Tensor, Error> {
-        let batch = with_matrix(encoded, |encoded| Memory::new(Gaussians::from_halves(encoded)?, labels))??;
-        let batch = batch.with_ids(ids.to_vec())?;
-        if window == self.windows.len() {
-            self.windows.push(Arc::new(batch.without_rows()));
-        }
-        // No copy is made, unless the caller still holds the last step's graph.
-        let own_rows = Arc::make_mut(&mut self.windows[window]).remember(&batch, self.config.memory)?;
-        let seeds: Vec<u64> = ids.iter().map(|_| self.rng.random()).collect();
-        let options = PosteriorOptions {
-            draws: self.config.training_draws,
-            seeds: &seeds,
-            hidden: self.config.hide_self.then_some(ids),
-            epsilon: self.config.epsilon,
-            own_rows: if self.config.batch_gradient { &own_rows } else { &[] },
-        };
-        ops::cross_entropy(&ops::posterior(encoded, &self.windows[window], options)?, batch.targets())
+        encoded: ArrayView2<f32>,
+        labels: &Targets,
+        rows: &[usize],
+        total: &mut Array2<f32>,
+    ) -> Result<f32, Error> {
+        let labels = labels.select(rows);
+        let (log_probabilities, pass) =
+            self.windows[window].step(encoded, labels.clone(), rows, &mut self.rng)?;
+        let loss = losses::cross_entropy(log_probabilities.view(), &labels)?;
+        pass.add_gradient(loss.gradient.view(), total)?;
+        Ok(loss.value)
     }
 }
 
 impl ip_nn::Head for Head<'_> {
-    fn loss(&mut self, encoded: &Tensor, rows: &[usize]) -> Result<Tensor, Error> {
+    fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
         let (Config { latent, beta, gamma, .. }, supervision) = (self.config, self.supervision);
         ip_prob::Error::check_count(
             "encoder outputs (means, then log-variances)",
             2 * latent,
-            encoded.dims2()?.1,
+            encoded.ncols(),
         )?;
-        let ids: Vec<u32> = rows.iter().map(|&row| row as u32).collect();
-        let mut loss = self.cross_entropy(0, encoded, supervision.labels.select(rows), &ids)?;
+        let mut loss = losses::regulariser(encoded, *beta, gamma)?;
+        loss.value += self.cross_entropy(0, encoded, &supervision.labels, rows, &mut loss.gradient)?;
         for (degree, window) in supervision.degrees.iter().zip(1..) {
-            let columns = [0, *latent]
-                .into_iter()
-                .flat_map(|half| degree.dimensions.iter().map(move |d| (half + d) as u32));
-            let part =
-                encoded.contiguous()?.index_select(&Tensor::from_iter(columns, encoded.device())?, 1)?;
-            let its_loss = self.cross_entropy(window, &part, degree.labels.select(rows), &ids)?;
-            loss = (loss + its_loss * f64::from(degree.weight))?;
-        }
-        if *beta > 0.0 {
-            loss = (loss + ops::regulariser(encoded, gamma)? * f64::from(*beta))?;
+            let columns = columns_of(&degree.dimensions, *latent);
+            let (part, mut gradient) =
+                (encoded.select(Axis(1), &columns), Array2::zeros((rows.len(), columns.len())));
+            loss.value += degree.weight
+                * self.cross_entropy(window, part.view(), &degree.labels, rows, &mut gradient)?;
+            for (&column, gradient) in columns.iter().zip(gradient.columns()) {
+                loss.gradient.column_mut(column).scaled_add(degree.weight, &gradient);
+            }
         }
         Ok(loss)
     }

@@ -24,6 +24,6 @@ mod supervision;
 
 pub use config::{Config, Keep, MAX_DRAWS, MAX_LATENT};
 pub use head::Head;
-pub use ip_nn::{Encoder, Error, Progress, Schedule, quietly};
+pub use ip_nn::{CandleEncoder, Encoder, Error, Progress, Schedule, quietly};
 pub use model::{DegreeMemory, Model};
 pub use supervision::{Degree, Supervision};

@@ -88,8 +88,7 @@ impl<E: Encoder> Model<E> {
         InvalidSetting::check(degree < count, "the degree", format_args!("below {count}"), degree)?;
         let DegreeMemory { dimensions, memory } = &self.degrees[degree];
         let latent = self.memory.dimensions();
-        let columns: Vec<usize> =
-            dimensions.iter().copied().chain(dimensions.iter().map(|d| latent + d)).collect();
+        let columns = crate::supervision::columns_of(dimensions, latent);
         let predict = |chunk: Chunk| {
             ip_prob::Error::check_count("encoder outputs", 2 * latent, chunk.encoded.ncols())?;
             let part = chunk.encoded.select(Axis(1), &columns);

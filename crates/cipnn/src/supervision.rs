@@ -42,6 +42,11 @@ impl Supervision {
     }
 }
 
+/// Where the means and log-variances of some dimensions lie in an encoder's output.
+pub(crate) fn columns_of(dimensions: &[usize], latent: usize) -> Vec<usize> {
+    dimensions.iter().copied().chain(dimensions.iter().map(|dimension| latent + dimension)).collect()
+}
+
 pub(crate) fn check_dimensions(dimensions: &[usize], latent: usize) -> Result<(), InvalidSetting> {
     let distinct: std::collections::BTreeSet<_> = dimensions.iter().collect();
     let valid = distinct.len() == dimensions.len() && distinct.last().is_some_and(|&&last| last < latent);

@@ -35,4 +35,4 @@ pub use memory::Memory;
 pub use posterior::{GaussianGradient, Gradient, Posterior, RowShare, Tape};
 pub use query::Query;
 pub use regulariser::regulariser;
-pub use targets::{Targets, WideTargets};
+pub use targets::Targets;

@@ -1,23 +1,30 @@
 use std::f32::consts::LOG2_E;
 use std::sync::OnceLock;
 
+use bytemuck::{Pod, Zeroable};
 use ip_prob::simd::exp_in_place;
 use ip_prob::{Error as DataError, InvalidSetting};
-use ndarray::{ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis, s};
 
 use crate::gaussians::{first_beyond, flatten};
 use crate::kernel::Plan;
-use crate::targets::put_row;
 use crate::{Error, Gaussians, MAX_LOG_VAR, Targets};
+
+/// One dimension of one row, as the kernel reads it.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Shape {
+    pub mean: f32,
+    /// `log2(e) / (2 * variance)`: the bits of weight lost for each squared unit of distance.
+    pub curvature: f32,
+}
 
 /// Remembered samples: for each a Gaussian, a target, an identity and a weight.
 #[derive(Debug, Clone)]
 pub struct Memory {
     dimensions: usize,
-    means: Vec<f32>,
+    shapes: Vec<Shape>,
     log_vars: Vec<f32>,
-    /// `log2(e) / (2 * variance)`: the bits of weight lost for each squared unit of distance.
-    curvatures: Vec<f32>,
     /// `-sum(log_var) / 2` of each row: its density's height, without the `2 pi` that all share.
     log_heights: Vec<f64>,
     log_weights: Vec<f32>,
@@ -44,15 +51,14 @@ impl Memory {
             return Err(Error::LogVariance { row, value });
         }
         let log_vars = flatten(gaussians.log_vars);
-        let mut curvatures: Vec<f32> = log_vars.iter().map(|log_var| -log_var).collect();
-        exp_in_place(&mut curvatures);
-        curvatures.iter_mut().for_each(|precision| *precision *= 0.5 * LOG2_E);
+        let mut precisions: Vec<f32> = log_vars.iter().map(|log_var| -log_var).collect();
+        exp_in_place(&mut precisions);
+        let shape = |(mean, precision): (f32, f32)| Shape { mean, curvature: 0.5 * LOG2_E * precision };
         Ok(Self {
             dimensions,
-            means: flatten(gaussians.means),
+            shapes: flatten(gaussians.means).into_iter().zip(precisions).map(shape).collect(),
             log_heights: log_vars.chunks(dimensions).map(|row| -0.5 * precise_sum(row)).collect(),
             log_vars,
-            curvatures,
             log_weights: vec![0.0; rows],
             ids: (0..rows as u32).collect(),
             targets,
@@ -143,9 +149,7 @@ impl Memory {
             to = self.oldest;
             self.oldest = (to + 1) % capacity;
         }
-        let (means, curvatures) = batch.shape_of(from);
-        put_row(&mut self.means, to, means);
-        put_row(&mut self.curvatures, to, curvatures);
+        put_row(&mut self.shapes, to, batch.shape_of(from, self.dimensions));
         put_row(&mut self.log_vars, to, &batch.log_vars[from * self.dimensions..][..self.dimensions]);
         put_row(&mut self.log_heights, to, &[batch.log_heights[from]]);
         put_row(&mut self.log_weights, to, &[batch.log_weights[from]]);
@@ -166,8 +170,9 @@ impl Memory {
 
     /// The Gaussian of each row.
     pub fn gaussians(&self) -> Gaussians<'_> {
-        let view = |flat| ArrayView2::from_shape((self.rows(), self.dimensions), flat).expect("whole rows");
-        Gaussians { means: view(&self.means), log_vars: view(&self.log_vars) }
+        let view = |width, flat| ArrayView2::from_shape((self.rows(), width), flat).expect("whole rows");
+        let means = view(2 * self.dimensions, bytemuck::cast_slice(&self.shapes)).slice_move(s![.., ..;2]);
+        Gaussians { means, log_vars: view(self.dimensions, &self.log_vars) }
     }
 
     /// The target of each row.
@@ -185,22 +190,19 @@ impl Memory {
         &self.log_weights
     }
 
-    /// A row's means and curvatures.
+    /// One row. The caller gives the number of dimensions, which it may hold as a constant.
     #[inline(always)]
-    pub(crate) fn shape_of(&self, row: usize) -> (&[f32], &[f32]) {
-        self.shape_in(row, self.dimensions)
-    }
-
-    /// [`Self::shape_of`] for a caller that holds the number of dimensions as a constant.
-    #[inline(always)]
-    pub(crate) fn shape_in(&self, row: usize, dimensions: usize) -> (&[f32], &[f32]) {
-        let place = row * dimensions..(row + 1) * dimensions;
-        (&self.means[place.clone()], &self.curvatures[place])
+    pub(crate) fn shape_of(&self, row: usize, dimensions: usize) -> &[Shape] {
+        &self.shapes[row * dimensions..(row + 1) * dimensions]
     }
 
     /// A row's log-weight at its own mean, without the `2 pi` that all share.
     pub(crate) fn log_peak(&self, row: usize) -> f64 {
         self.log_heights[row] + f64::from(self.log_weights[row])
+    }
+
+    pub(crate) fn highest_log_peak(&self) -> f64 {
+        (0..self.rows()).map(|row| self.log_peak(row)).max_by(f64::total_cmp).unwrap_or(0.0)
     }
 
     pub(crate) fn plan(&self) -> &Plan {
@@ -213,4 +215,12 @@ fn precise_sum(values: &[f32]) -> f64 {
     let partial =
         whole.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + f64::from(chunk[i])));
     partial.into_iter().chain(rest.iter().map(|&value| f64::from(value))).sum()
+}
+
+/// Overwrites one row of a flat table, or appends it if it lies just past the end.
+fn put_row<T: Copy>(table: &mut Vec<T>, row: usize, values: &[T]) {
+    match table.get_mut(row * values.len()..(row + 1) * values.len()) {
+        Some(place) => place.copy_from_slice(values),
+        None => table.extend_from_slice(values),
+    }
 }

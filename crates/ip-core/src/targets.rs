@@ -1,6 +1,6 @@
-use ip_prob::simd::{LANES, Lanes};
+use ip_prob::simd::LaneMatrix;
 use ip_prob::{Labels, SoftLabels};
-use ndarray::{ArrayView2, ArrayViewMut1, s};
+use ndarray::{ArrayView2, Axis};
 
 use crate::Error;
 use crate::gaussians::first_beyond;
@@ -14,10 +14,22 @@ pub enum Targets {
     /// costs as much as a row with a hard label.
     Soft(SoftLabels),
     /// Any vector, such as an image. The posterior holds the vectors' weighted mean.
-    Wide(WideTargets),
+    Wide(LaneMatrix),
 }
 
 impl Targets {
+    /// Wide targets, one a row.
+    ///
+    /// # Errors
+    /// If a value is not finite.
+    pub fn wide(values: ArrayView2<f32>) -> Result<Self, Error> {
+        if let Some((row, value)) = first_beyond(values, f32::MAX) {
+            let column = 1 + values.row(row - 1).iter().take_while(|value| value.is_finite()).count();
+            return Err(ip_prob::Error::NotFinite { row, column, value: value.into() }.into());
+        }
+        Ok(Self::Wide(LaneMatrix::new(values)))
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         match self {
@@ -32,7 +44,7 @@ impl Targets {
         match self {
             Self::Hard(labels) => labels.classes(),
             Self::Soft(labels) => labels.view().ncols(),
-            Self::Wide(vectors) => vectors.width,
+            Self::Wide(vectors) => vectors.columns(),
         }
     }
 
@@ -41,10 +53,7 @@ impl Targets {
         match self {
             Self::Hard(labels) => Self::Hard(labels.select(rows)),
             Self::Soft(labels) => Self::Soft(labels.select(rows)),
-            Self::Wide(vectors) => Self::Wide(WideTargets {
-                width: vectors.width,
-                strips: rows.iter().flat_map(|&row| vectors.row(row)).copied().collect(),
-            }),
+            Self::Wide(vectors) => Self::Wide(LaneMatrix::new(vectors.view().select(Axis(0), rows).view())),
         }
     }
 
@@ -58,7 +67,7 @@ impl Targets {
         match (self, source) {
             (Self::Hard(labels), Self::Hard(source)) => labels.copy_row(to, source, from),
             (Self::Soft(labels), Self::Soft(source)) => labels.copy_row(to, source, from),
-            (Self::Wide(vectors), Self::Wide(source)) => put_row(&mut vectors.strips, to, source.row(from)),
+            (Self::Wide(vectors), Self::Wide(source)) => vectors.copy_row(to, source, from),
             _ => unreachable!("the kinds were checked"),
         }
     }
@@ -73,78 +82,5 @@ impl From<Labels> for Targets {
 impl From<SoftLabels> for Targets {
     fn from(labels: SoftLabels) -> Self {
         Self::Soft(labels)
-    }
-}
-
-impl From<WideTargets> for Targets {
-    fn from(vectors: WideTargets) -> Self {
-        Self::Wide(vectors)
-    }
-}
-
-/// Overwrites one row of a flat table, or appends it if it lies just past the end.
-pub(crate) fn put_row<T: Copy>(table: &mut Vec<T>, row: usize, values: &[T]) {
-    match table.get_mut(row * values.len()..(row + 1) * values.len()) {
-        Some(place) => place.copy_from_slice(values),
-        None => table.extend_from_slice(values),
-    }
-}
-
-/// As many neighbouring columns as the kernel holds in registers.
-pub(crate) type Strip = [Lanes; STRIP_VECTORS];
-pub(crate) const STRIP_VECTORS: usize = 4;
-const STRIP_COLUMNS: usize = STRIP_VECTORS * LANES;
-
-/// One vector of numbers a row, padded for the kernel.
-#[derive(Debug, Clone, PartialEq)]
-pub struct WideTargets {
-    width: usize,
-    pub(crate) strips: Vec<Strip>,
-}
-
-impl WideTargets {
-    /// Copies the vectors, one a row.
-    ///
-    /// # Errors
-    /// If they are empty vectors, or a value is not finite.
-    pub fn new(values: ArrayView2<f32>) -> Result<Self, Error> {
-        ip_prob::InvalidSetting::check(values.ncols() > 0, "the width of a target", "at least 1", 0)?;
-        if let Some((row, value)) = first_beyond(values, f32::MAX) {
-            let column = 1 + values.row(row - 1).iter().take_while(|value| value.is_finite()).count();
-            return Err(ip_prob::Error::NotFinite { row, column, value: value.into() }.into());
-        }
-        Ok(Self::padded(values))
-    }
-
-    pub(crate) fn padded(values: ArrayView2<f32>) -> Self {
-        let mut padded = Self::zeros(values.nrows(), values.ncols());
-        let strips_per_row = padded.strips_per_row();
-        for (strips, row) in padded.strips.chunks_mut(strips_per_row).zip(values.outer_iter()) {
-            ArrayViewMut1::from(&mut bytemuck::cast_slice_mut(strips)[..row.len()]).assign(&row);
-        }
-        padded
-    }
-
-    pub(crate) fn zeros(rows: usize, width: usize) -> Self {
-        Self { width, strips: vec![Strip::default(); rows * width.div_ceil(STRIP_COLUMNS)] }
-    }
-
-    /// The vectors, one a row.
-    pub fn view(&self) -> ArrayView2<'_, f32> {
-        let shape = (self.rows(), self.strips_per_row() * STRIP_COLUMNS);
-        let padded = ArrayView2::from_shape(shape, bytemuck::cast_slice(&self.strips));
-        padded.expect("whole rows of strips").slice_move(s![.., ..self.width])
-    }
-
-    fn rows(&self) -> usize {
-        self.strips.len() / self.strips_per_row()
-    }
-
-    pub(crate) fn strips_per_row(&self) -> usize {
-        self.width.div_ceil(STRIP_COLUMNS)
-    }
-
-    fn row(&self, row: usize) -> &[Strip] {
-        &self.strips[row * self.strips_per_row()..][..self.strips_per_row()]
     }
 }

@@ -1,49 +1,79 @@
-use candle_core::{Device, Module, Tensor, Var};
 use ip_prob::{Inputs, LogProbabilities, Predictions, dispatch};
-use ndarray::{ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
-use crate::{Error, with_matrix};
+use crate::Error;
 
 /// Inputs are clamped to this size, so that no finite row overflows a network.
 const MAX_INPUT: f32 = 1e15;
 
-/// A fitted encoder always sees this many rows, padded with zeros. Matrix products pick their
-/// order of summation by shape, so one shape keeps a row's bits independent of its batch.
-const CHUNK_ROWS: usize = 96;
+/// Rows in one task of a fitted model.
+pub(crate) const CHUNK_ROWS: usize = 64;
 
-/// A candle module from a matrix of input rows to a matrix of output rows.
-pub trait Encoder: Module + Sync {
+/// A network from input rows to output rows: the built-in [`Mlp`](crate::Mlp), or any candle
+/// module in a [`CandleEncoder`](crate::CandleEncoder).
+pub trait Encoder: Send + Sync {
     /// The number of values in an input row.
     fn input_width(&self) -> usize;
 
-    /// What training may change, in a fixed order.
-    fn variables(&self) -> Vec<Var>;
+    /// The output for each row, which must not depend on the other rows.
+    ///
+    /// # Errors
+    /// If the rows have the wrong width.
+    fn encode(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error>;
+
+    /// Starts training it, with a fresh optimiser.
+    fn learner(&mut self) -> Box<dyn Learner + '_>;
 }
 
-/// The given rows as a tensor of `height` rows; any beyond them are zeros.
-pub(crate) fn gather(inputs: &dyn Inputs, rows: &[usize], height: usize) -> Result<Tensor, Error> {
-    let width = inputs.width();
-    let mut values = vec![0.0; height * width];
-    let lines = values.par_chunks_mut(width.max(1)).zip(rows).with_min_len(32);
-    let faults = lines.map(|(line, &row)| {
-        inputs.read_row(row, line);
-        if dispatch!(|_simd| line.iter().fold(true, |all, value| all & (value.abs() <= MAX_INPUT))) {
-            return None;
-        }
-        let column = line.iter().position(|value| !value.is_finite());
-        let fault = column.map(|at| ip_prob::Error::NotFinite {
-            row: row + 1,
-            column: at + 1,
-            value: line[at].into(),
-        });
-        line.iter_mut().for_each(|value| *value = value.clamp(-MAX_INPUT, MAX_INPUT));
-        fault
-    });
-    match faults.reduce(|| None, Option::or) {
-        Some(fault) => Err(fault.into()),
-        None => Ok(Tensor::from_vec(values, (height, width), &Device::Cpu)?),
+/// An [`Encoder`] in training.
+pub trait Learner {
+    /// Encodes the given rows, and keeps what its gradient needs.
+    ///
+    /// # Errors
+    /// If there are none, or they have the wrong width or are not finite.
+    fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error>;
+
+    /// Takes one Adam step, given the loss's gradient with respect to the last batch's output.
+    ///
+    /// # Errors
+    /// If the gradient does not fit that output.
+    fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error>;
+
+    /// The encoder as it stands.
+    fn encoder(&self) -> &dyn Encoder;
+}
+
+/// The given rows, checked and clamped.
+pub(crate) fn gather(inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
+    let mut batch = Array2::zeros((rows.len(), inputs.width()));
+    gather_into(inputs, rows, batch.view_mut())?;
+    Ok(batch)
+}
+
+pub(crate) fn gather_into(
+    inputs: &dyn Inputs,
+    rows: &[usize],
+    mut batch: ArrayViewMut2<f32>,
+) -> Result<(), Error> {
+    for (mut line, &row) in batch.outer_iter_mut().zip(rows) {
+        inputs.read_row(row, line.as_slice_mut().expect("standard layout"));
     }
+    let values = batch.as_slice().expect("standard layout");
+    if dispatch!(|_simd| values.iter().fold(0, |most, value| value.abs().to_bits().max(most)))
+        > MAX_INPUT.to_bits()
+    {
+        if let Some(((place, column), &value)) = batch.indexed_iter().find(|(_, value)| !value.is_finite()) {
+            return Err(ip_prob::Error::NotFinite {
+                row: rows[place] + 1,
+                column: column + 1,
+                value: value.into(),
+            }
+            .into());
+        }
+        batch.mapv_inplace(|value| value.clamp(-MAX_INPUT, MAX_INPUT));
+    }
+    Ok(())
 }
 
 /// Neighbouring rows, before and after the encoder.
@@ -75,23 +105,13 @@ pub fn map_encoded<T: Send>(
     ip_prob::Error::check_count("input columns", encoder.input_width(), inputs.width())?;
     let encode = |first: usize| {
         let rows: Vec<usize> = (first..inputs.row_count().min(first + CHUNK_ROWS)).collect();
-        let batch = gather(inputs, &rows, CHUNK_ROWS)?;
-        let encoded = encoder.forward(&batch)?;
-        ip_prob::Error::check_count("rows from the encoder", CHUNK_ROWS, encoded.dims2()?.0)?;
-        with_matrix(&batch, |batch| {
-            with_matrix(&encoded, |encoded| {
-                let used = s![..rows.len(), ..];
-                let chunk = Chunk { inputs: batch.slice(used), encoded: encoded.slice(used) };
-                match chunk
-                    .encoded
-                    .axis_iter(Axis(0))
-                    .position(|row| !row.iter().all(|value| value.is_finite()))
-                {
-                    Some(row) => Err(Error::Overflow { row: first + row + 1 }),
-                    None => finish(chunk),
-                }
-            })?
-        })?
+        let batch = gather(inputs, &rows)?;
+        let encoded = encoder.encode(batch.view())?;
+        ip_prob::Error::check_count("rows from the encoder", rows.len(), encoded.nrows())?;
+        match encoded.outer_iter().position(|row| !row.iter().all(|value| value.is_finite())) {
+            Some(row) => Err(Error::Overflow { row: first + row + 1 }),
+            None => finish(Chunk { inputs: batch.view(), encoded: encoded.view() }),
+        }
     };
     let results: Vec<_> = (0..inputs.row_count()).into_par_iter().step_by(CHUNK_ROWS).map(encode).collect();
     results.into_iter().collect()

@@ -1,8 +1,8 @@
-//! The neural side of indet, on candle: fused [`ops`], a seeded [`Mlp`], [`Adam`], the one
-//! training loop ([`train`]) and the [`softmax`] baseline.
+//! The neural side of indet: a seeded [`Mlp`], the one training loop ([`train`]), the [`softmax`]
+//! baseline, and the bridge to candle ([`CandleEncoder`] and the differentiable [`ops`]).
 //!
 //! A model is a [`Head`] over an [`Encoder`]. The same seed gives the same weights at any thread
-//! count; threads come from the current rayon pool.
+//! count; the number of threads is that of the current rayon pool.
 //!
 //! ```
 //! use ip_nn::{quietly, softmax};
@@ -16,20 +16,22 @@
 //! ```
 
 mod adam;
+mod candle;
 mod encoder;
 mod error;
+pub mod losses;
 mod mlp;
-pub mod ops;
+mod posterior;
+mod product;
 mod schedule;
 pub mod softmax;
-mod tensor;
 mod training;
 mod workers;
 
-pub use adam::Adam;
-pub use encoder::{Chunk, Encoder, map_encoded, predict_encoded};
+pub use candle::{Adam, CandleEncoder, ops};
+pub use encoder::{Chunk, Encoder, Learner, map_encoded, predict_encoded};
 pub use error::Error;
 pub use mlp::{Layer, Mlp};
+pub use posterior::{PosteriorOptions, PosteriorPass, Window};
 pub use schedule::{Decay, Rng, Schedule, Stream};
-pub use tensor::with_matrix;
-pub use training::{Head, Observer, Progress, quietly, train};
+pub use training::{Head, Loss, Observer, Progress, quietly, train};

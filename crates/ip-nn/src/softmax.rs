@@ -1,11 +1,11 @@
 //! The baseline: the same encoder and training loop, with a softmax on top.
 
-use candle_core::Tensor;
-use ip_core::Targets;
+use ip_prob::simd::exp_in_place;
 use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Predictions};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Head, Mlp, Observer, Schedule, Stream, ops, predict_encoded, train};
+use crate::{Error, Head, Loss, Mlp, Observer, Schedule, Stream, predict_encoded, train};
 
 /// The settings of a softmax classifier.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,8 +44,8 @@ impl Config {
     pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels, observer: &mut Observer) -> Result<Model, Error> {
         ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
         let rng = &mut self.schedule.rng(Stream::Weights);
-        let network = Mlp::new(inputs.width(), &self.hidden, labels.classes(), rng)?;
-        train(&network, &mut SoftmaxHead(labels), inputs, &self.schedule, observer)?;
+        let mut network = Mlp::new(inputs.width(), &self.hidden, labels.classes(), rng)?;
+        train(&mut network, &mut SoftmaxHead(labels), inputs, &self.schedule, observer)?;
         Ok(Model { network })
     }
 }
@@ -53,8 +53,22 @@ impl Config {
 struct SoftmaxHead<'a>(&'a Labels);
 
 impl Head for SoftmaxHead<'_> {
-    fn loss(&mut self, scores: &Tensor, rows: &[usize]) -> Result<Tensor, Error> {
-        ops::cross_entropy(&ops::log_softmax(scores)?, &Targets::Hard(self.0.select(rows)))
+    fn loss(&mut self, scores: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
+        let (labels, share) = (self.0.select(rows), 1.0 / rows.len() as f32);
+        let (mut value, mut gradient) = (0.0, scores.as_standard_layout().into_owned());
+        for (mut row, &class) in gradient.outer_iter_mut().zip(labels.indices()) {
+            row -= row.fold(f32::NEG_INFINITY, |peak, &score| peak.max(score));
+            value -= share * row[class as usize];
+        }
+        exp_in_place(gradient.as_slice_mut().expect("standard layout"));
+        for (mut row, &class) in gradient.outer_iter_mut().zip(labels.indices()) {
+            let sum = row.sum();
+            value += share * sum.ln();
+            // Flushed so that the layers below never multiply denormals.
+            row.mapv_inplace(|weight| if weight < 1e-12 { 0.0 } else { share * weight / sum });
+            row[class as usize] -= share;
+        }
+        Ok(Loss { value, gradient })
     }
 }
 

@@ -1,25 +1,29 @@
 use std::ops::ControlFlow;
 
-use candle_core::{Tensor, Var};
 use ip_prob::Inputs;
+use ndarray::{Array2, ArrayView2};
 use rand::seq::SliceRandom;
 
 use crate::encoder::gather;
 use crate::workers::with_awake_workers;
-use crate::{Adam, Encoder, Error, Schedule, Stream};
+use crate::{Encoder, Error, Schedule, Stream};
+
+/// A loss and its gradient.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Loss {
+    /// The mean over the batch.
+    pub value: f32,
+    /// With respect to the matrix that it was computed from.
+    pub gradient: Array2<f32>,
+}
 
 /// A model's part in training: what follows the encoder, and the loss.
 pub trait Head: Send {
-    /// The scalar loss of a batch, given the encoder's output for the training rows `rows`.
+    /// The loss of a batch, given the encoder's output for the training rows `rows`.
     ///
     /// # Errors
     /// If the output does not fit the head.
-    fn loss(&mut self, encoded: &Tensor, rows: &[usize]) -> Result<Tensor, Error>;
-
-    /// Variables of its own, to be trained with the encoder's.
-    fn variables(&self) -> Vec<Var> {
-        Vec::new()
-    }
+    fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error>;
 }
 
 /// Where training stands after a step. Steps and epochs count from 1.
@@ -51,7 +55,7 @@ pub fn quietly(_: &Progress) -> ControlFlow<()> {
 /// If a setting or an input is impossible, the observer cancels, or the run diverges: a number
 /// stops being finite, or the last epoch's loss is far above the untrained network's.
 pub fn train(
-    encoder: &dyn Encoder,
+    encoder: &mut dyn Encoder,
     head: &mut dyn Head,
     inputs: &dyn Inputs,
     schedule: &Schedule,
@@ -66,7 +70,7 @@ pub fn train(
 }
 
 fn run(
-    encoder: &dyn Encoder,
+    encoder: &mut dyn Encoder,
     head: &mut dyn Head,
     inputs: &dyn Inputs,
     schedule: &Schedule,
@@ -79,16 +83,15 @@ fn run(
     let (mut order, mut rng) = (Vec::from_iter(0..inputs.row_count()), schedule.rng(Stream::Order));
     let epochs = schedule.epochs_for(order.len());
     let steps = epochs * order.len().div_ceil(schedule.batch);
-    let variables = [encoder.variables(), head.variables()].concat();
-    let mut adam = Adam::new(variables.clone());
+    let mut learner = encoder.learner();
     let (mut progress, mut first_loss) = (Progress { step: 0, steps, epoch: 0, epochs, loss: 0.0 }, None);
     for epoch in 1..=epochs {
         order.shuffle(&mut rng);
         let mut total_loss = 0.0;
         for (rows, batches) in order.chunks(schedule.batch).zip(1u32..) {
             let step = progress.step + 1;
-            let encoded = encoder.forward(&gather(inputs, rows, rows.len())?)?;
-            let loss = head.loss(&encoded, rows).map_err(|error| match error {
+            let encoded = learner.forward(inputs, rows)?;
+            let Loss { value, gradient } = head.loss(encoded.view(), rows).map_err(|error| match error {
                 Error::Posterior(ip_core::Error::Mean { value, .. }) => {
                     failed(step, format!("a latent mean became {value}"))
                 }
@@ -97,11 +100,10 @@ fn run(
                 }
                 other => other,
             })?;
-            let value = loss.to_scalar::<f32>()?;
             if !value.is_finite() {
                 return Err(failed(step, format!("the loss became {value}")));
             }
-            adam.step(&loss.backward()?, schedule.rate_at(progress.step, steps))?;
+            learner.update(gradient, schedule.rate_at(progress.step, steps))?;
             first_loss.get_or_insert(value);
             total_loss += f64::from(value);
             progress = Progress { step, epoch, loss: (total_loss / f64::from(batches)) as f32, ..progress };
@@ -115,10 +117,11 @@ fn run(
     if last > 2.0 * first.abs() + 10.0 {
         return Err(diverged(steps, format!("the loss rose from {first:.3} to {last:.3}")));
     }
-    for variable in variables {
-        if !variable.flatten_all()?.to_vec1::<f32>()?.iter().all(|value| value.is_finite()) {
-            return Err(diverged(steps, "a weight stopped being finite".into()));
-        }
+    // No later loss would show what the last update did.
+    let probe =
+        learner.encoder().encode(gather(inputs, &order[..order.len().min(schedule.batch)])?.view())?;
+    if let Some(value) = probe.iter().find(|value| !value.is_finite()) {
+        return Err(diverged(steps, format!("an output became {value}")));
     }
     Ok(())
 }

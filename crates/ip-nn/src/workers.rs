@@ -21,15 +21,22 @@ pub(crate) fn with_awake_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T 
     let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() else {
         return work();
     };
+    // glibc hands memory back to the system, to fault it in again at the next step, until it has
+    // once freed a block this large (see M_MMAP_THRESHOLD in mallopt(3)).
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
     pool.install(|| {
         let (done, leader) = (Done(Arc::default()), rayon::current_thread_index());
         let flag = Arc::clone(&done.0);
         rayon::spawn_broadcast(move |worker| {
             let polls = Some(worker.index()) != leader && worker.index() < AWAKE_WORKERS;
+            let mut idle_polls = 0u32;
             while polls && !flag.load(Ordering::Relaxed) {
-                if rayon::yield_now() != Some(rayon::Yield::Executed) {
-                    std::thread::yield_now();
-                }
+                idle_polls = match rayon::yield_now() {
+                    Some(rayon::Yield::Executed) => 0,
+                    _ => idle_polls.saturating_add(1),
+                };
+                // After a while the core is offered to others, in case the machine is busy.
+                if idle_polls > 500 { std::thread::yield_now() } else { std::hint::spin_loop() }
             }
         });
         work()

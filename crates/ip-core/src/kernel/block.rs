@@ -1,14 +1,15 @@
 //! One task of the kernel: sixteen queries, from their Gaussians to their values and back.
 
-use ip_prob::simd::{LANES, Lanes, Simd, Vector};
+use ip_prob::simd::{LANES, LaneMatrix, Lanes, Simd, Vector};
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 
 use super::classes::{Clamp, DrawMean, mass_gradient};
 use super::gradient::{Chosen, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
 use super::plan::TILE_ENTRIES;
+use super::scratch::Scratch;
 use super::sweep::{Sweep, Sweeper};
 use super::wide;
-use crate::{MAX_LOG_VAR, Memory, Query, Targets, WideTargets};
+use crate::{MAX_LOG_VAR, Memory, Query, Targets};
 
 /// Within this many bits of a row, single precision keeps probabilities within about 3e-5.
 const FAR_BITS: f32 = 512.0;
@@ -139,14 +140,14 @@ impl BlockTape {
         // One vector a class for labels, and one an entry for wide targets.
         let upstream = match (&self.mean, memory.targets()) {
             (Mean::OfShares(shares), Targets::Wide(targets)) => {
-                wide::share_gradient(simd, targets, shares, &WideTargets::padded(upstream))
+                wide::share_gradient(simd, targets, shares, &LaneMatrix::new(upstream))
             }
             _ => to_lanes(upstream),
         };
         let mut by_mean = vec![Lanes::default(); memory.dimensions()];
         let mut by_log_var = by_mean.clone();
         let mut row_pulls = Vec::with_capacity(self.draws.len());
-        let mut buffer = [Lanes::default(); TILE_ENTRIES];
+        let mut buffer = Scratch::new(if matches!(self.mean, Mean::OfShares(_)) { TILE_ENTRIES } else { 0 });
         for (sweep, jitter) in &self.draws {
             let (by_class, baseline) = match &self.mean {
                 Mean::OfClasses(mean, clamp) => (mass_gradient(simd, sweep, *clamp, mean, &upstream), None),
@@ -161,22 +162,31 @@ impl BlockTape {
             for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
                 let factor = Vector::new(simd, factor) * by_class[tile.class] * in_use;
                 let factor = factor.max(zero - factor).if_above(zero.filled(LEAST_GRADIENT), factor, zero);
-                let (entries, pulls) = (tile.entries.clone(), &mut buffer[..tile.entries.len()]);
-                for (pull, &weight) in pulls.iter_mut().zip(&sweep.weights[entries.clone()]) {
-                    *pull = (factor * weight).lanes;
-                }
+                let entries = tile.entries.clone();
+                let mut weights = &sweep.weights[entries.clone()];
                 if let Some(baseline) = baseline {
-                    for (pull, &upstream) in pulls.iter_mut().zip(&upstream[entries.clone()]) {
-                        *pull = ((Vector::new(simd, upstream) - baseline) * *pull).lanes;
+                    for ((out, &weight), &upstream) in
+                        buffer.iter_mut().zip(weights).zip(&upstream[entries.clone()])
+                    {
+                        *out = ((Vector::new(simd, upstream) - baseline) * weight).lanes;
                     }
+                    weights = &buffer[..weights.len()];
                 }
-                add_slopes(simd, memory, &plan.entries[entries.clone()], pulls, &sweep.points, &mut slopes);
+                add_slopes(
+                    simd,
+                    factor.lanes,
+                    memory,
+                    &plan.entries[entries.clone()],
+                    weights,
+                    &sweep.points,
+                    &mut slopes,
+                );
                 while let Some(&(entry, place)) = chosen_entries.next_if(|(entry, _)| *entry < entries.end) {
-                    on_rows[place] = (Vector::new(simd, on_rows[place]) + pulls[entry - entries.start]).lanes;
+                    on_rows[place] = (factor * weights[entry - entries.start] + on_rows[place]).lanes;
                 }
             }
             for (dimension, &slope) in slopes.iter().enumerate() {
-                let by_point = Vector::new(simd, slope) * -PRECISION_PER_CURVATURE;
+                let by_point = Vector::new(simd, slope) * PRECISION_PER_CURVATURE;
                 by_mean[dimension] = (by_point + by_mean[dimension]).lanes;
                 if let Some(&jitter) = jitter.get(dimension) {
                     by_log_var[dimension] = (by_point * jitter * 0.5 + by_log_var[dimension]).lanes;

@@ -9,40 +9,64 @@ use ndarray::ArrayViewMut1;
 
 use super::plan::Entry;
 use super::scores::shapes;
-use super::{ROWS_AT_ONCE, unrolled};
+use super::{ROWS_AT_ONCE, by_dimensions};
 use crate::Memory;
+use crate::memory::Shape;
 
 /// A curvature times this is a precision.
 pub(super) const PRECISION_PER_CURVATURE: f32 = 2.0 * LN_2;
 
-/// Adds `pull * (point - mean) * curvature` of each entry to `slopes`, one vector a dimension.
+/// Adds `pull * (mean - point) * curvature` of each entry to `slopes`, one vector a dimension. An
+/// entry's pull is `factor` times its weight.
 #[inline(always)]
 pub(super) fn add_slopes<S: Simd>(
     simd: S,
+    factor: Lanes,
     memory: &Memory,
     entries: &[Entry],
-    pulls: &[Lanes],
+    weights: &[Lanes],
     points: &[Lanes],
     slopes: &mut [Lanes],
 ) {
-    let groups = entries.as_chunks::<ROWS_AT_ONCE>().0.iter().zip(pulls.as_chunks::<ROWS_AT_ONCE>().0);
-    unrolled!(points.len(), |dimensions| {
-        let (points, slopes) = (&points[..dimensions], &mut slopes[..dimensions]);
-        for (group, pulls) in groups {
-            let shapes = shapes(memory, group, dimensions);
-            for dimension in 0..dimensions {
-                let point = Vector::new(simd, points[dimension]);
-                // Starting from 0 keeps successive groups from waiting on each other.
-                let mut slope = point.filled(0.0);
-                for (&pull, (means, curvatures)) in pulls.iter().zip(shapes) {
-                    // The pull comes first: it is 0 wherever the other product could overflow.
-                    slope = (point - means[dimension])
-                        .mul_add(Vector::new(simd, pull) * curvatures[dimension], slope);
-                }
-                slopes[dimension] = (slope + slopes[dimension]).lanes;
-            }
+    by_dimensions!(add_group_slopes(simd, factor, memory, entries, weights, points, slopes; points.len()));
+}
+
+#[inline(always)]
+#[allow(clippy::too_many_arguments)]
+fn add_group_slopes<S: Simd, const ROWS: usize>(
+    simd: S,
+    factor: Lanes,
+    memory: &Memory,
+    entries: &[Entry],
+    weights: &[Lanes],
+    points: &[Lanes],
+    slopes: &mut [Lanes],
+    dimensions: usize,
+) {
+    // A few slopes are summed in registers, and meet the factor at the end.
+    let (factor, mut few) = (Vector::new(simd, factor), [Lanes::default(); 3]);
+    let (points, sums) =
+        (&points[..dimensions], if ROWS == 1 { &mut few[..dimensions] } else { &mut slopes[..dimensions] });
+    for (group, weights) in entries.as_chunks::<ROWS>().0.iter().zip(weights.as_chunks::<ROWS>().0) {
+        let (shapes, mut pulls) = (shapes(memory, group, dimensions), [factor; ROWS]);
+        for (pull, &weight) in pulls.iter_mut().zip(weights) {
+            *pull = if ROWS == 1 { Vector::new(simd, weight) } else { factor * weight };
         }
-    });
+        for dimension in 0..dimensions {
+            let mut sum = Vector::new(simd, sums[dimension]);
+            for row in 0..ROWS {
+                let Shape { mean, curvature } = shapes[row][dimension];
+                // The pull comes first: it is 0 wherever the other product could overflow.
+                sum = (sum.filled(mean) - points[dimension]).mul_add(pulls[row] * curvature, sum);
+            }
+            sums[dimension] = sum.lanes;
+        }
+    }
+    if ROWS == 1 {
+        for (slope, sum) in slopes.iter_mut().zip(few) {
+            *slope = (factor * sum + *slope).lanes;
+        }
+    }
 }
 
 /// The memory rows whose own gradient is wanted.
@@ -79,7 +103,7 @@ pub(crate) struct RowPulls<'a> {
 #[inline(always)]
 pub(crate) fn row_gradient<S: Simd>(
     simd: S,
-    (means, curvatures): (&[f32], &[f32]),
+    shapes: &[Shape],
     draws: &[RowPulls],
     place: usize,
     mut d_means: ArrayViewMut1<f32>,
@@ -91,7 +115,7 @@ pub(crate) fn row_gradient<S: Simd>(
         total_pull = total_pull + draw.pulls[place];
     }
     let total_pull = total_pull.sum();
-    for (dimension, (&mean, &curvature)) in means.iter().zip(curvatures).enumerate() {
+    for (dimension, &Shape { mean, curvature }) in shapes.iter().enumerate() {
         let (mut first_moment, mut second_moment) = (zero, zero);
         for draw in draws {
             let offset = Vector::new(simd, draw.points[dimension]) - mean;

@@ -11,6 +11,7 @@ mod classes;
 mod gradient;
 mod plan;
 mod scores;
+mod scratch;
 mod sweep;
 mod wide;
 
@@ -26,19 +27,16 @@ const NEGLIGIBLE_BITS: f32 = -40.0;
 /// Memory rows that share one pass over the dimensions: as many as fit in 16 AVX2 registers.
 const ROWS_AT_ONCE: usize = 4;
 
-/// Repeats `body` for the smallest numbers of dimensions as constants, so that its loops unroll.
-macro_rules! unrolled {
-    ($count:expr, |$dimensions:ident| $body:expr) => {
-        unrolled!($count, $dimensions, $body, 1 2 3)
-    };
-    ($count:expr, $dimensions:ident, $body:expr, $($small:literal)*) => {
+/// Calls a function that takes the number of dimensions last. The smallest numbers are constants,
+/// so that its loops unroll and it needs no other rows to keep the processor busy.
+macro_rules! by_dimensions {
+    ($function:ident($simd:ident, $($argument:expr),*; $count:expr)) => {
         match $count {
-            $($small => {
-                let $dimensions = $small;
-                $body
-            })*
-            $dimensions => $body,
+            1 => ip_prob::simd::outlined($simd, #[inline(always)] || $function::<_, 1>($simd, $($argument,)* 1)),
+            2 => ip_prob::simd::outlined($simd, #[inline(always)] || $function::<_, 1>($simd, $($argument,)* 2)),
+            3 => ip_prob::simd::outlined($simd, #[inline(always)] || $function::<_, 1>($simd, $($argument,)* 3)),
+            count => ip_prob::simd::outlined($simd, #[inline(always)] || $function::<_, ROWS_AT_ONCE>($simd, $($argument,)* count)),
         }
     };
 }
-use unrolled;
+use by_dimensions;

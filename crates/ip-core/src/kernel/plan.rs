@@ -29,8 +29,8 @@ pub(crate) struct Plan {
     pub(super) entries: Vec<Entry>,
     pub(super) tiles: Vec<Tile>,
     pub(super) classes: usize,
-    /// What `Entry::height` lost in rounding. Only far queries need it.
-    pub(super) height_remainders: Vec<f32>,
+    /// The log-peak that a height of 0 stands for.
+    pub(super) heaviest: f64,
     /// The log-density that a score of 0 stands for.
     pub(super) log_base: f64,
 }
@@ -53,21 +53,32 @@ impl Plan {
             total = end;
         }
 
-        let heaviest = (0..memory.rows()).map(|row| memory.log_peak(row)).fold(f64::MIN, f64::max);
+        let heaviest = memory.highest_log_peak();
         let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
-        let mut height_remainders = vec![0.0; total];
         for_each_vote(memory.targets(), |row, class, log_share| {
             let height = ((memory.log_peak(row) + log_share - heaviest) * LOG2_E).max(f32::MIN.into());
             entries[next[class]] = Entry { row: row as u32, height: height as f32 };
-            height_remainders[next[class]] = (height - f64::from(height as f32)) as f32;
             next[class] += 1;
         });
         let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
-        Self { entries, tiles, classes, height_remainders, log_base }
+        Self { entries, tiles, classes, heaviest, log_base }
+    }
+}
+
+impl Tile {
+    /// The natural logarithm of an entry's weight at its mean, unrounded.
+    pub(super) fn precise_height(&self, memory: &Memory, entry: Entry) -> f64 {
+        let share = match memory.targets() {
+            _ if entry.height == f32::NEG_INFINITY => return f64::NEG_INFINITY,
+            Targets::Soft(labels) => f64::from(labels.view()[[entry.row as usize, self.class]]).ln(),
+            _ => 0.0,
+        };
+        memory.log_peak(entry.row as usize) + share
     }
 }
 
 /// Calls `vote(row, class, log_share)` in row order.
+#[inline(always)]
 fn for_each_vote(targets: &Targets, mut vote: impl FnMut(usize, usize, f64)) {
     match targets {
         Targets::Hard(labels) => {

@@ -1,15 +1,18 @@
 //! Scores: the base-2 logarithms of the entries' weights at a query.
 
+use std::ops::Range;
+
 use ip_prob::simd::{Lanes, Simd, Vector};
 
 use super::plan::Entry;
-use super::{ROWS_AT_ONCE, unrolled};
+use super::{ROWS_AT_ONCE, by_dimensions};
 use crate::Memory;
+use crate::memory::Shape;
 
 /// Distances are summed in runs of this many dimensions, which limits rounding at large N.
 const RUN: usize = 128;
 
-/// Scores `entries` at the points, which hold one vector a dimension.
+/// Scores `entries` at the points, which hold one vector a dimension. Returns the best score.
 #[inline(always)]
 pub(super) fn score<S: Simd>(
     simd: S,
@@ -17,47 +20,73 @@ pub(super) fn score<S: Simd>(
     entries: &[Entry],
     points: &[Lanes],
     out: &mut [Lanes],
-) {
-    let groups = entries.as_chunks::<ROWS_AT_ONCE>().0.iter().zip(out.as_chunks_mut::<ROWS_AT_ONCE>().0);
-    unrolled!(points.len(), |dimensions| {
-        for (group, out) in groups {
-            let shapes = shapes(memory, group, dimensions);
-            for (out, entry) in out.iter_mut().zip(group) {
-                *out = Vector::splat(simd, entry.height).lanes;
-            }
-            let mut start = 0;
-            while start < dimensions {
-                let end = dimensions.min(start + RUN);
-                let mut distances = [Vector::splat(simd, 0.0); ROWS_AT_ONCE];
-                for dimension in start..end {
-                    let point = Vector::new(simd, points[dimension]);
-                    for (distance, (means, curvatures)) in distances.iter_mut().zip(shapes) {
-                        let offset = point - means[dimension];
-                        *distance = offset.mul_add(offset * curvatures[dimension], *distance);
-                    }
-                }
-                for (out, distance) in out.iter_mut().zip(distances) {
-                    *out = (Vector::new(simd, *out) - distance).lanes;
-                }
-                start = end;
-            }
-        }
-    });
+) -> Lanes {
+    by_dimensions!(score_groups(simd, memory, entries, points, out; points.len()))
 }
 
-/// The means and curvatures of a group's rows.
 #[inline(always)]
-pub(super) fn shapes<'a>(
-    memory: &'a Memory,
-    group: &[Entry; ROWS_AT_ONCE],
+fn score_groups<S: Simd, const ROWS: usize>(
+    simd: S,
+    memory: &Memory,
+    entries: &[Entry],
+    points: &[Lanes],
+    out: &mut [Lanes],
     dimensions: usize,
-) -> [(&'a [f32], &'a [f32]); ROWS_AT_ONCE] {
-    [
-        memory.shape_in(group[0].row as usize, dimensions),
-        memory.shape_in(group[1].row as usize, dimensions),
-        memory.shape_in(group[2].row as usize, dimensions),
-        memory.shape_in(group[3].row as usize, dimensions),
-    ]
+) -> Lanes {
+    let (points, mut best) = (&points[..dimensions], Vector::splat(simd, f32::MIN));
+    for (group, out) in entries.as_chunks::<ROWS>().0.iter().zip(out.as_chunks_mut::<ROWS>().0) {
+        let shapes = shapes(memory, group, dimensions);
+        let mut scores = [best; ROWS];
+        for (score, entry) in scores.iter_mut().zip(group) {
+            *score = Vector::splat(simd, entry.height);
+        }
+        subtract_distances(points, shapes, 0..dimensions.min(RUN), &mut scores);
+        for start in (RUN..dimensions).step_by(RUN) {
+            let mut run = [Vector::splat(simd, 0.0); ROWS];
+            subtract_distances(points, shapes, start..dimensions.min(start + RUN), &mut run);
+            for (score, run) in scores.iter_mut().zip(run) {
+                *score = *score + run;
+            }
+        }
+        for (out, score) in out.iter_mut().zip(scores) {
+            best = best.max(score);
+            *out = score.lanes;
+        }
+    }
+    best.lanes
+}
+
+#[inline(always)]
+fn subtract_distances<S: Simd, const ROWS: usize>(
+    points: &[Lanes],
+    mut shapes: [&[Shape]; ROWS],
+    dimensions: Range<usize>,
+    scores: &mut [Vector<S>; ROWS],
+) {
+    let points = &points[dimensions.clone()];
+    for shape in &mut shapes {
+        *shape = &shape[dimensions.start..][..points.len()];
+    }
+    for (dimension, &point) in points.iter().enumerate() {
+        for (score, shape) in scores.iter_mut().zip(shapes) {
+            let offset = score.filled(shape[dimension].mean) - point;
+            *score = offset.negated_mul_add(offset * shape[dimension].curvature, *score);
+        }
+    }
+}
+
+/// The rows of a group of entries.
+#[inline(always)]
+pub(super) fn shapes<'a, const ROWS: usize>(
+    memory: &'a Memory,
+    group: &[Entry; ROWS],
+    dimensions: usize,
+) -> [&'a [Shape]; ROWS] {
+    let mut shapes: [&[Shape]; ROWS] = [&[]; ROWS];
+    for (shape, entry) in shapes.iter_mut().zip(group) {
+        *shape = &memory.shape_of(entry.row as usize, dimensions)[..dimensions];
+    }
+    shapes
 }
 
 /// Takes all weight from the entries whose identity is the lane's. `ids` holds `u32` bits.
@@ -75,18 +104,16 @@ pub(super) fn hide<S: Simd>(simd: S, memory: &Memory, entries: &[Entry], ids: La
 pub(crate) fn precise_distance(memory: &Memory, row: usize, point: &[f32]) -> f64 {
     const WIDTH: usize = 8;
     let term =
-        |z: f32, mean: f32, curvature: f32| (f64::from(z) - f64::from(mean)).powi(2) * f64::from(curvature);
-    let (means, curvatures) = memory.shape_of(row);
-    let whole = point.len() - point.len() % WIDTH;
+        |z: f32, shape: Shape| (f64::from(z) - f64::from(shape.mean)).powi(2) * f64::from(shape.curvature);
+    let (whole, rest) = point.as_chunks::<WIDTH>();
+    let (whole_shapes, other_shapes) = memory.shape_of(row, point.len()).as_chunks::<WIDTH>();
     let mut sums = [0.0; WIDTH];
-    let shapes = means.as_chunks::<WIDTH>().0.iter().zip(curvatures.as_chunks::<WIDTH>().0);
-    for (point, (means, curvatures)) in point.as_chunks::<WIDTH>().0.iter().zip(shapes) {
+    for (point, shapes) in whole.iter().zip(whole_shapes) {
         for i in 0..WIDTH {
-            sums[i] += term(point[i], means[i], curvatures[i]);
+            sums[i] += term(point[i], shapes[i]);
         }
     }
-    let rest = (whole..point.len()).map(|i| term(point[i], means[i], curvatures[i]));
-    sums.iter().sum::<f64>() + rest.sum::<f64>()
+    sums.iter().sum::<f64>() + rest.iter().zip(other_shapes).map(|(&z, &shape)| term(z, shape)).sum::<f64>()
 }
 
 /// One lane's scores, measured from its best, for a query too far away for single precision.
@@ -103,12 +130,16 @@ impl Rescored {
         let point: Vec<f32> = points.iter().map(|point| point.0[lane]).collect();
         let hidden = hidden.map(|ids| ids.0[lane].to_bits());
         let mut scores = vec![f64::NEG_INFINITY; plan.entries.len()];
-        for ((score, entry), &remainder) in scores.iter_mut().zip(&plan.entries).zip(&plan.height_remainders)
-        {
-            let row = entry.row as usize;
-            if hidden != Some(memory.ids()[row]) {
-                *score =
-                    f64::from(entry.height) + f64::from(remainder) - precise_distance(memory, row, &point);
+        for tile in &plan.tiles {
+            for (score, &entry) in
+                scores[tile.entries.clone()].iter_mut().zip(&plan.entries[tile.entries.clone()])
+            {
+                let row = entry.row as usize;
+                if hidden != Some(memory.ids()[row]) {
+                    let height =
+                        (tile.precise_height(memory, entry) - plan.heaviest) * std::f64::consts::LOG2_E;
+                    *score = height - precise_distance(memory, row, &point);
+                }
             }
         }
         let best = scores.iter().copied().fold(f64::MIN, f64::max);

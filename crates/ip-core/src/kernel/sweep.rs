@@ -2,11 +2,12 @@
 
 use std::f32::consts::LN_2;
 
-use ip_prob::simd::{LANES, Lanes, Simd, Vector};
+use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
+use super::NEGLIGIBLE_BITS;
 use super::plan::{Plan, TILE_ENTRIES};
 use super::scores::{Rescored, hide, score};
-use super::{NEGLIGIBLE_BITS, ROWS_AT_ONCE};
+use super::scratch::Scratch;
 use crate::Memory;
 
 /// How a block of queries is swept, whatever the draw.
@@ -26,7 +27,7 @@ pub(super) struct Sweep {
     /// One vector a dimension.
     pub points: Vec<Lanes>,
     /// Each entry's weight over its tile's largest, if kept.
-    pub weights: Vec<Lanes>,
+    pub weights: Scratch,
     /// For each tile, what turns those weights into shares of their class.
     pub tile_factors: Vec<Lanes>,
     /// `ln(H / G)` of each class.
@@ -107,15 +108,15 @@ impl Sweeper<'_> {
 
     /// The mass of each tile, and every entry's weight if those are kept.
     #[inline(always)]
-    fn weigh_tiles<S: Simd>(&self, simd: S, points: &[Lanes], far: &[Rescored]) -> (Vec<Mass>, Vec<Lanes>) {
+    fn weigh_tiles<S: Simd>(&self, simd: S, points: &[Lanes], far: &[Rescored]) -> (Vec<Mass>, Scratch) {
         let plan = self.memory.plan();
         let mut masses = Vec::with_capacity(plan.tiles.len());
-        let mut weights = Vec::with_capacity(if self.keep_weights { plan.entries.len() } else { 0 });
-        let mut buffer = [Lanes::default(); TILE_ENTRIES];
+        let mut weights = Scratch::new(if self.keep_weights { plan.entries.len() } else { TILE_ENTRIES });
         for tile in &plan.tiles {
             let entries = &plan.entries[tile.entries.clone()];
-            let scores = &mut buffer[..entries.len()];
-            score(simd, self.memory, entries, points, scores);
+            let scores =
+                &mut weights[if self.keep_weights { tile.entries.start } else { 0 }..][..entries.len()];
+            let mut peak = Vector::new(simd, score(simd, self.memory, entries, points, scores));
             if let Some(ids) = self.hidden {
                 hide(simd, self.memory, entries, ids, scores);
             }
@@ -124,32 +125,35 @@ impl Sweeper<'_> {
                     score.0[rescored.lane] = precise;
                 }
             }
-            masses.push(exponentiate(simd, scores));
-            if self.keep_weights {
-                weights.extend_from_slice(scores);
+            if self.hidden.is_some() || !far.is_empty() {
+                peak = Vector::new(simd, Mass::NONE.peak);
+                for &score in &*scores {
+                    peak = peak.max(Vector::new(simd, score));
+                }
             }
+            masses.push(Mass {
+                peak: peak.lanes,
+                sum: outlined(
+                    simd,
+                    #[inline(always)]
+                    || exponentiate(peak, scores),
+                ),
+            });
         }
         (masses, weights)
     }
 }
 
-/// Turns a tile's scores into weights relative to its largest.
+/// Turns a tile's scores into weights relative to its peak, and returns their sum.
 #[inline(always)]
-fn exponentiate<S: Simd>(simd: S, scores: &mut [Lanes]) -> Mass {
-    let mut peaks = [Vector::new(simd, Mass::NONE.peak); ROWS_AT_ONCE];
-    for group in scores.as_chunks::<ROWS_AT_ONCE>().0 {
-        for (peak, &score) in peaks.iter_mut().zip(group) {
-            *peak = peak.max(Vector::new(simd, score));
-        }
-    }
-    let peak = peaks[0].max(peaks[1]).max(peaks[2].max(peaks[3]));
-    let mut sum = peak.filled(0.0);
+fn exponentiate<S: Simd>(peak: Vector<S>, scores: &mut [Lanes]) -> Lanes {
+    let (mut sum, lowered) = (peak.filled(0.0), peak.filled(0.0) - peak);
     for score in scores {
-        let weight = (Vector::new(simd, *score) - peak).exp2_above(NEGLIGIBLE_BITS);
+        let weight = (lowered + *score).exp2_above(NEGLIGIBLE_BITS);
         sum = sum + weight;
         *score = weight.lanes;
     }
-    Mass { peak: peak.lanes, sum: sum.lanes }
+    sum.lanes
 }
 
 #[inline(always)]

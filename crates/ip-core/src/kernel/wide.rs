@@ -1,11 +1,9 @@
 //! Wide targets: the draws' shares are averaged first, and only rows that matter are read.
 
-use ip_prob::simd::{LANES, Lanes, Simd, Vector};
+use ip_prob::simd::{LANES, LaneMatrix, Lanes, PositionLists, STRIP, Simd, Vector};
 
 use super::plan::Plan;
 use super::sweep::Sweep;
-use crate::WideTargets;
-use crate::targets::{STRIP_VECTORS, Strip};
 
 /// The rows that a query skips hold less than this of its weight, all together.
 const SKIPPED_WEIGHT: f32 = 1e-6;
@@ -26,66 +24,50 @@ pub(super) fn add_shares<S: Simd>(simd: S, plan: &Plan, sweep: &Sweep, draws: us
     }
 }
 
-/// For each query, the rows of one band that it does not skip.
-struct Band {
-    first: usize,
-    rows: [[u8; BAND]; LANES],
-    counts: [usize; LANES],
-}
-
-impl Band {
-    #[inline(always)]
-    fn new(shares: &[Lanes], first: usize) -> Self {
-        let least = SKIPPED_WEIGHT / shares.len() as f32;
-        let mut band = Self { first, rows: [[0; BAND]; LANES], counts: [0; LANES] };
-        for lane in 0..LANES {
-            let mut count = 0;
-            for (row, share) in shares[first..].iter().take(BAND).enumerate() {
-                // Written always and kept sometimes: a branch here would be a coin toss.
-                band.rows[lane][count % BAND] = row as u8;
-                count += usize::from(share.0[lane] > least);
-            }
-            band.counts[lane] = count;
-        }
-        band
-    }
-
-    #[inline(always)]
-    fn rows_of(&self, lane: usize) -> impl Iterator<Item = usize> {
-        self.rows[lane][..self.counts[lane]].iter().map(|&row| self.first + usize::from(row))
-    }
-}
-
+/// Calls `visit` for each band of rows with one list a lane: the rows that its query does not skip.
 #[inline(always)]
-fn load<S: Simd>(simd: S, strip: &Strip) -> [Vector<S>; STRIP_VECTORS] {
-    let [a, b, c, d] = *strip;
-    [Vector::new(simd, a), Vector::new(simd, b), Vector::new(simd, c), Vector::new(simd, d)]
+fn for_each_band(shares: &[Lanes], mut visit: impl FnMut(&PositionLists)) {
+    let (least, mut lists) =
+        (SKIPPED_WEIGHT / shares.len() as f32, PositionLists::with_capacity(BAND * LANES));
+    for (index, band) in shares.chunks(BAND).enumerate() {
+        let mut bits = [[0u32; LANES]; BAND / 32];
+        for (row, shares) in band.iter().enumerate() {
+            for (bits, share) in bits[row / 32].iter_mut().zip(shares.0) {
+                *bits |= u32::from(share > least) << (row % 32);
+            }
+        }
+        lists.clear();
+        for lane in 0..LANES {
+            for (word, bits) in bits.iter().enumerate() {
+                lists.push(index * BAND + 32 * word, bits[lane]);
+            }
+            lists.end_list();
+        }
+        visit(&lists);
+    }
 }
 
 /// The mean target of each of the first `queries` lanes.
 #[inline(always)]
-pub(super) fn mix<S: Simd>(simd: S, targets: &WideTargets, shares: &[Lanes], queries: usize) -> WideTargets {
-    let stride = targets.strips_per_row();
-    let mut mixed = WideTargets::zeros(queries, targets.view().ncols());
-    for first in (0..shares.len()).step_by(BAND) {
-        let band = Band::new(shares, first);
-        for strip in 0..stride {
-            for lane in 0..queries {
-                let mut sums = [Vector::splat(simd, 0.0); STRIP_VECTORS];
-                for row in band.rows_of(lane) {
-                    let share = Vector::splat(simd, shares[row].0[lane]);
-                    for (sum, target) in
-                        sums.iter_mut().zip(load(simd, &targets.strips[row * stride + strip]))
-                    {
-                        *sum = share.mul_add(target, *sum);
-                    }
-                }
-                for (total, sum) in mixed.strips[lane * stride + strip].iter_mut().zip(sums) {
-                    *total = (sum + *total).lanes;
+pub(super) fn mix<S: Simd>(simd: S, targets: &LaneMatrix, shares: &[Lanes], queries: usize) -> LaneMatrix {
+    let mut mixed = LaneMatrix::zeros(queries, targets.columns());
+    for_each_band(
+        shares,
+        #[inline(always)]
+        |band| {
+            for strip in targets.strips() {
+                for lane in 0..queries {
+                    targets.add_rows(
+                        simd,
+                        band.list(lane),
+                        |row| shares[row].0[lane],
+                        strip.clone(),
+                        mixed.row_mut(lane),
+                    );
                 }
             }
-        }
-    }
+        },
+    );
     mixed
 }
 
@@ -93,38 +75,39 @@ pub(super) fn mix<S: Simd>(simd: S, targets: &WideTargets, shares: &[Lanes], que
 #[inline(always)]
 pub(super) fn share_gradient<S: Simd>(
     simd: S,
-    targets: &WideTargets,
+    targets: &LaneMatrix,
     shares: &[Lanes],
-    upstream: &WideTargets,
+    upstream: &LaneMatrix,
 ) -> Vec<Lanes> {
-    let (stride, queries) = (targets.strips_per_row(), upstream.view().nrows());
     let mut gradient = vec![Lanes::default(); shares.len()];
-    let mut partial_sums = vec![Lanes::default(); BAND * LANES];
-    for first in (0..shares.len()).step_by(BAND) {
-        let band = Band::new(shares, first);
-        for strip in 0..stride {
-            let mut sums = partial_sums.iter_mut();
-            for lane in 0..queries {
-                let upstream = load(simd, &upstream.strips[lane * stride + strip]);
-                for (row, sum) in band.rows_of(lane).zip(&mut sums) {
-                    let mut total = Vector::new(simd, *sum);
-                    for (upstream, target) in
-                        upstream.into_iter().zip(load(simd, &targets.strips[row * stride + strip]))
-                    {
-                        total = upstream.mul_add(target, total);
-                    }
-                    *sum = total.lanes;
+    for_each_band(
+        shares,
+        #[inline(always)]
+        |band| {
+            for lane in 0..upstream.rows() {
+                for &row in band.list(lane) {
+                    gradient[row as usize].0[lane] = dot(simd, targets.row(row as usize), upstream.row(lane));
                 }
             }
-        }
-        let mut sums = partial_sums.iter_mut();
-        for lane in 0..queries {
-            for (row, sum) in band.rows_of(lane).zip(&mut sums) {
-                gradient[row].0[lane] = Vector::new(simd, std::mem::take(sum)).sum();
-            }
+        },
+    );
+    gradient
+}
+
+#[inline(always)]
+fn dot<S: Simd>(simd: S, left: &[Lanes], right: &[Lanes]) -> f32 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<STRIP>(), right.as_chunks::<STRIP>());
+    let mut sums = [Vector::splat(simd, 0.0); STRIP];
+    for (left, right) in left.iter().zip(right) {
+        for i in 0..STRIP {
+            sums[i] = Vector::new(simd, left[i]).mul_add(Vector::new(simd, right[i]), sums[i]);
         }
     }
-    gradient
+    let mut sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    for (&left, &right) in left_rest.iter().zip(right_rest) {
+        sum = Vector::new(simd, left).mul_add(Vector::new(simd, right), sum);
+    }
+    sum.sum()
 }
 
 /// The mean of `values`, one an entry, under one draw's shares.

@@ -3,7 +3,7 @@
 use std::f64::consts::{E, TAU};
 use std::sync::Arc;
 
-use ip_core::{Gaussians, Memory, Query, Targets, WideTargets};
+use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_prob::simd::Arch;
 use ip_prob::{Labels, SoftLabels, log_sum_exp};
 use ndarray::{Array1, Array2, ArrayView1, Axis};
@@ -151,7 +151,7 @@ pub fn targets(kind: Kind, table: &Array2<f64>) -> Targets {
             Labels::new(classes.collect(), table.ncols()).unwrap().into()
         }
         Kind::Soft => SoftLabels::new(single(table)).unwrap().into(),
-        Kind::Wide => WideTargets::new(single(table).view()).unwrap().into(),
+        Kind::Wide => Targets::wide(single(table).view()).unwrap(),
     }
 }
 

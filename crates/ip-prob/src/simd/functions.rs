@@ -34,13 +34,16 @@ impl<S: Simd> Vector<S> {
         power.add_shifted_bits(rounded, MANTISSA_BITS)
     }
 
-    /// `2^self` for `self` up to 127, and exactly 0 where `self` is at most `cutoff` or NaN.
+    /// `2^self` within 3e-6 of its size for `self` up to 127, and exactly 0 where `self` is at most `cutoff` or NaN.
     /// The cutoff must be -125 or more, so that no result is a slow denormal.
     #[inline(always)]
     pub fn exp2_above(self, cutoff: f32) -> Self {
         let rounded = self + ROUNDER;
-        let power = (self - (rounded - ROUNDER)).power_of_two(rounded);
-        self.if_above(self.filled(cutoff), power, self.filled(0.0))
+        // A degree less than `power_of_two`, because this is the posterior's innermost loop.
+        let power = (self - (rounded - ROUNDER))
+            .polynomial([0.009582853, 0.055906426, 0.24024099, 0.6931242, 1.0])
+            .add_shifted_bits(rounded, MANTISSA_BITS);
+        self.keep_if_above(self.filled(cutoff), power)
     }
 
     /// `e^self`: 0 below -86 and for NaN, infinite above 88.
@@ -52,7 +55,7 @@ impl<S: Simd> Vector<S> {
         let rounded = self * LOG2_E + ROUNDER;
         let whole = rounded - ROUNDER;
         let power = ((self - whole * HIGH - whole * LOW) * LOG2_E).power_of_two(rounded);
-        let power = self.if_above(self.filled(-86.0), power, self.filled(0.0));
+        let power = self.keep_if_above(self.filled(-86.0), power);
         self.if_above(self.filled(88.0), self.filled(f32::INFINITY), power)
     }
 

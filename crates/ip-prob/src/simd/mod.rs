@@ -5,9 +5,13 @@
 //! up to its [`dispatch!`](crate::dispatch), or it is compiled without the vector instructions.
 
 mod functions;
+mod matrix;
+mod positions;
 mod vector;
 
 pub use functions::{exp_in_place, ln_in_place};
+pub use matrix::{LaneMatrix, STRIP};
+pub use positions::PositionLists;
 pub use pulp::{Arch, Scalar, Simd};
 pub use vector::{LANES, Lanes, Vector};
 
@@ -18,7 +22,7 @@ macro_rules! dispatch {
         $crate::dispatch!($crate::simd::Arch::new(), |$simd| $body)
     };
     (@with $simd:ident, $body:expr) => {
-        $crate::simd::Simd::vectorize(
+        $crate::simd::outlined(
             $simd,
             #[inline(always)]
             || $body,
@@ -38,4 +42,13 @@ macro_rules! dispatch {
             }
         }
     };
+}
+
+/// Runs an `#[inline(always)]` closure as a function of its own, compiled for `simd`. A hot loop
+/// inside a large kernel then has the registers to itself.
+// The bound makes the closure an `FnOnce`. Any other kind is called through a shim that the
+// compiler may not inline, which would leave the closure without its vector instructions.
+#[inline(never)]
+pub fn outlined<S: Simd, T>(simd: S, work: impl FnOnce() -> T) -> T {
+    simd.vectorize(work)
 }

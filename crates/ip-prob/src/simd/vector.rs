@@ -104,6 +104,13 @@ impl<S: Simd> Vector<S> {
         by_register!(this, factor, term => |simd| simd.mul_add_e_f32s(this, factor, term))
     }
 
+    /// `term - self * factor`, with one rounding where the processor can.
+    #[inline(always)]
+    pub fn negated_mul_add(self, factor: Self, term: Self) -> Self {
+        let this = self;
+        by_register!(this, factor, term => |simd| simd.negate_mul_add_e_f32s(this, factor, term))
+    }
+
     /// The larger value in each lane. Neither side may be NaN.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
@@ -117,6 +124,20 @@ impl<S: Simd> Vector<S> {
         let this = self;
         by_register!(this, limit, yes, no => |simd| {
             simd.select_f32s(simd.greater_than_f32s(this, limit), yes, no)
+        })
+    }
+
+    /// [`Vector::if_above`] with 0 for `no`, in fewer instructions.
+    #[inline(always)]
+    pub fn keep_if_above(self, limit: Self, yes: Self) -> Self {
+        let this = self;
+        by_register!(this, limit, yes => |simd| {
+            let above = simd.greater_than_f32s(this, limit);
+            // A mask as wide as a register has all or none of each lane's bits set.
+            match bytemuck::try_cast(above) {
+                Ok(mask) if !S::IS_SCALAR => simd.transmute_f32s_u32s(simd.and_u32s(mask, simd.transmute_u32s_f32s(yes))),
+                _ => simd.select_f32s(above, yes, simd.splat_f32s(0.0)),
+            }
         })
     }
 

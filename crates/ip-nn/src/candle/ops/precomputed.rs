@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use candle_core::{CpuStorage, CustomOp1, Error, Layout, Result, Shape, Tensor};
 use ndarray::{Array2, ArrayView2};
 
-use crate::tensor::{into_tensor, into_values, with_matrix};
+use crate::candle::tensor::{into_tensor, into_values, with_matrix};
 
 struct Precomputed<F> {
     name: &'static str,
@@ -28,7 +28,7 @@ where
 }
 
 /// Records a scalar whose gradient with respect to `input` is already known.
-pub(super) fn scalar_op(
+pub(crate) fn scalar_op(
     name: &'static str,
     input: &Tensor,
     value: f32,

@@ -1,8 +1,9 @@
 use candle_core::{CpuStorage, CustomOp3, Layout, Result, Shape, Tensor, bail};
-use ndarray::{Axis, Zip};
+use ndarray::Axis;
 
-use super::matmul::product;
-use crate::tensor::{into_tensor, into_values, matrix, with_matrix};
+use crate::candle::tensor::{into_tensor, into_values, matrix, with_matrix};
+use crate::mlp::{activate, through_relu};
+use crate::product::threaded_product as product;
 
 /// What follows a dense layer's bias.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,11 +48,10 @@ impl CustomOp3 for Dense {
         bias_layout: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
         let mut out = product(matrix(inputs, input_layout)?, matrix(weights, weight_layout)?);
-        let least = if self.0 == Activation::Relu { 0.0 } else { f32::NEG_INFINITY };
-        Zip::from(&mut out).and_broadcast(matrix(bias, bias_layout)?).for_each(|out, bias| {
-            // Not `max`, which would hide a NaN.
-            *out = if *out + bias < least { least } else { *out + bias };
-        });
+        let bias = matrix(bias, bias_layout)?.row(0).to_vec();
+        for row in out.as_slice_mut().expect("a new matrix").chunks_mut(bias.len().max(1)) {
+            activate(row, &bias, self.0 == Activation::Relu);
+        }
         let shape = out.dim().into();
         Ok((CpuStorage::F32(into_values(out)), shape))
     }
@@ -66,20 +66,15 @@ impl CustomOp3 for Dense {
     ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
         let mut slope = with_matrix(upstream, |upstream| upstream.to_owned())?;
         if self.0 == Activation::Relu {
-            with_matrix(outputs, |outputs| {
-                slope.zip_mut_with(&outputs, |slope, &output| {
-                    *slope = if output > 0.0 { *slope } else { 0.0 }
-                });
-            })?;
+            with_matrix(outputs, |outputs| slope.zip_mut_with(&outputs, through_relu))?;
         }
-        let by_weights = || into_tensor(with_matrix(inputs, |inputs| product(inputs.t(), slope.view()))?);
-        let by_inputs = || into_tensor(with_matrix(weights, |weights| product(slope.view(), weights.t()))?);
+        let by_weights = into_tensor(with_matrix(inputs, |inputs| product(inputs.t(), slope.view()))?)?;
         // The first layer's inputs are data, and their gradient would cost as much as the weights'.
-        let (by_weights, by_inputs) = match inputs.track_op() {
-            true => rayon::join(by_weights, || by_inputs().map(Some)),
-            false => (by_weights(), Ok(None)),
+        let by_inputs = match inputs.track_op() {
+            true => Some(into_tensor(with_matrix(weights, |weights| product(slope.view(), weights.t()))?)?),
+            false => None,
         };
         let by_bias = into_tensor(slope.sum_axis(Axis(0)).insert_axis(Axis(0)))?.squeeze(0)?;
-        Ok((by_inputs?, Some(by_weights?), Some(by_bias)))
+        Ok((by_inputs, Some(by_weights), Some(by_bias)))
     }
 }

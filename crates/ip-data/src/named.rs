@@ -1,0 +1,135 @@
+//! Names such as `mnist:train`, and how each set's files become a [`Dataset`].
+
+use std::fmt;
+use std::str::FromStr;
+
+use ip_prob::{Labels, Pixels};
+use ndarray::{Array2, Axis};
+
+use crate::sources::{FASHION_MNIST, MFEAT, MNIST, Source, SourceFile};
+use crate::{Dataset, Error, Features, ImageShape, NamedLabels, Table, idx};
+
+/// The six sets of features in Multiple Features. `mfeat-fou` names one, and `mfeat` all.
+pub const MFEAT_VIEWS: [&str; 6] = ["fou", "fac", "kar", "pix", "zer", "mor"];
+
+const MFEAT_ROWS: usize = 2000;
+const MFEAT_ROWS_OF_A_DIGIT: usize = 200;
+
+/// A half of a named set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    /// The publisher's training rows. For Multiple Features, the first 100 of each digit.
+    Train,
+    /// The others.
+    Test,
+}
+
+/// A parsed `NAME:train` or `NAME:test`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NamedSet {
+    source: &'static Source,
+    /// An index into [`MFEAT_VIEWS`].
+    view: Option<usize>,
+    split: Split,
+}
+
+impl NamedSet {
+    /// One half of the set called `name`, in any letter case.
+    ///
+    /// # Errors
+    /// If no set has that name.
+    pub fn new(name: &str, split: Split) -> Result<Self, Error> {
+        Self::all(split).find(|set| set.name().eq_ignore_ascii_case(name)).ok_or_else(|| unknown(name))
+    }
+
+    fn all(split: Split) -> impl Iterator<Item = Self> {
+        let whole = [&MNIST, &FASHION_MNIST, &MFEAT].map(|source| Self { source, view: None, split });
+        whole.into_iter().chain((0..MFEAT_VIEWS.len()).map(move |view| Self {
+            source: &MFEAT,
+            view: Some(view),
+            split,
+        }))
+    }
+
+    fn name(&self) -> &'static str {
+        self.view.map_or(self.source.name, |view| MFEAT.files[view].name)
+    }
+
+    pub(crate) fn source(&self) -> &'static Source {
+        self.source
+    }
+
+    /// The files that [`Self::parse`] takes.
+    pub(crate) fn files(&self) -> &'static [SourceFile] {
+        let files = self.source.files;
+        match (self.view, self.split) {
+            (Some(view), _) => &files[view..=view],
+            _ if *self.source == MFEAT => files,
+            (None, Split::Train) => &files[..2],
+            (None, Split::Test) => &files[2..],
+        }
+    }
+
+    pub(crate) fn parse(&self, contents: Vec<Vec<u8>>) -> Result<Dataset, String> {
+        let (features, indices) = match *self.source == MFEAT {
+            true => self.parse_views(&contents)?,
+            false => parse_images(contents)?,
+        };
+        let labels = Labels::new(indices, 10).map_err(|error| error.to_string())?;
+        let classes = (0..10).map(|class| class.to_string()).collect();
+        Ok(Dataset { features, labels: Some(NamedLabels { column: "label".into(), classes, labels }) })
+    }
+
+    fn parse_views(&self, contents: &[Vec<u8>]) -> Result<(Features, Vec<u32>), String> {
+        let in_split = |row: &usize| (row % MFEAT_ROWS_OF_A_DIGIT < 100) == (self.split == Split::Train);
+        let rows: Vec<usize> = (0..MFEAT_ROWS).filter(in_split).collect();
+        let (mut names, mut values) = (Vec::new(), Array2::zeros((rows.len(), 0)));
+        for (file, bytes) in self.files().iter().zip(contents) {
+            let numbers: Result<Vec<f64>, _> =
+                String::from_utf8_lossy(bytes).split_whitespace().map(str::parse).collect();
+            let numbers = numbers.map_err(|error| error.to_string())?;
+            let width = numbers.len() / MFEAT_ROWS;
+            let view =
+                Array2::from_shape_vec((MFEAT_ROWS, width), numbers).map_err(|error| error.to_string())?;
+            values.append(Axis(1), view.select(Axis(0), &rows).view()).map_err(|error| error.to_string())?;
+            names.extend(
+                (1..=width).map(|column| format!("{}{column}", file.name.trim_start_matches("mfeat-"))),
+            );
+        }
+        let table = Table { names, values: values.as_standard_layout().into_owned() };
+        Ok((Features::Table(table), rows.iter().map(|row| (row / MFEAT_ROWS_OF_A_DIGIT) as u32).collect()))
+    }
+}
+
+fn parse_images(contents: Vec<Vec<u8>>) -> Result<(Features, Vec<u32>), String> {
+    let [images, labels] = <[_; 2]>::try_from(contents).map_err(|_| "expected images and labels")?;
+    let ((shape, pixels), (_, labels)) = (idx::parse(images)?, idx::parse(labels)?);
+    let &[rows, height, width] = shape.as_slice() else {
+        return Err(format!("expected images, but found the shape {shape:?}"));
+    };
+    let pixels = Array2::from_shape_vec((rows, height * width), pixels).map_err(|error| error.to_string())?;
+    Ok((
+        Features::Images(ImageShape { channels: 1, height, width }, Pixels(pixels)),
+        labels.into_iter().map(u32::from).collect(),
+    ))
+}
+
+fn unknown(name: &str) -> Error {
+    let known: Vec<_> = NamedSet::all(Split::Train).map(|set| set.name()).collect();
+    Error::UnknownSet { name: name.into(), known: known.join(", ") }
+}
+
+impl FromStr for NamedSet {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let mut sets = Self::all(Split::Train).chain(Self::all(Split::Test));
+        sets.find(|set| set.to_string().eq_ignore_ascii_case(text)).ok_or_else(|| unknown(text))
+    }
+}
+
+impl fmt::Display for NamedSet {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}", self.name(), if self.split == Split::Train { "train" } else { "test" })
+    }
+}

@@ -1,0 +1,243 @@
+//! Finding, checking and installing the files of named sets.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::{Dataset, Error, NamedSet, Source, SourceFile, write_atomically};
+
+/// How far a download has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Transfer<'a> {
+    /// The file's name.
+    pub file: &'a str,
+    /// Bytes so far.
+    pub received: u64,
+    /// Bytes in all, if the server says.
+    pub total: Option<u64>,
+}
+
+/// The places where named sets live, one subfolder a set.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Store {
+    /// Searched first, and the only place that is written to.
+    pub root: PathBuf,
+    /// Searched next, in order.
+    pub other_roots: Vec<PathBuf>,
+    /// Forbids downloads.
+    pub offline: bool,
+    /// An address with one subfolder a set, used in place of the publishers'.
+    pub mirror: Option<String>,
+    /// How long a server may stay silent. Connecting gets a quarter of it.
+    pub timeout: Duration,
+}
+
+impl Store {
+    /// A store of one folder.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self {
+            root: root.into(),
+            other_roots: Vec::new(),
+            offline: false,
+            mirror: None,
+            timeout: Duration::from_secs(20),
+        }
+    }
+
+    /// The user's store: `INDET_DATA`, or `indet` in their cache folder; then Debian's data sets
+    /// and those bundled in the checkout that this was built from. `INDET_OFFLINE=1` forbids
+    /// downloads, and `INDET_MIRROR` sets [`Store::mirror`].
+    ///
+    /// # Errors
+    /// If there is neither `INDET_DATA` nor a cache folder.
+    pub fn from_env() -> Result<Self, Error> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let root =
+            variable("INDET_DATA").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("indet")));
+        let bundled =
+            Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).map(|top| top.join("datasets"));
+        Ok(Self {
+            other_roots: [Some("/usr/share/datasets".into()), bundled].into_iter().flatten().collect(),
+            offline: variable("INDET_OFFLINE")
+                .is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false")),
+            mirror: variable("INDET_MIRROR").map(|address| address.to_string_lossy().into_owned()),
+            ..Self::new(root.ok_or(Error::NoCacheFolder)?)
+        })
+    }
+
+    /// Reads a named set, downloading the files that are nowhere on disk.
+    ///
+    /// # Errors
+    /// If a file is corrupt, or is missing and cannot be downloaded.
+    pub fn load(&self, set: &NamedSet, progress: &mut dyn FnMut(Transfer)) -> Result<Dataset, Error> {
+        let source = set.source();
+        let mut contents = Vec::new();
+        for file in set.files() {
+            let path = match self.find(source, file) {
+                Some(path) => path,
+                None => self.download(source, file, progress)?,
+            };
+            contents.push(read(file, &path)?);
+        }
+        set.parse(contents).map_err(|problem| Error::Malformed { path: self.root.join(source.name), problem })
+    }
+
+    /// Makes a set whole: keeps its sound files, and downloads those that are missing or corrupt.
+    /// Returns where each file is.
+    ///
+    /// # Errors
+    /// If a download fails.
+    pub fn fetch(&self, source: &Source, progress: &mut dyn FnMut(Transfer)) -> Result<Vec<PathBuf>, Error> {
+        let sound = |file| self.find(source, file).filter(|path| read(file, path).is_ok());
+        source
+            .files
+            .iter()
+            .map(|file| sound(file).map_or_else(|| self.download(source, file, progress), Ok))
+            .collect()
+    }
+
+    /// Copies a set's files into the store from `from`: one of them, or a folder that holds some,
+    /// directly or in a subfolder with the set's name. Returns the copies.
+    ///
+    /// # Errors
+    /// If `from` holds none of the files, or one of them is corrupt.
+    pub fn import(&self, source: &Source, from: &Path) -> Result<Vec<PathBuf>, Error> {
+        let mut candidates = vec![from.to_owned()];
+        if fs::metadata(from).map_err(Error::io(from))?.is_dir() {
+            let entries = [from.join(source.name), from.into()].into_iter().flat_map(fs::read_dir).flatten();
+            candidates = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+        }
+        let mut copies = Vec::new();
+        for file in source.files {
+            let mut results = candidates
+                .iter()
+                .filter(|path| is_named(path, file))
+                .map(|path| read(file, path).map(|_| path));
+            let Some(first) = results.next() else { continue };
+            let path = first.or_else(|error| results.find_map(Result::ok).ok_or(error))?;
+            let bytes = fs::read(path).map_err(Error::io(path))?;
+            copies.push(self.install(source, file, is_gzipped(path), &bytes)?);
+        }
+        if copies.is_empty() {
+            let problem =
+                format!("found none of {}'s files ({})", source.name, names(source, source.files.iter()));
+            return Err(Error::Malformed { path: from.into(), problem });
+        }
+        Ok(copies)
+    }
+
+    fn find(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
+        let folders = [&self.root].into_iter().chain(&self.other_roots).map(|root| root.join(source.name));
+        folders
+            .flat_map(|folder| [false, true].map(|gzipped| folder.join(file_name(file, gzipped))))
+            .find(|path| path.is_file())
+    }
+
+    /// Writes verified bytes into the store.
+    fn install(
+        &self,
+        source: &Source,
+        file: &SourceFile,
+        gzipped: bool,
+        bytes: &[u8],
+    ) -> Result<PathBuf, Error> {
+        let folder = self.root.join(source.name);
+        fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+        let (path, twin) = (folder.join(file_name(file, gzipped)), folder.join(file_name(file, !gzipped)));
+        write_atomically(&path, |out| out.write_all(bytes).map_err(Error::io(&path)))?;
+        // A damaged copy under the other name could be found first. It is set aside, not lost.
+        if twin.is_file() && read(file, &twin).is_err() {
+            fs::rename(&twin, twin.with_added_extension("corrupt")).map_err(Error::io(&twin))?;
+        }
+        Ok(path)
+    }
+
+    fn download(
+        &self,
+        source: &Source,
+        file: &SourceFile,
+        progress: &mut dyn FnMut(Transfer),
+    ) -> Result<PathBuf, Error> {
+        let mirrors: Vec<String> = match &self.mirror {
+            Some(mirror) => vec![format!("{}/{}/", mirror.trim_end_matches('/'), source.name)],
+            None => source.mirrors.iter().map(|&mirror| mirror.into()).collect(),
+        };
+        let why = match self.receive(&mirrors, source, file, progress) {
+            Ok(bytes) => return self.install(source, file, source.gzipped, &bytes),
+            Err(why) => why,
+        };
+        Err(Error::Missing {
+            set: source.name.into(),
+            files: names(
+                source,
+                source.files.iter().filter(|other| *other == file || self.find(source, other).is_none()),
+            ),
+            why,
+            address: mirrors.first().cloned().unwrap_or_default(),
+            folder: self.root.join(source.name),
+            hint: source
+                .debian_package
+                .map(|name| format!(" On Debian, `apt install {name}` also supplies them."))
+                .unwrap_or_default(),
+        })
+    }
+
+    /// The verified bytes from the first mirror that has them, or why there are none.
+    #[cfg_attr(not(feature = "download"), allow(unused_variables))]
+    fn receive(
+        &self,
+        mirrors: &[String],
+        source: &Source,
+        file: &SourceFile,
+        progress: &mut dyn FnMut(Transfer),
+    ) -> Result<Vec<u8>, String> {
+        #[cfg(feature = "download")]
+        if !self.offline {
+            let (name, mut failures) = (file_name(file, source.gzipped), Vec::new());
+            for address in mirrors.iter().map(|mirror| format!("{mirror}{name}")) {
+                // Gzip can make a file a little larger.
+                let received = crate::download::get(
+                    &address,
+                    file.most_bytes + 4096,
+                    self.timeout,
+                    &mut |received, total| {
+                        progress(Transfer { file: &name, received, total });
+                    },
+                );
+                match received
+                    .and_then(|bytes| file.verified(bytes.as_slice(), source.gzipped).map(|_| bytes))
+                {
+                    Ok(bytes) => return Ok(bytes),
+                    Err(failure) => failures.push(format!("{address}: {failure}")),
+                }
+            }
+            return Err(format!("the download failed ({})", failures.join("; ")));
+        }
+        Err(if self.offline { "downloads are turned off" } else { "this build has no `download` feature" }
+            .into())
+    }
+}
+
+fn file_name(file: &SourceFile, gzipped: bool) -> String {
+    format!("{}{}", file.name, if gzipped { ".gz" } else { "" })
+}
+
+fn names<'a>(source: &Source, files: impl Iterator<Item = &'a SourceFile>) -> String {
+    files.map(|file| file_name(file, source.gzipped)).collect::<Vec<_>>().join(", ")
+}
+
+fn is_gzipped(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// Allows for other letter cases, and for `train-images.idx3-ubyte`, which some unpackers write.
+fn is_named(path: &Path, file: &SourceFile) -> bool {
+    let name = if is_gzipped(path) { path.file_stem() } else { path.file_name() };
+    name.is_some_and(|name| name.to_string_lossy().replace('.', "-").eq_ignore_ascii_case(file.name))
+}
+
+fn read(file: &SourceFile, path: &Path) -> Result<Vec<u8>, Error> {
+    let opened = File::open(path).map_err(Error::io(path))?;
+    file.verified(opened, is_gzipped(path)).map_err(|problem| Error::Corrupt { path: path.into(), problem })
+}

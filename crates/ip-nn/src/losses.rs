@@ -1,0 +1,53 @@
+//! Losses that heads are built from, each with its gradient.
+
+use ip_core::{GaussianGradient, Gaussians, Targets};
+use ndarray::{Array2, ArrayView2, s};
+
+use crate::{Error, Loss};
+
+/// Eq. 15, averaged over rows. A class of probability 0, which has no other row in the memory to
+/// learn from, adds no loss.
+///
+/// # Errors
+/// If the labels do not fit the log-probabilities, or are wide targets.
+pub fn cross_entropy(log_probabilities: ArrayView2<f32>, labels: &Targets) -> Result<Loss, Error> {
+    let (rows, classes) = log_probabilities.dim();
+    ip_prob::Error::check_count("labels", rows, labels.rows())?;
+    ip_prob::Error::check_count("classes", classes, labels.width())?;
+    let mut loss = Loss { value: 0.0, gradient: Array2::zeros((rows, classes)) };
+    let mut add = |place: (usize, usize), share: f32| {
+        if share > 0.0 && log_probabilities[place] != f32::NEG_INFINITY {
+            loss.gradient[place] = -share / rows as f32;
+            loss.value += loss.gradient[place] * log_probabilities[place];
+        }
+    };
+    match labels {
+        Targets::Hard(labels) => {
+            labels.indices().iter().zip(0..).for_each(|(&class, row)| add((row, class as usize), 1.0))
+        }
+        Targets::Soft(labels) => labels.view().indexed_iter().for_each(|(place, &share)| add(place, share)),
+        Targets::Wide(_) => ip_prob::InvalidSetting::check(false, "labels", "hard or soft", "wide")?,
+    }
+    Ok(loss)
+}
+
+/// `beta` times [`ip_core::regulariser`] of an encoder's output: means, then log-variances.
+///
+/// # Errors
+/// If the width is odd, or `gamma` is neither one value nor one a dimension.
+pub fn regulariser(encoded: ArrayView2<f32>, beta: f32, gamma: &[f32]) -> Result<Loss, Error> {
+    let mut loss = Loss { value: 0.0, gradient: Array2::zeros(encoded.dim()) };
+    if beta != 0.0 {
+        let (value, gradient) = ip_core::regulariser(Gaussians::from_halves(encoded)?, gamma)?;
+        loss.value = beta * value;
+        add_to_last_rows(&mut loss.gradient, beta, &gradient);
+    }
+    Ok(loss)
+}
+
+/// Adds a multiple of `gradient` to the last rows of a gradient laid out as an encoder's output.
+pub fn add_to_last_rows(total: &mut Array2<f32>, factor: f32, gradient: &GaussianGradient) {
+    let (first, dimensions) = (total.nrows() - gradient.means.nrows(), gradient.means.ncols());
+    total.slice_mut(s![first.., ..dimensions]).scaled_add(factor, &gradient.means);
+    total.slice_mut(s![first.., dimensions..]).scaled_add(factor, &gradient.log_vars);
+}

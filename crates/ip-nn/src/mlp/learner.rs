@@ -1,0 +1,133 @@
+//! A training step of an [`Mlp`] in three parallel phases: forward by rows of the batch, backward
+//! by rows of the batch, then gradient and Adam together by rows of the weights. Tasks depend on
+//! the shapes alone, so the result is the same at any thread count.
+
+use ip_prob::Inputs;
+use ip_prob::simd::LaneMatrix;
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+
+use super::{Mlp, through_relu};
+use crate::adam::Step;
+use crate::encoder::gather_into;
+use crate::product::product;
+use crate::{Encoder, Error, Learner};
+
+/// Rows of the batch in one task.
+const BATCH_ROWS: usize = 16;
+
+/// Rows of a weight matrix in one task.
+const WEIGHT_ROWS: usize = 64;
+
+pub(super) struct MlpLearner<'a> {
+    network: &'a mut Mlp,
+    /// Adam's moments, in the shape of the network.
+    means: Mlp,
+    squares: Mlp,
+    steps: usize,
+    inputs: Array2<f32>,
+    /// Each layer's output for the last batch.
+    outputs: Vec<LaneMatrix>,
+}
+
+impl<'a> MlpLearner<'a> {
+    pub fn new(network: &'a mut Mlp) -> Self {
+        let mut zeros = network.clone();
+        for layer in &mut zeros.layers {
+            layer.weights.padded_mut().fill(0.0);
+            layer.bias.padded_mut().fill(0.0);
+        }
+        Self {
+            network,
+            means: zeros.clone(),
+            squares: zeros,
+            steps: 0,
+            inputs: Array2::zeros((0, 0)),
+            outputs: Vec::new(),
+        }
+    }
+
+    /// The gradient with respect to each layer's output before its ReLU.
+    fn slopes(&self, gradient: ArrayView2<f32>) -> Vec<LaneMatrix> {
+        let later_layers = self.network.layers[1..].iter();
+        let transposed: Vec<_> =
+            later_layers.map(|layer| LaneMatrix::new(layer.weights.view().t())).collect();
+        let slices = Vec::from_iter(gradient.axis_chunks_iter(Axis(0), BATCH_ROWS));
+        let parts = slices.into_par_iter().enumerate().map(|(index, gradient)| {
+            let first = index * BATCH_ROWS;
+            let mut slopes = vec![LaneMatrix::new(gradient)];
+            for (weights, outputs) in transposed.iter().zip(&self.outputs).rev() {
+                let mut slope = product(slopes[0].view(), weights);
+                let outputs = &outputs.padded()[first * outputs.padded_width()..];
+                slope
+                    .padded_mut()
+                    .iter_mut()
+                    .zip(outputs)
+                    .for_each(|(slope, output)| through_relu(slope, output));
+                slopes.insert(0, slope);
+            }
+            slopes
+        });
+        stack(&parts.collect::<Vec<_>>())
+    }
+}
+
+/// Joins the tasks' matrices, layer by layer.
+fn stack(parts: &[Vec<LaneMatrix>]) -> Vec<LaneMatrix> {
+    (0..parts[0].len()).map(|layer| LaneMatrix::stack(parts.iter().map(|part| &part[layer]))).collect()
+}
+
+impl Learner for MlpLearner<'_> {
+    fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
+        ip_prob::Error::check_count("input columns", self.network.input_width(), inputs.width())?;
+        if rows.is_empty() {
+            return Err(Error::NoRows);
+        }
+        if self.inputs.nrows() != rows.len() {
+            self.inputs = Array2::zeros((rows.len(), inputs.width()));
+        }
+        let slices = Vec::from_iter(
+            self.inputs.axis_chunks_iter_mut(Axis(0), BATCH_ROWS).zip(rows.chunks(BATCH_ROWS)),
+        );
+        let parts = slices.into_par_iter().map(|(mut batch, rows)| {
+            gather_into(inputs, rows, batch.view_mut()).map(|()| self.network.activations(batch.view()))
+        });
+        self.outputs = stack(&parts.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?);
+        Ok(self.outputs[self.outputs.len() - 1].view().to_owned())
+    }
+
+    fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error> {
+        ip_prob::Error::check_count("gradient rows", self.inputs.nrows().max(1), gradient.nrows())?;
+        ip_prob::Error::check_count("gradient columns", self.network.output_width(), gradient.ncols())?;
+        let slopes = self.slopes(gradient.view());
+        self.steps += 1;
+        let step = Step::new(self.steps, learning_rate);
+
+        // A bias is a row of weights whose input is always 1.
+        let ones = Array2::ones((gradient.nrows(), 1));
+        let layer_inputs = [self.inputs.view()].into_iter().chain(self.outputs.iter().map(LaneMatrix::view));
+        let layers = self.network.layers.iter_mut().zip(&mut self.means.layers).zip(&mut self.squares.layers);
+        let mut tasks = Vec::new();
+        for (((layer, means), squares), (inputs, slope)) in layers.zip(layer_inputs.zip(&slopes)) {
+            let weights = (inputs, [&mut layer.weights, &mut means.weights, &mut squares.weights]);
+            for (inputs, matrices) in
+                [weights, (ones.view(), [&mut layer.bias, &mut means.bias, &mut squares.bias])]
+            {
+                let [values, means, squares] =
+                    matrices.map(|matrix| matrix.padded_mut().chunks_mut(WEIGHT_ROWS * slope.padded_width()));
+                for (index, parts) in values.zip(means).zip(squares).enumerate() {
+                    let columns = index * WEIGHT_ROWS..inputs.ncols().min((index + 1) * WEIGHT_ROWS);
+                    tasks.push((inputs.slice_move(s![.., columns]), slope, parts));
+                }
+            }
+        }
+        tasks.into_par_iter().for_each(|(inputs, slope, ((values, means), squares))| {
+            step.apply(values, product(inputs.t(), slope).padded(), means, squares);
+        });
+        Ok(())
+    }
+
+    fn encoder(&self) -> &dyn Encoder {
+        self.network
+    }
+}

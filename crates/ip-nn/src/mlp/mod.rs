@@ -1,0 +1,153 @@
+mod learner;
+
+use ip_prob::InvalidSetting;
+use ip_prob::simd::LaneMatrix;
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rand::Rng as _;
+
+use crate::product::product;
+use crate::{Encoder, Error, Learner, Rng};
+
+/// With Adam's moments, this many weights take 3 GB.
+const MAX_WEIGHTS: usize = 250_000_000;
+const MAX_LAYERS: usize = 100;
+
+/// The numbers of one dense layer.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layer {
+    /// One row an input, one column an output.
+    pub weights: Array2<f32>,
+    /// One value an output.
+    pub bias: Array1<f32>,
+}
+
+/// Dense layers with a ReLU after all but the last. It trains without candle's autograd, whose
+/// copies of each gradient would take longer than the step itself.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mlp {
+    layers: Vec<Dense>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Dense {
+    weights: LaneMatrix,
+    /// One row.
+    bias: LaneMatrix,
+    relu: bool,
+}
+
+impl Dense {
+    fn forward(&self, inputs: ArrayView2<f32>) -> LaneMatrix {
+        let (mut out, bias) = (product(inputs, &self.weights), self.bias.padded());
+        out.padded_mut().chunks_mut(bias.len()).for_each(|row| activate(row, bias, self.relu));
+        out
+    }
+}
+
+/// Adds the bias to a row, then applies the ReLU if there is one.
+pub(crate) fn activate(row: &mut [f32], bias: &[f32], relu: bool) {
+    let least = if relu { 0.0 } else { f32::NEG_INFINITY };
+    for (value, bias) in row.iter_mut().zip(bias) {
+        // Not `max`, which would hide a NaN.
+        *value = if *value + bias < least { least } else { *value + bias };
+    }
+}
+
+/// Takes a gradient back through the ReLU that gave `output`.
+pub(crate) fn through_relu(slope: &mut f32, output: &f32) {
+    *slope = if *output > 0.0 { *slope } else { 0.0 };
+}
+
+impl Mlp {
+    /// Weights and biases uniform in `+-1 / sqrt(inputs of the layer)`.
+    ///
+    /// # Errors
+    /// If a width is 0, or there would be over 100 layers or 250 million weights.
+    pub fn new(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Result<Self, Error> {
+        Self::check_hidden(hidden)?;
+        let widths = [&[inputs], hidden, &[outputs]].concat();
+        let weights =
+            widths.windows(2).fold(0usize, |sum, pair| sum.saturating_add(pair[0].saturating_mul(pair[1])));
+        let limit = format_args!("small enough for a network of at most {MAX_WEIGHTS} weights");
+        InvalidSetting::check(weights <= MAX_WEIGHTS, "hidden", limit, format_args!("{hidden:?}"))?;
+        let layer = |pair: &[usize]| {
+            let reach = 1.0 / (pair[0].max(1) as f32).sqrt();
+            let mut draw = || rng.random_range(-reach..reach);
+            let weights = Array2::from_shape_simple_fn((pair[0], pair[1]), &mut draw);
+            Layer { weights, bias: Array1::from_shape_simple_fn(pair[1], draw) }
+        };
+        Self::from_layers(&Vec::from_iter(widths.windows(2).map(layer)))
+    }
+
+    /// Checks hidden widths before any data is at hand.
+    ///
+    /// # Errors
+    /// If a width is 0, or there are too many layers.
+    pub fn check_hidden(hidden: &[usize]) -> Result<(), InvalidSetting> {
+        let valid = hidden.len() < MAX_LAYERS && !hidden.contains(&0);
+        let requirement = format_args!("fewer than {MAX_LAYERS} widths of at least 1");
+        InvalidSetting::check(valid, "hidden", requirement, format_args!("{hidden:?}"))
+    }
+
+    /// A network of given layers.
+    ///
+    /// # Errors
+    /// If there are none, one is empty, or their shapes do not chain.
+    pub fn from_layers(layers: &[Layer]) -> Result<Self, Error> {
+        InvalidSetting::check_range("the number of layers", layers.len(), 1, MAX_LAYERS)?;
+        let (mut width, mut dense) = (layers[0].weights.nrows(), Vec::new());
+        for Layer { weights, bias } in layers {
+            ip_prob::Error::check_count("rows of weights", width, weights.nrows())?;
+            ip_prob::Error::check_count("biases", weights.ncols(), bias.len())?;
+            InvalidSetting::check(
+                !weights.is_empty(),
+                "the number of inputs and of outputs",
+                "at least 1",
+                0,
+            )?;
+            width = bias.len();
+            let (weights, bias) =
+                (LaneMatrix::new(weights.view()), LaneMatrix::new(bias.view().insert_axis(Axis(0))));
+            dense.push(Dense { weights, bias, relu: dense.len() + 1 < layers.len() });
+        }
+        Ok(Self { layers: dense })
+    }
+
+    /// A copy of each layer's numbers.
+    pub fn layers(&self) -> Vec<Layer> {
+        let copy = |dense: &Dense| Layer {
+            weights: dense.weights.view().to_owned(),
+            bias: dense.bias.view().row(0).to_owned(),
+        };
+        self.layers.iter().map(copy).collect()
+    }
+
+    /// The number of values that it gives for a row.
+    pub fn output_width(&self) -> usize {
+        self.layers[self.layers.len() - 1].weights.columns()
+    }
+
+    /// The output of every layer.
+    fn activations(&self, inputs: ArrayView2<f32>) -> Vec<LaneMatrix> {
+        let mut outputs: Vec<LaneMatrix> = Vec::with_capacity(self.layers.len());
+        for layer in &self.layers {
+            outputs.push(layer.forward(outputs.last().map_or(inputs.reborrow(), LaneMatrix::view)));
+        }
+        outputs
+    }
+}
+
+impl Encoder for Mlp {
+    fn input_width(&self) -> usize {
+        self.layers[0].weights.rows()
+    }
+
+    fn encode(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
+        ip_prob::Error::check_count("input columns", self.input_width(), inputs.ncols())?;
+        Ok(self.activations(inputs)[self.layers.len() - 1].view().to_owned())
+    }
+
+    fn learner(&mut self) -> Box<dyn Learner + '_> {
+        Box::new(learner::MlpLearner::new(self))
+    }
+}

@@ -1,0 +1,112 @@
+//! The posterior as a layer, and the window of recent rows that it is trained against.
+
+use std::sync::Arc;
+
+use ip_core::{Gaussians, Memory, Query, Tape, Targets};
+use ndarray::{Array2, ArrayView2};
+use rand::Rng as _;
+
+use crate::losses::add_to_last_rows;
+use crate::{Error, Rng};
+
+/// How a memory is asked about an encoder's output.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct PosteriorOptions<'a> {
+    /// Points drawn from each Gaussian; 0 takes its mean.
+    pub draws: usize,
+    /// The seed of each row's noise.
+    pub seeds: &'a [u64],
+    /// Each row's identity, to hide it from its copies in the memory.
+    pub hidden: Option<&'a [u32]>,
+    /// The clamp of Eq. 21; 0 for none.
+    pub epsilon: f64,
+    /// Where the batch's last rows lie in the memory, as [`Memory::remember`] returns it, to pass
+    /// gradient through them too. Empty for a memory that carries no gradient.
+    pub own_rows: &'a [usize],
+}
+
+/// What the gradient of a posterior needs from its forward pass.
+#[derive(Debug)]
+pub struct PosteriorPass {
+    tape: Tape,
+    own_rows: Vec<usize>,
+}
+
+impl PosteriorPass {
+    /// The posterior of each row of `encoded`, which holds means and then log-variances.
+    ///
+    /// # Errors
+    /// If `encoded` is not finite, or does not fit the memory and the options.
+    pub fn forward(
+        encoded: ArrayView2<f32>,
+        memory: &Arc<Memory>,
+        options: PosteriorOptions,
+    ) -> Result<(Array2<f32>, Self), Error> {
+        ip_prob::InvalidSetting::check_range(
+            "the number of own rows",
+            options.own_rows.len(),
+            0,
+            encoded.nrows(),
+        )?;
+        let query = Query::sampled(Gaussians::from_halves(encoded)?, options.draws, options.seeds);
+        let (posterior, tape) = memory
+            .posterior_with_tape(&options.hidden.map_or(query, |ids| query.hiding(ids)), options.epsilon)?;
+        Ok((posterior.values, Self { tape, own_rows: options.own_rows.to_vec() }))
+    }
+
+    /// Takes a gradient from the posterior back to the encoder's output, and adds it to `total`.
+    ///
+    /// # Errors
+    /// If `upstream` has another shape than the posterior.
+    pub fn add_gradient(&self, upstream: ArrayView2<f32>, total: &mut Array2<f32>) -> Result<(), Error> {
+        let gradient = self.tape.backward(upstream, &self.own_rows)?;
+        add_to_last_rows(total, 1.0, &gradient.queries);
+        add_to_last_rows(total, 1.0, &gradient.rows);
+        Ok(())
+    }
+}
+
+/// The most recent training rows (Algorithm 1 of the CIPNN paper).
+#[derive(Debug, Clone, Default)]
+pub struct Window {
+    /// How many rows it holds (the paper's T).
+    pub capacity: usize,
+    /// Points drawn from each input (C).
+    pub draws: usize,
+    /// The clamp of Eq. 21; 0 for none.
+    pub epsilon: f64,
+    /// Whether an input is hidden from its own copies.
+    pub hide_self: bool,
+    /// Whether gradient also flows through the rows of the current batch.
+    pub batch_gradient: bool,
+    /// The rows, once there has been a batch.
+    pub memory: Option<Arc<Memory>>,
+}
+
+impl Window {
+    /// Remembers the batch of training rows `rows`, then returns its posterior.
+    ///
+    /// # Errors
+    /// If `encoded` is not finite, or does not fit the targets or the earlier batches.
+    pub fn step(
+        &mut self,
+        encoded: ArrayView2<f32>,
+        targets: Targets,
+        rows: &[usize],
+        rng: &mut Rng,
+    ) -> Result<(Array2<f32>, PosteriorPass), Error> {
+        let batch = Memory::new(Gaussians::from_halves(encoded)?, targets)?
+            .with_ids(rows.iter().map(|&row| row as u32).collect())?;
+        let memory = self.memory.get_or_insert_with(|| Arc::new(batch.without_rows()));
+        // No copy is made, unless the caller still holds the last step's pass.
+        let own_rows = Arc::make_mut(memory).remember(&batch, self.capacity)?;
+        let options = PosteriorOptions {
+            draws: self.draws,
+            seeds: &Vec::from_iter(rows.iter().map(|_| rng.random())),
+            hidden: self.hide_self.then_some(batch.ids()),
+            epsilon: self.epsilon,
+            own_rows: if self.batch_gradient { &own_rows } else { &[] },
+        };
+        PosteriorPass::forward(encoded, memory, options)
+    }
+}

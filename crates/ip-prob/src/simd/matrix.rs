@@ -1,0 +1,169 @@
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use ndarray::{ArrayView2, ArrayViewMut2, s};
+
+use super::{LANES, Lanes, Simd, Vector};
+
+/// As many vectors of one row as a kernel sums in registers.
+pub const STRIP: usize = 4;
+
+/// A matrix whose rows are padded with zeros to whole, aligned vectors.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LaneMatrix {
+    rows: usize,
+    columns: usize,
+    vectors: Vec<Lanes>,
+}
+
+impl LaneMatrix {
+    /// A matrix of zeros.
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self { rows, columns, vectors: bytemuck::zeroed_vec(rows * columns.div_ceil(LANES)) }
+    }
+
+    /// A copy of `values`.
+    pub fn new(values: ArrayView2<f32>) -> Self {
+        let mut matrix = Self::zeros(values.nrows(), values.ncols());
+        matrix.view_mut().assign(&values);
+        matrix
+    }
+
+    /// The rows of `parts`, one after another.
+    ///
+    /// # Panics
+    /// If their widths differ.
+    pub fn stack<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let columns = parts.clone().next().map_or(0, |part| part.columns);
+        assert!(parts.clone().all(|part| part.columns == columns));
+        let vectors = Vec::from_iter(parts.clone().map(|part| &part.vectors[..])).concat();
+        Self { rows: parts.map(|part| part.rows).sum(), columns, vectors }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns, without the padding.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The number of vectors in a row.
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.columns.div_ceil(LANES)
+    }
+
+    /// The number of values in a row, with the padding.
+    pub fn padded_width(&self) -> usize {
+        self.stride() * LANES
+    }
+
+    /// The values, without the padding.
+    pub fn view(&self) -> ArrayView2<'_, f32> {
+        self.padded_view().slice_move(s![.., ..self.columns])
+    }
+
+    /// The values, without the padding.
+    pub fn view_mut(&mut self) -> ArrayViewMut2<'_, f32> {
+        let columns = self.columns;
+        self.padded_view_mut().slice_move(s![.., ..columns])
+    }
+
+    /// The values, with the padding.
+    pub fn padded_view(&self) -> ArrayView2<'_, f32> {
+        ArrayView2::from_shape((self.rows, self.padded_width()), self.padded()).expect("whole rows")
+    }
+
+    /// The values, with the padding, which must stay 0.
+    pub fn padded_view_mut(&mut self) -> ArrayViewMut2<'_, f32> {
+        ArrayViewMut2::from_shape((self.rows, self.padded_width()), self.padded_mut()).expect("whole rows")
+    }
+
+    /// Every value, row after row, with the padding.
+    pub fn padded(&self) -> &[f32] {
+        cast_slice(&self.vectors)
+    }
+
+    /// Every value, row after row, with the padding, which must stay 0.
+    pub fn padded_mut(&mut self) -> &mut [f32] {
+        cast_slice_mut(&mut self.vectors)
+    }
+
+    /// The vectors of one row.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[Lanes] {
+        &self.vectors[row * self.stride()..][..self.stride()]
+    }
+
+    /// The vectors of one row.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [Lanes] {
+        let stride = self.stride();
+        &mut self.vectors[row * stride..][..stride]
+    }
+
+    /// Gives row `to` the values of row `from` of `source`. A row just past the end is appended.
+    ///
+    /// # Panics
+    /// If the widths differ, or a row is out of range.
+    pub fn copy_row(&mut self, to: usize, source: &Self, from: usize) {
+        assert_eq!(self.columns, source.columns);
+        if to == self.rows {
+            self.rows += 1;
+            self.vectors.extend_from_slice(source.row(from));
+        } else {
+            self.row_mut(to).copy_from_slice(source.row(from));
+        }
+    }
+
+    /// The ranges of vectors, of at most [`STRIP`] each, that make up a row.
+    #[inline(always)]
+    pub fn strips(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let stride = self.stride();
+        (0..stride).step_by(STRIP).map(move |first| first..stride.min(first + STRIP))
+    }
+
+    /// Adds `factor(row)` times each of `rows` to `out`, within one of the [`strips`](Self::strips).
+    #[inline(always)]
+    pub fn add_rows<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[u32],
+        factor: impl Fn(usize) -> f32,
+        strip: Range<usize>,
+        out: &mut [Lanes],
+    ) {
+        match &mut out[strip.clone()] {
+            [a] => self.add_strip(simd, rows, factor, strip.start, [a]),
+            [a, b] => self.add_strip(simd, rows, factor, strip.start, [a, b]),
+            [a, b, c] => self.add_strip(simd, rows, factor, strip.start, [a, b, c]),
+            [a, b, c, d] => self.add_strip(simd, rows, factor, strip.start, [a, b, c, d]),
+            _ => panic!("{strip:?} is not a strip"),
+        }
+    }
+
+    #[inline(always)]
+    fn add_strip<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        rows: &[u32],
+        factor: impl Fn(usize) -> f32,
+        first: usize,
+        out: [&mut Lanes; N],
+    ) {
+        let (mut sums, stride, vectors) =
+            ([Vector::splat(simd, 0.0); N], self.stride(), &self.vectors[first..]);
+        for &row in rows {
+            let factor = Vector::splat(simd, factor(row as usize));
+            for (sum, &values) in sums.iter_mut().zip(&vectors[row as usize * stride..][..N]) {
+                *sum = factor.mul_add(Vector::new(simd, values), *sum);
+            }
+        }
+        for (out, sum) in out.into_iter().zip(sums) {
+            *out = (sum + *out).lanes;
+        }
+    }
+}
