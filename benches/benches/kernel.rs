@@ -32,8 +32,8 @@ fn main() -> anyhow::Result<()> {
         group.bench_function(format!("{dimensions}d-{rows}-rows-{width}-wide"), |bencher| {
             bencher.iter(|| {
                 memory
-                    .posterior_with_tape(&query, 0.0)
-                    .and_then(|(_, tape)| tape.backward(upstream.view(), &[]))
+                    .posterior_with_tape(&query, 0.0, &[])
+                    .and_then(|(_, tape)| tape.backward(upstream.view()))
             });
         });
     }

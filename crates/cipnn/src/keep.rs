@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 
 use crate::Supervision;
 
-/// About `budget` rows in order, each with the logarithm of how many training rows it stands for.
+/// About `budget` rows, each with the logarithm of how many training rows it stands for.
 ///
 /// Rows are grouped by their labels, and the budget is shared evenly, so a rare class is kept
 /// whole. Every group keeps a row, even if that passes the budget.
@@ -29,7 +29,8 @@ pub(crate) fn choose_rows(supervision: &Supervision, budget: usize, rng: &mut Rn
         let log_weight = (group.len() as f32 / count as f32).ln();
         kept.extend(group.choose_multiple(rng, count).map(|&row| (row, log_weight)));
     }
-    kept.sort_by_key(|&(row, _)| row);
+    // The kernel goes class by class, and reads a large memory fastest in that order.
+    kept.sort_by_key(|&(row, _)| (top_class(&supervision.labels, row), row));
     kept.into_iter().unzip()
 }
 

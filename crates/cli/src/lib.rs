@@ -1,1 +1,4 @@
-//! x
+//! What the `indet` command shares with the project's task runner. Programs should depend on
+//! `ip-pipeline` or on a model's crate.
+
+pub mod progress;

@@ -25,8 +25,8 @@ pub struct Memory {
     dimensions: usize,
     shapes: Vec<Shape>,
     log_vars: Vec<f32>,
-    /// `-sum(log_var) / 2` of each row: its density's height, without the `2 pi` that all share.
-    log_heights: Vec<f64>,
+    /// Each row's log-weight at its own mean, without the `2 pi` that all share.
+    log_peaks: Vec<f64>,
     log_weights: Vec<f32>,
     ids: Vec<u32>,
     targets: Targets,
@@ -57,7 +57,7 @@ impl Memory {
         Ok(Self {
             dimensions,
             shapes: flatten(gaussians.means).into_iter().zip(precisions).map(shape).collect(),
-            log_heights: log_vars.chunks(dimensions).map(|row| -0.5 * precise_sum(row)).collect(),
+            log_peaks: log_vars.chunks(dimensions).map(log_height).collect(),
             log_vars,
             log_weights: vec![0.0; rows],
             ids: (0..rows as u32).collect(),
@@ -85,7 +85,11 @@ impl Memory {
         DataError::check_count("log-weights", self.rows(), log_weights.len())?;
         match log_weights.iter().position(|weight| !weight.is_finite()) {
             Some(row) => Err(Error::LogWeight { row: row + 1, value: log_weights[row] }),
-            None => Ok(Self { log_weights, plan: OnceLock::new(), ..self }),
+            None => {
+                let rows = self.log_vars.chunks(self.dimensions).zip(&log_weights);
+                let log_peaks = rows.map(|(row, &weight)| log_height(row) + f64::from(weight)).collect();
+                Ok(Self { log_weights, log_peaks, plan: OnceLock::new(), ..self })
+            }
         }
     }
 
@@ -118,12 +122,8 @@ impl Memory {
         let Gaussians { means, log_vars } = self.gaussians();
         let (means, log_vars) = (means.select(Axis(1), dimensions), log_vars.select(Axis(1), dimensions));
         let narrow = Self::new(Gaussians::new(means.view(), log_vars.view())?, self.targets.clone())?;
-        Ok(Self {
-            ids: self.ids.clone(),
-            log_weights: self.log_weights.clone(),
-            oldest: self.oldest,
-            ..narrow
-        })
+        Self { ids: self.ids.clone(), oldest: self.oldest, ..narrow }
+            .with_log_weights(self.log_weights.clone())
     }
 
     /// Adds the rows of `batch`, and forgets the oldest beyond `capacity` (the paper's T), which
@@ -151,7 +151,7 @@ impl Memory {
         }
         put_row(&mut self.shapes, to, batch.shape_of(from, self.dimensions));
         put_row(&mut self.log_vars, to, &batch.log_vars[from * self.dimensions..][..self.dimensions]);
-        put_row(&mut self.log_heights, to, &[batch.log_heights[from]]);
+        put_row(&mut self.log_peaks, to, &[batch.log_peaks[from]]);
         put_row(&mut self.log_weights, to, &[batch.log_weights[from]]);
         put_row(&mut self.ids, to, &[batch.ids[from]]);
         self.targets.copy_row(to, &batch.targets, from);
@@ -196,13 +196,8 @@ impl Memory {
         &self.shapes[row * dimensions..(row + 1) * dimensions]
     }
 
-    /// A row's log-weight at its own mean, without the `2 pi` that all share.
-    pub(crate) fn log_peak(&self, row: usize) -> f64 {
-        self.log_heights[row] + f64::from(self.log_weights[row])
-    }
-
-    pub(crate) fn highest_log_peak(&self) -> f64 {
-        (0..self.rows()).map(|row| self.log_peak(row)).max_by(f64::total_cmp).unwrap_or(0.0)
+    pub(crate) fn log_peaks(&self) -> &[f64] {
+        &self.log_peaks
     }
 
     pub(crate) fn plan(&self) -> &Plan {
@@ -210,11 +205,12 @@ impl Memory {
     }
 }
 
-fn precise_sum(values: &[f32]) -> f64 {
-    let (whole, rest) = values.as_chunks::<8>();
+/// The logarithm of a Gaussian's density at its mean, without the `2 pi`.
+fn log_height(log_vars: &[f32]) -> f64 {
+    let (whole, rest) = log_vars.as_chunks::<8>();
     let partial =
         whole.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + f64::from(chunk[i])));
-    partial.into_iter().chain(rest.iter().map(|&value| f64::from(value))).sum()
+    -0.5 * (partial.iter().sum::<f64>() + rest.iter().map(|&value| f64::from(value)).sum::<f64>())
 }
 
 /// Overwrites one row of a flat table, or appends it if it lies just past the end.

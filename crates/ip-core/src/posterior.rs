@@ -51,11 +51,12 @@ pub struct RowShare {
     pub share: f64,
 }
 
-/// What the gradient needs from a forward pass: four bytes for each draw and memory row.
+/// What the gradient needs from a forward pass: at most four bytes for each draw and memory row.
 #[derive(Debug)]
 pub struct Tape {
     memory: Arc<Memory>,
     blocks: Vec<BlockTape>,
+    chosen: Chosen,
     queries: usize,
     arch: Arch,
 }
@@ -70,18 +71,21 @@ impl Memory {
         Ok(self.forward(query, Purpose::Predict)?.0)
     }
 
-    /// The posterior for training, with the tape that gives its gradient.
+    /// The posterior for training, with the tape that gives its gradient for the queries and for
+    /// the memory rows named in `rows`.
     ///
     /// An `epsilon` above 0 clamps H and G from below as in Eq. 21, after each weight is scaled by
     /// `sqrt(2 pi e)` a dimension. Clamped probabilities need not sum to 1. Wide targets are never
     /// clamped.
     ///
     /// # Errors
-    /// As [`Memory::posterior`], or if `epsilon` is negative or not finite.
+    /// As [`Memory::posterior`], if `epsilon` is negative or not finite, or if a row is out of
+    /// range or named twice.
     pub fn posterior_with_tape(
         self: &Arc<Self>,
         query: &Query,
         epsilon: f64,
+        rows: &[usize],
     ) -> Result<(Posterior, Tape), Error> {
         InvalidSetting::check(
             epsilon >= 0.0 && epsilon.is_finite(),
@@ -89,10 +93,11 @@ impl Memory {
             "finite and 0 or more",
             epsilon,
         )?;
-        let (posterior, blocks) = self.forward(query, Purpose::Train { epsilon })?;
+        let chosen = Chosen::new(self, rows)?;
+        let (posterior, blocks) = self.forward(query, Purpose::Train { epsilon, chosen: &chosen })?;
         Ok((
             posterior,
-            Tape { memory: Arc::clone(self), blocks, queries: query.means.nrows(), arch: query.arch },
+            Tape { memory: Arc::clone(self), blocks, chosen, queries: query.means.nrows(), arch: query.arch },
         ))
     }
 
@@ -121,7 +126,7 @@ impl Memory {
     pub fn heaviest_rows(&self, point: &[f32], count: usize) -> Result<Vec<RowShare>, Error> {
         Query::at(aview1(point).insert_axis(Axis(0))).check(self.dimensions())?;
         let log_weight =
-            |row| self.log_peak(row) - std::f64::consts::LN_2 * precise_distance(self, row, point);
+            |row: usize| self.log_peaks()[row] - std::f64::consts::LN_2 * precise_distance(self, row, point);
         let mut scores: Vec<f64> = (0..self.rows()).map(log_weight).collect();
         let peak = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         scores.iter_mut().for_each(|score| *score -= peak);
@@ -139,15 +144,15 @@ impl Memory {
 
 impl Tape {
     /// Turns a loss's gradient with respect to [`Posterior::values`] into its gradient with
-    /// respect to the queries and the memory rows named in `rows`.
+    /// respect to the queries and the chosen memory rows.
     ///
     /// # Errors
-    /// If `upstream` has another shape than the values, or a row is out of range or named twice.
-    pub fn backward(&self, upstream: ArrayView2<f32>, rows: &[usize]) -> Result<Gradient, Error> {
+    /// If `upstream` has another shape than the values.
+    pub fn backward(&self, upstream: ArrayView2<f32>) -> Result<Gradient, Error> {
         let memory = &*self.memory;
         DataError::check_count("gradient rows", self.queries, upstream.nrows())?;
         DataError::check_count("gradient columns", memory.targets().width(), upstream.ncols())?;
-        let chosen = Chosen::new(memory, rows)?;
+        let (chosen, rows) = (&self.chosen, &self.chosen.rows);
 
         let mut queries = GaussianGradient::zeros(self.queries, memory.dimensions());
         let means = queries.means.axis_chunks_iter_mut(Axis(0), LANES);
@@ -155,7 +160,7 @@ impl Tape {
         let work: Vec<_> =
             self.blocks.iter().zip(upstream.axis_chunks_iter(Axis(0), LANES)).zip(outputs).collect();
         let pulls = work.into_par_iter().map(|((block, upstream), (means, log_vars))| {
-            dispatch!(self.arch, |simd| block.backward(simd, memory, upstream, &chosen, means, log_vars))
+            dispatch!(self.arch, |simd| block.backward(simd, memory, upstream, chosen, means, log_vars))
         });
         let pulls: Vec<_> = pulls.collect::<Vec<_>>().into_iter().flatten().collect();
 

@@ -1,11 +1,9 @@
 use ip_prob::simd::Arch;
 use ip_prob::{Error as DataError, InvalidSetting};
 use ndarray::ArrayView2;
-use rand::{Rng, SeedableRng};
-use rand_distr::StandardNormal;
-use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::gaussians::first_beyond;
+use crate::kernel::Noise;
 use crate::{Error, Gaussians};
 
 /// The latent points, or Gaussians, that a memory is asked about: one a row.
@@ -54,7 +52,8 @@ impl<'a> Query<'a> {
     /// The standard normal numbers of a seed: one for each dimension of the first draw, then of
     /// the second, and so on.
     pub fn noise(seed: u64) -> impl Iterator<Item = f32> {
-        Xoshiro256PlusPlus::seed_from_u64(seed).sample_iter(StandardNormal)
+        let mut noise = Noise::new(&[seed]);
+        std::iter::repeat_with(move || ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0[0]))
     }
 
     pub(crate) fn check(&self, dimensions: usize) -> Result<(), Error> {

@@ -16,6 +16,7 @@ mod download;
 mod error;
 mod idx;
 mod named;
+mod predictions;
 mod sources;
 mod store;
 
@@ -23,5 +24,6 @@ pub use atomic::{check_writable, write_atomically};
 pub use dataset::{Dataset, Features, ImageShape, NamedLabels, Table};
 pub use error::Error;
 pub use named::{MFEAT_VIEWS, NamedSet, Split};
+pub use predictions::{PredictionWriter, guard_cell, unguard_cell};
 pub use sources::{FASHION_MNIST, MFEAT, MNIST, SOURCES, Source, SourceFile};
 pub use store::{Store, Transfer};

@@ -1,7 +1,5 @@
 //! Adam with the usual constants, as one pass over a run of values.
 
-use ip_prob::dispatch;
-
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
@@ -26,7 +24,7 @@ impl Step {
 
     /// Moves `values` against `gradient`, and updates the moments.
     pub fn apply(self, values: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32]) {
-        dispatch!(|_simd| self.update(values, gradient, means, squares));
+        ip_prob::dispatch!(|_simd| self.update(values, gradient, means, squares));
     }
 
     #[inline(always)]

@@ -29,7 +29,6 @@ pub struct PosteriorOptions<'a> {
 #[derive(Debug)]
 pub struct PosteriorPass {
     tape: Tape,
-    own_rows: Vec<usize>,
 }
 
 impl PosteriorPass {
@@ -49,9 +48,12 @@ impl PosteriorPass {
             encoded.nrows(),
         )?;
         let query = Query::sampled(Gaussians::from_halves(encoded)?, options.draws, options.seeds);
-        let (posterior, tape) = memory
-            .posterior_with_tape(&options.hidden.map_or(query, |ids| query.hiding(ids)), options.epsilon)?;
-        Ok((posterior.values, Self { tape, own_rows: options.own_rows.to_vec() }))
+        let (posterior, tape) = memory.posterior_with_tape(
+            &options.hidden.map_or(query, |ids| query.hiding(ids)),
+            options.epsilon,
+            options.own_rows,
+        )?;
+        Ok((posterior.values, Self { tape }))
     }
 
     /// Takes a gradient from the posterior back to the encoder's output, and adds it to `total`.
@@ -59,7 +61,7 @@ impl PosteriorPass {
     /// # Errors
     /// If `upstream` has another shape than the posterior.
     pub fn add_gradient(&self, upstream: ArrayView2<f32>, total: &mut Array2<f32>) -> Result<(), Error> {
-        let gradient = self.tape.backward(upstream, &self.own_rows)?;
+        let gradient = self.tape.backward(upstream)?;
         add_to_last_rows(total, 1.0, &gradient.queries);
         add_to_last_rows(total, 1.0, &gradient.rows);
         Ok(())

@@ -1,93 +1,112 @@
 //! Matrix products.
 
 use ip_prob::dispatch;
-use ip_prob::simd::{LaneMatrix, PositionLists};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ip_prob::simd::{LaneMatrix, Lanes, Simd, Vector};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
-/// Dense rows go to `gemm` in groups of exactly this many, padded if need be. It picks its order
-/// of summation by shape, so one shape keeps a row's bits independent of the other rows.
-const GROUP: usize = 16;
+/// A right side of more values than this outgrows the cache, and goes to `gemm`.
+const LARGE: usize = 1 << 19;
 
-/// With at most this many rows, a strip of the right side stays in the first-level cache. Adding
-/// up its rows is then as fast as `gemm` even if none can be skipped.
-const SHORT: usize = 128;
+/// `gemm` gets exactly this many rows, padded if need be. It picks its order of summation by
+/// shape, so one shape keeps a row's bits independent of the other rows.
+const GEMM_ROWS: usize = 16;
 
 /// `left * right` on this thread. A row's result depends on that row alone.
 ///
-/// Rows that are mostly zeros, as images and ReLU outputs are, cost only their other values.
+/// Columns where neighbouring rows are all 0, as many are in images and ReLU outputs, are skipped.
+/// That changes no bit of a sum.
 pub(crate) fn product(left: ArrayView2<f32>, right: &LaneMatrix) -> LaneMatrix {
     assert_eq!(left.ncols(), right.rows());
-    let (mut out, depth) = (LaneMatrix::zeros(left.nrows(), right.columns()), left.ncols());
-    let most_nonzeros = if depth <= SHORT { depth } else { depth * 3 / 5 };
-    let mut dense_rows = Vec::new();
-    dispatch!(|simd| {
-        let lists = nonzero_columns(left);
-        dense_rows.extend((0..left.nrows()).filter(|&row| lists.list(row).len() > most_nonzeros));
-        for strip in right.strips() {
-            for (row, values) in left.outer_iter().enumerate() {
-                if lists.list(row).len() <= most_nonzeros {
-                    right.add_rows(
-                        simd,
-                        lists.list(row),
-                        |column| values[column],
-                        strip.clone(),
-                        out.row_mut(row),
-                    );
-                }
-            }
-        }
-    });
-    if !dense_rows.is_empty() {
-        let (mut group, mut result) =
-            (Array2::zeros((GROUP, depth)), LaneMatrix::zeros(GROUP, right.columns()));
-        for rows in dense_rows.chunks(GROUP) {
-            group.outer_iter_mut().zip(rows).for_each(|(mut place, &row)| place.assign(&left.row(row)));
-            gemm(result.padded_view_mut(), group.view(), right.padded_view(), gemm::Parallelism::None);
-            rows.iter().enumerate().for_each(|(place, &row)| out.copy_row(row, &result, place));
-        }
+    let mut out = LaneMatrix::zeros(left.nrows(), right.columns());
+    if right.padded().len() <= LARGE {
+        dispatch!(|simd| multiply_pairs(simd, left, right, out.vectors_mut()));
+        return out;
+    }
+    let mut group = Array2::zeros((GEMM_ROWS, left.ncols()));
+    let mut result = Array2::zeros((GEMM_ROWS, right.padded_width()));
+    for (rows, mut out) in left
+        .axis_chunks_iter(Axis(0), GEMM_ROWS)
+        .zip(out.padded_view_mut().axis_chunks_iter_mut(Axis(0), GEMM_ROWS))
+    {
+        group.slice_mut(s![..rows.nrows(), ..]).assign(&rows);
+        gemm(result.view_mut(), group.view(), right.padded_view(), gemm::Parallelism::None);
+        out.assign(&result.slice(s![..rows.nrows(), ..]));
     }
     out
 }
 
-/// For each row, the columns that are not 0. Values are read in the order in which they lie.
+/// Two rows at a time by two vectors at a time: eight sums in AVX2's registers.
 #[inline(always)]
-fn nonzero_columns(matrix: ArrayView2<f32>) -> PositionLists {
-    let (mut lists, rows) = (PositionLists::with_capacity(matrix.len()), matrix.nrows());
-    let bit = |value: f32, place: usize| u32::from(value.to_bits() != 0) << place;
-    if matrix.stride_of(Axis(0)) == 1 && rows > 1 {
-        let mut bits = vec![0u32; rows * matrix.ncols().div_ceil(32)];
-        for (index, column) in matrix.columns().into_iter().enumerate() {
-            for (bits, &value) in
-                bits[index / 32 * rows..].iter_mut().zip(column.as_slice().expect("a stride of 1"))
-            {
-                *bits |= bit(value, index % 32);
-            }
+fn multiply_pairs<S: Simd>(simd: S, left: ArrayView2<f32>, right: &LaneMatrix, out: &mut [Lanes]) {
+    let (stride, mut buffer) = (right.stride(), vec![Column::default(); left.ncols()]);
+    for (pair, out) in out.chunks_mut(2 * stride).enumerate() {
+        let (upper, lower) = (left.row(2 * pair), left.row((2 * pair + 1).min(left.nrows() - 1)));
+        let columns = match (upper.as_slice(), lower.as_slice()) {
+            (Some(upper), Some(lower)) => nonzero_columns(upper.iter().zip(lower), stride, &mut buffer),
+            _ => nonzero_columns((0..upper.len()).map(|at| (&upper[at], &lower[at])), stride, &mut buffer),
+        };
+        for first in (0..stride - 1).step_by(2) {
+            multiply_strip::<_, 2>(simd, columns, &right.vectors()[first..], &mut out[first..], stride);
         }
-        for row in 0..rows {
-            for (word, &bits) in bits[row..].iter().step_by(rows).enumerate() {
-                lists.push(32 * word, bits);
-            }
-            lists.end_list();
-        }
-    } else {
-        for row in matrix.outer_iter() {
-            let row = row.as_standard_layout();
-            let (whole, rest) = row.as_slice().expect("standard layout").as_chunks::<32>();
-            for (word, values) in whole.iter().enumerate() {
-                let mut bits = 0;
-                for (place, &value) in values.iter().enumerate() {
-                    bits |= bit(value, place);
-                }
-                lists.push(32 * word, bits);
-            }
-            lists.push(
-                32 * whole.len(),
-                rest.iter().enumerate().fold(0, |bits, (place, &value)| bits | bit(value, place)),
+        if stride % 2 == 1 {
+            multiply_strip::<_, 1>(
+                simd,
+                columns,
+                &right.vectors()[stride - 1..],
+                &mut out[stride - 1..],
+                stride,
             );
-            lists.end_list();
         }
     }
-    lists
+}
+
+/// One column of a pair of rows on the left, and where its row starts on the right.
+#[derive(Clone, Copy, Default)]
+struct Column {
+    values: [f32; 2],
+    start: u32,
+}
+
+#[inline(always)]
+fn nonzero_columns<'a, 'b>(
+    pairs: impl Iterator<Item = (&'b f32, &'b f32)>,
+    stride: usize,
+    columns: &'a mut [Column],
+) -> &'a [Column] {
+    let (mut count, mut start) = (0, 0);
+    // Written always and kept sometimes: a branch here would be a coin toss.
+    for (&upper, &lower) in pairs {
+        columns[count] = Column { values: [upper, lower], start };
+        count += usize::from(upper.to_bits() | lower.to_bits() != 0);
+        start += stride as u32;
+    }
+    &columns[..count]
+}
+
+#[inline(always)]
+fn multiply_strip<S: Simd, const WIDTH: usize>(
+    simd: S,
+    columns: &[Column],
+    right: &[Lanes],
+    out: &mut [Lanes],
+    stride: usize,
+) {
+    let mut sums = [[Vector::splat(simd, 0.0); WIDTH]; 2];
+    for column in columns {
+        let strip = &right[column.start as usize..column.start as usize + WIDTH];
+        for (sums, &value) in sums.iter_mut().zip(&column.values) {
+            for (sum, &strip) in sums.iter_mut().zip(strip) {
+                *sum = sum.filled(value).mul_add(Vector::new(simd, strip), *sum);
+            }
+        }
+    }
+    for (row, sums) in sums.into_iter().enumerate() {
+        if let Some(out) = out.get_mut(row * stride..row * stride + WIDTH) {
+            for (out, sum) in out.iter_mut().zip(sums) {
+                *out = sum.lanes;
+            }
+        }
+    }
 }
 
 /// `left * right` on all threads, with the same result at any number of them.

@@ -1,4 +1,4 @@
-use ndarray::{Array2, ArrayBase, ArrayView1, ArrayViewMut1, Data, Ix2};
+use ndarray::{Array2, ArrayBase, ArrayView1, Data, Ix2};
 
 /// Rows of numbers that a model reads a few at a time, so that a set is never copied whole.
 pub trait Inputs: Sync {
@@ -19,8 +19,12 @@ pub trait Inputs: Sync {
     }
 }
 
+#[inline(always)]
 fn convert<T: Copy, U>(row: ArrayView1<T>, out: &mut [U], to: impl Fn(T) -> U) {
-    ArrayViewMut1::from(out).zip_mut_with(&row, |out, &value| *out = to(value));
+    match row.as_slice() {
+        Some(row) => out.iter_mut().zip(row).for_each(|(out, &value)| *out = to(value)),
+        None => out.iter_mut().zip(row).for_each(|(out, &value)| *out = to(value)),
+    }
 }
 
 /// Rounds to single precision, keeping finite values finite.
@@ -52,6 +56,24 @@ macro_rules! array_inputs {
 
 array_inputs!(f32, std::convert::identity);
 array_inputs!(f64, narrow);
+
+impl<T: Inputs + ?Sized> Inputs for &T {
+    fn row_count(&self) -> usize {
+        T::row_count(self)
+    }
+
+    fn width(&self) -> usize {
+        T::width(self)
+    }
+
+    fn read_row(&self, row: usize, out: &mut [f32]) {
+        T::read_row(self, row, out);
+    }
+
+    fn read_row_f64(&self, row: usize, out: &mut [f64]) {
+        T::read_row_f64(self, row, out);
+    }
+}
 
 /// Images of one byte a pixel, one image a row, read as values from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]

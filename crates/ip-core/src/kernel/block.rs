@@ -5,9 +5,8 @@ use ndarray::{ArrayView2, ArrayViewMut2, s};
 
 use super::classes::{Clamp, DrawMean, mass_gradient};
 use super::gradient::{Chosen, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
-use super::plan::TILE_ENTRIES;
-use super::scratch::Scratch;
-use super::sweep::{Sweep, Sweeper};
+use super::noise::Noise;
+use super::sweep::{Record, Recorded, Sweep, Sweeper};
 use super::wide;
 use crate::{MAX_LOG_VAR, Memory, Query, Targets};
 
@@ -22,9 +21,9 @@ const TRAINING_BITS_PER_DIMENSION: f32 = 16.0;
 const LEAST_GRADIENT: f32 = 1e-20;
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Purpose {
+pub(crate) enum Purpose<'a> {
     Predict,
-    Train { epsilon: f64 },
+    Train { epsilon: f64, chosen: &'a Chosen },
 }
 
 pub(crate) struct Block<'a, 'q> {
@@ -32,7 +31,7 @@ pub(crate) struct Block<'a, 'q> {
     pub query: &'a Query<'q>,
     /// The query in lane 0.
     pub first: usize,
-    pub purpose: Purpose,
+    pub purpose: Purpose<'a>,
 }
 
 #[derive(Debug)]
@@ -62,7 +61,7 @@ impl Block<'_, '_> {
         let rows = self.first..self.first + values.nrows();
         let (training, epsilon, allowance) = match self.purpose {
             Purpose::Predict => (false, 0.0, 0.0),
-            Purpose::Train { epsilon } => (true, epsilon, TRAINING_BITS_PER_DIMENSION),
+            Purpose::Train { epsilon, .. } => (true, epsilon, TRAINING_BITS_PER_DIMENSION),
         };
         let mut mean = match memory.targets() {
             Targets::Wide(_) => Mean::OfShares(vec![Lanes::default(); plan.entries.len()]),
@@ -73,31 +72,38 @@ impl Block<'_, '_> {
             memory,
             used_lanes: rows.len(),
             hidden: self.query.hidden.map(|ids| Lanes(std::array::from_fn(|lane| id_bits(ids, lane)))),
-            keep_weights: training || matches!(mean, Mean::OfShares(_)),
+            record: match (self.purpose, &mean) {
+                (_, Mean::OfShares(_)) => Record::Weights,
+                (Purpose::Predict, _) => Record::Nothing,
+                // Whichever is smaller.
+                (Purpose::Train { chosen, .. }, _)
+                    if plan.tiles.len() * memory.dimensions() <= plan.entries.len() =>
+                {
+                    Record::Slopes(chosen)
+                }
+                (Purpose::Train { .. }, _) => Record::Weights,
+            },
             far_bits: FAR_BITS + allowance * memory.dimensions() as f32,
         };
 
         let centres = to_lanes(self.query.means.slice(s![rows.clone(), ..]));
-        let (mut deviations, mut noise, mut draws) = (Vec::new(), Vec::new(), 1);
+        let (mut deviations, mut noise, mut draws) = (Vec::new(), Noise::new(&[]), 1);
         if let Some(sampling) = self.query.sampling {
             deviations = to_lanes(sampling.log_vars.slice(s![rows.clone(), ..]));
             for deviation in &mut deviations {
                 let (log_var, most) = (Vector::new(simd, *deviation), Vector::splat(simd, MAX_LOG_VAR));
                 *deviation = (log_var.if_above(most, most, log_var) * 0.5).exp().lanes;
             }
-            noise = sampling.seeds[rows].iter().map(|&seed| Query::noise(seed)).collect();
+            noise = Noise::new(&sampling.seeds[rows]);
             draws = sampling.draws;
         }
 
         let mut taped = Vec::new();
         for _ in 0..draws {
             let mut jitter = vec![Lanes::default(); deviations.len()];
-            for (lane, noise) in noise.iter_mut().enumerate() {
-                jitter.iter_mut().zip(noise).for_each(|(jitter, noise)| jitter.0[lane] = noise);
-            }
             let mut points = centres.clone();
             for ((point, jitter), &deviation) in points.iter_mut().zip(&mut jitter).zip(&deviations) {
-                *jitter = (Vector::new(simd, *jitter) * deviation).lanes;
+                *jitter = (noise.normal(simd) * deviation).lanes;
                 *point = (Vector::new(simd, *jitter) + *point).lanes;
             }
             let sweep = sweeper.sweep(simd, points);
@@ -147,7 +153,7 @@ impl BlockTape {
         let mut by_mean = vec![Lanes::default(); memory.dimensions()];
         let mut by_log_var = by_mean.clone();
         let mut row_pulls = Vec::with_capacity(self.draws.len());
-        let mut buffer = Scratch::new(if matches!(self.mean, Mean::OfShares(_)) { TILE_ENTRIES } else { 0 });
+        let mut buffer = Vec::new();
         for (sweep, jitter) in &self.draws {
             let (by_class, baseline) = match &self.mean {
                 Mean::OfClasses(mean, clamp) => (mass_gradient(simd, sweep, *clamp, mean, &upstream), None),
@@ -157,32 +163,45 @@ impl BlockTape {
                 ),
             };
             let mut slopes = vec![Lanes::default(); memory.dimensions()];
-            let mut on_rows = vec![Lanes::default(); chosen.rows];
-            let mut chosen_entries = chosen.entries.iter().peekable();
-            for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
+            let mut on_rows = vec![Lanes::default(); chosen.rows.len()];
+            for (index, (tile, &factor)) in plan.tiles.iter().zip(&sweep.tile_factors).enumerate() {
                 let factor = Vector::new(simd, factor) * by_class[tile.class] * in_use;
                 let factor = factor.max(zero - factor).if_above(zero.filled(LEAST_GRADIENT), factor, zero);
-                let entries = tile.entries.clone();
-                let mut weights = &sweep.weights[entries.clone()];
-                if let Some(baseline) = baseline {
-                    for ((out, &weight), &upstream) in
-                        buffer.iter_mut().zip(weights).zip(&upstream[entries.clone()])
-                    {
-                        *out = ((Vector::new(simd, upstream) - baseline) * weight).lanes;
+                let (entries, its_chosen) = (tile.entries.clone(), chosen.within(tile));
+                match &sweep.recorded {
+                    Recorded::Slopes { by_tile, chosen_weights } => {
+                        for (slope, &its_slope) in
+                            slopes.iter_mut().zip(&by_tile[index * memory.dimensions()..])
+                        {
+                            *slope = (factor * its_slope + *slope).lanes;
+                        }
+                        for at in its_chosen {
+                            let pull = &mut on_rows[chosen.entries[at].1];
+                            *pull = (factor * chosen_weights[at] + *pull).lanes;
+                        }
                     }
-                    weights = &buffer[..weights.len()];
-                }
-                add_slopes(
-                    simd,
-                    factor.lanes,
-                    memory,
-                    &plan.entries[entries.clone()],
-                    weights,
-                    &sweep.points,
-                    &mut slopes,
-                );
-                while let Some(&(entry, place)) = chosen_entries.next_if(|(entry, _)| *entry < entries.end) {
-                    on_rows[place] = (factor * weights[entry - entries.start] + on_rows[place]).lanes;
+                    Recorded::Weights(weights) => {
+                        let mut weights = &weights[entries.clone()];
+                        if let Some(baseline) = baseline {
+                            buffer.clear();
+                            for (&weight, &upstream) in weights.iter().zip(&upstream[entries.clone()]) {
+                                buffer.push(((Vector::new(simd, upstream) - baseline) * weight).lanes);
+                            }
+                            weights = &buffer;
+                        }
+                        add_slopes(
+                            simd,
+                            factor.lanes,
+                            memory,
+                            &plan.entries[entries.clone()],
+                            weights,
+                            &sweep.points,
+                            &mut slopes,
+                        );
+                        for &(entry, place) in &chosen.entries[its_chosen] {
+                            on_rows[place] = (factor * weights[entry - entries.start] + on_rows[place]).lanes;
+                        }
+                    }
                 }
             }
             for (dimension, &slope) in slopes.iter().enumerate() {

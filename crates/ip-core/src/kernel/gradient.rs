@@ -2,13 +2,14 @@
 //! logarithm of its weight.
 
 use std::f32::consts::LN_2;
+use std::ops::Range;
 
 use ip_prob::InvalidSetting;
 use ip_prob::simd::{Lanes, Simd, Vector};
 use ndarray::ArrayViewMut1;
 
-use super::plan::Entry;
-use super::scores::shapes;
+use super::plan::{Entry, Tile};
+use super::scores::{first_few, shapes};
 use super::{ROWS_AT_ONCE, by_dimensions};
 use crate::Memory;
 use crate::memory::Shape;
@@ -44,9 +45,12 @@ fn add_group_slopes<S: Simd, const ROWS: usize>(
     dimensions: usize,
 ) {
     // A few slopes are summed in registers, and meet the factor at the end.
-    let (factor, mut few) = (Vector::new(simd, factor), [Lanes::default(); 3]);
-    let (points, sums) =
-        (&points[..dimensions], if ROWS == 1 { &mut few[..dimensions] } else { &mut slopes[..dimensions] });
+    let (factor, few_points, mut few) =
+        (Vector::new(simd, factor), first_few(points, dimensions), [Lanes::default(); 3]);
+    let (points, sums) = match ROWS {
+        1 => (&few_points[..dimensions], &mut few[..dimensions]),
+        _ => (&points[..dimensions], &mut slopes[..dimensions]),
+    };
     for (group, weights) in entries.as_chunks::<ROWS>().0.iter().zip(weights.as_chunks::<ROWS>().0) {
         let (shapes, mut pulls) = (shapes(memory, group, dimensions), [factor; ROWS]);
         for (pull, &weight) in pulls.iter_mut().zip(weights) {
@@ -70,8 +74,9 @@ fn add_group_slopes<S: Simd, const ROWS: usize>(
 }
 
 /// The memory rows whose own gradient is wanted.
+#[derive(Debug)]
 pub(crate) struct Chosen {
-    pub(super) rows: usize,
+    pub rows: Vec<usize>,
     /// Each of their entries in order, with its row's place among the chosen.
     pub(super) entries: Vec<(usize, usize)>,
 }
@@ -79,7 +84,7 @@ pub(crate) struct Chosen {
 impl Chosen {
     pub fn new(memory: &Memory, rows: &[usize]) -> Result<Self, InvalidSetting> {
         if rows.is_empty() {
-            return Ok(Self { rows: 0, entries: Vec::new() });
+            return Ok(Self { rows: Vec::new(), entries: Vec::new() });
         }
         let mut places = vec![None; memory.rows()];
         for (place, &row) in rows.iter().enumerate() {
@@ -89,7 +94,13 @@ impl Chosen {
         let entries = memory.plan().entries.iter().enumerate();
         let entries =
             entries.filter_map(|(index, entry)| Some((index, places[entry.row as usize]?))).collect();
-        Ok(Self { rows: rows.len(), entries })
+        Ok(Self { rows: rows.to_vec(), entries })
+    }
+
+    /// Where the entries of a tile lie in `self.entries`.
+    pub(super) fn within(&self, tile: &Tile) -> Range<usize> {
+        let before = |limit| self.entries.partition_point(|&(entry, _)| entry < limit);
+        before(tile.entries.start)..before(tile.entries.end)
     }
 }
 

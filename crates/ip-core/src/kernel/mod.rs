@@ -9,14 +9,15 @@
 mod block;
 mod classes;
 mod gradient;
+mod noise;
 mod plan;
 mod scores;
-mod scratch;
 mod sweep;
 mod wide;
 
 pub(crate) use block::{Block, BlockTape, Purpose};
 pub(crate) use gradient::{Chosen, row_gradient};
+pub(crate) use noise::Noise;
 pub(crate) use plan::Plan;
 pub(crate) use scores::precise_distance;
 

@@ -53,12 +53,13 @@ impl Plan {
             total = end;
         }
 
-        let heaviest = memory.highest_log_peak();
+        let (log_peaks, heaviest) = (memory.log_peaks(), largest(memory.log_peaks()));
         let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
         for_each_vote(memory.targets(), |row, class, log_share| {
-            let height = ((memory.log_peak(row) + log_share - heaviest) * LOG2_E).max(f32::MIN.into());
-            entries[next[class]] = Entry { row: row as u32, height: height as f32 };
-            next[class] += 1;
+            let height = (log_peaks[row] + log_share - heaviest) * LOG2_E;
+            let place = next[class];
+            next[class] = place + 1;
+            entries[place] = Entry { row: row as u32, height: height as f32 };
         });
         let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
         Self { entries, tiles, classes, heaviest, log_base }
@@ -73,8 +74,17 @@ impl Tile {
             Targets::Soft(labels) => f64::from(labels.view()[[entry.row as usize, self.class]]).ln(),
             _ => 0.0,
         };
-        memory.log_peak(entry.row as usize) + share
+        memory.log_peaks()[entry.row as usize] + share
     }
+}
+
+/// The largest of finite values, from eight running maxima that do not wait on each other.
+fn largest(values: &[f64]) -> f64 {
+    let larger = |a: f64, b: f64| if b > a { b } else { a };
+    let (whole, rest) = values.as_chunks::<8>();
+    let partial =
+        whole.iter().fold([f64::MIN; 8], |most, chunk| std::array::from_fn(|i| larger(most[i], chunk[i])));
+    partial.iter().chain(rest).copied().fold(f64::MIN, larger)
 }
 
 /// Calls `vote(row, class, log_share)` in row order.

@@ -33,7 +33,8 @@ fn score_groups<S: Simd, const ROWS: usize>(
     out: &mut [Lanes],
     dimensions: usize,
 ) -> Lanes {
-    let (points, mut best) = (&points[..dimensions], Vector::splat(simd, f32::MIN));
+    let (few, mut best) = (first_few(points, dimensions), Vector::splat(simd, f32::MIN));
+    let points = if ROWS == 1 { &few[..dimensions] } else { &points[..dimensions] };
     for (group, out) in entries.as_chunks::<ROWS>().0.iter().zip(out.as_chunks_mut::<ROWS>().0) {
         let shapes = shapes(memory, group, dimensions);
         let mut scores = [best; ROWS];
@@ -73,6 +74,12 @@ fn subtract_distances<S: Simd, const ROWS: usize>(
             *score = offset.negated_mul_add(offset * shape[dimension].curvature, *score);
         }
     }
+}
+
+/// A local copy of up to three points, which the compiler can keep in registers.
+#[inline(always)]
+pub(super) fn first_few(points: &[Lanes], dimensions: usize) -> [Lanes; 3] {
+    [points[0], points[1.min(dimensions - 1)], points[2.min(dimensions - 1)]]
 }
 
 /// The rows of a group of entries.

@@ -5,10 +5,36 @@ use std::f32::consts::LN_2;
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
 use super::NEGLIGIBLE_BITS;
+use super::gradient::{Chosen, add_slopes};
 use super::plan::{Plan, TILE_ENTRIES};
 use super::scores::{Rescored, hide, score};
-use super::scratch::Scratch;
 use crate::Memory;
+
+/// What a sweep keeps besides the masses.
+#[derive(Clone, Copy)]
+pub(super) enum Record<'a> {
+    Nothing,
+    /// Every entry's weight.
+    Weights,
+    /// Each tile's slopes, summed while its weights are in the cache, and the chosen weights.
+    Slopes(&'a Chosen),
+}
+
+/// Weights are relative to their tile's largest.
+#[derive(Debug)]
+pub(super) enum Recorded {
+    Weights(Vec<Lanes>),
+    Slopes { by_tile: Vec<Lanes>, chosen_weights: Vec<Lanes> },
+}
+
+impl Recorded {
+    pub fn weights(&self) -> &[Lanes] {
+        match self {
+            Self::Weights(weights) => weights,
+            Self::Slopes { .. } => &[],
+        }
+    }
+}
 
 /// How a block of queries is swept, whatever the draw.
 pub(super) struct Sweeper<'a> {
@@ -17,7 +43,7 @@ pub(super) struct Sweeper<'a> {
     pub used_lanes: usize,
     /// The `u32` bits of each lane's identity.
     pub hidden: Option<Lanes>,
-    pub keep_weights: bool,
+    pub record: Record<'a>,
     /// A lane whose best score is this many bits down is scored again in double precision.
     pub far_bits: f32,
 }
@@ -26,9 +52,8 @@ pub(super) struct Sweeper<'a> {
 pub(super) struct Sweep {
     /// One vector a dimension.
     pub points: Vec<Lanes>,
-    /// Each entry's weight over its tile's largest, if kept.
-    pub weights: Scratch,
-    /// For each tile, what turns those weights into shares of their class.
+    pub recorded: Recorded,
+    /// For each tile, what turns its weights into shares of their class.
     pub tile_factors: Vec<Lanes>,
     /// `ln(H / G)` of each class.
     pub log_posterior: Vec<Lanes>,
@@ -74,7 +99,7 @@ impl Sweeper<'_> {
         let plan = self.memory.plan();
         let mut far: Vec<Rescored> = Vec::new();
         loop {
-            let (tiles, weights) = self.weigh_tiles(simd, &points, &far);
+            let (tiles, recorded) = self.weigh_tiles(simd, &points, &far);
             let (mut classes, mut total) = (vec![Mass::NONE; plan.classes], Mass::NONE);
             for (tile, mass) in plan.tiles.iter().zip(&tiles) {
                 classes[tile.class].add(simd, mass);
@@ -102,20 +127,27 @@ impl Sweeper<'_> {
                 log_posterior.push(((Vector::new(simd, class.peak) - total.peak) * LN_2 + ratio.ln()).lanes);
             }
             let log_density = log_density(simd, plan, &total, &far);
-            return Sweep { points, weights, tile_factors, log_posterior, log_density };
+            return Sweep { points, recorded, tile_factors, log_posterior, log_density };
         }
     }
 
-    /// The mass of each tile, and every entry's weight if those are kept.
+    /// The mass of each tile, and what is to be recorded.
     #[inline(always)]
-    fn weigh_tiles<S: Simd>(&self, simd: S, points: &[Lanes], far: &[Rescored]) -> (Vec<Mass>, Scratch) {
+    fn weigh_tiles<S: Simd>(&self, simd: S, points: &[Lanes], far: &[Rescored]) -> (Vec<Mass>, Recorded) {
         let plan = self.memory.plan();
         let mut masses = Vec::with_capacity(plan.tiles.len());
-        let mut weights = Scratch::new(if self.keep_weights { plan.entries.len() } else { TILE_ENTRIES });
-        for tile in &plan.tiles {
+        let mut recorded = match self.record {
+            Record::Nothing => Recorded::Weights(Vec::new()),
+            Record::Weights => Recorded::Weights(Vec::with_capacity(plan.entries.len())),
+            Record::Slopes(_) => Recorded::Slopes {
+                by_tile: vec![Lanes::default(); plan.tiles.len() * points.len()],
+                chosen_weights: Vec::new(),
+            },
+        };
+        let mut buffer = [Lanes::default(); TILE_ENTRIES];
+        for (index, tile) in plan.tiles.iter().enumerate() {
             let entries = &plan.entries[tile.entries.clone()];
-            let scores =
-                &mut weights[if self.keep_weights { tile.entries.start } else { 0 }..][..entries.len()];
+            let scores = &mut buffer[..entries.len()];
             let mut peak = Vector::new(simd, score(simd, self.memory, entries, points, scores));
             if let Some(ids) = self.hidden {
                 hide(simd, self.memory, entries, ids, scores);
@@ -139,8 +171,18 @@ impl Sweeper<'_> {
                     || exponentiate(peak, scores),
                 ),
             });
+            match (self.record, &mut recorded) {
+                (Record::Weights, Recorded::Weights(weights)) => weights.extend_from_slice(scores),
+                (Record::Slopes(chosen), Recorded::Slopes { by_tile, chosen_weights }) => {
+                    let slopes = &mut by_tile[index * points.len()..][..points.len()];
+                    add_slopes(simd, Lanes([1.0; LANES]), self.memory, entries, scores, points, slopes);
+                    let its_entries = chosen.entries[chosen.within(tile)].iter();
+                    chosen_weights.extend(its_entries.map(|(entry, _)| scores[entry - tile.entries.start]));
+                }
+                _ => {}
+            }
         }
-        (masses, weights)
+        (masses, recorded)
     }
 }
 

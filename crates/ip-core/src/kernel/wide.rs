@@ -17,7 +17,7 @@ pub(super) fn add_shares<S: Simd>(simd: S, plan: &Plan, sweep: &Sweep, draws: us
     for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
         let factor = Vector::new(simd, factor) / draws as f32;
         for (share, &weight) in
-            shares[tile.entries.clone()].iter_mut().zip(&sweep.weights[tile.entries.clone()])
+            shares[tile.entries.clone()].iter_mut().zip(&sweep.recorded.weights()[tile.entries.clone()])
         {
             *share = (factor * weight + *share).lanes;
         }
@@ -116,7 +116,8 @@ pub(super) fn draw_mean<S: Simd>(simd: S, plan: &Plan, sweep: &Sweep, values: &[
     let mut mean = Vector::splat(simd, 0.0);
     for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
         let mut sum = mean.filled(0.0);
-        for (&value, &weight) in values[tile.entries.clone()].iter().zip(&sweep.weights[tile.entries.clone()])
+        for (&value, &weight) in
+            values[tile.entries.clone()].iter().zip(&sweep.recorded.weights()[tile.entries.clone()])
         {
             sum = Vector::new(simd, value).mul_add(Vector::new(simd, weight), sum);
         }

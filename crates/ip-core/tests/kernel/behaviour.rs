@@ -22,8 +22,8 @@ fn neither_the_batch_nor_the_threads_change_a_bit() {
         let run = |threads| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let (posterior, tape) =
-                    problem.ask(Arch::new(), |q| memory.posterior_with_tape(q, 0.0).unwrap());
-                (tape.backward(Array2::ones(posterior.values.dim()).view(), &[3, 50]).unwrap(), posterior)
+                    problem.ask(Arch::new(), |q| memory.posterior_with_tape(q, 0.0, &[3, 50]).unwrap());
+                (tape.backward(Array2::ones(posterior.values.dim()).view()).unwrap(), posterior)
             })
         };
         assert_eq!(run(1), run(3));

@@ -15,7 +15,7 @@ fn check_values(problem: &Problem, context: impl std::fmt::Debug + Copy) {
     for arch in architectures() {
         let found = problem.ask(arch, |query| match problem.epsilon {
             0.0 => memory.posterior(query).unwrap(),
-            epsilon => memory.posterior_with_tape(query, epsilon).unwrap().0,
+            epsilon => memory.posterior_with_tape(query, epsilon, &[]).unwrap().0,
         });
         for (&found, &expected) in found.values.iter().zip(&values) {
             assert_close(found, expected, 1e-4 + 2e-6 * expected.abs(), context);
@@ -40,8 +40,8 @@ fn check_gradient(problem: &Problem, context: impl std::fmt::Debug + Copy) {
     let chosen: Vec<usize> = (0..memory.rows()).rev().step_by(2).collect();
     for arch in architectures() {
         let (_, tape) =
-            problem.ask(arch, |query| memory.posterior_with_tape(query, problem.epsilon).unwrap());
-        let found = tape.backward(single(&upstream).view(), &chosen).unwrap();
+            problem.ask(arch, |query| memory.posterior_with_tape(query, problem.epsilon, &chosen).unwrap());
+        let found = tape.backward(single(&upstream).view()).unwrap();
         let parts = [found.rows.means, found.rows.log_vars, found.queries.means, found.queries.log_vars];
         for (part, gradient) in parts.iter().enumerate() {
             let direction = uniform(rng, gradient.dim(), 1.0);
@@ -114,10 +114,8 @@ fn a_distant_query_between_rows_of_one_variance_is_still_resolved() {
     problem.parameters[2].column_mut(0).fill(1e4);
     check_values(&problem, "far along one axis");
     let (_, tape) =
-        problem.ask(Arch::new(), |query| problem.memory().posterior_with_tape(query, 0.0).unwrap());
-    assert!(
-        tape.backward(Array2::ones((5, 3)).view(), &[0]).unwrap().queries.means.iter().all(|g| g.is_finite())
-    );
+        problem.ask(Arch::new(), |query| problem.memory().posterior_with_tape(query, 0.0, &[0]).unwrap());
+    assert!(tape.backward(Array2::ones((5, 3)).view()).unwrap().queries.means.iter().all(|g| g.is_finite()));
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn check(case: &Case, kind: Kind, query: &Query) {
     let probability = |value: f32| if kind == Kind::Wide { value } else { value.exp() };
     let context = (&case.name, kind);
 
-    let (taped, tape) = memory.posterior_with_tape(query, 0.0).unwrap();
+    let (taped, tape) = memory.posterior_with_tape(query, 0.0, &[0]).unwrap();
     for posterior in [&memory.posterior(query).unwrap(), &taped] {
         for (&value, &expected) in posterior.values.iter().zip(&case.posterior) {
             assert_close(probability(value), expected, 1e-4, context);
@@ -52,7 +52,7 @@ fn check(case: &Case, kind: Kind, query: &Query) {
 
     let mut upstream = Array2::zeros(taped.values.dim());
     upstream[[0, 0]] = if kind == Kind::Wide { 1.0 } else { probability(taped.values[[0, 0]]) };
-    let gradient = tape.backward(upstream.view(), &[]).unwrap().queries.means;
+    let gradient = tape.backward(upstream.view()).unwrap().queries.means;
     let largest = case.d_first_class_d_leading_z.iter().fold(0.0, |most: f64, slope| most.max(slope.abs()));
     for (&found, &expected) in gradient.iter().zip(&case.d_first_class_d_leading_z) {
         assert_close(found, expected, (1e-3 * largest).max(1e-6), context);

@@ -92,7 +92,8 @@ impl Learner for MlpLearner<'_> {
         let parts = slices.into_par_iter().map(|(mut batch, rows)| {
             gather_into(inputs, rows, batch.view_mut()).map(|()| self.network.activations(batch.view()))
         });
-        self.outputs = stack(&parts.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?);
+        let parts: Vec<_> = parts.collect();
+        self.outputs = stack(&parts.into_iter().collect::<Result<Vec<_>, _>>()?);
         Ok(self.outputs[self.outputs.len() - 1].view().to_owned())
     }
 

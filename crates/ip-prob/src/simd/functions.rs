@@ -11,7 +11,7 @@ const MANTISSA_BITS: u32 = 23;
 impl<S: Simd> Vector<S> {
     /// The polynomial with these coefficients, highest power first.
     #[inline(always)]
-    fn polynomial<const N: usize>(self, coefficients: [f32; N]) -> Self {
+    pub fn polynomial<const N: usize>(self, coefficients: [f32; N]) -> Self {
         let mut value = self.filled(coefficients[0]);
         for &coefficient in &coefficients[1..] {
             value = value.mul_add(self, self.filled(coefficient));

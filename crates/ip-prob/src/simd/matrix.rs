@@ -52,7 +52,7 @@ impl LaneMatrix {
 
     /// The number of vectors in a row.
     #[inline(always)]
-    fn stride(&self) -> usize {
+    pub fn stride(&self) -> usize {
         self.columns.div_ceil(LANES)
     }
 
@@ -90,6 +90,17 @@ impl LaneMatrix {
     /// Every value, row after row, with the padding, which must stay 0.
     pub fn padded_mut(&mut self) -> &mut [f32] {
         cast_slice_mut(&mut self.vectors)
+    }
+
+    /// Every vector, row after row.
+    #[inline(always)]
+    pub fn vectors(&self) -> &[Lanes] {
+        &self.vectors
+    }
+
+    /// Every vector, row after row. The padding must stay 0.
+    pub fn vectors_mut(&mut self) -> &mut [Lanes] {
+        &mut self.vectors
     }
 
     /// The vectors of one row.

@@ -111,6 +111,13 @@ impl<S: Simd> Vector<S> {
         by_register!(this, factor, term => |simd| simd.negate_mul_add_e_f32s(this, factor, term))
     }
 
+    /// The square root.
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        let this = self;
+        by_register!(this => |simd| simd.sqrt_f32s(this))
+    }
+
     /// The larger value in each lane. Neither side may be NaN.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {

@@ -1,0 +1,179 @@
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use cipnn::Keep;
+use clap::{Args, ValueEnum};
+use ip_nn::{Progress, Schedule, softmax};
+use ip_pipeline::{Pipeline, Settings};
+
+use crate::failure::Usage;
+use crate::output::{check_output, note};
+use crate::source::Data;
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Fit {
+    #[command(flatten)]
+    data: Data,
+
+    /// Where to save the model
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+
+    /// The kind of classifier
+    #[arg(long, value_enum, default_value_t = Kind::Cipnn, ignore_case = true)]
+    model: Kind,
+
+    /// The settings to start from; other options change single ones
+    #[arg(long, value_enum, default_value_t = Recipe::Default, ignore_case = true)]
+    recipe: Recipe,
+
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// An exact posterior over remembered training rows
+    Cipnn,
+    /// The same network with a softmax on top
+    Softmax,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Recipe {
+    /// The most accurate that we know
+    Default,
+    /// The paper's, exactly
+    Paper,
+}
+
+/// A model takes the options that it uses. Any that are left do not apply to it.
+#[derive(Args, Clone, serde::Serialize)]
+struct Options {
+    /// Passes over the training rows
+    #[arg(long, value_name = "N", help_heading = "Training")]
+    epochs: Option<usize>,
+
+    /// Rows in a step
+    #[arg(long, value_name = "ROWS", help_heading = "Training")]
+    batch: Option<usize>,
+
+    /// Adam's first learning rate
+    #[arg(long, value_name = "RATE", help_heading = "Training")]
+    learning_rate: Option<f32>,
+
+    /// Widths of the hidden layers, such as 128,36
+    #[arg(long, value_name = "WIDTHS", value_delimiter = ',', help_heading = "Training")]
+    hidden: Option<Vec<usize>>,
+
+    /// Latent dimensions
+    #[arg(long, value_name = "N", help_heading = "Posterior")]
+    latent: Option<usize>,
+
+    /// Recent rows remembered during training
+    #[arg(long, value_name = "T", help_heading = "Posterior")]
+    memory: Option<usize>,
+
+    /// Training rows that the finished model keeps
+    #[arg(long, value_name = "ROWS", help_heading = "Posterior")]
+    keep: Option<usize>,
+
+    /// The regulariser's factor, from 0 to 1: one value, or one a dimension
+    #[arg(long, value_name = "G", value_delimiter = ',', help_heading = "Posterior")]
+    gamma: Option<Vec<f32>>,
+
+    /// The regulariser's weight
+    #[arg(long, value_name = "B", help_heading = "Posterior")]
+    beta: Option<f32>,
+
+    /// The least that a density counts as during training
+    #[arg(long, value_name = "E", help_heading = "Posterior")]
+    epsilon: Option<f64>,
+}
+
+fn take<T>(option: &mut Option<impl Into<T>>, setting: &mut T) {
+    if let Some(value) = option.take() {
+        *setting = value.into();
+    }
+}
+
+impl Options {
+    fn take_network(&mut self, hidden: &mut Vec<usize>, schedule: &mut Schedule) {
+        take(&mut self.hidden, hidden);
+        take(&mut self.epochs, &mut schedule.epochs);
+        take(&mut self.batch, &mut schedule.batch);
+        take(&mut self.learning_rate, &mut schedule.learning_rate);
+    }
+
+    fn take_cipnn(&mut self, mut config: cipnn::Config) -> Settings {
+        self.take_network(&mut config.hidden, &mut config.schedule);
+        take(&mut self.latent, &mut config.latent);
+        take(&mut self.memory, &mut config.memory);
+        take(&mut self.keep.take().map(Keep::Rows), &mut config.keep);
+        take(&mut self.gamma, &mut config.gamma);
+        take(&mut self.beta, &mut config.beta);
+        take(&mut self.epsilon, &mut config.epsilon);
+        Settings::Cipnn(config)
+    }
+
+    fn take_softmax(&mut self, mut config: softmax::Config) -> Settings {
+        self.take_network(&mut config.hidden, &mut config.schedule);
+        Settings::Softmax(config)
+    }
+
+    fn refuse_the_rest(&self, model: &str) -> Result<()> {
+        let given = serde_json::to_value(self)?;
+        match given.as_object().into_iter().flatten().find(|(_, value)| !value.is_null()) {
+            Some((name, _)) => {
+                Err(Usage(format!("--{} does not apply to --model {model}", name.replace('_', "-"))).into())
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Fit {
+    fn settings(&self) -> Result<Settings> {
+        let (mut options, paper) = (self.options.clone(), self.recipe == Recipe::Paper);
+        let settings = match self.model {
+            Kind::Cipnn => {
+                options.take_cipnn(if paper { cipnn::Config::paper() } else { Default::default() })
+            }
+            Kind::Softmax => {
+                options.take_softmax(if paper { softmax::Config::paper() } else { Default::default() })
+            }
+        };
+        options.refuse_the_rest(settings.name())?;
+        settings.check()?;
+        Ok(settings.with_seed(self.seed))
+    }
+
+    pub fn run(&self, offline: bool) -> Result<()> {
+        let settings = self.settings()?;
+        check_output(&self.output, [])?;
+        let (data, start) = (self.data.load(offline)?, Instant::now());
+        let (mut bar, mut last) = (indet::progress::training("Training"), None);
+        let pipeline = Pipeline::fit(&settings, &data, &mut |progress: &Progress| -> ControlFlow<()> {
+            last = Some(*progress);
+            bar(progress)
+        })?;
+        drop(bar);
+        pipeline.save(&self.output)?;
+        let training = last
+            .map(|last| format!(" ({} epochs, final loss {:.4})", last.epochs, last.loss))
+            .unwrap_or_default();
+        let (name, rows, seconds) = (settings.name(), data.rows(), start.elapsed().as_secs_f32());
+        note(format_args!(
+            "Fitted {name} to {rows} rows in {seconds:.1} s{training}. Saved {}.",
+            self.output.display()
+        ));
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use ip_pipeline::{Description, FORMAT_VERSION, Pipeline};
+use serde_json::Value;
+
+use crate::output::{print_fields, print_json};
+
+#[derive(Args)]
+pub struct Info {
+    /// A file written by `indet fit`
+    model: PathBuf,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(serde::Serialize)]
+struct Report<'a> {
+    format_version: u64,
+    model: &'a str,
+    holds_training_data: bool,
+    remembered_rows: Option<usize>,
+    #[serde(flatten)]
+    description: &'a Description,
+}
+
+impl Info {
+    pub fn run(&self) -> Result<()> {
+        let pipeline = Pipeline::open(&self.model)?;
+        let (description, remembered_rows) = (pipeline.description(), pipeline.model().remembered_rows());
+        let (model, holds_training_data) = (description.settings.name(), remembered_rows.is_some());
+        if self.json {
+            return print_json(&Report {
+                format_version: FORMAT_VERSION,
+                model,
+                holds_training_data,
+                remembered_rows,
+                description,
+            });
+        }
+        let mut fields = vec![
+            ("model".into(), model.into()),
+            ("format version".into(), FORMAT_VERSION.to_string()),
+            ("inputs".into(), description.schema.to_string()),
+            ("label".into(), description.label.escape_debug().to_string()),
+            ("classes".into(), description.classes.join(", ").escape_debug().to_string()),
+            ("training rows".into(), description.training_rows.to_string()),
+        ];
+        // Through text, so that single-precision settings keep their short form.
+        add_settings("", &serde_json::from_str(&serde_json::to_string(&description.settings)?)?, &mut fields);
+        if let Some(rows) = remembered_rows {
+            let warning =
+                format!("holds training data: the encodings, labels and row numbers of {rows} rows");
+            fields.push(("privacy".into(), warning));
+        }
+        print_fields(&fields)
+    }
+}
+
+fn add_settings(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
+    let text = match value {
+        Value::Object(settings) => {
+            for (inner, value) in settings.iter().filter(|(inner, _)| *inner != "model") {
+                add_settings(format!("{} {inner}", name.trim_end_matches("schedule")).trim(), value, fields);
+            }
+            return;
+        }
+        Value::Array(values) => Vec::from_iter(values.iter().map(Value::to_string)).join(","),
+        Value::String(text) => text.clone(),
+        Value::Null => "automatic".into(),
+        other => other.to_string(),
+    };
+    fields.push((name.replace('_', " "), text));
+}

@@ -1,0 +1,55 @@
+//! The `indet` command.
+
+mod evaluate;
+mod failure;
+mod fit;
+mod info;
+mod output;
+mod predict;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Classifiers whose probabilities can be trusted and traced
+#[derive(Parser)]
+#[command(name = "indet", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Threads to use; results do not depend on it [default: one a core]
+    #[arg(long, global = true, display_order = 100, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
+    /// Never download anything (or set INDET_OFFLINE=1)
+    #[arg(long, global = true, display_order = 101)]
+    offline: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a model and save it
+    Fit(Box<fit::Fit>),
+    /// Write each row's class probabilities as CSV
+    Predict(predict::Predict),
+    /// Score a model on labelled data
+    Evaluate(evaluate::Evaluate),
+    /// Describe a model file
+    Info(info::Info),
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build_global()?;
+    match arguments.command {
+        Command::Fit(fit) => fit.run(arguments.offline),
+        Command::Predict(predict) => predict.run(arguments.offline),
+        Command::Evaluate(evaluate) => evaluate.run(arguments.offline),
+        Command::Info(info) => info.run(),
+    }
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,41 @@
+//! Progress bars on standard error. They draw nothing unless it is a terminal.
+
+use std::ops::ControlFlow;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ip_data::Transfer;
+use ip_nn::Progress;
+
+fn bar(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// An observer of training that shows a bar until it is dropped.
+pub fn training(title: &str) -> impl FnMut(&Progress) -> ControlFlow<()> + Send + use<> {
+    let bar = bar("{prefix} {wide_bar} {msg}, {eta} left").with_prefix(title.to_owned());
+    move |progress| {
+        // A step takes less time than a redraw.
+        if progress.step % 64 == 1 {
+            bar.update(|state| {
+                state.set_len(progress.steps as u64);
+                state.set_pos(progress.step as u64);
+            });
+            bar.set_message(format!(
+                "epoch {}/{}, loss {:.4}",
+                progress.epoch, progress.epochs, progress.loss
+            ));
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// An observer of downloads that shows a bar until it is dropped.
+pub fn downloads() -> impl FnMut(Transfer) {
+    let bar = bar("Downloading {msg} {wide_bar} {bytes} of {total_bytes}");
+    move |transfer| {
+        bar.set_message(transfer.file.to_owned());
+        bar.set_length(transfer.total.unwrap_or(transfer.received));
+        bar.set_position(transfer.received);
+    }
+}

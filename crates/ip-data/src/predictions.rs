@@ -1,0 +1,142 @@
+//! Predictions as CSV.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use ip_prob::Predictions;
+use rayon::prelude::*;
+
+use crate::NamedLabels;
+
+/// Rows that one thread turns into text at a time.
+const TASK_ROWS: usize = 1024;
+
+/// Keeps a spreadsheet from running a cell as a formula, by putting an apostrophe first. Numbers
+/// are left alone. [`unguard_cell`] undoes it.
+pub fn guard_cell(text: &str) -> Cow<'_, str> {
+    if needs_guard(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// The text that [`guard_cell`] was given.
+pub fn unguard_cell(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| needs_guard(text)).unwrap_or(cell)
+}
+
+/// Text that only looks guarded is guarded too, so that the guard can be undone.
+fn needs_guard(text: &str) -> bool {
+    let bare = text.trim_start_matches('\'');
+    let number = bare.parse().is_ok_and(f64::is_finite);
+    !number && (bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@']))
+}
+
+/// Text as one guarded and quoted CSV cell.
+fn cell(text: &str) -> String {
+    let text = guard_cell(text);
+    // Semicolons and tabs separate cells in some spreadsheets.
+    if text.contains([',', ';', '\t', '"', '\n', '\r']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text.into()
+    }
+}
+
+/// Writes a probability in full, even one too small for a double.
+fn push_probability(line: &mut String, log_probability: f64) {
+    let probability = log_probability.exp();
+    if probability.is_normal() || log_probability == f64::NEG_INFINITY {
+        line.push_str(ryu::Buffer::new().format(probability));
+    } else {
+        let decades = log_probability / std::f64::consts::LN_10;
+        let _ = write!(line, "{:.12}e{:.0}", 10f64.powf(decades - decades.floor()), decades.floor());
+    }
+}
+
+/// Writes `row`, `prediction`, one `p_<class>` a class, `novelty` and the label, batch by batch.
+#[derive(Debug)]
+pub struct PredictionWriter<W> {
+    out: W,
+    classes: Vec<String>,
+    rows: usize,
+}
+
+impl<W: Write> PredictionWriter<W> {
+    /// Writes the header.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn new(mut out: W, classes: &[String], label: Option<&str>) -> io::Result<Self> {
+        let mut names = vec!["row".to_owned(), "prediction".to_owned()];
+        names.extend(classes.iter().map(|class| format!("p_{class}")));
+        names.extend(["novelty"].into_iter().chain(label).map(String::from));
+        writeln!(out, "{}", Vec::from_iter(names.iter().map(|name| cell(name))).join(","))?;
+        Ok(Self { out, classes: classes.iter().map(|class| cell(class)).collect(), rows: 0 })
+    }
+
+    /// Writes the next rows.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn write(&mut self, predictions: &Predictions, labels: Option<&NamedLabels>) -> io::Result<()> {
+        let Predictions { log_probabilities, novelty } = predictions;
+        let (classes, first) = (&self.classes, self.rows + 1);
+        let truths = labels.map(|named| {
+            (Vec::from_iter(named.classes.iter().map(|class| cell(class))), named.labels.indices())
+        });
+        let lines = |start: usize| {
+            let mut text = String::new();
+            for row in start..log_probabilities.rows().min(start + TASK_ROWS) {
+                let _ = write!(text, "{},{},", first + row, classes[log_probabilities.top_class(row)]);
+                for &log_probability in log_probabilities.view().row(row) {
+                    push_probability(&mut text, log_probability);
+                    text.push(',');
+                }
+                text.push_str(ryu::Buffer::new().format(novelty[row]));
+                if let Some((names, indices)) = &truths {
+                    text.extend([",", &names[indices[row] as usize]]);
+                }
+                text.push('\n');
+            }
+            text
+        };
+        let parts: Vec<String> =
+            (0..log_probabilities.rows()).into_par_iter().step_by(TASK_ROWS).map(lines).collect();
+        self.rows += log_probabilities.rows();
+        parts.iter().try_for_each(|part| self.out.write_all(part.as_bytes()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_are_guarded_reversibly_and_numbers_are_not() {
+        for (text, guarded) in [
+            ("=1+1", "'=1+1"),
+            ("'=1+1", "''=1+1"),
+            ("@x", "'@x"),
+            ("-inf", "'-inf"),
+            (" =a", "' =a"),
+            ("-1", "-1"),
+            ("'-1", "'-1"),
+            ("'tis", "'tis"),
+        ] {
+            assert_eq!(guard_cell(text), guarded);
+            assert_eq!(unguard_cell(guarded), text);
+        }
+        assert_eq!(cell("a,\"b\""), "\"a,\"\"b\"\"\"");
+    }
+
+    #[test]
+    fn tiny_probabilities_keep_their_digits() {
+        let text = |log_probability| {
+            let mut text = String::new();
+            push_probability(&mut text, log_probability);
+            text
+        };
+        // e^-1000 = 5.0759588975e-435
+        assert!(text(-1000.0).starts_with("5.0759588975") && text(-1000.0).ends_with("e-435"));
+        assert_eq!([text(0.0), text(f64::NEG_INFINITY)], ["1.0", "0.0"]);
+    }
+}

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+/// Why a whole model cannot be fitted, asked, saved or opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message describes its variant and fields")]
+pub enum Error {
+    #[error(transparent)]
+    Setting(#[from] ip_prob::InvalidSetting),
+    #[error(transparent)]
+    Data(#[from] ip_data::Error),
+    #[error(transparent)]
+    Neural(ip_nn::Error),
+    #[error(transparent)]
+    Scoring(#[from] ip_eval::Error),
+    #[error("the data has no labels")]
+    NoLabels,
+    #[error("the model takes {expected}, but the data holds {found}")]
+    WrongInputs { expected: String, found: String },
+    #[error("the data lacks columns that the model needs: {names}")]
+    MissingColumns { names: String },
+    #[error("the model file is truncated or corrupt: {problem}")]
+    Corrupt { problem: String },
+    #[error("the file is not an indet model")]
+    NotAModel,
+    #[error("the model has format version {found}, but this indet reads up to {newest}; upgrade indet")]
+    NewerFormat { found: u64, newest: u64 },
+    #[error("{}: {cause}", path.display())]
+    InFile { path: PathBuf, cause: Box<Error> },
+}
+
+impl From<ip_nn::Error> for Error {
+    fn from(error: ip_nn::Error) -> Self {
+        match error {
+            ip_nn::Error::Setting(setting) => Self::Setting(setting),
+            other => Self::Neural(other),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The model file: one safetensors file, described in `docs/model-file.md`.
+
+mod models;
+mod tensors;
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Description, Error, Pipeline};
+use tensors::Tensors;
+
+/// The version of the files that are written, and the newest that can be read.
+pub const FORMAT_VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Header<D> {
+    format_version: u64,
+    #[serde(flatten)]
+    description: D,
+}
+
+fn corrupt(problem: impl std::fmt::Display) -> Error {
+    Error::Corrupt { problem: problem.to_string() }
+}
+
+impl Pipeline {
+    /// The model file's contents. Equal models give equal bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut tensors = Tensors::default();
+        models::store(&self.model, &mut tensors);
+        let header = Header { format_version: FORMAT_VERSION, description: &self.description };
+        tensors.into_bytes(serde_json::to_string(&header).expect("a description is plain data"))
+    }
+
+    /// Reads a model file's contents.
+    ///
+    /// # Errors
+    /// If they are not a model, are damaged, or come from a newer indet.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let (tensors, header) = Tensors::parse(bytes)?;
+        let found = serde_json::from_str::<Header<()>>(&header).map_err(corrupt)?.format_version;
+        if found > FORMAT_VERSION {
+            return Err(Error::NewerFormat { found, newest: FORMAT_VERSION });
+        }
+        tensors.verify(&header)?;
+        let description = serde_json::from_str::<Header<Description>>(&header).map_err(corrupt)?.description;
+        Ok(Self { model: models::restore(&description, &tensors).map_err(corrupt)?, description })
+    }
+
+    /// Writes the model file. If that fails or is interrupted, an existing file is untouched.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        Ok(ip_data::write_atomically(path, |file| {
+            file.write_all(&self.to_bytes()).map_err(ip_data::Error::io(path))
+        })?)
+    }
+
+    /// Opens a model file.
+    ///
+    /// # Errors
+    /// If it cannot be read, and as [`Pipeline::from_bytes`].
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let (mut file, mut bytes) =
+            (std::fs::File::open(path).map_err(ip_data::Error::io(path))?, Vec::new());
+        // A large data file given by mistake is refused by its first bytes.
+        Read::by_ref(&mut file)
+            .take(tensors::PREFIX as u64)
+            .read_to_end(&mut bytes)
+            .map_err(ip_data::Error::io(path))?;
+        if tensors::could_be_safetensors(&bytes) {
+            file.read_to_end(&mut bytes).map_err(ip_data::Error::io(path))?;
+        }
+        Self::from_bytes(&bytes).map_err(|cause| Error::InFile { path: path.into(), cause: Box::new(cause) })
+    }
+}
