@@ -70,12 +70,29 @@ impl Images {
         let ((train, labels), (test, _)) = (load("train")?, load("test")?);
         Ok(Self { train, labels, test })
     }
+
+    /// The arrays as the peers read them: file names and plain bytes.
+    pub fn raw_arrays(&self) -> [(&'static str, Vec<u8>); 3] {
+        let pixels = |images: &Pixels| images.0.iter().copied().collect();
+        let labels = self.labels.indices().iter().map(|&class| class as u8).collect();
+        [("train", pixels(&self.train)), ("labels", labels), ("test", pixels(&self.test))]
+    }
 }
 
 /// Does a task's unit of work so many times, and returns how long that took.
 pub type Timer<'a> = Box<dyn Fn(usize) -> Result<Duration> + 'a>;
 
 impl Task {
+    /// The named set that it works on.
+    pub fn data_set(self) -> &'static str {
+        "mnist"
+    }
+
+    /// The programs in `peers/` that do the same work.
+    pub fn peers(self) -> &'static [&'static str] {
+        &["torch", "jax"]
+    }
+
     /// How many units make one measurement, as in the peers.
     pub fn repeats(self) -> usize {
         if matches!(self, Self::Predict(..)) { 1 } else { 150 }

@@ -1,17 +1,55 @@
-use indet_benches::*;
-fn main() {
-    let d = Images::load(&ip_data::Store::from_env().unwrap(), "mnist").unwrap();
-    let a: Vec<String> = std::env::args().skip(1).collect();
-    for w in WORKLOADS {
-        if !a.is_empty() && !a.iter().any(|x| x == w.name) {
-            continue;
-        }
-        let t = w.task.prepare(&d).unwrap();
-        let n = w.task.repeats() * if std::env::var("LONG").is_ok() { 10 } else { 1 };
-        print!("{}", w.name);
-        for _ in 0..5 {
-            print!(" {:.3}", t(n).unwrap().as_secs_f64() * 1e3 / n as f64);
-        }
-        println!();
+//! The project's tasks: `cargo xtask reproduce`, `data` and `compare`.
+
+mod compare;
+mod data;
+mod reproduce;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+struct Arguments {
+    #[command(subcommand)]
+    task: Task,
+
+    /// Threads to use [default: one a core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
+    /// Never download anything (or set INDET_OFFLINE=1)
+    #[arg(long, global = true)]
+    offline: bool,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Run the papers' experiments, and print our figures beside theirs
+    Reproduce(reproduce::Reproduce),
+    /// Download or import named data sets
+    Data(data::Data),
+    /// Time indet beside PyTorch and JAX
+    Compare(compare::Compare),
+}
+
+/// The top of the checkout.
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build_global()?;
+    let mut store = ip_data::Store::from_env()?;
+    store.offline |= arguments.offline;
+    match arguments.task {
+        Task::Reproduce(task) => task.run(store),
+        Task::Data(task) => task.run(&store),
+        Task::Compare(task) => task.run(&store),
     }
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).map_or_else(|error| indet::failure::report(&error), |()| ExitCode::SUCCESS)
 }

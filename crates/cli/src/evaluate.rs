@@ -1,8 +1,8 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::output::{print_fields, print_json};
 use crate::source::{Data, SavedModel};
+use indet::output::{print_fields, print_json};
 
 #[derive(Args)]
 pub struct Evaluate {

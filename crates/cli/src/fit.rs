@@ -8,9 +8,9 @@ use clap::{Args, ValueEnum};
 use ip_nn::{Progress, Schedule, softmax};
 use ip_pipeline::{Pipeline, Settings};
 
-use crate::failure::Usage;
-use crate::output::{check_output, note};
 use crate::source::Data;
+use indet::failure::Usage;
+use indet::output::{check_output, note};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]

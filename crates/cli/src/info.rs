@@ -5,7 +5,7 @@ use clap::Args;
 use ip_pipeline::{Description, FORMAT_VERSION, Pipeline};
 use serde_json::Value;
 
-use crate::output::{print_fields, print_json};
+use indet::output::{print_fields, print_json};
 
 #[derive(Args)]
 pub struct Info {

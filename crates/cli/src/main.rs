@@ -1,10 +1,8 @@
 //! The `indet` command.
 
 mod evaluate;
-mod failure;
 mod fit;
 mod info;
-mod output;
 mod predict;
 mod source;
 
@@ -51,5 +49,5 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    run(Arguments::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    run(Arguments::parse()).map_or_else(|error| indet::failure::report(&error), |()| ExitCode::SUCCESS)
 }

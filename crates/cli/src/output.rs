@@ -35,9 +35,14 @@ pub fn write_to(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Resul
     }
 }
 
+/// Prints a result, and a line end.
+pub fn print(text: impl Display) -> Result<()> {
+    write_to(None, |out| Ok(writeln!(out, "{text}")?))
+}
+
 /// Prints a value as JSON.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    write_to(None, |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(value)?)?))
+    print(serde_json::to_string_pretty(value)?)
 }
 
 /// Prints names and values in two columns.

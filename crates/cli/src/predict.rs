@@ -6,8 +6,8 @@ use clap::Args;
 use ip_data::Dataset;
 use ip_pipeline::Pipeline;
 
-use crate::output::{check_output, write_to};
 use crate::source::{Data, SavedModel};
+use indet::output::{check_output, write_to};
 
 #[derive(Args)]
 pub struct Predict {

@@ -1,0 +1,127 @@
+//! Times indet and the peers in turns, so that a machine's slow spells fall on both.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use indet::output::{note, print};
+use indet_benches::{Images, WORKLOADS, Workload};
+use ip_data::Store;
+
+use crate::reproduce::{Cell, Table};
+
+#[derive(Args)]
+pub struct Compare {
+    /// The workloads to time [default: all]
+    #[arg(value_name = "WORKLOAD", value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
+    workloads: Vec<String>,
+
+    /// A Python with the packages of benches/peers/requirements.txt
+    #[arg(long, env = "INDET_PEER_PYTHON", default_value = "python3")]
+    python: PathBuf,
+
+    /// Turns that each contestant gets; the median counts
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+}
+
+/// A peer program, which times one round of its workload for each line that it is sent.
+struct Peer {
+    name: &'static str,
+    process: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Peer {
+    fn start(python: &Path, name: &'static str, workload: &str, data: &Path) -> Result<Self> {
+        let script = crate::workspace().join(format!("benches/peers/{name}_peer.py"));
+        let mut command = Command::new(python);
+        command.arg(script).arg(workload).arg(data).stdin(Stdio::piped()).stdout(Stdio::piped());
+        // These pin an old, slow kernel in NumPy's BLAS.
+        command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
+        let mut process = command.spawn().with_context(|| format!("cannot run {}", python.display()))?;
+        let answers = BufReader::new(process.stdout.take().expect("piped"));
+        let mut peer = Self { name, process, answers };
+        // The first round compiles and warms up.
+        peer.round()?;
+        Ok(peer)
+    }
+
+    /// Milliseconds for each way in which the peer can do the work.
+    fn round(&mut self) -> Result<BTreeMap<String, f64>> {
+        let mut line = String::new();
+        let asked = writeln!(self.process.stdin.as_ref().expect("piped"));
+        if asked.is_err() || self.answers.read_line(&mut line)? == 0 {
+            bail!("the {} peer stopped. Is --python set up as in docs/performance.md?", self.name);
+        }
+        Ok(serde_json::from_str(&line)?)
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+impl Compare {
+    pub fn run(&self, store: &Store) -> Result<()> {
+        let mut table =
+            Table::new(["Workload", "indet, ms", "Fastest peer, ms", "Ratio", "Target", "Each peer, ms"]);
+        let chosen = |workload: &&Workload| {
+            self.workloads.is_empty() || self.workloads.iter().any(|name| name == workload.name)
+        };
+        for workload in WORKLOADS.iter().filter(chosen) {
+            note(format_args!("Timing {}", workload.name));
+            table.rows.push(self.time(workload, &Images::load(store, workload.task.data_set())?)?);
+        }
+        print(table.markdown())
+    }
+
+    fn time(&self, workload: &Workload, data: &Images) -> Result<Vec<Cell>> {
+        let folder = tempfile::tempdir()?;
+        for (name, bytes) in data.raw_arrays() {
+            std::fs::write(folder.path().join(name), bytes)?;
+        }
+        let start = |&name| Peer::start(&self.python, name, workload.name, folder.path());
+        let mut peers = workload.task.peers().iter().map(start).collect::<Result<Vec<_>>>()?;
+        let (timer, repeats) = (workload.task.prepare(data)?, workload.task.repeats());
+        timer(repeats)?;
+
+        // Idle threads spin for up to 200 ms in OpenMP, and would slow whoever is next.
+        let settle = || std::thread::sleep(std::time::Duration::from_millis(300));
+        let (mut ours, mut theirs) = (Vec::new(), BTreeMap::<_, Vec<f64>>::new());
+        for _ in 0..self.rounds {
+            settle();
+            ours.push(1e3 * timer(repeats)?.as_secs_f64() / repeats as f64);
+            for peer in &mut peers {
+                settle();
+                peer.round()?
+                    .into_iter()
+                    .for_each(|(way, time)| theirs.entry((peer.name, way)).or_default().push(time));
+            }
+        }
+        let mut best_ways = BTreeMap::new();
+        for ((peer, _), times) in theirs {
+            let best = best_ways.entry(peer).or_insert(f64::INFINITY);
+            *best = median(times).min(*best);
+        }
+        let (ours, fastest) = (median(ours), best_ways.values().copied().fold(f64::INFINITY, f64::min));
+        let digits = |time: f64| format!("{time:.*}", (2.0 - time.log10().floor()).max(0.0) as usize);
+        let verdict = if fastest / ours >= workload.target { "met" } else { "missed" };
+        let each = Vec::from_iter(best_ways.iter().map(|(peer, &time)| format!("{peer} {}", digits(time))));
+        let (ratio, target) = (format!("{:.2}x", fastest / ours), format!("{}x, {verdict}", workload.target));
+        Ok([format!("`{}`", workload.name), digits(ours), digits(fastest), ratio, target, each.join(", ")]
+            .map(Cell::from)
+            .into())
+    }
+}

@@ -1,0 +1,71 @@
+//! The classifiers side by side, under the paper's recipe and ours.
+
+use anyhow::Result;
+use ip_nn::softmax;
+use ip_pipeline::Settings;
+
+use crate::reproduce::lab::Lab;
+use crate::reproduce::section::{Cell, Section, Table};
+
+/// Each model's name, and its settings under the paper's recipe and under the default one.
+fn models() -> [(&'static str, [Settings; 2]); 2] {
+    [
+        ("CIPNN", [cipnn::Config::paper(), Default::default()].map(Settings::Cipnn)),
+        ("Softmax", [softmax::Config::paper(), Default::default()].map(Settings::Softmax)),
+    ]
+}
+
+pub fn table_3(lab: &Lab) -> Result<Section> {
+    let (mut section, seeds) = (Section::new("CIPNN, Table 3: MNIST and Fashion-MNIST"), lab.seeds(10));
+    section.text(format!(
+        "A 784-128-36 encoder, 10 epochs on the 60,000 training images, scored on the 10,000 test images. Seeds: {seeds}."
+    ));
+    let mut table = Table::new([
+        "Data",
+        "Model",
+        "Paper",
+        "Ours, paper's recipe",
+        "Ours, default recipe",
+        "Its probability accuracy",
+    ]);
+    let published = [
+        ("mnist", "MNIST", ["95.9 ± 0.3", "97.6 ± 0.2"]),
+        ("fashion-mnist", "Fashion-MNIST", ["85.4 ± 0.3", "87.8 ± 0.2"]),
+    ];
+    for (name, title, figures) in published {
+        let Some(data) = section.or_skip(title, lab.data(name)) else { continue };
+        for ((model, [paper, default]), figure) in models().into_iter().zip(figures) {
+            let (paper, default) = (lab.scores(&data, &paper, seeds)?, lab.scores(&data, &default, seeds)?);
+            table.rows.push(vec![
+                title.into(),
+                model.into(),
+                figure.into(),
+                Cell::measured(&paper, |run| run.accuracy),
+                Cell::measured(&default, |run| run.accuracy),
+                Cell::measured(&default, |run| run.probability_accuracy),
+            ]);
+        }
+    }
+    section.table(table);
+    Ok(section)
+}
+
+pub fn digits(lab: &Lab) -> Result<Section> {
+    let (data, seeds) = (lab.data("mfeat")?, lab.seeds(10));
+    let mut section = Section::new("The bundled digits");
+    section.text(format!(
+        "All 649 columns of Multiple Features, with the default recipe: the first 100 rows of each digit to train, and the \
+         other 100 to test. Seeds: {seeds}. The CIPNN paper does not use this set."
+    ));
+    let mut table = Table::new(["Model", "Accuracy", "Probability accuracy"]);
+    for (model, [_, default]) in models() {
+        let runs = lab.scores(&data, &default, seeds)?;
+        table.rows.push(vec![
+            model.into(),
+            Cell::measured(&runs, |run| run.accuracy),
+            Cell::measured(&runs, |run| run.probability_accuracy),
+        ]);
+    }
+    section.table(table);
+    Ok(section)
+}

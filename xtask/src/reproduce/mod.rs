@@ -1,0 +1,87 @@
+//! `cargo xtask reproduce`: runs experiments, and writes what they find.
+
+mod cache;
+mod experiments;
+mod lab;
+mod publish;
+mod section;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use indet::output::{note, print};
+use ip_data::Store;
+
+use cache::Cache;
+use experiments::EXPERIMENTS;
+use lab::{Lab, Unavailable};
+pub use section::{Cell, Table};
+
+#[derive(Args)]
+pub struct Reproduce {
+    /// The experiments to run [default: all but the slow ones]
+    #[arg(value_name = "EXPERIMENT", value_parser = PossibleValuesParser::new(EXPERIMENTS.iter().map(|experiment| experiment.name)))]
+    names: Vec<String>,
+
+    /// Everything, with the paper's number of seeds
+    #[arg(long)]
+    full: bool,
+
+    /// Seeds for each figure [default: 3, or 10 with --full; fewer for slow runs]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1000))]
+    seeds: Option<u64>,
+
+    /// Where the results and the cache of finished runs go [default: target/reproduce]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Also update the sections of docs/results.md that were run
+    #[arg(long)]
+    bless: bool,
+}
+
+impl Reproduce {
+    pub fn run(&self, store: Store) -> Result<()> {
+        let out = self.out.clone().unwrap_or_else(|| crate::workspace().join("target/reproduce"));
+        let lab = Lab::new(store, Cache::open(out.join("cache"))?, self.seeds, self.full);
+        let (mut sections, mut skipped, mut failures) = (Vec::new(), Vec::new(), 0);
+        for experiment in EXPERIMENTS {
+            let (name, named) = (experiment.name, self.names.iter().any(|name| name == experiment.name));
+            if !named && !self.names.is_empty() {
+                continue;
+            }
+            if experiment.slow && !named && !self.full {
+                skipped.push(format!("{name}: slow; name it, or use --full"));
+                continue;
+            }
+            note(format_args!("Running {name}"));
+            match (experiment.run)(&lab) {
+                Ok(section) => {
+                    print(section.markdown(&out.to_string_lossy()))?;
+                    skipped.extend(section.skipped.iter().map(|part| format!("{name}, {part}")));
+                    sections.push((name, section));
+                }
+                Err(error) if error.is::<Unavailable>() => skipped.push(format!("{name}: {error}")),
+                Err(error) => {
+                    note(format_args!("error: {name} failed: {error:#}"));
+                    failures += 1;
+                }
+            }
+        }
+        skipped.extend(lab.missing_data());
+        if !skipped.is_empty() {
+            print(publish::skipped_markdown(&skipped))?;
+        }
+        publish::write(&out, &sections, &skipped)?;
+        note(format_args!("The results are in {}", out.display()));
+        if self.bless {
+            publish::bless(&crate::workspace().join("docs"), &sections)?;
+        }
+        if failures > 0 || lab.found_damage() {
+            bail!("not every experiment could be run; see above");
+        }
+        Ok(())
+    }
+}

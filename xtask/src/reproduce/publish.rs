@@ -1,0 +1,63 @@
+//! Writing results to the output folder and to the docs.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use indet::output::note;
+use ip_data::Error;
+
+use super::experiments::EXPERIMENTS;
+use super::section::Section;
+
+const INTRODUCTION: &str = "# Results
+
+`cargo xtask reproduce` writes this page; `--full --bless` updates the copy in the docs. Figures are
+percentages on the test rows: the mean and standard deviation over seeds from 0, where there are several.
+Probability accuracy is the geometric mean of the probability given to the true class.
+";
+
+type Sections<'a> = &'a [(&'static str, Section)];
+
+fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    Ok(ip_data::write_atomically(path, |file| file.write_all(bytes).map_err(Error::io(path)))?)
+}
+
+pub fn skipped_markdown(skipped: &[String]) -> String {
+    skipped.iter().fold("## Skipped\n\n".into(), |text, reason| format!("{text}- {reason}\n"))
+}
+
+pub fn write(out: &Path, sections: Sections, skipped: &[String]) -> Result<()> {
+    let mut parts = vec![INTRODUCTION.to_owned()];
+    parts.extend(sections.iter().map(|(_, section)| section.markdown("figures")));
+    parts.extend((!skipped.is_empty()).then(|| skipped_markdown(skipped)));
+    save(&out.join("results.md"), parts.join("\n").as_bytes())?;
+    let experiments: serde_json::Map<_, _> =
+        sections.iter().map(|(name, section)| (name.to_string(), serde_json::json!(section))).collect();
+    save(
+        &out.join("results.json"),
+        &serde_json::to_vec_pretty(&serde_json::json!({ "experiments": experiments, "skipped": skipped }))?,
+    )
+}
+
+/// Replaces the sections of `results.md` that were run whole, and keeps the others.
+pub fn bless(docs: &Path, sections: Sections) -> Result<()> {
+    let path = docs.join("results.md");
+    let old =
+        if path.exists() { std::fs::read_to_string(&path).map_err(Error::io(&path))? } else { String::new() };
+    let mut page = INTRODUCTION.to_owned();
+    for experiment in EXPERIMENTS {
+        let marker = format!("\n<!-- {} -->\n", experiment.name);
+        let kept = || Some(old.split_once(&marker)?.1.split("\n<!-- ").next()?.to_owned());
+        let text = match sections.iter().find(|(name, _)| *name == experiment.name) {
+            Some((_, section)) if section.skipped.is_empty() => Some(section.markdown("figures")),
+            Some(_) => {
+                note(format_args!("{} is not blessed, because part of it was skipped", experiment.name));
+                kept()
+            }
+            None => kept(),
+        };
+        page.extend(text.map(|text| marker.clone() + &text));
+    }
+    save(&path, page.as_bytes())
+}

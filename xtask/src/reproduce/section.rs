@@ -1,0 +1,127 @@
+//! What an experiment finds, and how that reads in Markdown.
+
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+
+use super::lab::Unavailable;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Section {
+    pub title: String,
+    pub blocks: Vec<Block>,
+    /// Parts that were left out, each with its reason.
+    pub skipped: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Block {
+    Text(String),
+    Table(Table),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum Cell {
+    Text(String),
+    /// One fraction a seed, shown as a percentage: the mean and the standard deviation.
+    Measured(Vec<f64>),
+}
+
+impl Cell {
+    pub fn measured<T>(runs: &[T], fraction: impl Fn(&T) -> f64) -> Self {
+        Self::Measured(runs.iter().map(fraction).collect())
+    }
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => formatter.write_str(text),
+            Self::Measured(values) if values.len() == 1 => write!(formatter, "{:.1}", 100.0 * values[0]),
+            Self::Measured(values) => {
+                let mean = mean(values);
+                let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+                    / (values.len() - 1) as f64;
+                write!(formatter, "{:.2} ± {:.2}", 100.0 * mean, 100.0 * variance.sqrt())
+            }
+        }
+    }
+}
+
+impl Table {
+    pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: columns.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// Padded, so that it also reads well in a terminal.
+    pub fn markdown(&self) -> String {
+        let mut lines = vec![self.columns.clone()];
+        lines.extend(self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect()));
+        let width =
+            |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).max(3);
+        let widths = Vec::from_iter((0..self.columns.len()).map(width));
+        lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+        let line = |cells: &Vec<String>| {
+            Vec::from_iter(cells.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")))
+        };
+        lines.iter().map(|cells| format!("| {} |\n", line(cells).join(" | "))).collect()
+    }
+}
+
+impl Section {
+    pub fn new(title: &str) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Text(text.into()));
+    }
+
+    pub fn table(&mut self, table: Table) {
+        if !table.rows.is_empty() {
+            self.blocks.push(Block::Table(table));
+        }
+    }
+
+    /// Data for one part of the experiment, or nothing and a note that the part was skipped.
+    pub fn or_skip<T>(&mut self, part: &str, data: Result<T, Unavailable>) -> Option<T> {
+        data.map_err(|reason| self.skipped.push(format!("{part}: {reason}"))).ok()
+    }
+
+    /// `figures` is the folder that pictures are linked in.
+    pub fn markdown(&self, _figures: &str) -> String {
+        let mut text = format!("## {}\n", self.title);
+        for block in &self.blocks {
+            let _ = match block {
+                Block::Text(paragraph) => write!(
+                    text,
+                    "\n{}\n",
+                    textwrap::fill(
+                        paragraph,
+                        textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation)
+                    )
+                ),
+                Block::Table(table) => write!(text, "\n{}", table.markdown()),
+            };
+        }
+        text
+    }
+}
