@@ -1,29 +1,23 @@
 use std::f32::consts::LOG2_E;
 use std::sync::OnceLock;
 
-use bytemuck::{Pod, Zeroable};
 use ip_prob::simd::exp_in_place;
 use ip_prob::{Error as DataError, InvalidSetting};
 use ndarray::{ArrayView2, Axis, s};
 
 use crate::gaussians::{first_beyond, flatten};
-use crate::kernel::Plan;
+use crate::kernel::{Plan, Shape};
 use crate::{Error, Gaussians, MAX_LOG_VAR, Targets};
-
-/// One dimension of one row, as the kernel reads it.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Shape {
-    pub mean: f32,
-    /// `log2(e) / (2 * variance)`: the bits of weight lost for each squared unit of distance.
-    pub curvature: f32,
-}
 
 /// Remembered samples: for each a Gaussian, a target, an identity and a weight.
 #[derive(Debug, Clone)]
 pub struct Memory {
     dimensions: usize,
     shapes: Vec<Shape>,
+    /// The same parabolas multiplied out: see [`Shape::expanded`].
+    expanded_shapes: Vec<Shape>,
+    /// The bits of weight that each row has lost at the origin.
+    reaches: Vec<f64>,
     log_vars: Vec<f32>,
     /// Each row's log-weight at its own mean, without the `2 pi` that all share.
     log_peaks: Vec<f64>,
@@ -54,9 +48,14 @@ impl Memory {
         let mut precisions: Vec<f32> = log_vars.iter().map(|log_var| -log_var).collect();
         exp_in_place(&mut precisions);
         let shape = |(mean, precision): (f32, f32)| Shape { mean, curvature: 0.5 * LOG2_E * precision };
+        let shapes: Vec<Shape> = flatten(gaussians.means).into_iter().zip(precisions).map(shape).collect();
+        let reach =
+            |row| precise_sum(row, |shape: Shape| f64::from(shape.curvature) * f64::from(shape.mean).powi(2));
         Ok(Self {
             dimensions,
-            shapes: flatten(gaussians.means).into_iter().zip(precisions).map(shape).collect(),
+            expanded_shapes: shapes.iter().map(|shape| shape.expanded()).collect(),
+            reaches: shapes.chunks(dimensions).map(reach).collect(),
+            shapes,
             log_peaks: log_vars.chunks(dimensions).map(log_height).collect(),
             log_vars,
             log_weights: vec![0.0; rows],
@@ -149,7 +148,13 @@ impl Memory {
             to = self.oldest;
             self.oldest = (to + 1) % capacity;
         }
-        put_row(&mut self.shapes, to, batch.shape_of(from, self.dimensions));
+        put_row(&mut self.shapes, to, batch.shape_of(from));
+        put_row(
+            &mut self.expanded_shapes,
+            to,
+            &batch.expanded_shapes[from * self.dimensions..][..self.dimensions],
+        );
+        put_row(&mut self.reaches, to, &[batch.reaches[from]]);
         put_row(&mut self.log_vars, to, &batch.log_vars[from * self.dimensions..][..self.dimensions]);
         put_row(&mut self.log_peaks, to, &[batch.log_peaks[from]]);
         put_row(&mut self.log_weights, to, &[batch.log_weights[from]]);
@@ -190,10 +195,18 @@ impl Memory {
         &self.log_weights
     }
 
-    /// One row. The caller gives the number of dimensions, which it may hold as a constant.
     #[inline(always)]
-    pub(crate) fn shape_of(&self, row: usize, dimensions: usize) -> &[Shape] {
-        &self.shapes[row * dimensions..(row + 1) * dimensions]
+    pub(crate) fn shape_of(&self, row: usize) -> &[Shape] {
+        &self.shapes[row * self.dimensions..][..self.dimensions]
+    }
+
+    /// Every row's shapes, in the form that the plan calls for.
+    pub(crate) fn shapes(&self, expanded: bool) -> &[Shape] {
+        if expanded { &self.expanded_shapes } else { &self.shapes }
+    }
+
+    pub(crate) fn reaches(&self) -> &[f64] {
+        &self.reaches
     }
 
     pub(crate) fn log_peaks(&self) -> &[f64] {
@@ -207,10 +220,15 @@ impl Memory {
 
 /// The logarithm of a Gaussian's density at its mean, without the `2 pi`.
 fn log_height(log_vars: &[f32]) -> f64 {
-    let (whole, rest) = log_vars.as_chunks::<8>();
+    -0.5 * precise_sum(log_vars, f64::from)
+}
+
+/// Eight partial sums, which do not wait on each other.
+fn precise_sum<T: Copy>(values: &[T], term: impl Fn(T) -> f64) -> f64 {
+    let (whole, rest) = values.as_chunks::<8>();
     let partial =
-        whole.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + f64::from(chunk[i])));
-    -0.5 * (partial.iter().sum::<f64>() + rest.iter().map(|&value| f64::from(value)).sum::<f64>())
+        whole.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + term(chunk[i])));
+    partial.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
 }
 
 /// Overwrites one row of a flat table, or appends it if it lies just past the end.

@@ -168,7 +168,7 @@ impl Tape {
         let outputs: Vec<_> =
             gradient.means.outer_iter_mut().zip(gradient.log_vars.outer_iter_mut()).collect();
         outputs.into_par_iter().enumerate().with_min_len(LANES).for_each(|(index, (means, log_vars))| {
-            let shape = memory.shape_of(rows[index], memory.dimensions());
+            let shape = memory.shape_of(rows[index]);
             dispatch!(self.arch, |simd| row_gradient(simd, shape, &pulls, index, means, log_vars));
         });
         Ok(Gradient { queries, rows: gradient })

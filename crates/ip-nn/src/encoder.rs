@@ -56,6 +56,7 @@ pub(crate) fn gather_into(
     rows: &[usize],
     mut batch: ArrayViewMut2<f32>,
 ) -> Result<(), Error> {
+    inputs.prefetch(rows);
     for (mut line, &row) in batch.outer_iter_mut().zip(rows) {
         inputs.read_row(row, line.as_slice_mut().expect("standard layout"));
     }

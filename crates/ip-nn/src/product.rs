@@ -2,7 +2,7 @@
 
 use ip_prob::dispatch;
 use ip_prob::simd::{LaneMatrix, Lanes, Simd, Vector};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
 /// A right side of more values than this outgrows the cache, and goes to `gemm`.
 const LARGE: usize = 1 << 19;
@@ -41,10 +41,7 @@ fn multiply_pairs<S: Simd>(simd: S, left: ArrayView2<f32>, right: &LaneMatrix, o
     let (stride, mut buffer) = (right.stride(), vec![Column::default(); left.ncols()]);
     for (pair, out) in out.chunks_mut(2 * stride).enumerate() {
         let (upper, lower) = (left.row(2 * pair), left.row((2 * pair + 1).min(left.nrows() - 1)));
-        let columns = match (upper.as_slice(), lower.as_slice()) {
-            (Some(upper), Some(lower)) => nonzero_columns(upper.iter().zip(lower), stride, &mut buffer),
-            _ => nonzero_columns((0..upper.len()).map(|at| (&upper[at], &lower[at])), stride, &mut buffer),
-        };
+        let columns = nonzero_columns(upper, lower, stride, &mut buffer);
         for first in (0..stride - 1).step_by(2) {
             multiply_strip::<_, 2>(simd, columns, &right.vectors()[first..], &mut out[first..], stride);
         }
@@ -68,18 +65,17 @@ struct Column {
 }
 
 #[inline(always)]
-fn nonzero_columns<'a, 'b>(
-    pairs: impl Iterator<Item = (&'b f32, &'b f32)>,
+fn nonzero_columns<'a>(
+    upper: ArrayView1<f32>,
+    lower: ArrayView1<f32>,
     stride: usize,
     columns: &'a mut [Column],
 ) -> &'a [Column] {
-    let (mut count, mut start) = (0, 0);
     // Written always and kept sometimes: a branch here would be a coin toss.
-    for (&upper, &lower) in pairs {
+    let (count, _) = Zip::from(upper).and(lower).fold((0, 0), |(count, start), &upper, &lower| {
         columns[count] = Column { values: [upper, lower], start };
-        count += usize::from(upper.to_bits() | lower.to_bits() != 0);
-        start += stride as u32;
-    }
+        (count + usize::from(upper.to_bits() | lower.to_bits() != 0), start + stride as u32)
+    });
     &columns[..count]
 }
 

@@ -11,7 +11,10 @@ pub trait Inputs: Sync {
     /// Writes one row into `out`, which is [`Inputs::width`] long.
     fn read_row(&self, row: usize, out: &mut [f32]);
 
-    /// The same in double precision, for sources that have it.
+    /// Says that these rows are about to be read, in case they can be fetched faster together.
+    fn prefetch(&self, _rows: &[usize]) {}
+
+    /// [`Inputs::read_row`] in double precision, for sources that have it.
     fn read_row_f64(&self, row: usize, out: &mut [f64]) {
         let mut single = vec![0.0; out.len()];
         self.read_row(row, &mut single);
@@ -70,6 +73,10 @@ impl<T: Inputs + ?Sized> Inputs for &T {
         T::read_row(self, row, out);
     }
 
+    fn prefetch(&self, rows: &[usize]) {
+        T::prefetch(self, rows);
+    }
+
     fn read_row_f64(&self, row: usize, out: &mut [f64]) {
         T::read_row_f64(self, row, out);
     }
@@ -80,6 +87,14 @@ impl<T: Inputs + ?Sized> Inputs for &T {
 pub struct Pixels(pub Array2<u8>);
 
 impl Inputs for Pixels {
+    fn prefetch(&self, rows: &[usize]) {
+        // One byte of each cache line, in loads that the processor can overlap.
+        let touch = |&row: &usize| {
+            self.0.row(row).to_slice().map_or(0, |row| row.chunks(64).fold(0, |bits, line| bits ^ line[0]))
+        };
+        std::hint::black_box(rows.iter().map(touch).fold(0, |bits, row| bits ^ row));
+    }
+
     fn row_count(&self) -> usize {
         self.0.nrows()
     }

@@ -10,9 +10,8 @@ use ndarray::ArrayViewMut1;
 
 use super::plan::{Entry, Tile};
 use super::scores::{first_few, shapes};
-use super::{ROWS_AT_ONCE, by_dimensions};
+use super::{ROWS_AT_ONCE, Shape, specialised};
 use crate::Memory;
-use crate::memory::Shape;
 
 /// A curvature times this is a precision.
 pub(super) const PRECISION_PER_CURVATURE: f32 = 2.0 * LN_2;
@@ -29,39 +28,38 @@ pub(super) fn add_slopes<S: Simd>(
     points: &[Lanes],
     slopes: &mut [Lanes],
 ) {
-    by_dimensions!(add_group_slopes(simd, factor, memory, entries, weights, points, slopes; points.len()));
+    specialised!(add_group_slopes(simd, memory, factor, entries, weights, points, slopes));
 }
 
 #[inline(always)]
 #[allow(clippy::too_many_arguments)]
-fn add_group_slopes<S: Simd, const ROWS: usize>(
+fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
     simd: S,
+    table: &[Shape],
     factor: Lanes,
-    memory: &Memory,
     entries: &[Entry],
     weights: &[Lanes],
     points: &[Lanes],
     slopes: &mut [Lanes],
     dimensions: usize,
 ) {
+    let factor = Vector::new(simd, factor) * if EXPANDED { 0.5 } else { 1.0 };
     // A few slopes are summed in registers, and meet the factor at the end.
-    let (factor, few_points, mut few) =
-        (Vector::new(simd, factor), first_few(points, dimensions), [Lanes::default(); 3]);
+    let (few_points, mut few) = (first_few(points, dimensions), [Lanes::default(); 3]);
     let (points, sums) = match ROWS {
         1 => (&few_points[..dimensions], &mut few[..dimensions]),
         _ => (&points[..dimensions], &mut slopes[..dimensions]),
     };
     for (group, weights) in entries.as_chunks::<ROWS>().0.iter().zip(weights.as_chunks::<ROWS>().0) {
-        let (shapes, mut pulls) = (shapes(memory, group, dimensions), [factor; ROWS]);
+        let (shapes, mut pulls) = (shapes(table, group, dimensions), [factor; ROWS]);
         for (pull, &weight) in pulls.iter_mut().zip(weights) {
             *pull = if ROWS == 1 { Vector::new(simd, weight) } else { factor * weight };
         }
         for dimension in 0..dimensions {
             let mut sum = Vector::new(simd, sums[dimension]);
+            let point = Vector::new(simd, points[dimension]);
             for row in 0..ROWS {
-                let Shape { mean, curvature } = shapes[row][dimension];
-                // The pull comes first: it is 0 wherever the other product could overflow.
-                sum = (sum.filled(mean) - points[dimension]).mul_add(pulls[row] * curvature, sum);
+                sum = shapes[row][dimension].add_slope::<_, EXPANDED>(point, pulls[row], sum);
             }
             sums[dimension] = sum.lanes;
         }

@@ -4,6 +4,7 @@ use std::f64::consts::{LOG2_E, TAU};
 use std::ops::Range;
 
 use super::ROWS_AT_ONCE;
+use super::shape::MOST_EXPANDED_REACH;
 use crate::{Memory, Targets};
 
 /// A tile's scores fill half of a first-level cache.
@@ -13,7 +14,7 @@ pub(super) const TILE_ENTRIES: usize = 256;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Entry {
     pub row: u32,
-    /// The vote's weight at the row's mean, in bits below the heaviest row.
+    /// The vote's weight at the row's mean, or at the origin if expanded, in bits below the heaviest.
     pub height: f32,
 }
 
@@ -29,6 +30,8 @@ pub(crate) struct Plan {
     pub(super) entries: Vec<Entry>,
     pub(super) tiles: Vec<Tile>,
     pub(super) classes: usize,
+    /// Whether scores use the expanded shapes.
+    pub(super) expanded: bool,
     /// The log-peak that a height of 0 stands for.
     pub(super) heaviest: f64,
     /// The log-density that a score of 0 stands for.
@@ -54,15 +57,17 @@ impl Plan {
         }
 
         let (log_peaks, heaviest) = (memory.log_peaks(), largest(memory.log_peaks()));
+        let (reaches, expanded) = (memory.reaches(), largest(memory.reaches()) <= MOST_EXPANDED_REACH);
         let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
         for_each_vote(memory.targets(), |row, class, log_share| {
-            let height = (log_peaks[row] + log_share - heaviest) * LOG2_E;
+            let height =
+                (log_peaks[row] + log_share - heaviest) * LOG2_E - if expanded { reaches[row] } else { 0.0 };
             let place = next[class];
             next[class] = place + 1;
             entries[place] = Entry { row: row as u32, height: height as f32 };
         });
         let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
-        Self { entries, tiles, classes, heaviest, log_base }
+        Self { entries, tiles, classes, expanded, heaviest, log_base }
     }
 }
 

@@ -5,9 +5,8 @@ use std::ops::Range;
 use ip_prob::simd::{Lanes, Simd, Vector};
 
 use super::plan::Entry;
-use super::{ROWS_AT_ONCE, by_dimensions};
+use super::{ROWS_AT_ONCE, Shape, specialised};
 use crate::Memory;
-use crate::memory::Shape;
 
 /// Distances are summed in runs of this many dimensions, which limits rounding at large N.
 const RUN: usize = 128;
@@ -21,13 +20,13 @@ pub(super) fn score<S: Simd>(
     points: &[Lanes],
     out: &mut [Lanes],
 ) -> Lanes {
-    by_dimensions!(score_groups(simd, memory, entries, points, out; points.len()))
+    specialised!(score_groups(simd, memory, entries, points, out))
 }
 
 #[inline(always)]
-fn score_groups<S: Simd, const ROWS: usize>(
+fn score_groups<S: Simd, const ROWS: usize, const EXPANDED: bool>(
     simd: S,
-    memory: &Memory,
+    table: &[Shape],
     entries: &[Entry],
     points: &[Lanes],
     out: &mut [Lanes],
@@ -36,15 +35,21 @@ fn score_groups<S: Simd, const ROWS: usize>(
     let (few, mut best) = (first_few(points, dimensions), Vector::splat(simd, f32::MIN));
     let points = if ROWS == 1 { &few[..dimensions] } else { &points[..dimensions] };
     for (group, out) in entries.as_chunks::<ROWS>().0.iter().zip(out.as_chunks_mut::<ROWS>().0) {
-        let shapes = shapes(memory, group, dimensions);
+        let shapes = shapes(table, group, dimensions);
         let mut scores = [best; ROWS];
         for (score, entry) in scores.iter_mut().zip(group) {
             *score = Vector::splat(simd, entry.height);
         }
-        subtract_distances(points, shapes, 0..dimensions.min(RUN), &mut scores);
+        add_parabolas::<_, ROWS, EXPANDED>(simd, points, shapes, 0..dimensions.min(RUN), &mut scores);
         for start in (RUN..dimensions).step_by(RUN) {
             let mut run = [Vector::splat(simd, 0.0); ROWS];
-            subtract_distances(points, shapes, start..dimensions.min(start + RUN), &mut run);
+            add_parabolas::<_, ROWS, EXPANDED>(
+                simd,
+                points,
+                shapes,
+                start..dimensions.min(start + RUN),
+                &mut run,
+            );
             for (score, run) in scores.iter_mut().zip(run) {
                 *score = *score + run;
             }
@@ -58,7 +63,8 @@ fn score_groups<S: Simd, const ROWS: usize>(
 }
 
 #[inline(always)]
-fn subtract_distances<S: Simd, const ROWS: usize>(
+fn add_parabolas<S: Simd, const ROWS: usize, const EXPANDED: bool>(
+    simd: S,
     points: &[Lanes],
     mut shapes: [&[Shape]; ROWS],
     dimensions: Range<usize>,
@@ -70,8 +76,7 @@ fn subtract_distances<S: Simd, const ROWS: usize>(
     }
     for (dimension, &point) in points.iter().enumerate() {
         for (score, shape) in scores.iter_mut().zip(shapes) {
-            let offset = score.filled(shape[dimension].mean) - point;
-            *score = offset.negated_mul_add(offset * shape[dimension].curvature, *score);
+            *score = shape[dimension].add_value::<_, EXPANDED>(Vector::new(simd, point), *score);
         }
     }
 }
@@ -85,13 +90,14 @@ pub(super) fn first_few(points: &[Lanes], dimensions: usize) -> [Lanes; 3] {
 /// The rows of a group of entries.
 #[inline(always)]
 pub(super) fn shapes<'a, const ROWS: usize>(
-    memory: &'a Memory,
+    table: &'a [Shape],
     group: &[Entry; ROWS],
     dimensions: usize,
 ) -> [&'a [Shape]; ROWS] {
     let mut shapes: [&[Shape]; ROWS] = [&[]; ROWS];
     for (shape, entry) in shapes.iter_mut().zip(group) {
-        *shape = &memory.shape_of(entry.row as usize, dimensions)[..dimensions];
+        *shape = &table[entry.row as usize * dimensions..entry.row as usize * dimensions + dimensions]
+            [..dimensions];
     }
     shapes
 }
@@ -113,7 +119,7 @@ pub(crate) fn precise_distance(memory: &Memory, row: usize, point: &[f32]) -> f6
     let term =
         |z: f32, shape: Shape| (f64::from(z) - f64::from(shape.mean)).powi(2) * f64::from(shape.curvature);
     let (whole, rest) = point.as_chunks::<WIDTH>();
-    let (whole_shapes, other_shapes) = memory.shape_of(row, point.len()).as_chunks::<WIDTH>();
+    let (whole_shapes, other_shapes) = memory.shape_of(row).as_chunks::<WIDTH>();
     let mut sums = [0.0; WIDTH];
     for (point, shapes) in whole.iter().zip(whole_shapes) {
         for i in 0..WIDTH {

@@ -93,6 +93,21 @@ fn the_clamp_follows_equation_21() {
 }
 
 #[test]
+fn rows_on_either_side_of_the_expansion_limit_match() {
+    for (seed, dimensions, distance) in
+        [(1, 1, 17.0), (2, 3, 18.0), (3, 10, 22.0), (4, 2, 40.0), (5, 7, 40.0)]
+    {
+        let mut problem = Problem::random(seed, Kind::Hard, 9, 20, dimensions);
+        for part in [0, 2] {
+            problem.parameters[part]
+                .mapv_inplace(|mean| (mean as f32 + distance / (dimensions as f32).sqrt()).into());
+        }
+        check_values(&problem, seed);
+        check_gradient(&problem, seed);
+    }
+}
+
+#[test]
 fn two_tight_clusters_far_apart_match() {
     for kind in KINDS {
         let mut problem = Problem { draws: 0, ..Problem::random(5, kind, 24, 8, 5) };
