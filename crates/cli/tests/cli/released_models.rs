@@ -1,0 +1,29 @@
+//! Files in `models/` were written by released versions, and are never regenerated. Each has beside
+//! it what that version's `evaluate --json` gave on `mfeat-mor:test`.
+
+use std::fs;
+use std::path::Path;
+
+use crate::Sandbox;
+
+#[test]
+fn every_released_model_still_opens_and_predicts_the_same() {
+    let (sandbox, mut checked) = (Sandbox::new(), 0);
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/models")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "safetensors") {
+            fs::copy(&path, sandbox.path("m")).unwrap();
+            let then: serde_json::Value =
+                serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
+            let now = sandbox.json("evaluate m mfeat-mor:test --json");
+            for (figure, tolerance) in [("accuracy", 1.5e-3), ("probability_accuracy", 1e-5)] {
+                assert!(
+                    (now[figure].as_f64().unwrap() - then[figure].as_f64().unwrap()).abs() < tolerance,
+                    "{path:?}: {now}"
+                );
+            }
+            checked += 1;
+        }
+    }
+    assert!(checked >= 3);
+}

@@ -1,0 +1,190 @@
+//! What every kind of model must do.
+
+use ip_data::{Dataset, Features, NamedLabels, Table};
+use ip_nn::{Schedule, quietly, softmax};
+use ip_pipeline::{Error, Pipeline, Settings};
+use ip_prob::Labels;
+use ndarray::{Array2, Axis};
+
+fn every_kind() -> Vec<Settings> {
+    let (hidden, brief) =
+        (vec![20], |schedule| Schedule { epochs: Some(20), learning_rate: 0.01, ..schedule });
+    let cipnn = |config: cipnn::Config| cipnn::Config {
+        hidden: hidden.clone(),
+        schedule: brief(config.schedule.clone()),
+        ..config
+    };
+    vec![
+        Settings::Cipnn(cipnn(cipnn::Config::default())),
+        Settings::Cipnn(cipnn(cipnn::Config::paper())),
+        Settings::Softmax(softmax::Config { hidden: hidden.clone(), schedule: brief(Schedule::default()) }),
+    ]
+}
+
+/// Rows around one point a class, in columns of very different units.
+fn table(classes: &[u32]) -> Dataset {
+    let count = classes.iter().max().map_or(0, |&last| last as usize + 1);
+    let values = Array2::from_shape_fn((classes.len(), 3), |(row, column)| {
+        let jitter = ((row * 7 + column * 3) as f64 * 1.7).sin() * 0.2;
+        (f64::from(classes[row] as usize == column) + jitter) * 1e3f64.powi(column as i32) + 5.0
+    });
+    let labels = Labels::new(classes.to_vec(), count).unwrap();
+    Dataset {
+        features: Features::Table(Table { names: ["a", "b", "c"].map(String::from).into(), values }),
+        labels: Some(NamedLabels {
+            column: "y".into(),
+            classes: (0..count).map(|class| format!("c{class}")).collect(),
+            labels,
+        }),
+    }
+}
+
+fn three_classes() -> Dataset {
+    table(&Vec::from_iter((0..150).map(|row| row % 3)))
+}
+
+fn edited(data: &Dataset, edit: impl FnOnce(&mut Table)) -> Features {
+    let Features::Table(mut table) = data.features.clone() else { panic!("a table") };
+    edit(&mut table);
+    Features::Table(table)
+}
+
+fn for_each_model(data: &Dataset, check: impl Fn(Pipeline)) {
+    for settings in every_kind() {
+        println!("{settings:?}");
+        check(Pipeline::fit(&settings, data, &mut quietly).unwrap());
+    }
+}
+
+#[test]
+fn it_learns_and_is_the_same_after_saving() {
+    let data = three_classes();
+    for_each_model(&data, |model| {
+        assert_eq!(model.evaluate(&data).unwrap().accuracy, 1.0);
+        let opened = Pipeline::from_bytes(&model.to_bytes()).unwrap();
+        assert_eq!(opened.predict(&data.features).unwrap(), model.predict(&data.features).unwrap());
+        assert_eq!((opened.description(), opened.to_bytes()), (model.description(), model.to_bytes()));
+    });
+}
+
+#[test]
+fn the_file_does_not_depend_on_the_thread_count() {
+    let data = three_classes();
+    for settings in every_kind() {
+        let file = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| Pipeline::fit(&settings, &data, &mut quietly).unwrap().to_bytes())
+        };
+        assert!(file(1) == file(2) && file(1) == file(5), "{settings:?}");
+    }
+}
+
+#[test]
+fn neither_the_batch_nor_the_column_order_matters() {
+    let data = three_classes();
+    for_each_model(&data, |model| {
+        let all = model.predict(&data.features).unwrap();
+        for rows in [&[77][..], &[149, 3, 64]] {
+            let part = model.predict(&data.select(rows).features).unwrap();
+            assert_eq!(part.log_probabilities.view(), all.log_probabilities.view().select(Axis(0), rows));
+            assert_eq!(part.novelty, Vec::from_iter(rows.iter().map(|&row| all.novelty[row])));
+        }
+        let shuffled = edited(&data, |table| {
+            table.names = ["c", "extra", "a", "b"].map(String::from).into();
+            table.values = table.values.select(Axis(1), &[2, 0, 0, 1]);
+        });
+        assert_eq!(model.predict(&shuffled).unwrap(), all);
+        let renamed = edited(&data, |table| table.names[1] = "other".into());
+        assert!(matches!(model.predict(&renamed), Err(Error::MissingColumns { names }) if names == "b"));
+    });
+}
+
+#[test]
+fn rows_sum_to_one_however_far_away() {
+    let data = three_classes();
+    let far = edited(&data, |table| {
+        for (row, mut values) in table.values.outer_iter_mut().enumerate() {
+            values[row % 3] =
+                if row % 2 == 0 { 1.0 } else { -1.0 } * 10f64.powi(row as i32 * 3).min(f64::MAX);
+        }
+    });
+    for_each_model(&data, |model| {
+        let predictions = model.predict(&far).unwrap();
+        assert!(
+            predictions
+                .log_probabilities
+                .probabilities()
+                .sum_axis(Axis(1))
+                .iter()
+                .all(|sum| (sum - 1.0).abs() < 1e-12)
+        );
+        assert!(predictions.novelty.iter().all(|novelty| novelty.is_finite()));
+    });
+}
+
+#[test]
+fn infinity_is_refused_with_its_place() {
+    let data = three_classes();
+    let broken =
+        Dataset { features: edited(&data, |table| table.values[[100, 2]] = f64::INFINITY), ..data.clone() };
+    for_each_model(&data, |model| {
+        let refit = Pipeline::fit(&model.description().settings, &broken, &mut quietly).unwrap_err();
+        for error in [model.predict(&broken.features).unwrap_err(), refit] {
+            assert!(error.to_string().contains("row 101, column 3"), "{error}");
+        }
+    });
+}
+
+#[test]
+fn no_rows_predict_nothing_and_fit_nothing() {
+    let data = three_classes();
+    let empty = data.select(&[]);
+    for_each_model(&data, |model| {
+        assert_eq!(model.log_probabilities(&empty.features).unwrap().view().dim(), (0, 3));
+        let refit = Pipeline::fit(&model.description().settings, &empty, &mut quietly).unwrap_err();
+        for error in [model.evaluate(&empty).unwrap_err(), refit] {
+            assert!(error.to_string().contains("no rows"), "{error}");
+        }
+    });
+}
+
+#[test]
+fn one_class_is_certain_and_an_unseen_label_is_a_miss() {
+    for_each_model(&table(&[0; 20]), |model| {
+        assert_eq!(
+            model.log_probabilities(&three_classes().features).unwrap().probabilities(),
+            Array2::<f64>::ones((150, 1))
+        );
+        let summary = model.evaluate(&table(&[0, 0, 0, 1])).unwrap();
+        assert_eq!((summary.accuracy, summary.probability_accuracy), (0.75, 0.0));
+    });
+}
+
+#[test]
+fn a_class_seen_once_keeps_some_probability() {
+    let data = table(&Vec::from_iter((0..60).map(|row| row % 2).chain([2])));
+    for_each_model(&data, |model| {
+        let predicted = model.log_probabilities(&data.features).unwrap();
+        assert!(predicted.view().iter().all(|value| value.is_finite()));
+        assert!(predicted.view()[[60, 2]] > predicted.view()[[0, 2]]);
+    });
+}
+
+#[test]
+fn damage_anywhere_in_a_file_is_noticed() {
+    for_each_model(&three_classes(), |model| {
+        let sound = model.to_bytes();
+        // Every byte of the header, and a sample of the numbers.
+        let header = 8 + u64::from_le_bytes(sound[..8].try_into().unwrap()) as usize;
+        for place in (0..header).chain((header..sound.len()).step_by(sound.len() / 50)) {
+            let mut flipped = sound.clone();
+            flipped[place] ^= 1;
+            assert!(Pipeline::from_bytes(&flipped).is_err(), "a flipped bit in byte {place}");
+            assert!(Pipeline::from_bytes(&sound[..place]).is_err(), "cut at {place}");
+        }
+        let mut newer = sound.clone();
+        let version = sound.windows(17).position(|text| text == br#"format_version\":"#).unwrap() + 17;
+        newer[version] = b'9';
+        assert!(matches!(Pipeline::from_bytes(&newer), Err(Error::NewerFormat { found: 9, .. })));
+    });
+}
