@@ -168,18 +168,17 @@ impl Store {
             Err(why) => why,
         };
         Err(Error::Missing {
-            set: source.name.into(),
+            set: source.name,
             files: names(
                 source,
                 source.files.iter().filter(|other| *other == file || self.find(source, other).is_none()),
             ),
-            why,
-            address: mirrors.first().cloned().unwrap_or_default(),
+            why: why.into(),
+            address: mirrors.first().map_or("its publisher", String::as_str).into(),
             folder: self.root.join(source.name),
             hint: source
                 .debian_package
-                .map(|name| format!(" On Debian, `apt install {name}` also supplies them."))
-                .unwrap_or_default(),
+                .map(|name| format!(" On Debian, `apt install {name}` also supplies them.").into()).unwrap_or_default(),
         })
     }
 

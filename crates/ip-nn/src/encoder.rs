@@ -1,4 +1,4 @@
-use ip_prob::{Inputs, LogProbabilities, Predictions, dispatch};
+use ip_prob::{Inputs, Predictions, dispatch};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
@@ -128,12 +128,5 @@ pub fn predict_encoded(
     classes: usize,
     predict: impl Fn(Chunk) -> Result<Predictions, Error> + Sync,
 ) -> Result<Predictions, Error> {
-    let parts = map_encoded(encoder, inputs, predict)?;
-    Ok(Predictions {
-        log_probabilities: LogProbabilities::concatenate(
-            classes,
-            parts.iter().map(|part| &part.log_probabilities),
-        ),
-        novelty: parts.into_iter().flat_map(|part| part.novelty).collect(),
-    })
+    Ok(Predictions::concatenate(classes, map_encoded(encoder, inputs, predict)?))
 }

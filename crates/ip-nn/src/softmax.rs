@@ -18,14 +18,14 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { schedule: Schedule::default(), ..Self::paper() }
+        Self { hidden: vec![128, 36], schedule: Schedule::default() }
     }
 }
 
 impl Config {
     /// The baseline of the CIPNN paper's Table 3.
     pub fn paper() -> Self {
-        Self { hidden: vec![128, 36], schedule: Schedule::paper() }
+        Self { schedule: Schedule::paper(), ..Self::default() }
     }
 
     /// Checks every setting.

@@ -28,3 +28,16 @@ pub trait Classifier {
     /// As [`Classifier::log_probabilities`].
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Self::Error>;
 }
+
+impl Predictions {
+    /// The rows of `parts`, one after another.
+    ///
+    /// # Panics
+    /// If a part does not have `classes` columns.
+    pub fn concatenate(classes: usize, parts: Vec<Self>) -> Self {
+        Self {
+            log_probabilities: LogProbabilities::concatenate(classes, parts.iter().map(|part| &part.log_probabilities)),
+            novelty: parts.into_iter().flat_map(|part| part.novelty).collect(),
+        }
+    }
+}

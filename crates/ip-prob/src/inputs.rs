@@ -106,6 +106,10 @@ impl Inputs for Pixels {
     fn read_row(&self, row: usize, out: &mut [f32]) {
         crate::dispatch!(|_simd| convert(self.0.row(row), out, |pixel| f32::from(pixel) * (1.0 / 255.0)));
     }
+
+    fn read_row_f64(&self, row: usize, out: &mut [f64]) {
+        crate::dispatch!(|_simd| convert(self.0.row(row), out, |pixel| f64::from(pixel) * (1.0 / 255.0)));
+    }
 }
 
 /// Chosen rows of other inputs, in the order given.

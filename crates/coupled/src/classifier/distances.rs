@@ -1,0 +1,88 @@
+//! How far standardised rows lie from each class. Missing columns are marginalised out.
+
+use std::collections::BTreeMap;
+
+use ip_prob::dispatch;
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip};
+
+use crate::Error;
+use crate::linear::{Whitening, product};
+
+/// A row against one class, over the row's observed columns.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Distance {
+    pub squared: f64,
+    /// Half the log-determinant of the class's covariance.
+    pub log_volume: f64,
+}
+
+/// Each row's missing columns.
+pub(super) fn missing_columns(block: ArrayView2<f64>) -> Vec<Vec<usize>> {
+    let of_row = |row: ArrayView1<f64>| match row.fold(false, |any, value| any | value.is_nan()) {
+        true => (0..row.len()).filter(|&column| row[column].is_nan()).collect(),
+        false => Vec::new(),
+    };
+    block.outer_iter().map(of_row).collect()
+}
+
+/// `sum((row - means)^2 * precisions)` over the values that are not NaN.
+#[inline(always)]
+fn weighted_squares(row: &[f64], means: &[f64], precisions: &[f64]) -> f64 {
+    const WIDTH: usize = 16;
+    // NaN fails the comparison, so a missing value adds 0.
+    let term = |x: f64, mean: f64, precision: f64| match (x - mean) * (x - mean) * precision {
+        term if term > 0.0 => term,
+        _ => 0.0,
+    };
+    let mut sums = [0.0; WIDTH];
+    for ((row, means), precisions) in row.as_chunks::<WIDTH>().0.iter().zip(means.as_chunks::<WIDTH>().0).zip(precisions.as_chunks::<WIDTH>().0) {
+        for i in 0..WIDTH {
+            sums[i] += term(row[i], means[i], precisions[i]);
+        }
+    }
+    let rest = (row.len() / WIDTH * WIDTH..row.len()).map(|i| term(row[i], means[i], precisions[i]));
+    sums.iter().sum::<f64>() + rest.sum::<f64>()
+}
+
+/// Distances from a class with these precisions, whose log-volume over all columns is given.
+pub(super) fn diagonal(block: ArrayView2<f64>, missing: &[Vec<usize>], means: &[f64], precisions: &[f64], log_volume: f64) -> Vec<Distance> {
+    let mut distances = Vec::with_capacity(missing.len());
+    dispatch!(|_simd| for (row, missing) in block.outer_iter().zip(missing) {
+        distances.push(Distance {
+            squared: weighted_squares(row.to_slice().expect("standard layout"), means, precisions),
+            log_volume: log_volume + missing.iter().map(|&column| 0.5 * precisions[column].ln()).sum::<f64>(),
+        });
+    });
+    distances
+}
+
+/// Distances from a class with this whitening matrix and log-volume.
+pub(super) fn full(
+    block: ArrayView2<f64>,
+    missing: &[Vec<usize>],
+    means: ArrayView1<f64>,
+    whitening: ArrayView2<f64>,
+    log_volume: f64,
+) -> Result<Vec<Distance>, Error> {
+    let offsets: Array2<f64> = Zip::from(block).and_broadcast(means).map_collect(|x, mean| if x.is_nan() { 0.0 } else { x - mean });
+    let (mut whitened, mut log_volumes) = (product(offsets.view(), whitening.reborrow()), vec![log_volume; missing.len()]);
+    let mut patterns: BTreeMap<&[usize], Vec<usize>> = BTreeMap::new();
+    for (row, columns) in missing.iter().enumerate().filter(|(_, columns)| !columns.is_empty()) {
+        patterns.entry(columns).or_default().push(row);
+    }
+    // A Gaussian's marginal distance is the least distance over the missing values, which is what
+    // remains after projecting out the directions in which they move the whitened row.
+    for (columns, rows) in patterns {
+        let directions = whitening.select(Axis(0), columns);
+        let mut precision = product(directions.view(), directions.t());
+        // Under a pseudo-inverse, the directions may be dependent.
+        precision.diag_mut().mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
+        let among_missing = Whitening::new(precision.view())?;
+        for row in rows {
+            let best = among_missing.matrix.dot(&directions.dot(&whitened.row(row)).dot(&among_missing.matrix));
+            whitened.row_mut(row).scaled_add(-1.0, &best.dot(&directions));
+            log_volumes[row] += among_missing.log_volume;
+        }
+    }
+    Ok(whitened.outer_iter().zip(log_volumes).map(|(row, log_volume)| Distance { squared: row.dot(&row), log_volume }).collect())
+}

@@ -1,0 +1,131 @@
+use ip_prob::{Error as DataError, Inputs, Labels, dispatch};
+use ndarray::{Array2, Zip, s};
+use rayon::prelude::*;
+
+use super::{BLOCK_ROWS, read_rows};
+use crate::Error;
+
+/// Blocks that one task merges. It is fixed, so sums do not depend on the thread count.
+const TASK_BLOCKS: usize = 16;
+
+/// The count, mean and sum of squared deviations of some values.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Moments {
+    pub count: f64,
+    pub mean: f64,
+    pub squares: f64,
+}
+
+impl Moments {
+    pub fn merged(self, other: Self) -> Self {
+        if self.count == 0.0 {
+            return other;
+        }
+        let (count, gap) = (self.count + other.count, other.mean - self.mean);
+        let share = other.count / count;
+        Self { count, mean: self.mean + gap * share, squares: self.squares + other.squares + gap * share * gap * self.count }
+    }
+}
+
+/// All that a diagonal model needs to know of its training rows. Chunks can be summarised apart
+/// and merged in any order; the result differs from one pass by rounding only.
+///
+/// ```
+/// # use ip_prob::Labels;
+/// # use ndarray::array;
+/// use coupled::{Config, Covariance, Model, Statistics};
+///
+/// let labels = Labels::new(vec![0, 0, 1, 1], 2)?;
+/// let (first, second) = (array![[1.0], [2.0], [7.0], [8.0]], array![[0.0], [3.0], [9.0], [6.0]]);
+/// let parameters = Config { covariance: Covariance::Diagonal, ..Config::default() }.search(&first, &labels)?;
+/// let mut statistics = Statistics::of(&first, &labels)?;
+/// statistics.merge(&Statistics::of(&second, &labels)?)?;
+/// assert_eq!(statistics.means(), array![[1.5], [7.5]]);
+/// let model = Model::from_statistics(&statistics, parameters)?;
+/// # Ok::<(), coupled::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Statistics {
+    pub(super) class_rows: Vec<usize>,
+    /// One row a class, of each column's observed values.
+    pub(super) moments: Array2<Moments>,
+}
+
+impl Statistics {
+    /// Summarises labelled rows. NaN is a missing value.
+    ///
+    /// # Errors
+    /// If there is not one label a row, or a value is infinite.
+    pub fn of(inputs: &dyn Inputs, labels: &Labels) -> Result<Self, Error> {
+        DataError::check_count("labels", inputs.row_count(), labels.rows())?;
+        Self::of_rows(inputs, labels, &Vec::from_iter(0..labels.rows()))
+    }
+
+    pub(super) fn of_rows(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Result<Self, Error> {
+        let groups = rows_by_class(labels, rows);
+        let tasks = groups.iter().enumerate().flat_map(|(class, rows)| rows.chunks(TASK_BLOCKS * BLOCK_ROWS).map(move |rows| (class, rows)));
+        let parts: Vec<_> = Vec::from_iter(tasks).into_par_iter().map(|(class, rows)| (class, summarise(inputs, rows))).collect();
+        let mut moments = Array2::<Moments>::default((labels.classes(), inputs.width()));
+        for (class, part) in parts {
+            moments.row_mut(class).into_iter().zip(part?).for_each(|(total, part)| *total = total.merged(part));
+        }
+        Ok(Self { class_rows: groups.iter().map(Vec::len).collect(), moments })
+    }
+
+    /// Adds another chunk's rows.
+    ///
+    /// # Errors
+    /// If its classes or columns differ in number.
+    pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        DataError::check_count("classes", self.moments.nrows(), other.moments.nrows())?;
+        DataError::check_count("columns", self.moments.ncols(), other.moments.ncols())?;
+        self.class_rows.iter_mut().zip(&other.class_rows).for_each(|(total, rows)| *total += rows);
+        Zip::from(&mut self.moments).and(&other.moments).for_each(|total, &part| *total = total.merged(part));
+        Ok(())
+    }
+
+    /// The number of rows of each class.
+    pub fn class_rows(&self) -> &[usize] {
+        &self.class_rows
+    }
+
+    /// The mean of each column, one row a class. NaN where nothing was observed.
+    pub fn means(&self) -> Array2<f64> {
+        self.moments.mapv(|moments| if moments.count > 0.0 { moments.mean } else { f64::NAN })
+    }
+
+    /// The sample variance of each column, one row a class. NaN with fewer than two observations.
+    pub fn variances(&self) -> Array2<f64> {
+        self.moments.mapv(|moments| moments.squares / (moments.count - 1.0).max(0.0))
+    }
+}
+
+pub(super) fn rows_by_class(labels: &Labels, rows: &[usize]) -> Vec<Vec<usize>> {
+    let mut groups = vec![Vec::new(); labels.classes()];
+    rows.iter().for_each(|&row| groups[labels.indices()[row] as usize].push(row));
+    groups
+}
+
+fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error> {
+    let width = inputs.width();
+    let (mut totals, mut block) = (vec![Moments::default(); width], Array2::zeros((BLOCK_ROWS.min(rows.len()), width)));
+    for rows in rows.chunks(BLOCK_ROWS) {
+        read_rows(inputs, rows, &mut block)?;
+        let block = block.slice(s![..rows.len(), ..]);
+        // Sums about an observed value stay small, and exactly 0 for a constant column.
+        let origins = Vec::from_iter(block.columns().into_iter().map(|column| column.iter().copied().find(|x| !x.is_nan()).unwrap_or(0.0)));
+        let [mut counts, mut sums, mut squares] = [(); 3].map(|()| vec![0.0; width]);
+        dispatch!(|_simd| for line in block.outer_iter() {
+            let values = line.to_slice().expect("standard layout").iter().zip(&origins);
+            for (((count, sum), square), (value, origin)) in counts.iter_mut().zip(&mut sums).zip(&mut squares).zip(values) {
+                let (seen, offset) = if value.is_nan() { (0.0, 0.0) } else { (1.0, value - origin) };
+                (*count, *sum, *square) = (*count + seen, *sum + offset, *square + offset * offset);
+            }
+        });
+        for (column, total) in totals.iter_mut().enumerate().filter(|(column, _)| counts[*column] > 0.0) {
+            let (count, shift) = (counts[column], sums[column] / counts[column]);
+            *total = total.merged(Moments { count, mean: origins[column] + shift, squares: (squares[column] - shift * sums[column]).abs() });
+        }
+    }
+    Ok(totals)
+}
