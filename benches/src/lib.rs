@@ -1,4 +1,4 @@
-//! The timed workloads, on MNIST. Criterion and `cargo xtask compare` both run these, and the
+//! The timed workloads. Criterion and `cargo xtask compare` both run these, and the
 //! programs in `peers/` do the same work.
 
 use std::hint::black_box;
@@ -20,6 +20,10 @@ pub enum Task {
     TrainSoftmax,
     /// Classifying the 10,000 test images with 2 draws: (latent dimensions, memory rows).
     Predict(usize, usize),
+    /// The diagonal coupled model with its search, on 60,000 images as a table of doubles.
+    FitCoupled,
+    /// That model on 10,000 rows.
+    PredictCoupled,
 }
 
 /// A task with its name, and the ratio to the fastest peer that it should reach.
@@ -42,6 +46,8 @@ pub const WORKLOADS: &[Workload] = &[
     Workload { name: "predict-3k", task: Task::Predict(3, 3000), target: 2.5 },
     Workload { name: "predict-60k", task: Task::Predict(3, 60_000), target: 3.0 },
     Workload { name: "predict-60k-32d", task: Task::Predict(32, 60_000), target: 1.5 },
+    Workload { name: "fit-coupled", task: Task::FitCoupled, target: 4.0 },
+    Workload { name: "predict-coupled", task: Task::PredictCoupled, target: 10.0 },
 ];
 
 /// A set of images in memory.
@@ -85,17 +91,17 @@ pub type Timer<'a> = Box<dyn Fn(usize) -> Result<Duration> + 'a>;
 impl Task {
     /// The named set that it works on.
     pub fn data_set(self) -> &'static str {
-        "mnist"
+        if matches!(self, Self::FitCoupled | Self::PredictCoupled) { "fashion-mnist" } else { "mnist" }
     }
 
     /// The programs in `peers/` that do the same work.
     pub fn peers(self) -> &'static [&'static str] {
-        &["torch", "jax"]
+        if matches!(self, Self::FitCoupled | Self::PredictCoupled) { &["sklearn"] } else { &["torch", "jax"] }
     }
 
     /// How many units make one measurement, as in the peers.
     pub fn repeats(self) -> usize {
-        if matches!(self, Self::Predict(..)) { 1 } else { 150 }
+        if matches!(self, Self::TrainCipnn(..) | Self::TrainSoftmax) { 150 } else { 1 }
     }
 
     /// Does the untimed set-up.
@@ -104,6 +110,7 @@ impl Task {
     /// If a model cannot be fitted.
     pub fn prepare(self, data: &Images) -> Result<Timer<'_>> {
         let endless = Schedule { epochs: Some(1_000_000), ..Schedule::paper() };
+        let diagonal = coupled::Config { covariance: coupled::Covariance::Diagonal, ..Default::default() };
         Ok(match self {
             Self::TrainCipnn(latent, memory) => {
                 let config = cipnn::Config { latent, memory, schedule: endless, ..cipnn::Config::paper() };
@@ -118,6 +125,15 @@ impl Task {
                 Box::new(move |steps| {
                     time_steps(0, steps, |observer| config.fit(&data.train, &data.labels, observer))
                 })
+            }
+            Self::FitCoupled => {
+                let table = data.train.0.mapv(f64::from);
+                Box::new(move |repeats| time(repeats, || Ok(diagonal.fit(&table, &data.labels)?)))
+            }
+            Self::PredictCoupled => {
+                let (model, table) =
+                    (diagonal.fit(&data.train.0.mapv(f64::from), &data.labels)?, data.test.0.mapv(f64::from));
+                Box::new(move |repeats| time(repeats, || Ok(model.log_probabilities(&table)?)))
             }
             Self::Predict(latent, rows) => {
                 let schedule = Schedule { epochs: Some(1), ..Schedule::paper() };

@@ -5,6 +5,8 @@ use std::time::Instant;
 use anyhow::Result;
 use cipnn::Keep;
 use clap::{Args, ValueEnum};
+use coupled::Covariance;
+use ip_data::Wanted;
 use ip_nn::{Progress, Schedule, softmax};
 use ip_pipeline::{Pipeline, Settings};
 
@@ -21,6 +23,14 @@ pub struct Fit {
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+
+    /// A file's label column, by name or by position from 1 [default: label]
+    #[arg(long, value_name = "COL")]
+    label: Option<String>,
+
+    /// A column of a file to leave out; may be repeated
+    #[arg(long, value_name = "COL")]
+    ignore: Vec<String>,
 
     /// The kind of classifier
     #[arg(long, value_enum, default_value_t = Kind::Cipnn, ignore_case = true)]
@@ -42,7 +52,9 @@ pub struct Fit {
 enum Kind {
     /// An exact posterior over remembered training rows
     Cipnn,
-    /// The same network with a softmax on top
+    /// The coupled Markov field: quick, and takes missing values
+    Coupled,
+    /// CIPNN's network with a softmax on top
     Softmax,
 }
 
@@ -96,6 +108,25 @@ struct Options {
     /// The least that a density counts as during training
     #[arg(long, value_name = "E", help_heading = "Posterior")]
     epsilon: Option<f64>,
+
+    /// The classes' covariances [default: auto]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Coupled field")]
+    covariance: Option<CovarianceKind>,
+
+    /// The coupling, 0 or below [default: chosen by cross-validation]
+    #[arg(long, value_name = "K", help_heading = "Coupled field")]
+    kappa: Option<f64>,
+
+    /// The point of the Risk Profile to tune for: -0.67 robust, 0 accurate, 1 decisive [default: 0]
+    #[arg(long, value_name = "R", help_heading = "Coupled field")]
+    risk: Option<f64>,
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+enum CovarianceKind {
+    Auto,
+    Diagonal,
+    Full,
 }
 
 fn take<T>(option: &mut Option<impl Into<T>>, setting: &mut T) {
@@ -123,6 +154,18 @@ impl Options {
         Settings::Cipnn(config)
     }
 
+    fn take_coupled(&mut self, mut config: coupled::Config) -> Settings {
+        config.covariance = match self.covariance.take() {
+            None => config.covariance,
+            Some(CovarianceKind::Auto) => Covariance::Auto,
+            Some(CovarianceKind::Diagonal) => Covariance::Diagonal,
+            Some(CovarianceKind::Full) => Covariance::Full,
+        };
+        take(&mut self.kappa, &mut config.kappa);
+        take(&mut self.risk, &mut config.risk);
+        Settings::Coupled(config)
+    }
+
     fn take_softmax(&mut self, mut config: softmax::Config) -> Settings {
         self.take_network(&mut config.hidden, &mut config.schedule);
         Settings::Softmax(config)
@@ -146,6 +189,9 @@ impl Fit {
             Kind::Cipnn => {
                 options.take_cipnn(if paper { cipnn::Config::paper() } else { Default::default() })
             }
+            Kind::Coupled => {
+                options.take_coupled(if paper { coupled::Config::paper() } else { Default::default() })
+            }
             Kind::Softmax => {
                 options.take_softmax(if paper { softmax::Config::paper() } else { Default::default() })
             }
@@ -157,21 +203,27 @@ impl Fit {
 
     pub fn run(&self, offline: bool) -> Result<()> {
         let settings = self.settings()?;
-        check_output(&self.output, [])?;
-        let (data, start) = (self.data.load(offline)?, Instant::now());
+        if self.data.file().is_none() && (self.label.is_some() || !self.ignore.is_empty()) {
+            return Err(Usage("--label and --ignore apply to files, not to named sets".into()).into());
+        }
+        check_output(&self.output, self.data.file())?;
+        let wanted = Wanted::All { label: self.label.as_deref().unwrap_or("label"), ignore: &self.ignore };
+        let (data, start) = (self.data.load(wanted, offline)?, Instant::now());
         let (mut bar, mut last) = (indet::progress::training("Training"), None);
         let pipeline = Pipeline::fit(&settings, &data, &mut |progress: &Progress| -> ControlFlow<()> {
             last = Some(*progress);
             bar(progress)
-        })?;
+        });
         drop(bar);
+        let pipeline = pipeline.map_err(|error| self.data.blame(error))?;
         pipeline.save(&self.output)?;
-        let training = last
-            .map(|last| format!(" ({} epochs, final loss {:.4})", last.epochs, last.loss))
+        let epochs = last.map(|last| format!("{} epochs, final loss {:.4}", last.epochs, last.loss));
+        let details = epochs
+            .or(pipeline.model().coupled_parameters().map(|chosen| chosen.to_string()))
             .unwrap_or_default();
         let (name, rows, seconds) = (settings.name(), data.rows(), start.elapsed().as_secs_f32());
         note(format_args!(
-            "Fitted {name} to {rows} rows in {seconds:.1} s{training}. Saved {}.",
+            "Fitted {name} to {rows} rows in {seconds:.1} s ({details}). Saved {}.",
             self.output.display()
         ));
         Ok(())

@@ -23,6 +23,7 @@ struct Report<'a> {
     model: &'a str,
     holds_training_data: bool,
     remembered_rows: Option<usize>,
+    chosen: Option<coupled::Parameters>,
     #[serde(flatten)]
     description: &'a Description,
 }
@@ -32,12 +33,14 @@ impl Info {
         let pipeline = Pipeline::open(&self.model)?;
         let (description, remembered_rows) = (pipeline.description(), pipeline.model().remembered_rows());
         let (model, holds_training_data) = (description.settings.name(), remembered_rows.is_some());
+        let chosen = pipeline.model().coupled_parameters();
         if self.json {
             return print_json(&Report {
                 format_version: FORMAT_VERSION,
                 model,
                 holds_training_data,
                 remembered_rows,
+                chosen,
                 description,
             });
         }
@@ -51,6 +54,7 @@ impl Info {
         ];
         // Through text, so that single-precision settings keep their short form.
         add_settings("", &serde_json::from_str(&serde_json::to_string(&description.settings)?)?, &mut fields);
+        fields.extend(chosen.map(|chosen| ("chosen".into(), chosen.to_string())));
         if let Some(rows) = remembered_rows {
             let warning =
                 format!("holds training data: the encodings, labels and row numbers of {rows} rows");

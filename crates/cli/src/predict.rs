@@ -1,13 +1,11 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ip_data::Dataset;
-use ip_pipeline::Pipeline;
+use ip_data::{PredictionWriter, label_heading};
 
 use crate::source::{Data, SavedModel};
-use indet::output::{check_output, write_to};
+use indet::output::{check_output, note, write_to};
 
 #[derive(Args)]
 pub struct Predict {
@@ -25,17 +23,18 @@ pub struct Predict {
 impl Predict {
     pub fn run(&self, offline: bool) -> Result<()> {
         if let Some(output) = &self.output {
-            check_output(output, [&*self.model.path])?;
+            check_output(output, [&*self.model.path].into_iter().chain(self.data.file()))?;
         }
-        let (pipeline, data) = (self.model.open()?, self.data.load(offline)?);
-        write_to(self.output.as_deref(), |out| write_predictions(&pipeline, &data, out))
+        let pipeline = self.model.open()?;
+        let data = self.data.load_for(&pipeline, false, offline)?;
+        let predictions = pipeline.predict(&data.features).map_err(|error| self.data.blame(error))?;
+        let label = data.labels.as_ref().map(|named| &*named.column);
+        if let Some(label) = label.filter(|label| label_heading(label) != *label) {
+            note(format_args!("The label column `{label}` is written as `{}`.", label_heading(label)));
+        }
+        write_to(self.output.as_deref(), |out| {
+            Ok(PredictionWriter::new(out, &pipeline.description().classes, label)?
+                .write(&predictions, data.labels.as_ref())?)
+        })
     }
-}
-
-fn write_predictions(pipeline: &Pipeline, data: &Dataset, out: &mut dyn Write) -> Result<()> {
-    let (predictions, classes) = (pipeline.predict(&data.features)?, &pipeline.description().classes);
-    let mut writer =
-        ip_data::PredictionWriter::new(out, classes, data.labels.as_ref().map(|named| &*named.column))?;
-    writer.write(&predictions, data.labels.as_ref())?;
-    Ok(())
 }

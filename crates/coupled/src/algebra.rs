@@ -67,20 +67,28 @@ pub fn power(x: f64, exponent: f64, kappa: f64) -> f64 {
 
 /// `ln exp_k(sum(weight * ln_k(x)))` for terms `(weight, ln x)`. The caller knows the weights' sum
 /// exactly, which matters when it is 1.
-pub(crate) fn log_combination(terms: impl Iterator<Item = (f64, f64)> + Clone, total_weight: f64, kappa: f64) -> f64 {
+pub(crate) fn log_combination(
+    terms: impl Iterator<Item = (f64, f64)> + Clone,
+    total_weight: f64,
+    kappa: f64,
+) -> f64 {
     let terms = terms.filter(|&(weight, _)| weight != 0.0);
     if uncoupled(kappa) {
         return precise_sum(terms.map(|(weight, log_x)| weight * log_x));
     }
     let terms = terms.map(|(weight, log_x)| (weight, kappa * log_x));
     let excess = precise_sum(terms.clone().map(|(weight, power)| weight * power.exp_m1()));
-    if (excess > -0.5 && excess.is_finite()) || terms.clone().any(|(weight, power)| weight.is_nan() || power.is_nan()) {
+    if (excess > -0.5 && excess.is_finite())
+        || terms.clone().any(|(weight, power)| weight.is_nan() || power.is_nan())
+    {
         return excess.ln_1p() / kappa;
     }
     // The base is huge or nearly 0, so it is summed as it stands, relative to its largest term.
     let terms = terms.chain((total_weight != 1.0).then_some((1.0 - total_weight, 0.0)));
     let peak = terms.clone().map(|(_, power)| power).fold(f64::NEG_INFINITY, f64::max);
-    let base = precise_sum(terms.map(|(weight, power)| if power == peak { weight } else { weight * (power - peak).exp() }));
+    let base = precise_sum(
+        terms.map(|(weight, power)| if power == peak { weight } else { weight * (power - peak).exp() }),
+    );
     if base > 0.0 { (peak + base.ln()) / kappa } else { f64::NEG_INFINITY / kappa }
 }
 

@@ -35,7 +35,9 @@ pub fn fuse(models: &[&LogProbabilities], prior: &[f64], kappa: f64) -> Result<L
     }
     let (log_prior, mut scores) = (log_prior(prior, classes, kappa)?, Array2::zeros((rows, classes)));
     for (row, mut scores) in scores.outer_iter_mut().enumerate() {
-        let mut sources = Array2::from_shape_fn((models.len(), classes), |(model, class)| models[model].view()[[row, class]] - log_prior[class]);
+        let mut sources = Array2::from_shape_fn((models.len(), classes), |(model, class)| {
+            models[model].view()[[row, class]] - log_prior[class]
+        });
         normalise_sources(&mut sources);
         scores.assign(&(log_evidence(sources.view(), kappa) + &log_prior));
     }

@@ -13,6 +13,8 @@ pub enum Error {
     NoRows,
     #[error("column {column} spreads too widely for double precision; rescale it")]
     Overflow { column: usize },
-    #[error("at kappa = {kappa}, the evidence of row {row} is past the cut-off: infinite for a class, or 0 for all")]
+    #[error(
+        "at kappa = {kappa}, the evidence of row {row} is past the cut-off: infinite for a class, or 0 for all"
+    )]
     CutOff { row: usize, kappa: f64 },
 }

@@ -44,7 +44,11 @@ impl PairwiseField {
     pub fn conditional(&self, variable: usize, values: ArrayView1<f64>) -> Result<Gaussian, Error> {
         let (weights, mean) = (self.precision.row(variable), self.joint.mean());
         ip_prob::Error::check_count("values", mean.len(), values.len())?;
-        let pull: f64 = self.neighbours(variable).into_iter().map(|other| weights[other] * (values[other] - mean[other])).sum();
+        let pull: f64 = self
+            .neighbours(variable)
+            .into_iter()
+            .map(|other| weights[other] * (values[other] - mean[other]))
+            .sum();
         Gaussian::new(mean[variable] - pull / weights[variable], weights[variable].sqrt().recip(), 0.0)
     }
 
@@ -53,6 +57,10 @@ impl PairwiseField {
     /// # Errors
     /// If kappa is too low for a density.
     pub fn coupled(&self, kappa: f64) -> Result<MultivariateGaussian, Error> {
-        MultivariateGaussian::new(self.joint.mean().to_owned(), Array2::from_diag(&self.precision.diag().recip()).view(), kappa)
+        MultivariateGaussian::new(
+            self.joint.mean().to_owned(),
+            Array2::from_diag(&self.precision.diag().recip()).view(),
+            kappa,
+        )
     }
 }

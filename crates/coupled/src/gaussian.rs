@@ -23,7 +23,8 @@ struct Standard {
 impl Standard {
     fn new(kappa: f64, dimensions: usize) -> Result<Self, InvalidSetting> {
         let half = dimensions as f64 / 2.0;
-        let requirement = format_args!("finite and above {} for a density in {dimensions} dimensions", -1.0 / half);
+        let requirement =
+            format_args!("finite and above {} for a density in {dimensions} dimensions", -1.0 / half);
         InvalidSetting::check(kappa.is_finite() && kappa * half > -1.0, "kappa", requirement, kappa)?;
         let mut standard = Self { kappa, log_normaliser: half * (PI * (2.0 + kappa)).ln(), mixing: None };
         if kappa.abs() > 1e-20 {
@@ -115,7 +116,8 @@ impl MultivariateGaussian {
     /// If the matrix does not fit the mean or is not positive definite, or kappa is too low.
     pub fn new(mean: Array1<f64>, scale: ArrayView2<f64>, kappa: f64) -> Result<Self, Error> {
         InvalidSetting::check(mean.iter().all(|value| value.is_finite()), "mean", "finite", &mean)?;
-        let (whitening, standard) = (Whitening::checked(scale, mean.len())?, Standard::new(kappa, mean.len())?);
+        let (whitening, standard) =
+            (Whitening::checked(scale, mean.len())?, Standard::new(kappa, mean.len())?);
         Ok(Self { colouring: product(scale.reborrow(), whitening.matrix.view()), mean, whitening, standard })
     }
 
@@ -145,7 +147,8 @@ impl MultivariateGaussian {
 
 impl Distribution<Array1<f64>> for MultivariateGaussian {
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Array1<f64> {
-        let normal: Array1<f64> = Array1::from_shape_simple_fn(self.mean.len(), || rng.sample(StandardNormal));
+        let normal: Array1<f64> =
+            Array1::from_shape_simple_fn(self.mean.len(), || rng.sample(StandardNormal));
         self.colouring.dot(&normal) * self.standard.stretch(normal.dot(&normal), rng) + &self.mean
     }
 }

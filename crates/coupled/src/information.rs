@@ -7,7 +7,8 @@ use crate::algebra::{ln, log_combination};
 
 /// Eq. 1: each probability to the power `1 - kappa`, normalised.
 pub fn coupled_probabilities(probabilities: &[f64], kappa: f64) -> Vec<f64> {
-    let logs = probabilities.iter().map(|&p| if p == 0.0 { f64::NEG_INFINITY } else { (1.0 - kappa) * p.ln() });
+    let logs =
+        probabilities.iter().map(|&p| if p == 0.0 { f64::NEG_INFINITY } else { (1.0 - kappa) * p.ln() });
     let log_total = log_sum_exp(logs.clone());
     logs.map(|log| (log - log_total).exp()).collect()
 }

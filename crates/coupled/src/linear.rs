@@ -18,8 +18,14 @@ fn with_faer<T>(matrix: ArrayView2<f64>, work: impl FnOnce(MatRef<f64>) -> T) ->
 
 pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
     let mut out = Array2::zeros((left.nrows(), right.ncols()));
-    let target = MatMut::from_row_major_slice_mut(out.as_slice_mut().expect("a new matrix"), left.nrows(), right.ncols());
-    with_faer(left, |left| with_faer(right, |right| matmul(target, Accum::Replace, left, right, 1.0, Par::Seq)));
+    let target = MatMut::from_row_major_slice_mut(
+        out.as_slice_mut().expect("a new matrix"),
+        left.nrows(),
+        right.ncols(),
+    );
+    with_faer(left, |left| {
+        with_faer(right, |right| matmul(target, Accum::Replace, left, right, 1.0, Par::Seq))
+    });
     out
 }
 
@@ -35,7 +41,8 @@ impl Whitening {
     /// By the Cholesky factor, which makes `W` upper triangular.
     pub fn new(matrix: ArrayView2<f64>) -> Result<Self, Error> {
         let size = matrix.nrows();
-        let factor = with_faer(matrix, |matrix| matrix.llt(Side::Lower)).map_err(|_| Error::NotPositiveDefinite)?;
+        let factor =
+            with_faer(matrix, |matrix| matrix.llt(Side::Lower)).map_err(|_| Error::NotPositiveDefinite)?;
         let mut inverse = Mat::zeros(size, size);
         invert_lower_triangular(inverse.as_mut(), factor.L(), Par::Seq);
         Ok(Self {
@@ -46,10 +53,13 @@ impl Whitening {
 
     /// For the pseudo-inverse: directions with under 1e-10 of the largest variance are ignored.
     pub fn pseudo(matrix: ArrayView2<f64>) -> Result<Self, Error> {
-        let eigen = with_faer(matrix, |matrix| matrix.self_adjoint_eigen(Side::Lower)).map_err(|_| Error::NotPositiveDefinite)?;
+        let eigen = with_faer(matrix, |matrix| matrix.self_adjoint_eigen(Side::Lower))
+            .map_err(|_| Error::NotPositiveDefinite)?;
         let values = Vec::from_iter(eigen.S().column_vector().iter().copied());
         let least = 1e-10 * values.iter().copied().fold(0.0, f64::max);
-        let whiten = |(row, axis): (usize, usize)| if values[axis] > least { eigen.U()[(row, axis)] / values[axis].sqrt() } else { 0.0 };
+        let whiten = |(row, axis): (usize, usize)| {
+            if values[axis] > least { eigen.U()[(row, axis)] / values[axis].sqrt() } else { 0.0 }
+        };
         let log_volume = values.iter().filter(|&&value| value > least).map(|value| 0.5 * value.ln()).sum();
         Ok(Self { matrix: Array2::from_shape_fn(matrix.dim(), whiten), log_volume })
     }
@@ -58,9 +68,14 @@ impl Whitening {
     pub fn checked(matrix: ArrayView2<f64>, size: usize) -> Result<Self, Error> {
         ip_prob::Error::check_count("matrix rows", size, matrix.nrows())?;
         let mirrored = |((row, column), value): ((usize, usize), &f64)| {
-            (value - matrix[[column, row]]).abs() <= 1e-9 * matrix[[row, row]].sqrt() * matrix[[column, column]].sqrt()
+            (value - matrix[[column, row]]).abs()
+                <= 1e-9 * matrix[[row, row]].sqrt() * matrix[[column, column]].sqrt()
         };
-        if size > 0 && matrix.is_square() && matrix.indexed_iter().all(mirrored) { Self::new(matrix) } else { Err(Error::NotPositiveDefinite) }
+        if size > 0 && matrix.is_square() && matrix.indexed_iter().all(mirrored) {
+            Self::new(matrix)
+        } else {
+            Err(Error::NotPositiveDefinite)
+        }
     }
 
     pub fn inverse(&self) -> Array2<f64> {

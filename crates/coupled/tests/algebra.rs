@@ -11,12 +11,16 @@ use rand::{Rng, SeedableRng};
 
 #[track_caller]
 fn assert_close(found: f64, expected: f64, context: impl std::fmt::Debug) {
-    assert!(found == expected || (found / expected - 1.0).abs() < 1e-10, "{context:?}: {found} is not {expected}");
+    assert!(
+        found == expected || (found / expected - 1.0).abs() < 1e-10,
+        "{context:?}: {found} is not {expected}"
+    );
 }
 
 #[test]
 fn the_reference_values_match() {
-    let cases: Vec<BTreeMap<String, f64>> = serde_json::from_str(include_str!("reference/algebra.json")).unwrap();
+    let cases: Vec<BTreeMap<String, f64>> =
+        serde_json::from_str(include_str!("reference/algebra.json")).unwrap();
     assert_eq!(cases.len(), 8);
     let p = [0.5, 0.3, 0.15, 0.05];
     for case in cases {
@@ -71,15 +75,28 @@ fn the_identities_hold() {
 
 #[test]
 fn the_cut_off_and_zeros_are_exact() {
-    assert_eq!([exp(-2.0, 0.5), exp(-3.0, 0.5), exp(2.0, -0.5), exp(3.0, -0.5)], [0.0, 0.0, f64::INFINITY, f64::INFINITY]);
+    assert_eq!(
+        [exp(-2.0, 0.5), exp(-3.0, 0.5), exp(2.0, -0.5), exp(3.0, -0.5)],
+        [0.0, 0.0, f64::INFINITY, f64::INFINITY]
+    );
     // The double nearest a third is short by 2^-54 of it.
     assert_close(exp(-1.0 / 3.0, 3.0), 2f64.powi(-18), "just inside the cut-off");
     assert_close(product(&[1e-20, 1.0], 1.0), 1e-20, "a tiny factor");
-    assert_eq!([product(&[0.2, 0.3], 1.0), product(&[0.0, 0.5], -1.0), product(&[3.0, 3.0], -1.0)], [0.0, 0.0, f64::INFINITY]);
+    assert_eq!(
+        [product(&[0.2, 0.3], 1.0), product(&[0.0, 0.5], -1.0), product(&[3.0, 3.0], -1.0)],
+        [0.0, 0.0, f64::INFINITY]
+    );
     assert_eq!([-1.0, 0.0].map(|kappa| generalised_mean(&[0.0, 0.5], kappa)), [0.0, 0.0]);
-    assert_eq!([generalised_mean(&[0.0, 0.0], 1.0), entropy(&[1.0, 0.0], -0.5), entropy(&[1.0, 0.0], 2.0)], [0.0; 3]);
+    assert_eq!(
+        [generalised_mean(&[0.0, 0.0], 1.0), entropy(&[1.0, 0.0], -0.5), entropy(&[1.0, 0.0], 2.0)],
+        [0.0; 3]
+    );
     assert_close(generalised_mean(&[0.0, 0.5], 1.0), 0.25, "the plain mean");
-    assert!(exp(f64::NAN, 0.5).is_nan() && product(&[-1.0, 0.1], 0.5).is_nan() && generalised_mean(&[], 1.0).is_nan());
+    assert!(
+        exp(f64::NAN, 0.5).is_nan()
+            && product(&[-1.0, 0.1], 0.5).is_nan()
+            && generalised_mean(&[], 1.0).is_nan()
+    );
     assert_close(log_exp(-1e308, -10.0), -309.0 * 10f64.ln() / 10.0, "a base past the largest double");
 }
 
@@ -109,8 +126,15 @@ fn the_bayes_rule_is_equation_9() {
     for (kappa, first) in [(0.0, 16.0 / 19.0), (-1.0, 4.0 / 7.0)] {
         assert_close(bayes::posterior(likelihoods.ln().view(), &prior, kappa).unwrap()[0], first, kappa);
         let with_prior = (&likelihoods * &ndarray::aview1(&prior)).ln();
-        let models = Vec::from_iter(with_prior.outer_iter().map(|row| LogProbabilities::from_scores(row.to_owned().insert_axis(ndarray::Axis(0))).unwrap()));
-        assert_close(bayes::fuse(&Vec::from_iter(&models), &prior, kappa).unwrap().probabilities()[[0, 0]], first, kappa);
+        let models =
+            Vec::from_iter(with_prior.outer_iter().map(|row| {
+                LogProbabilities::from_scores(row.to_owned().insert_axis(ndarray::Axis(0))).unwrap()
+            }));
+        assert_close(
+            bayes::fuse(&Vec::from_iter(&models), &prior, kappa).unwrap().probabilities()[[0, 0]],
+            first,
+            kappa,
+        );
     }
     let cut_off = bayes::posterior(array![[0.9, 0.1], [0.1, 0.9]].ln().view(), &prior, 2.0);
     assert_eq!(cut_off, Err(coupled::Error::CutOff { row: 1, kappa: 2.0 }));

@@ -20,7 +20,12 @@ fn sample(rows: usize, columns: usize, seed: u64) -> (Array2<f64>, Labels) {
 
 fn configs() -> [Config; 4] {
     let with = |covariance| Config { covariance, ..Config::default() };
-    [with(Covariance::Diagonal), with(Covariance::Full), Config::paper(), Config { rule: Rule::Bayes, ..Config::paper() }]
+    [
+        with(Covariance::Diagonal),
+        with(Covariance::Full),
+        Config::paper(),
+        Config { rule: Rule::Bayes, ..Config::paper() },
+    ]
 }
 
 fn predict(config: &Config, train: &Array2<f64>, labels: &Labels, test: &Array2<f64>) -> Array2<f64> {
@@ -34,7 +39,9 @@ fn gap(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
 
 /// The generalised mean of the true class's probability.
 fn profile(predicted: &Array2<f64>, truth: &Labels, risk: f64) -> f64 {
-    let of_truth = Vec::from_iter(truth.indices().iter().enumerate().map(|(row, &class)| predicted[[row, class as usize]]));
+    let of_truth = Vec::from_iter(
+        truth.indices().iter().enumerate().map(|(row, &class)| predicted[[row, class as usize]]),
+    );
     coupled::information::generalised_mean(&of_truth, risk)
 }
 
@@ -43,7 +50,8 @@ fn units_and_constant_columns_change_nothing() {
     for seed in 0..5 {
         let ((train, labels), test) = (sample(120, 5, seed), sample(40, 5, 99).0);
         let changed = |values: &Array2<f64>, constant: f64| {
-            let converted = values * &array![1e-9, -3.0, 1e12, 1.0, 0.37] + array![0.0, 1e5, -4e13, 273.15, 0.1];
+            let converted =
+                values * &array![1e-9, -3.0, 1e12, 1.0, 0.37] + array![0.0, 1e5, -4e13, 273.15, 0.1];
             concatenate![Axis(1), converted, Array2::from_elem((values.nrows(), 1), constant)]
         };
         for config in configs() {
@@ -82,7 +90,12 @@ fn a_wild_row_or_an_empty_one_gets_no_confidence() {
     let (train, labels) = sample(120, 3, 0);
     for config in &configs()[..2] {
         let config = Config { kappa: Some(-0.2), ..config.clone() };
-        let predicted = predict(&config, &train, &labels, &array![[1e9, 0.0, 0.0], [f64::MAX, f64::MIN, 0.0], [f64::NAN; 3]]);
+        let predicted = predict(
+            &config,
+            &train,
+            &labels,
+            &array![[1e9, 0.0, 0.0], [f64::MAX, f64::MIN, 0.0], [f64::NAN; 3]],
+        );
         assert!(predicted.iter().all(|&p| p > 1e-4), "{predicted}");
         assert!(gap(&predicted.slice(s![2.., ..]).to_owned(), &array![[0.5, 0.25, 0.25]]) < 1e-9);
     }
@@ -93,7 +106,8 @@ fn tiny_and_perfectly_separated_tables_fit() {
     for config in configs().into_iter().chain([Config::default(), Config::multivariate_normal()]) {
         for classes in [vec![0, 1], vec![0, 0, 0, 1, 1, 1]] {
             let train = Array2::from_shape_fn((classes.len(), 1), |(row, _)| f64::from(classes[row]));
-            let predicted = predict(&config, &train, &Labels::new(classes, 2).unwrap(), &array![[0.0], [0.9]]);
+            let predicted =
+                predict(&config, &train, &Labels::new(classes, 2).unwrap(), &array![[0.0], [0.9]]);
             assert!(predicted[[0, 0]] > 0.5 && predicted[[1, 1]] > 0.5, "{predicted} with {config:?}");
         }
     }
@@ -124,16 +138,25 @@ fn without_coupling_the_full_model_is_a_blend_of_plain_gaussians() {
         let (rows, count) = (&groups[class], groups[class].nrows() as f64);
         let blended = (scatter(rows) + &pooled) / count * 0.7 + &pooled * 0.3;
         let covariance = blended * 0.9 + Array2::from_diag(&pooled.diag()) * 0.1;
-        count * MultivariateGaussian::new(rows.mean_axis(Axis(0)).unwrap(), covariance.view(), 0.0).unwrap().density(test.row(row))
+        count
+            * MultivariateGaussian::new(rows.mean_axis(Axis(0)).unwrap(), covariance.view(), 0.0)
+                .unwrap()
+                .density(test.row(row))
     });
     let config = Config { blend: Some(0.3), shrinkage: Some(0.1), kappa: Some(0.0), ..configs()[1].clone() };
-    assert!(gap(&predict(&config, &train, &labels, &test), &(&joint / &joint.sum_axis(Axis(1)).insert_axis(Axis(1)))) < 1e-10);
+    assert!(
+        gap(
+            &predict(&config, &train, &labels, &test),
+            &(&joint / &joint.sum_axis(Axis(1)).insert_axis(Axis(1)))
+        ) < 1e-10
+    );
 }
 
 #[test]
 fn kappa_can_be_tuned_for_any_point_of_the_risk_profile() {
     let ((train, labels), (test, truth)) = (sample(600, 4, 0), sample(2000, 4, 1));
-    let [robust, decisive] = [-2.0 / 3.0, 1.0].map(|risk| predict(&Config { risk, ..configs()[0].clone() }, &train, &labels, &test));
+    let [robust, decisive] = [-2.0 / 3.0, 1.0]
+        .map(|risk| predict(&Config { risk, ..configs()[0].clone() }, &train, &labels, &test));
     assert!(profile(&robust, &truth, -2.0 / 3.0) > profile(&decisive, &truth, -2.0 / 3.0) + 0.02);
     assert!(profile(&decisive, &truth, 1.0) > profile(&robust, &truth, 1.0) + 0.02);
 }
@@ -149,11 +172,21 @@ fn any_chunking_gives_the_statistics_of_one_pass() {
     for size in [1, 7, 1000, 2999] {
         let mut merged = Statistics::of(&values.select(Axis(0), &[]), &labels.select(&[])).unwrap();
         for rows in Vec::from_iter(0..3000).chunks(size).rev() {
-            merged.merge(&Statistics::of(&values.select(Axis(0), rows), &labels.select(rows)).unwrap()).unwrap();
+            merged
+                .merge(&Statistics::of(&values.select(Axis(0), rows), &labels.select(rows)).unwrap())
+                .unwrap();
         }
         assert_eq!(merged.class_rows(), [1500, 750, 750]);
-        assert!(gap(&merged.means(), &whole.means()) < 1e-8 && gap(&merged.variances(), &whole.variances()) < 1e-9);
+        assert!(
+            gap(&merged.means(), &whole.means()) < 1e-8
+                && gap(&merged.variances(), &whole.variances()) < 1e-9
+        );
         let model = Model::from_statistics(&merged, configs()[0].search(&values, &labels).unwrap()).unwrap();
-        assert!(gap(&model.log_probabilities(&values).unwrap().probabilities(), &predict(&configs()[0], &values, &labels, &values)) < 1e-7);
+        assert!(
+            gap(
+                &model.log_probabilities(&values).unwrap().probabilities(),
+                &predict(&configs()[0], &values, &labels, &values)
+            ) < 1e-7
+        );
     }
 }

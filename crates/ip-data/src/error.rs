@@ -18,7 +18,14 @@ pub enum Error {
          or run `cargo xtask data {set} --from FOLDER` in a checkout.{hint}",
         folder.display()
     )]
-    Missing { set: &'static str, files: String, why: Box<str>, address: Box<str>, folder: PathBuf, hint: Box<str> },
+    Missing {
+        set: &'static str,
+        files: String,
+        why: Box<str>,
+        address: Box<str>,
+        folder: PathBuf,
+        hint: Box<str>,
+    },
     #[error("this user has no cache folder; set INDET_DATA to a folder for data sets")]
     NoCacheFolder,
 }

@@ -1,5 +1,5 @@
-//! Data for indet's models: named sets, found on disk or downloaded, and checked against their
-//! checksums on every read.
+//! Data for indet's models: CSV tables, and named sets that are found on disk or downloaded and
+//! checked against their checksums on every read.
 //!
 //! Downloads need the `download` feature.
 //!
@@ -10,6 +10,7 @@
 //! ```
 
 mod atomic;
+mod csv_file;
 mod dataset;
 #[cfg(feature = "download")]
 mod download;
@@ -21,9 +22,10 @@ mod sources;
 mod store;
 
 pub use atomic::{check_writable, write_atomically};
+pub use csv_file::{Wanted, read_csv};
 pub use dataset::{Dataset, Features, ImageShape, NamedLabels, Table};
 pub use error::Error;
 pub use named::{MFEAT_VIEWS, NamedSet, Split};
-pub use predictions::{PredictionWriter, guard_cell, unguard_cell};
+pub use predictions::{PredictionWriter, guard_cell, label_heading, unguard_cell};
 pub use sources::{FASHION_MNIST, MFEAT, MNIST, SOURCES, Source, SourceFile};
 pub use store::{Store, Transfer};

@@ -52,6 +52,17 @@ fn push_probability(line: &mut String, log_probability: f64) {
     }
 }
 
+/// What the label column is called among predictions: its own name, unless that could be taken
+/// for one of theirs.
+pub fn label_heading(label: &str) -> Cow<'_, str> {
+    let lower = label.to_lowercase();
+    if ["row", "prediction", "novelty"].contains(&&*lower) || lower.starts_with("p_") {
+        format!("true_{label}").into()
+    } else {
+        label.into()
+    }
+}
+
 /// Writes `row`, `prediction`, one `p_<class>` a class, `novelty` and the label, batch by batch.
 #[derive(Debug)]
 pub struct PredictionWriter<W> {
@@ -68,7 +79,9 @@ impl<W: Write> PredictionWriter<W> {
     pub fn new(mut out: W, classes: &[String], label: Option<&str>) -> io::Result<Self> {
         let mut names = vec!["row".to_owned(), "prediction".to_owned()];
         names.extend(classes.iter().map(|class| format!("p_{class}")));
-        names.extend(["novelty"].into_iter().chain(label).map(String::from));
+        names.extend(
+            ["novelty".into()].into_iter().chain(label.map(|label| label_heading(label).into_owned())),
+        );
         writeln!(out, "{}", Vec::from_iter(names.iter().map(|name| cell(name))).join(","))?;
         Ok(Self { out, classes: classes.iter().map(|class| cell(class)).collect(), rows: 0 })
     }

@@ -178,7 +178,8 @@ impl Store {
             folder: self.root.join(source.name),
             hint: source
                 .debian_package
-                .map(|name| format!(" On Debian, `apt install {name}` also supplies them.").into()).unwrap_or_default(),
+                .map(|name| format!(" On Debian, `apt install {name}` also supplies them.").into())
+                .unwrap_or_default(),
         })
     }
 

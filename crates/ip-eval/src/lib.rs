@@ -1,4 +1,7 @@
-//! How good any classifier's probabilities are.
+//! How good any classifier's probabilities are: accuracy, the Risk Profile, proper scores,
+//! calibration and AUROC.
+//!
+//! Everything is computed from log-probabilities, and no probability is ever floored.
 //!
 //! ```
 //! use ip_prob::{Labels, LogProbabilities};
@@ -11,9 +14,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod calibration;
 mod outcomes;
+mod ranking;
+mod risk;
 
+pub use calibration::{Bin, CALIBRATION_BINS};
 pub use outcomes::{Outcomes, Summary};
+pub use ranking::auroc;
+pub use risk::{Bootstrap, DECISIVENESS, Interval, PROBABILITY_ACCURACY, ROBUSTNESS};
 
 /// Why predictions cannot be scored.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -22,6 +31,8 @@ pub use outcomes::{Outcomes, Summary};
 pub enum Error {
     #[error(transparent)]
     Data(#[from] ip_prob::Error),
+    #[error(transparent)]
+    Setting(#[from] ip_prob::InvalidSetting),
     #[error("there are no rows to score")]
     NoRows,
 }

@@ -12,6 +12,10 @@ pub enum Error {
     #[error(transparent)]
     Neural(ip_nn::Error),
     #[error(transparent)]
+    Coupled(coupled::Error),
+    #[error("data row {row} has no value in `{column}`; only the coupled model takes missing values")]
+    MissingValue { row: usize, column: String },
+    #[error(transparent)]
     Scoring(#[from] ip_eval::Error),
     #[error("the data has no labels")]
     NoLabels,
@@ -34,6 +38,15 @@ impl From<ip_nn::Error> for Error {
         match error {
             ip_nn::Error::Setting(setting) => Self::Setting(setting),
             other => Self::Neural(other),
+        }
+    }
+}
+
+impl From<coupled::Error> for Error {
+    fn from(error: coupled::Error) -> Self {
+        match error {
+            coupled::Error::Setting(setting) => Self::Setting(setting),
+            other => Self::Coupled(other),
         }
     }
 }

@@ -13,6 +13,8 @@ use crate::Error;
 pub enum Settings {
     /// An exact posterior over remembered training rows.
     Cipnn(cipnn::Config),
+    /// The coupled Markov field.
+    Coupled(coupled::Config),
     /// The baseline.
     Softmax(softmax::Config),
 }
@@ -23,6 +25,8 @@ pub enum Settings {
 pub enum Model {
     /// From [`Settings::Cipnn`].
     Cipnn(Box<cipnn::Model>),
+    /// From [`Settings::Coupled`].
+    Coupled(Box<coupled::Model>),
     /// From [`Settings::Softmax`].
     Softmax(softmax::Model),
 }
@@ -32,6 +36,7 @@ impl Settings {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Cipnn(_) => "cipnn",
+            Self::Coupled(_) => "coupled",
             Self::Softmax(_) => "softmax",
         }
     }
@@ -43,6 +48,7 @@ impl Settings {
     pub fn check(&self) -> Result<(), InvalidSetting> {
         match self {
             Self::Cipnn(config) => config.check(),
+            Self::Coupled(config) => config.check(),
             Self::Softmax(config) => config.check(),
         }
     }
@@ -52,9 +58,15 @@ impl Settings {
     pub fn with_seed(mut self, seed: u64) -> Self {
         match &mut self {
             Self::Cipnn(config) => config.schedule.seed = seed,
+            Self::Coupled(config) => config.seed = seed,
             Self::Softmax(config) => config.schedule.seed = seed,
         }
         self
+    }
+
+    /// A network needs standardised columns and no missing values.
+    pub(crate) fn is_neural(&self) -> bool {
+        !matches!(self, Self::Coupled(_))
     }
 
     pub(crate) fn fit(
@@ -65,17 +77,23 @@ impl Settings {
     ) -> Result<Model, Error> {
         Ok(match self {
             Self::Cipnn(config) => Model::Cipnn(Box::new(config.fit(inputs, labels.clone(), observer)?)),
+            Self::Coupled(config) => Model::Coupled(Box::new(config.fit(inputs, labels)?)),
             Self::Softmax(config) => Model::Softmax(config.fit(inputs, labels, observer)?),
         })
     }
 }
 
 impl Model {
+    /// What a coupled model was given or chose.
+    pub fn coupled_parameters(&self) -> Option<coupled::Parameters> {
+        if let Self::Coupled(model) = self { Some(model.parts().parameters) } else { None }
+    }
+
     /// How many training rows it remembers, if it has a memory.
     pub fn remembered_rows(&self) -> Option<usize> {
         match self {
             Self::Cipnn(model) => Some(model.memory().rows()),
-            Self::Softmax(_) => None,
+            Self::Coupled(_) | Self::Softmax(_) => None,
         }
     }
 }
@@ -86,6 +104,7 @@ impl Classifier for Model {
     fn log_probabilities(&self, inputs: &dyn Inputs) -> Result<LogProbabilities, Error> {
         Ok(match self {
             Self::Cipnn(model) => model.log_probabilities(inputs)?,
+            Self::Coupled(model) => model.log_probabilities(inputs)?,
             Self::Softmax(model) => model.log_probabilities(inputs)?,
         })
     }
@@ -93,6 +112,7 @@ impl Classifier for Model {
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
         Ok(match self {
             Self::Cipnn(model) => model.predict(inputs)?,
+            Self::Coupled(model) => model.predict(inputs)?,
             Self::Softmax(model) => model.predict(inputs)?,
         })
     }

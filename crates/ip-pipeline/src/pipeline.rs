@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use ip_data::{Dataset, Features};
 use ip_eval::{Outcomes, Summary};
 use ip_nn::Observer;
-use ip_prob::{Classifier, InvalidSetting, Labels, LogProbabilities, Predictions};
+use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Predictions};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Model, Schema, Settings};
@@ -37,7 +37,8 @@ impl Pipeline {
     /// If the data has no labels, a setting is impossible, or training fails.
     pub fn fit(settings: &Settings, data: &Dataset, observer: &mut Observer) -> Result<Self, Error> {
         settings.check()?;
-        let (named, schema) = (data.labels.as_ref().ok_or(Error::NoLabels)?, Schema::of(&data.features));
+        let (named, schema) =
+            (data.labels.as_ref().ok_or(Error::NoLabels)?, Schema::of(&data.features, settings.is_neural()));
         let one_each = named.classes.len() == named.labels.classes();
         InvalidSetting::check(
             one_each,
@@ -45,7 +46,8 @@ impl Pipeline {
             named.labels.classes(),
             named.classes.len(),
         )?;
-        let model = settings.fit(&*schema.prepare(&data.features)?, &named.labels, observer)?;
+        let model =
+            settings.fit(&*schema.prepare(&data.features, settings.is_neural())?, &named.labels, observer)?;
         let (label, classes) = (named.column.clone(), named.classes.clone());
         Ok(Self {
             description: Description {
@@ -92,12 +94,16 @@ impl Pipeline {
         Ok(self)
     }
 
+    fn prepare<'a>(&'a self, features: &'a Features) -> Result<Box<dyn Inputs + 'a>, Error> {
+        self.description.schema.prepare(features, self.description.settings.is_neural())
+    }
+
     /// The class probabilities of each row.
     ///
     /// # Errors
     /// If the features do not fit the schema, or hold values that the model cannot take.
     pub fn log_probabilities(&self, features: &Features) -> Result<LogProbabilities, Error> {
-        self.model.log_probabilities(&*self.description.schema.prepare(features)?)
+        self.model.log_probabilities(&*self.prepare(features)?)
     }
 
     /// The same probabilities, with each row's novelty.
@@ -105,11 +111,11 @@ impl Pipeline {
     /// # Errors
     /// As [`Pipeline::log_probabilities`].
     pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
-        self.model.predict(&*self.description.schema.prepare(features)?)
+        self.model.predict(&*self.prepare(features)?)
     }
 
-    /// The data's labels in the model's numbering, matched by name. Classes that the model has
-    /// never seen follow its own.
+    /// The data's labels in the model's numbering, matched by name, and in any letter case where
+    /// that is clear. Classes that the model has never seen follow its own.
     ///
     /// # Errors
     /// If the data has no labels.
@@ -117,7 +123,12 @@ impl Pipeline {
         let named = data.labels.as_ref().ok_or(Error::NoLabels)?;
         let mut numbers: HashMap<&String, u32> = self.description.classes.iter().zip(0..).collect();
         let mut count = self.description.classes.len() as u32;
+        let mut by_lower_case: HashMap<String, Option<&String>> = HashMap::new();
+        for class in &self.description.classes {
+            by_lower_case.entry(class.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(class));
+        }
         let renumbered = Vec::from_iter(named.classes.iter().map(|name| {
+            let name = by_lower_case.get(&name.to_lowercase()).copied().flatten().unwrap_or(name);
             *numbers.entry(name).or_insert_with(|| {
                 count += 1;
                 count - 1

@@ -26,18 +26,21 @@ pub enum Schema {
 pub struct Column {
     /// Its name.
     pub name: String,
-    /// Its mean in the training rows.
+    /// Its mean in the training rows, or 0 for a model that standardises by itself.
     pub mean: f64,
-    /// Its standard deviation there, or 1 if it was constant.
+    /// Its standard deviation there, or 1 if it was constant or is not standardised.
     pub scale: f64,
 }
 
 impl Schema {
-    pub(crate) fn of(features: &Features) -> Self {
+    pub(crate) fn of(features: &Features, standardise: bool) -> Self {
         match features {
             Features::Images(shape, _) => Self::Images(*shape),
             Features::Table(table) => {
                 let columns = table.names.iter().zip(table.values.columns()).map(|(name, values)| {
+                    if !standardise {
+                        return Column { name: name.clone(), mean: 0.0, scale: 1.0 };
+                    }
                     let finite = || values.iter().copied().filter(|value| value.is_finite());
                     let (count, first) = (finite().count().max(1) as f64, finite().next().unwrap_or(0.0));
                     let mean = first + finite().map(|value| value / count - first / count).sum::<f64>();
@@ -58,13 +61,23 @@ impl Schema {
         }
     }
 
-    /// The features as the model sees them.
-    pub(crate) fn prepare<'a>(&'a self, features: &'a Features) -> Result<Box<dyn Inputs + 'a>, Error> {
+    /// The features as the model sees them. If they must be `complete`, none may be missing.
+    pub(crate) fn prepare<'a>(
+        &'a self,
+        features: &'a Features,
+        complete: bool,
+    ) -> Result<Box<dyn Inputs + 'a>, Error> {
         match (self, features) {
             (Self::Images(expected), Features::Images(shape, pixels)) if expected == shape => {
                 Ok(Box::new(pixels))
             }
-            (Self::Table { columns }, Features::Table(table)) => Ok(Box::new(Scaled::new(columns, table)?)),
+            (Self::Table { columns }, Features::Table(table)) => {
+                let scaled = Scaled::new(columns, table)?;
+                if complete {
+                    scaled.check_complete()?;
+                }
+                Ok(Box::new(scaled))
+            }
             (_, Features::Images(shape, _)) => Err(self.refuse(shape.to_string())),
             (_, Features::Table(_)) => Err(self.refuse("a table".into())),
         }
@@ -104,6 +117,24 @@ impl<'a> Scaled<'a> {
         }
         Ok(Self { table, columns: columns.iter().map(|column| (column, places[&*column.name])).collect() })
     }
+
+    fn check_complete(&self) -> Result<(), Error> {
+        for (values, row) in self.table.values.outer_iter().zip(1..) {
+            if let Some((column, _)) = self.columns.iter().find(|(_, place)| values[*place].is_nan()) {
+                return Err(Error::MissingValue { row, column: column.name.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    fn read<T>(&self, row: usize, out: &mut [T], convert: impl Fn(f64) -> T) {
+        let values = self.table.values.row(row);
+        for (out, &(column, place)) in out.iter_mut().zip(&self.columns) {
+            let (value, scaled) = (values[place], (values[place] - column.mean) / column.scale);
+            // Scaling may overflow, but a finite value must stay finite.
+            *out = convert(if value.is_finite() { scaled.clamp(f64::MIN, f64::MAX) } else { value });
+        }
+    }
 }
 
 impl Inputs for Scaled<'_> {
@@ -116,11 +147,10 @@ impl Inputs for Scaled<'_> {
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
-        let values = self.table.values.row(row);
-        for (out, &(column, place)) in out.iter_mut().zip(&self.columns) {
-            let (value, scaled) = (values[place], (values[place] - column.mean) / column.scale);
-            // Scaling may overflow, but a finite value must stay finite.
-            *out = narrow(if value.is_finite() { scaled.clamp(f64::MIN, f64::MAX) } else { value });
-        }
+        self.read(row, out, narrow);
+    }
+
+    fn read_row_f64(&self, row: usize, out: &mut [f64]) {
+        self.read(row, out, std::convert::identity);
     }
 }

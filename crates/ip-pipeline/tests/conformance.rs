@@ -17,6 +17,12 @@ fn every_kind() -> Vec<Settings> {
     vec![
         Settings::Cipnn(cipnn(cipnn::Config::default())),
         Settings::Cipnn(cipnn(cipnn::Config::paper())),
+        Settings::Coupled(coupled::Config {
+            covariance: coupled::Covariance::Diagonal,
+            ..Default::default()
+        }),
+        Settings::Coupled(coupled::Config { covariance: coupled::Covariance::Full, ..Default::default() }),
+        Settings::Coupled(coupled::Config::paper()),
         Settings::Softmax(softmax::Config { hidden: hidden.clone(), schedule: brief(Schedule::default()) }),
     ]
 }
@@ -132,6 +138,18 @@ fn infinity_is_refused_with_its_place() {
         for error in [model.predict(&broken.features).unwrap_err(), refit] {
             assert!(error.to_string().contains("row 101, column 3"), "{error}");
         }
+    });
+}
+
+#[test]
+fn a_missing_value_is_marginalised_or_named() {
+    let data = three_classes();
+    let gappy = edited(&data, |table| table.values[[4, 2]] = f64::NAN);
+    for_each_model(&data, |model| match model.description().settings {
+        Settings::Coupled(_) => assert_eq!(model.log_probabilities(&gappy).unwrap().top_class(4), 1),
+        _ => assert!(
+            matches!(model.predict(&gappy), Err(Error::MissingValue { row: 5, column }) if column == "c")
+        ),
     });
 }
 

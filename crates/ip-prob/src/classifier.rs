@@ -36,7 +36,10 @@ impl Predictions {
     /// If a part does not have `classes` columns.
     pub fn concatenate(classes: usize, parts: Vec<Self>) -> Self {
         Self {
-            log_probabilities: LogProbabilities::concatenate(classes, parts.iter().map(|part| &part.log_probabilities)),
+            log_probabilities: LogProbabilities::concatenate(
+                classes,
+                parts.iter().map(|part| &part.log_probabilities),
+            ),
             novelty: parts.into_iter().flat_map(|part| part.novelty).collect(),
         }
     }

@@ -129,7 +129,11 @@ mod tests {
     fn folds_share_out_every_class() {
         let labels = Labels::new((0..40).map(|row| u32::from(row % 10 == 0)).collect(), 2).unwrap();
         let folds = labels.stratified_folds(4, 1);
-        assert!(folds.iter().all(|fold| Vec::from_iter(labels.select(fold).rows_by_class().iter().map(Vec::len)) == [9, 1]));
+        assert!(
+            folds.iter().all(
+                |fold| Vec::from_iter(labels.select(fold).rows_by_class().iter().map(Vec::len)) == [9, 1]
+            )
+        );
         assert_eq!(std::collections::BTreeSet::from_iter(folds.concat()).len(), 40);
         assert_ne!(folds, labels.stratified_folds(4, 2));
     }

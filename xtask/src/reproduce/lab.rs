@@ -28,6 +28,11 @@ pub struct Data {
 }
 
 impl Data {
+    /// The classes of the training rows and of the test rows.
+    pub fn labels(&self) -> [&ip_prob::Labels; 2] {
+        [&self.train, &self.test].map(|half| &half.labels.as_ref().expect("a named set has labels").labels)
+    }
+
     pub fn new(name: &str, train: Dataset, test: Dataset) -> Self {
         let mut hash = Xxh3::new();
         for half in [&train, &test] {

@@ -59,7 +59,7 @@ impl Reproduce {
             note(format_args!("Running {name}"));
             match (experiment.run)(&lab) {
                 Ok(section) => {
-                    print(section.markdown(&out.to_string_lossy()))?;
+                    print(section.markdown(&out.join("figures").to_string_lossy()))?;
                     skipped.extend(section.skipped.iter().map(|part| format!("{name}, {part}")));
                     sections.push((name, section));
                 }

@@ -8,7 +8,7 @@ use indet::output::note;
 use ip_data::Error;
 
 use super::experiments::EXPERIMENTS;
-use super::section::Section;
+use super::section::{Block, Section};
 
 const INTRODUCTION: &str = "# Results
 
@@ -23,11 +23,25 @@ fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(ip_data::write_atomically(path, |file| file.write_all(bytes).map_err(Error::io(path)))?)
 }
 
+fn save_figures(folder: &Path, section: &Section, with_png: bool) -> Result<()> {
+    for block in &section.blocks {
+        if let Block::Figure { name, drawing, .. } = block {
+            std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+            save(&folder.join(format!("{name}.svg")), drawing.svg().as_bytes())?;
+            if with_png {
+                save(&folder.join(format!("{name}.png")), &drawing.png()?)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 pub fn skipped_markdown(skipped: &[String]) -> String {
     skipped.iter().fold("## Skipped\n\n".into(), |text, reason| format!("{text}- {reason}\n"))
 }
 
 pub fn write(out: &Path, sections: Sections, skipped: &[String]) -> Result<()> {
+    sections.iter().try_for_each(|(_, section)| save_figures(&out.join("figures"), section, true))?;
     let mut parts = vec![INTRODUCTION.to_owned()];
     parts.extend(sections.iter().map(|(_, section)| section.markdown("figures")));
     parts.extend((!skipped.is_empty()).then(|| skipped_markdown(skipped)));
@@ -50,7 +64,10 @@ pub fn bless(docs: &Path, sections: Sections) -> Result<()> {
         let marker = format!("\n<!-- {} -->\n", experiment.name);
         let kept = || Some(old.split_once(&marker)?.1.split("\n<!-- ").next()?.to_owned());
         let text = match sections.iter().find(|(name, _)| *name == experiment.name) {
-            Some((_, section)) if section.skipped.is_empty() => Some(section.markdown("figures")),
+            Some((_, section)) if section.skipped.is_empty() => {
+                save_figures(&docs.join("figures"), section, false)?;
+                Some(section.markdown("figures"))
+            }
             Some(_) => {
                 note(format_args!("{} is not blessed, because part of it was skipped", experiment.name));
                 kept()

@@ -19,6 +19,12 @@ pub struct Section {
 pub enum Block {
     Text(String),
     Table(Table),
+    Figure {
+        name: String,
+        caption: String,
+        #[serde(skip)]
+        drawing: ip_plot::Figure,
+    },
 }
 
 #[derive(Debug, Serialize)]
@@ -101,13 +107,22 @@ impl Section {
         }
     }
 
+    pub fn figure(&mut self, name: &str, chart: &ip_plot::Chart) -> Result<(), ip_plot::Error> {
+        self.blocks.push(Block::Figure {
+            name: name.into(),
+            caption: chart.title.clone(),
+            drawing: chart.draw()?,
+        });
+        Ok(())
+    }
+
     /// Data for one part of the experiment, or nothing and a note that the part was skipped.
     pub fn or_skip<T>(&mut self, part: &str, data: Result<T, Unavailable>) -> Option<T> {
         data.map_err(|reason| self.skipped.push(format!("{part}: {reason}"))).ok()
     }
 
     /// `figures` is the folder that pictures are linked in.
-    pub fn markdown(&self, _figures: &str) -> String {
+    pub fn markdown(&self, figures: &str) -> String {
         let mut text = format!("## {}\n", self.title);
         for block in &self.blocks {
             let _ = match block {
@@ -119,6 +134,7 @@ impl Section {
                         textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation)
                     )
                 ),
+                Block::Figure { name, caption, .. } => write!(text, "\n![{caption}]({figures}/{name}.svg)\n"),
                 Block::Table(table) => write!(text, "\n{}", table.markdown()),
             };
         }

@@ -3,6 +3,7 @@
 mod commands;
 mod failures;
 mod released_models;
+mod tables;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

@@ -71,7 +71,16 @@ pub struct Parameters {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { covariance: Covariance::Auto, rule: Rule::Energy, priors: true, blend: None, shrinkage: None, kappa: None, risk: 0.0, seed: 0 }
+        Self {
+            covariance: Covariance::Auto,
+            rule: Rule::Energy,
+            priors: true,
+            blend: None,
+            shrinkage: None,
+            kappa: None,
+            risk: 0.0,
+            seed: 0,
+        }
     }
 }
 
@@ -79,7 +88,14 @@ impl Config {
     /// The paper's coupled Markov field: pooled variances, equal priors and Eq. 11. Kappa is still
     /// chosen on the training rows.
     pub fn paper() -> Self {
-        Self { covariance: Covariance::Diagonal, rule: Rule::Field, priors: false, blend: Some(1.0), shrinkage: Some(0.0), ..Self::default() }
+        Self {
+            covariance: Covariance::Diagonal,
+            rule: Rule::Field,
+            priors: false,
+            blend: Some(1.0),
+            shrinkage: Some(0.0),
+            ..Self::default()
+        }
     }
 
     /// The paper's naive Bayes: its field without coupling.
@@ -103,7 +119,8 @@ impl Config {
 
     /// The set values, with 0 for the others.
     pub(super) fn parameters(&self, full: bool) -> Parameters {
-        let [blend, shrinkage, kappa] = [self.blend, self.shrinkage, self.kappa].map(Option::unwrap_or_default);
+        let [blend, shrinkage, kappa] =
+            [self.blend, self.shrinkage, self.kappa].map(Option::unwrap_or_default);
         Parameters { full, rule: self.rule, priors: self.priors, blend, shrinkage, kappa }
     }
 
@@ -123,7 +140,11 @@ impl Config {
     /// or full covariances would not fit in memory.
     pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Model, Error> {
         let (parameters, statistics) = search::search(self, inputs, labels)?;
-        super::estimate::Estimate::new(&statistics, parameters.full.then_some((inputs, labels, &Vec::from_iter(0..labels.rows())[..])))?.model(parameters)
+        super::estimate::Estimate::new(
+            &statistics,
+            parameters.full.then_some((inputs, labels, &Vec::from_iter(0..labels.rows())[..])),
+        )?
+        .model(parameters)
     }
 }
 
@@ -131,9 +152,30 @@ impl Parameters {
     pub(super) fn check(&self) -> Result<(), InvalidSetting> {
         InvalidSetting::check_range("blend", self.blend, 0.0, 1.0)?;
         InvalidSetting::check_range("shrinkage", self.shrinkage, 0.0, 1.0)?;
-        InvalidSetting::check(!(self.full && self.rule == Rule::Bayes), "covariance", "diagonal under the Bayes rule", "full")?;
+        InvalidSetting::check(
+            !(self.full && self.rule == Rule::Bayes),
+            "covariance",
+            "diagonal under the Bayes rule",
+            "full",
+        )?;
         // Above 0, a distant row would have no class at all.
         InvalidSetting::check_range("kappa", self.kappa, -1000.0, 0.0)?;
-        InvalidSetting::check(self.rule != Rule::Field || self.kappa > -2.0, "kappa", "above -2 in Eq. 11", self.kappa)
+        InvalidSetting::check(
+            self.rule != Rule::Field || self.kappa > -2.0,
+            "kappa",
+            "above -2 in Eq. 11",
+            self.kappa,
+        )
+    }
+}
+
+impl std::fmt::Display for Parameters {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { full, blend, shrinkage, kappa, .. } = self;
+        write!(
+            formatter,
+            "{}, blend {blend}, shrinkage {shrinkage}, kappa {kappa}",
+            if *full { "full" } else { "diagonal" }
+        )
     }
 }

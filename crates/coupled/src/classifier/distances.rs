@@ -35,7 +35,13 @@ fn weighted_squares(row: &[f64], means: &[f64], precisions: &[f64]) -> f64 {
         _ => 0.0,
     };
     let mut sums = [0.0; WIDTH];
-    for ((row, means), precisions) in row.as_chunks::<WIDTH>().0.iter().zip(means.as_chunks::<WIDTH>().0).zip(precisions.as_chunks::<WIDTH>().0) {
+    for ((row, means), precisions) in row
+        .as_chunks::<WIDTH>()
+        .0
+        .iter()
+        .zip(means.as_chunks::<WIDTH>().0)
+        .zip(precisions.as_chunks::<WIDTH>().0)
+    {
         for i in 0..WIDTH {
             sums[i] += term(row[i], means[i], precisions[i]);
         }
@@ -45,7 +51,13 @@ fn weighted_squares(row: &[f64], means: &[f64], precisions: &[f64]) -> f64 {
 }
 
 /// Distances from a class with these precisions, whose log-volume over all columns is given.
-pub(super) fn diagonal(block: ArrayView2<f64>, missing: &[Vec<usize>], means: &[f64], precisions: &[f64], log_volume: f64) -> Vec<Distance> {
+pub(super) fn diagonal(
+    block: ArrayView2<f64>,
+    missing: &[Vec<usize>],
+    means: &[f64],
+    precisions: &[f64],
+    log_volume: f64,
+) -> Vec<Distance> {
     let mut distances = Vec::with_capacity(missing.len());
     dispatch!(|_simd| for (row, missing) in block.outer_iter().zip(missing) {
         distances.push(Distance {
@@ -64,8 +76,10 @@ pub(super) fn full(
     whitening: ArrayView2<f64>,
     log_volume: f64,
 ) -> Result<Vec<Distance>, Error> {
-    let offsets: Array2<f64> = Zip::from(block).and_broadcast(means).map_collect(|x, mean| if x.is_nan() { 0.0 } else { x - mean });
-    let (mut whitened, mut log_volumes) = (product(offsets.view(), whitening.reborrow()), vec![log_volume; missing.len()]);
+    let offsets: Array2<f64> =
+        Zip::from(block).and_broadcast(means).map_collect(|x, mean| if x.is_nan() { 0.0 } else { x - mean });
+    let (mut whitened, mut log_volumes) =
+        (product(offsets.view(), whitening.reborrow()), vec![log_volume; missing.len()]);
     let mut patterns: BTreeMap<&[usize], Vec<usize>> = BTreeMap::new();
     for (row, columns) in missing.iter().enumerate().filter(|(_, columns)| !columns.is_empty()) {
         patterns.entry(columns).or_default().push(row);
@@ -79,10 +93,15 @@ pub(super) fn full(
         precision.diag_mut().mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
         let among_missing = Whitening::new(precision.view())?;
         for row in rows {
-            let best = among_missing.matrix.dot(&directions.dot(&whitened.row(row)).dot(&among_missing.matrix));
+            let best =
+                among_missing.matrix.dot(&directions.dot(&whitened.row(row)).dot(&among_missing.matrix));
             whitened.row_mut(row).scaled_add(-1.0, &best.dot(&directions));
             log_volumes[row] += among_missing.log_volume;
         }
     }
-    Ok(whitened.outer_iter().zip(log_volumes).map(|(row, log_volume)| Distance { squared: row.dot(&row), log_volume }).collect())
+    Ok(whitened
+        .outer_iter()
+        .zip(log_volumes)
+        .map(|(row, log_volume)| Distance { squared: row.dot(&row), log_volume })
+        .collect())
 }

@@ -30,7 +30,10 @@ pub(super) struct Estimate {
 
 impl Estimate {
     /// For a full model, `rows` are the data and the rows behind the statistics.
-    pub fn new(statistics: &Statistics, rows: Option<(&dyn Inputs, &Labels, &[usize])>) -> Result<Self, Error> {
+    pub fn new(
+        statistics: &Statistics,
+        rows: Option<(&dyn Inputs, &Labels, &[usize])>,
+    ) -> Result<Self, Error> {
         if statistics.class_rows.iter().all(|&rows| rows == 0) {
             return Err(Error::NoRows);
         }
@@ -48,8 +51,11 @@ impl Estimate {
             if !total.squares.is_finite() {
                 return Err(Error::Overflow { column: column + 1 });
             }
-            let (overall, freedom) = (total.squares / (total.count - 1.0).max(1.0), |class: &Moments| (class.count - 1.0).max(0.0));
-            let pooled = classes.iter().map(|class| class.squares).sum::<f64>() / classes.iter().map(freedom).sum::<f64>();
+            let (overall, freedom) = (total.squares / (total.count - 1.0).max(1.0), |class: &Moments| {
+                (class.count - 1.0).max(0.0)
+            });
+            let pooled = classes.iter().map(|class| class.squares).sum::<f64>()
+                / classes.iter().map(freedom).sum::<f64>();
             let pooled = if pooled.is_nan() { overall } else { pooled.max(LEAST_POOLED_SHARE * overall) };
             if !pooled.is_normal() {
                 continue;
@@ -68,24 +74,37 @@ impl Estimate {
 
     /// A missing value counts as its class's mean. The diagonals are then set to the variances of
     /// the observed values, which only raises them.
-    fn covariances(&self, inputs: &dyn Inputs, groups: &[Vec<usize>]) -> Result<(Vec<Array2<f64>>, Array2<f64>), Error> {
+    fn covariances(
+        &self,
+        inputs: &dyn Inputs,
+        groups: &[Vec<usize>],
+    ) -> Result<(Vec<Array2<f64>>, Array2<f64>), Error> {
         let width = inputs.width();
         let scatter = |(class, rows): (usize, &Vec<usize>)| {
-            let (mut scatter, mut block) = (Array2::zeros((width, width)), Array2::zeros((SCATTER_ROWS.min(rows.len()), width)));
+            let (mut scatter, mut block) =
+                (Array2::zeros((width, width)), Array2::zeros((SCATTER_ROWS.min(rows.len()), width)));
             for rows in rows.chunks(SCATTER_ROWS) {
                 read_rows(inputs, rows, &mut block)?;
                 let mut block = block.slice_mut(s![..rows.len(), ..]);
-                let columns = Zip::from(&mut block).and_broadcast(&self.centres).and_broadcast(&self.inverse_scales);
-                columns.and_broadcast(self.means.row(class)).for_each(|value, centre, inverse_scale, mean| {
-                    *value = if value.is_nan() || *inverse_scale == 0.0 { 0.0 } else { (*value - centre) * inverse_scale - mean };
-                });
+                let columns =
+                    Zip::from(&mut block).and_broadcast(&self.centres).and_broadcast(&self.inverse_scales);
+                columns.and_broadcast(self.means.row(class)).for_each(
+                    |value, centre, inverse_scale, mean| {
+                        *value = if value.is_nan() || *inverse_scale == 0.0 {
+                            0.0
+                        } else {
+                            (*value - centre) * inverse_scale - mean
+                        };
+                    },
+                );
                 scatter += &product(block.t(), block.view());
             }
             Ok(scatter)
         };
         let mut own = groups.par_iter().enumerate().map(scatter).collect::<Result<Vec<_>, Error>>()?;
         let freedom = groups.iter().map(|rows| rows.len().saturating_sub(1)).sum::<usize>().max(1);
-        let mut pooled = own.iter().fold(Array2::zeros((width, width)), |sum, scatter| sum + scatter) / freedom as f64;
+        let mut pooled =
+            own.iter().fold(Array2::zeros((width, width)), |sum, scatter| sum + scatter) / freedom as f64;
         pooled.diag_mut().fill(1.0);
         for ((own, rows), variances) in own.iter_mut().zip(groups).zip(self.variances.outer_iter()) {
             own.zip_mut_with(&pooled, |own, pooled| *own = (*own + pooled) / rows.len().max(1) as f64);
@@ -101,20 +120,37 @@ impl Estimate {
             None => Spread::Diagonal { variances: &self.variances * own_share + (1.0 - own_share) },
             Some((own, pooled)) => {
                 let whiten = |own: &Array2<f64>| {
-                    let mut covariance = Zip::from(own).and(pooled).map_collect(|own, pooled| own_share * own + pooled_share * pooled);
+                    let mut covariance = Zip::from(own)
+                        .and(pooled)
+                        .map_collect(|own, pooled| own_share * own + pooled_share * pooled);
                     covariance.diag_mut().mapv_inplace(|variance| variance + shrinkage);
-                    if shrinkage < 1e-9 { Whitening::pseudo(covariance.view()) } else { Whitening::new(covariance.view()) }
+                    if shrinkage < 1e-9 {
+                        Whitening::pseudo(covariance.view())
+                    } else {
+                        Whitening::new(covariance.view())
+                    }
                 };
                 let distinct = if own_share == 0.0 { &own[..1] } else { own };
                 let whitenings = distinct.par_iter().map(whiten).collect::<Result<Vec<_>, _>>()?;
                 let mut whitening = Array3::zeros((whitenings.len(), pooled.nrows(), pooled.nrows()));
-                whitening.axis_iter_mut(Axis(0)).zip(&whitenings).for_each(|(mut place, one)| place.assign(&one.matrix));
+                whitening
+                    .axis_iter_mut(Axis(0))
+                    .zip(&whitenings)
+                    .for_each(|(mut place, one)| place.assign(&one.matrix));
                 Spread::Full { whitening, log_volumes: whitenings.iter().map(|one| one.log_volume).collect() }
             }
         };
         let weight = |&rows: &usize| if parameters.priors { rows as f64 } else { f64::from(rows > 0) };
         let weights = Array1::from_iter(self.class_rows.iter().map(weight));
-        let (centres, inverse_scales, means) = (self.centres.clone(), self.inverse_scales.clone(), self.means.clone());
-        Model::from_parts(Parts { parameters, log_priors: (&weights / weights.sum()).ln(), centres, inverse_scales, means, spread })
+        let (centres, inverse_scales, means) =
+            (self.centres.clone(), self.inverse_scales.clone(), self.means.clone());
+        Model::from_parts(Parts {
+            parameters,
+            log_priors: (&weights / weights.sum()).ln(),
+            centres,
+            inverse_scales,
+            means,
+            spread,
+        })
     }
 }

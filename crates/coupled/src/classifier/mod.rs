@@ -26,7 +26,9 @@ fn read_rows(inputs: &dyn Inputs, rows: &[usize], block: &mut Array2<f64>) -> Re
         inputs.read_row_f64(row, line);
         if ip_prob::dispatch!(|_simd| line.iter().fold(false, |any, value| any | value.is_infinite())) {
             let column = line.iter().take_while(|value| !value.is_infinite()).count();
-            return Err(ip_prob::Error::NotFinite { row: row + 1, column: column + 1, value: line[column] }.into());
+            return Err(
+                ip_prob::Error::NotFinite { row: row + 1, column: column + 1, value: line[column] }.into()
+            );
         }
     }
     Ok(())

@@ -1,4 +1,6 @@
-use ip_prob::{Classifier, Error as DataError, Inputs, InvalidSetting, LogProbabilities, Predictions, log_sum_exp};
+use ip_prob::{
+    Classifier, Error as DataError, Inputs, InvalidSetting, LogProbabilities, Predictions, log_sum_exp,
+};
 use ndarray::{Array1, Array2, Array3, ArrayView1, Axis, Zip};
 use rayon::prelude::*;
 
@@ -66,9 +68,12 @@ impl Evidence {
     pub fn log_scores(&self, log_priors: &Array1<f64>, rule: Rule, kappa: f64) -> Array2<f64> {
         let divisor = if rule == Rule::Field { 2.0 + kappa } else { 2.0 };
         let mut scores = match self {
-            Self::Distances(distances) => distances.mapv(|far| log_exp(-(far.squared / divisor + far.log_volume), kappa)),
+            Self::Distances(distances) => {
+                distances.mapv(|far| log_exp(-(far.squared / divisor + far.log_volume), kappa))
+            }
             Self::Likelihoods(rows) => {
-                let scores = Array1::from_iter(rows.iter().flat_map(|row| bayes::log_evidence(row.view(), kappa)));
+                let scores =
+                    Array1::from_iter(rows.iter().flat_map(|row| bayes::log_evidence(row.view(), kappa)));
                 scores.into_shape_with_order((rows.len(), log_priors.len())).expect("one score a class")
             }
         };
@@ -84,7 +89,12 @@ impl Model {
     /// # Errors
     /// If the parameters are impossible or ask for full covariances, or there were no rows.
     pub fn from_statistics(statistics: &Statistics, parameters: Parameters) -> Result<Self, Error> {
-        InvalidSetting::check(!parameters.full, "covariance", "diagonal in a model fitted in chunks", "full")?;
+        InvalidSetting::check(
+            !parameters.full,
+            "covariance",
+            "diagonal in a model fitted in chunks",
+            "full",
+        )?;
         parameters.check()?;
         Estimate::new(statistics, None)?.model(parameters)
     }
@@ -97,16 +107,36 @@ impl Model {
         parts.parameters.check()?;
         let (classes, width) = parts.means.dim();
         let (fits, precisions) = match &parts.spread {
-            Spread::Diagonal { variances } => (!parts.parameters.full && variances.dim() == (classes, width), variances.recip()),
+            Spread::Diagonal { variances } => {
+                (!parts.parameters.full && variances.dim() == (classes, width), variances.recip())
+            }
             Spread::Full { whitening, log_volumes } => {
                 let count = log_volumes.len();
-                (parts.parameters.full && [1, classes].contains(&count) && whitening.dim() == (count, width, width), Array2::zeros((0, 0)))
+                (
+                    parts.parameters.full
+                        && [1, classes].contains(&count)
+                        && whitening.dim() == (count, width, width),
+                    Array2::zeros((0, 0)),
+                )
             }
         };
-        let fits = fits && parts.log_priors.len() == classes && parts.centres.len() == width && parts.inverse_scales.len() == width;
-        InvalidSetting::check(fits && classes > 0, "the parts of a model", "of matching shapes", "mismatched")?;
-        let (log_volumes, means) = (precisions.ln().sum_axis(Axis(1)) * -0.5, parts.means.as_standard_layout().into_owned());
-        Ok(Self { parts: Parts { means, ..parts }, precisions: precisions.as_standard_layout().into_owned(), log_volumes })
+        let fits = fits
+            && parts.log_priors.len() == classes
+            && parts.centres.len() == width
+            && parts.inverse_scales.len() == width;
+        InvalidSetting::check(
+            fits && classes > 0,
+            "the parts of a model",
+            "of matching shapes",
+            "mismatched",
+        )?;
+        let (log_volumes, means) =
+            (precisions.ln().sum_axis(Axis(1)) * -0.5, parts.means.as_standard_layout().into_owned());
+        Ok(Self {
+            parts: Parts { means, ..parts },
+            precisions: precisions.as_standard_layout().into_owned(),
+            log_volumes,
+        })
     }
 
     /// Its numbers, and the parameters that were given or chosen.
@@ -130,11 +160,19 @@ impl Model {
         // Always a whole block: a product's rounding depends on its shape, and a row's must not.
         let mut block = Array2::zeros((BLOCK_ROWS, means.ncols()));
         read_rows(inputs, rows, &mut block)?;
-        Zip::from(&mut block).and_broadcast(centres).and_broadcast(inverse_scales).for_each(|value, centre, &inverse_scale| {
-            *value = if inverse_scale == 0.0 { 0.0 } else { ((*value - centre) * inverse_scale).clamp(-FARTHEST, FARTHEST) };
-        });
+        Zip::from(&mut block).and_broadcast(centres).and_broadcast(inverse_scales).for_each(
+            |value, centre, &inverse_scale| {
+                *value = if inverse_scale == 0.0 {
+                    0.0
+                } else {
+                    ((*value - centre) * inverse_scale).clamp(-FARTHEST, FARTHEST)
+                };
+            },
+        );
         if self.parts.parameters.rule == Rule::Bayes {
-            return Ok(Evidence::Likelihoods(block.outer_iter().take(rows.len()).map(|row| self.likelihoods(row)).collect()));
+            return Ok(Evidence::Likelihoods(
+                block.outer_iter().take(rows.len()).map(|row| self.likelihoods(row)).collect(),
+            ));
         }
 
         let missing = &distances::missing_columns(block.view())[..rows.len()];
@@ -142,12 +180,19 @@ impl Model {
         for (class, means) in means.outer_iter().enumerate() {
             all.column_mut(class).assign(&Array1::from(match &self.parts.spread {
                 Spread::Diagonal { .. } => {
-                    let [means, precisions] = [means, self.precisions.row(class)].map(|row| row.to_slice().expect("standard layout"));
+                    let [means, precisions] = [means, self.precisions.row(class)]
+                        .map(|row| row.to_slice().expect("standard layout"));
                     distances::diagonal(block.view(), missing, means, precisions, self.log_volumes[class])
                 }
                 Spread::Full { whitening, log_volumes } => {
                     let index = class % log_volumes.len();
-                    distances::full(block.view(), missing, means, whitening.index_axis(Axis(0), index), log_volumes[index])?
+                    distances::full(
+                        block.view(),
+                        missing,
+                        means,
+                        whitening.index_axis(Axis(0), index),
+                        log_volumes[index],
+                    )?
                 }
             }));
         }
@@ -160,11 +205,16 @@ impl Model {
     }
 
     fn likelihoods(&self, row: ArrayView1<f64>) -> Array2<f64> {
-        let columns = Vec::from_iter((0..row.len()).filter(|&column| !row[column].is_nan() && self.parts.inverse_scales[column] != 0.0));
-        let mut sources = Array2::from_shape_fn((columns.len(), self.parts.means.nrows()), |(source, class)| {
-            let (place, value) = ([class, columns[source]], row[columns[source]]);
-            0.5 * (self.precisions[place].ln() - (value - self.parts.means[place]).powi(2) * self.precisions[place])
-        });
+        let columns = Vec::from_iter(
+            (0..row.len())
+                .filter(|&column| !row[column].is_nan() && self.parts.inverse_scales[column] != 0.0),
+        );
+        let mut sources =
+            Array2::from_shape_fn((columns.len(), self.parts.means.nrows()), |(source, class)| {
+                let (place, value) = ([class, columns[source]], row[columns[source]]);
+                0.5 * (self.precisions[place].ln()
+                    - (value - self.parts.means[place]).powi(2) * self.precisions[place])
+            });
         bayes::normalise_sources(&mut sources);
         sources
     }
@@ -175,7 +225,8 @@ impl Classifier for Model {
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
         DataError::check_count("input columns", self.parts.means.ncols(), inputs.width())?;
-        let (Parameters { rule, kappa, .. }, rows) = (self.parts.parameters, Vec::from_iter(0..inputs.row_count()));
+        let (Parameters { rule, kappa, .. }, rows) =
+            (self.parts.parameters, Vec::from_iter(0..inputs.row_count()));
         let predict = |rows: &[usize]| {
             let scores = self.evidence(inputs, rows)?.log_scores(&self.parts.log_priors, rule, kappa);
             let novelty = scores.outer_iter().map(|row| -log_sum_exp(row.iter().copied())).collect();

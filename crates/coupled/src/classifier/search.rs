@@ -44,7 +44,11 @@ struct Search<'a> {
 }
 
 /// The chosen parameters, and the statistics of all rows.
-pub(super) fn search(config: &Config, inputs: &dyn Inputs, labels: &Labels) -> Result<(Parameters, Statistics), Error> {
+pub(super) fn search(
+    config: &Config,
+    inputs: &dyn Inputs,
+    labels: &Labels,
+) -> Result<(Parameters, Statistics), Error> {
     config.check()?;
     ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
     let (width, values) = (inputs.width(), (labels.classes() as f64) * (inputs.width() as f64).powi(2));
@@ -52,11 +56,20 @@ pub(super) fn search(config: &Config, inputs: &dyn Inputs, labels: &Labels) -> R
     let sets = (MOST_COVARIANCE_VALUES as f64 / values) as usize;
     let kinds: &[bool] = match config.covariance {
         Covariance::Full => &[true],
-        Covariance::Auto if config.rule != Rule::Bayes && sets > 0 && values * width as f64 <= MOST_AUTOMATIC_WORK => &[false, true],
+        Covariance::Auto
+            if config.rule != Rule::Bayes && sets > 0 && values * width as f64 <= MOST_AUTOMATIC_WORK =>
+        {
+            &[false, true]
+        }
         _ => &[false],
     };
     let (full, classes) = (kinds.contains(&true), labels.classes());
-    InvalidSetting::check(!full || sets > 0, "covariance", format_args!("diagonal for {width} columns and {classes} classes"), "full")?;
+    InvalidSetting::check(
+        !full || sets > 0,
+        "covariance",
+        format_args!("diagonal for {width} columns and {classes} classes"),
+        "full",
+    )?;
     if labels.rows() == 0 {
         return Err(Error::NoRows);
     }
@@ -78,25 +91,39 @@ fn better<T>(first: (f64, T), second: (f64, T)) -> (f64, T) {
 }
 
 /// `full` is how many sets of full covariances fit in memory, if they are wanted.
-fn folds(config: &Config, inputs: &dyn Inputs, labels: &Labels, full: Option<usize>) -> Result<(Vec<Fold>, Statistics), Error> {
+fn folds(
+    config: &Config,
+    inputs: &dyn Inputs,
+    labels: &Labels,
+    full: Option<usize>,
+) -> Result<(Vec<Fold>, Statistics), Error> {
     let count = FOLDS.max(labels.rows() / VALIDATION_ROWS);
     let used = (VALIDATION_ROWS * count).div_ceil(labels.rows()).min(FOLDS).min(full.unwrap_or(FOLDS));
     let mut groups = labels.stratified_folds(count, config.seed);
     let mut rest = groups.split_off(used).concat();
     rest.sort_unstable();
     groups.push(rest);
-    let parts = groups.iter().map(|rows| Statistics::of_rows(inputs, labels, rows)).collect::<Result<Vec<_>, _>>()?;
+    let parts =
+        groups.iter().map(|rows| Statistics::of_rows(inputs, labels, rows)).collect::<Result<Vec<_>, _>>()?;
     let merged = |skipped: usize| {
         let mut total = Statistics::of_rows(inputs, labels, &[])?;
-        (0..=used).filter(|&part| part != skipped).try_for_each(|part| total.merge(&parts[part])).map(|()| total)
+        (0..=used)
+            .filter(|&part| part != skipped)
+            .try_for_each(|part| total.merge(&parts[part]))
+            .map(|()| total)
     };
     let mut folds = Vec::new();
     for (index, rows) in groups[..used].iter().enumerate() {
         let others = merged(index)?;
-        let held_out = Vec::from_iter(rows.iter().copied().filter(|&row| others.class_rows[labels.indices()[row] as usize] > 0));
+        let held_out = Vec::from_iter(
+            rows.iter().copied().filter(|&row| others.class_rows[labels.indices()[row] as usize] > 0),
+        );
         if !held_out.is_empty() {
             let training = [groups[..index].concat(), groups[index + 1..].concat()].concat();
-            folds.push(Fold { estimate: Estimate::new(&others, full.map(|_| (inputs, labels, &training[..])))?, held_out });
+            folds.push(Fold {
+                estimate: Estimate::new(&others, full.map(|_| (inputs, labels, &training[..])))?,
+                held_out,
+            });
         }
     }
     Ok((folds, merged(usize::MAX)?))
@@ -117,7 +144,11 @@ impl Search<'_> {
             if let Some(&known) = tried.get(&place) {
                 return Ok(known);
             }
-            let parameters = Parameters { blend: blends[place.0], shrinkage: shrinkages[place.1], ..self.config.parameters(full) };
+            let parameters = Parameters {
+                blend: blends[place.0],
+                shrinkage: shrinkages[place.1],
+                ..self.config.parameters(full)
+            };
             Ok(*tried.entry(place).or_insert(self.best_kappa(parameters)?))
         };
         'climb: loop {
@@ -137,8 +168,10 @@ impl Search<'_> {
         let mut blocks: Vec<(Evidence, Array1<f64>, &[usize])> = Vec::new();
         for fold in &self.folds {
             let model = fold.estimate.model(parameters)?;
-            let block = |rows| Ok((model.evidence(self.inputs, rows)?, model.parts().log_priors.clone(), rows));
-            blocks.extend(fold.held_out.par_chunks(BLOCK_ROWS).map(block).collect::<Result<Vec<_>, Error>>()?);
+            let block =
+                |rows| Ok((model.evidence(self.inputs, rows)?, model.parts().log_priors.clone(), rows));
+            blocks
+                .extend(fold.held_out.par_chunks(BLOCK_ROWS).map(block).collect::<Result<Vec<_>, Error>>()?);
         }
         let score = |kappa: f64| {
             let log_true = blocks.par_iter().flat_map_iter(|(evidence, log_priors, rows)| {

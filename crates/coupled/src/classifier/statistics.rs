@@ -23,7 +23,11 @@ impl Moments {
         }
         let (count, gap) = (self.count + other.count, other.mean - self.mean);
         let share = other.count / count;
-        Self { count, mean: self.mean + gap * share, squares: self.squares + other.squares + gap * share * gap * self.count }
+        Self {
+            count,
+            mean: self.mean + gap * share,
+            squares: self.squares + other.squares + gap * share * gap * self.count,
+        }
     }
 }
 
@@ -63,11 +67,21 @@ impl Statistics {
 
     pub(super) fn of_rows(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Result<Self, Error> {
         let groups = rows_by_class(labels, rows);
-        let tasks = groups.iter().enumerate().flat_map(|(class, rows)| rows.chunks(TASK_BLOCKS * BLOCK_ROWS).map(move |rows| (class, rows)));
-        let parts: Vec<_> = Vec::from_iter(tasks).into_par_iter().map(|(class, rows)| (class, summarise(inputs, rows))).collect();
+        let tasks = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(class, rows)| rows.chunks(TASK_BLOCKS * BLOCK_ROWS).map(move |rows| (class, rows)));
+        let parts: Vec<_> = Vec::from_iter(tasks)
+            .into_par_iter()
+            .map(|(class, rows)| (class, summarise(inputs, rows)))
+            .collect();
         let mut moments = Array2::<Moments>::default((labels.classes(), inputs.width()));
         for (class, part) in parts {
-            moments.row_mut(class).into_iter().zip(part?).for_each(|(total, part)| *total = total.merged(part));
+            moments
+                .row_mut(class)
+                .into_iter()
+                .zip(part?)
+                .for_each(|(total, part)| *total = total.merged(part));
         }
         Ok(Self { class_rows: groups.iter().map(Vec::len).collect(), moments })
     }
@@ -108,23 +122,35 @@ pub(super) fn rows_by_class(labels: &Labels, rows: &[usize]) -> Vec<Vec<usize>> 
 
 fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error> {
     let width = inputs.width();
-    let (mut totals, mut block) = (vec![Moments::default(); width], Array2::zeros((BLOCK_ROWS.min(rows.len()), width)));
+    let (mut totals, mut block) =
+        (vec![Moments::default(); width], Array2::zeros((BLOCK_ROWS.min(rows.len()), width)));
     for rows in rows.chunks(BLOCK_ROWS) {
         read_rows(inputs, rows, &mut block)?;
         let block = block.slice(s![..rows.len(), ..]);
         // Sums about an observed value stay small, and exactly 0 for a constant column.
-        let origins = Vec::from_iter(block.columns().into_iter().map(|column| column.iter().copied().find(|x| !x.is_nan()).unwrap_or(0.0)));
+        let origins = Vec::from_iter(
+            block
+                .columns()
+                .into_iter()
+                .map(|column| column.iter().copied().find(|x| !x.is_nan()).unwrap_or(0.0)),
+        );
         let [mut counts, mut sums, mut squares] = [(); 3].map(|()| vec![0.0; width]);
         dispatch!(|_simd| for line in block.outer_iter() {
             let values = line.to_slice().expect("standard layout").iter().zip(&origins);
-            for (((count, sum), square), (value, origin)) in counts.iter_mut().zip(&mut sums).zip(&mut squares).zip(values) {
+            for (((count, sum), square), (value, origin)) in
+                counts.iter_mut().zip(&mut sums).zip(&mut squares).zip(values)
+            {
                 let (seen, offset) = if value.is_nan() { (0.0, 0.0) } else { (1.0, value - origin) };
                 (*count, *sum, *square) = (*count + seen, *sum + offset, *square + offset * offset);
             }
         });
         for (column, total) in totals.iter_mut().enumerate().filter(|(column, _)| counts[*column] > 0.0) {
             let (count, shift) = (counts[column], sums[column] / counts[column]);
-            *total = total.merged(Moments { count, mean: origins[column] + shift, squares: (squares[column] - shift * sums[column]).abs() });
+            *total = total.merged(Moments {
+                count,
+                mean: origins[column] + shift,
+                squares: (squares[column] - shift * sums[column]).abs(),
+            });
         }
     }
     Ok(totals)

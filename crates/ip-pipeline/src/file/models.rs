@@ -1,5 +1,6 @@
 //! Each kind of classifier as named tensors.
 
+use coupled::{Parameters, Parts, Spread};
 use ip_core::{Gaussians, Memory, Targets};
 use ip_nn::{Encoder, Layer, Mlp, softmax};
 use ip_prob::{Error as DataError, Labels};
@@ -16,6 +17,7 @@ pub(super) fn store(model: &Model, tensors: &mut Tensors) {
             store_network(model.encoder(), tensors);
             store_memory(model.memory(), tensors);
         }
+        Model::Coupled(model) => store_field(model.parts(), tensors),
         Model::Softmax(model) => store_network(&model.network, tensors),
     }
 }
@@ -31,6 +33,12 @@ pub(super) fn restore(description: &Description, tensors: &Tensors) -> Result<Mo
                 Vec::new(),
             )?;
             Model::Cipnn(Box::new(model.with_draws(config.prediction_draws, config.schedule.seed)?))
+        }
+        Settings::Coupled(config) => {
+            let parts = restore_field(config, tensors)?;
+            DataError::check_count("classes", classes, parts.means.nrows())?;
+            DataError::check_count("columns", width, parts.means.ncols())?;
+            Model::Coupled(Box::new(coupled::Model::from_parts(parts)?))
         }
         Settings::Softmax(_) => {
             Model::Softmax(softmax::Model { network: restore_network(tensors, width, classes)? })
@@ -80,4 +88,39 @@ fn restore_memory(tensors: &Tensors, classes: usize) -> Result<Memory> {
     let memory =
         Memory::new(Gaussians::new(means.view(), log_vars.view())?, Labels::new(indices.to_vec(), classes)?)?;
     Ok(memory.with_ids(ids.to_vec())?.with_log_weights(log_weights.to_vec())?)
+}
+
+fn store_field(parts: &Parts, tensors: &mut Tensors) {
+    let Parameters { blend, shrinkage, kappa, .. } = parts.parameters;
+    tensors.put("field.parameters", aview1(&[blend, shrinkage, kappa]));
+    tensors.put("field.log_priors", parts.log_priors.view());
+    tensors.put("field.centres", parts.centres.view());
+    tensors.put("field.inverse_scales", parts.inverse_scales.view());
+    tensors.put("field.means", parts.means.view());
+    match &parts.spread {
+        Spread::Diagonal { variances } => tensors.put("field.variances", variances.view()),
+        Spread::Full { whitening, log_volumes } => {
+            tensors.put("field.whitening", whitening.view());
+            tensors.put("field.log_volumes", log_volumes.view());
+        }
+    }
+}
+
+fn restore_field(config: &coupled::Config, tensors: &Tensors) -> Result<Parts> {
+    let (chosen, full): (Array1<f64>, _) = (tensors.get("field.parameters")?, tensors.has("field.whitening"));
+    let [blend, shrinkage, kappa] = chosen.to_vec().try_into().map_err(|_| "expected three parameters")?;
+    Ok(Parts {
+        parameters: Parameters { full, rule: config.rule, priors: config.priors, blend, shrinkage, kappa },
+        log_priors: tensors.get("field.log_priors")?,
+        centres: tensors.get("field.centres")?,
+        inverse_scales: tensors.get("field.inverse_scales")?,
+        means: tensors.get("field.means")?,
+        spread: match full {
+            true => Spread::Full {
+                whitening: tensors.get("field.whitening")?,
+                log_volumes: tensors.get("field.log_volumes")?,
+            },
+            false => Spread::Diagonal { variances: tensors.get("field.variances")? },
+        },
+    })
 }

@@ -2,6 +2,10 @@
 
 mod classifiers;
 mod coin_toss;
+mod coupled_defaults;
+mod coupled_paper;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 
@@ -19,4 +23,6 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "coin-toss", slow: false, run: coin_toss::run },
     Experiment { name: "digits", slow: false, run: classifiers::digits },
     Experiment { name: "table-3", slow: false, run: classifiers::table_3 },
+    Experiment { name: "coupled-table-1", slow: false, run: coupled_paper::run },
+    Experiment { name: "coupled-defaults", slow: false, run: coupled_defaults::run },
 ];

@@ -1,0 +1,41 @@
+use rayon::prelude::*;
+
+use crate::Outcomes;
+
+/// The area under the ROC curve of `(score, is positive)` pairs: the chance that a positive
+/// outscores a negative, with ties counting half. None without both kinds, or if a score is NaN.
+pub fn auroc(scored: impl IntoIterator<Item = (f64, bool)>) -> Option<f64> {
+    let mut scored = Vec::from_iter(scored);
+    if scored.iter().any(|(score, _)| score.is_nan()) {
+        return None;
+    }
+    scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut wins, mut positives, mut negatives) = (0.0, 0.0, 0.0);
+    for tied in scored.chunk_by(|a, b| a.0 == b.0) {
+        let above = tied.iter().filter(|(_, positive)| *positive).count() as f64;
+        let below = tied.len() as f64 - above;
+        wins += above * (negatives + below / 2.0);
+        (positives, negatives) = (positives + above, negatives + below);
+    }
+    (positives > 0.0 && negatives > 0.0).then(|| wins / (positives * negatives))
+}
+
+impl Outcomes<'_> {
+    /// The mean [`auroc`] of each class against the rest, over the classes that occur. With two
+    /// classes it is the second's. None if only one occurs.
+    pub fn auroc(&self) -> Option<f64> {
+        let (predicted, classes) = (self.predicted.view(), self.predicted.classes());
+        let of_class = |class: usize| {
+            auroc(
+                predicted
+                    .column(class)
+                    .iter()
+                    .zip(self.truth.indices())
+                    .map(|(&score, &truth)| (score, truth as usize == class)),
+            )
+        };
+        let areas: Vec<f64> =
+            (usize::from(classes == 2)..classes).into_par_iter().filter_map(of_class).collect();
+        (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
+    }
+}

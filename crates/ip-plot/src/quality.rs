@@ -1,0 +1,47 @@
+//! Charts of how good named models' probabilities are.
+
+use ip_eval::{CALIBRATION_BINS, DECISIVENESS, Outcomes, PROBABILITY_ACCURACY, ROBUSTNESS};
+
+use crate::{Axis, Chart, Marker, Series};
+
+/// Each model's Risk Profile from kappa -1 to 1, with the three named points marked.
+pub fn risk_profile(title: &str, models: &[(&str, Outcomes)]) -> Chart {
+    let named = [
+        ("Robustness", ROBUSTNESS, Marker::Square),
+        ("Probability accuracy", PROBABILITY_ACCURACY, Marker::Circle),
+        ("Decisiveness", DECISIVENESS, Marker::Diamond),
+    ];
+    let mut series = Vec::new();
+    for (colour, (name, outcomes)) in models.iter().enumerate() {
+        let point = |kappa: f64| (kappa, outcomes.risk_profile(kappa));
+        series.push(Series::line(
+            name,
+            colour,
+            (-100..=100).map(|step| point(f64::from(step) / 100.0)).collect(),
+        ));
+        series.extend(named.map(|(_, kappa, marker)| Series::points("", colour, marker, vec![point(kappa)])));
+    }
+    series.extend(named.map(|(name, _, marker)| Series::points(name, Series::BLACK, marker, Vec::new())));
+    let y = Axis::new("Generalised mean of the true class's probability", 0.0..1.0);
+    Chart { title: title.into(), x: Axis::new("Risk bias κ", -1.0..1.0), y, series }
+}
+
+/// Each model's reliability curve, beside the diagonal of perfect calibration.
+pub fn reliability(title: &str, models: &[(&str, Outcomes)]) -> Chart {
+    let mut series = vec![Series::line("Perfect calibration", Series::GREY, vec![(0.0, 0.0), (1.0, 1.0)])];
+    for (colour, (name, outcomes)) in models.iter().enumerate() {
+        let points = outcomes
+            .reliability_curve(CALIBRATION_BINS)
+            .iter()
+            .map(|bin| (bin.confidence, bin.accuracy))
+            .collect();
+        series.push(Series { marker: Some(Marker::Circle), ..Series::line(name, colour, points) });
+    }
+    let x = Axis::new("Probability of the predicted class", 0.0..1.0);
+    Chart {
+        title: title.into(),
+        x,
+        y: Axis::new("Share of those predictions that are right", 0.0..1.0),
+        series,
+    }
+}
