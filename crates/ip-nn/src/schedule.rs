@@ -31,7 +31,7 @@ pub enum Decay {
 /// The settings of the training loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
-    /// Passes over the rows. Unset, it is 10, or up to 100 if a small set needs that for 1,000 steps.
+    /// Passes over the rows. Unset, it is 10, or up to 100 if a small set needs that for 300 steps.
     pub epochs: Option<usize>,
     /// Rows in a step.
     pub batch: usize,
@@ -69,7 +69,7 @@ impl Schedule {
     /// The number of epochs on a set of this size.
     pub fn epochs_for(&self, rows: usize) -> usize {
         let steps_in_epoch = rows.div_ceil(self.batch.max(1)).max(1);
-        self.epochs.unwrap_or_else(|| 1000usize.div_ceil(steps_in_epoch).clamp(10, 100))
+        self.epochs.unwrap_or_else(|| 300usize.div_ceil(steps_in_epoch).clamp(10, 100))
     }
 
     /// The generator for one use of the seed.

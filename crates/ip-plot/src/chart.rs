@@ -94,10 +94,18 @@ impl Axis {
     }
 
     fn tick(&self, position: f64) -> String {
-        let value = if self.logarithmic { 10f64.powf(position) } else { position };
+        // Ticks are sums of steps, so the one at 0 may be a rounding error.
+        let is_zero = position.abs() < 1e-9 * (self.range.end - self.range.start);
+        let value = if self.logarithmic {
+            10f64.powf(position)
+        } else if is_zero {
+            0.0
+        } else {
+            position
+        };
         let rounded: f64 =
             format!("{value:.*e}", if self.logarithmic { 2 } else { 9 }).parse().unwrap_or(value);
-        (rounded + 0.0).to_string()
+        rounded.to_string()
     }
 
     fn most_ticks(&self) -> usize {
@@ -235,6 +243,12 @@ mod tests {
             !figure.svg().contains("<script") && figure.svg().matches("&lt;script&gt;&amp;").count() == 3
         );
         assert_ne!(figure.png().unwrap(), chart("<SCRIPT>&\u{0}", 0.0..1.0).draw().unwrap().png().unwrap());
+    }
+
+    #[test]
+    fn ticks_are_round() {
+        let axis = Axis::new("x", -2.0..0.0);
+        assert_eq!([axis.tick(-2.2e-16), axis.tick(-0.1 - 0.2)], ["0", "-0.3"]);
     }
 
     #[test]

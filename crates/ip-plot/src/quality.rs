@@ -26,13 +26,16 @@ pub fn risk_profile(title: &str, models: &[(&str, Outcomes)]) -> Chart {
     Chart { title: title.into(), x: Axis::new("Risk bias κ", -1.0..1.0), y, series }
 }
 
-/// Each model's reliability curve, beside the diagonal of perfect calibration.
+/// Each model's reliability curve, beside the diagonal of perfect calibration. Bins with under 1%
+/// of the rows are too noisy to show.
 pub fn reliability(title: &str, models: &[(&str, Outcomes)]) -> Chart {
     let mut series = vec![Series::line("Perfect calibration", Series::GREY, vec![(0.0, 0.0), (1.0, 1.0)])];
     for (colour, (name, outcomes)) in models.iter().enumerate() {
-        let points = outcomes
-            .reliability_curve(CALIBRATION_BINS)
+        let bins = outcomes.reliability_curve(CALIBRATION_BINS);
+        let rows: usize = bins.iter().map(|bin| bin.rows).sum();
+        let points = bins
             .iter()
+            .filter(|bin| 100 * bin.rows >= rows)
             .map(|bin| (bin.confidence, bin.accuracy))
             .collect();
         series.push(Series { marker: Some(Marker::Circle), ..Series::line(name, colour, points) });

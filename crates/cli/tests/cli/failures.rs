@@ -64,7 +64,8 @@ fn an_existing_model_survives_a_diverging_or_killed_fit() {
         let message = sandbox
             .fail(&format!("fit mfeat-mor:train --model {model} --epochs 2 --learning-rate 1000 -o m"));
         assert!(
-            message.contains("[1] error: mfeat-mor:train: training diverged at step") && message.contains("--learning-rate"),
+            message.contains("[1] error: mfeat-mor:train: training diverged at step")
+                && message.contains("--learning-rate"),
             "{message}"
         );
     }
