@@ -53,12 +53,12 @@ impl Settings {
         }
     }
 
-    /// The same settings with another seed.
+    /// The same settings with another seed. The coupled model makes no random choices.
     #[must_use]
     pub fn with_seed(mut self, seed: u64) -> Self {
         match &mut self {
             Self::Cipnn(config) => config.schedule.seed = seed,
-            Self::Coupled(config) => config.seed = seed,
+            Self::Coupled(_) => {}
             Self::Softmax(config) => config.schedule.seed = seed,
         }
         self

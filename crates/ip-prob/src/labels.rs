@@ -1,8 +1,5 @@
 use ndarray::{Array2, ArrayView2, Axis};
 
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-
 use crate::Error;
 
 /// One class index a row.
@@ -53,18 +50,18 @@ impl Labels {
         groups
     }
 
-    /// Deals the rows into `count` folds, at random but with every class spread evenly. Each
-    /// fold's rows are in order. With fewer rows than folds, some are empty.
-    pub fn stratified_folds(&self, count: usize, seed: u64) -> Vec<Vec<usize>> {
-        let mut rows = Vec::from_iter(0..self.rows());
-        rows.shuffle(&mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(seed));
-        rows.sort_by_key(|&row| self.indices[row]);
-        let fold = |first| {
-            let mut fold = Vec::from_iter(rows.iter().copied().skip(first).step_by(count));
-            fold.sort_unstable();
-            fold
-        };
-        (0..count).map(fold).collect()
+    /// Cuts each class's rows into `count` runs, and gives each fold one run of every class, in
+    /// row order. Neighbouring rows, which are often alike, stay together. Folds may be empty.
+    ///
+    /// # Panics
+    /// If `count` is 0 and there are rows.
+    pub fn stratified_folds(&self, count: usize) -> Vec<Vec<usize>> {
+        let mut folds = vec![Vec::new(); count];
+        for rows in self.rows_by_class() {
+            rows.iter().enumerate().for_each(|(place, &row)| folds[place * count / rows.len()].push(row));
+        }
+        folds.iter_mut().for_each(|fold| fold.sort_unstable());
+        folds
     }
 
     /// Gives row `to` the label of row `from` of `source`. A row just past the end is appended.
@@ -128,14 +125,13 @@ mod tests {
     #[test]
     fn folds_share_out_every_class() {
         let labels = Labels::new((0..40).map(|row| u32::from(row % 10 == 0)).collect(), 2).unwrap();
-        let folds = labels.stratified_folds(4, 1);
+        let folds = labels.stratified_folds(4);
         assert!(
             folds.iter().all(
                 |fold| Vec::from_iter(labels.select(fold).rows_by_class().iter().map(Vec::len)) == [9, 1]
             )
         );
         assert_eq!(std::collections::BTreeSet::from_iter(folds.concat()).len(), 40);
-        assert_ne!(folds, labels.stratified_folds(4, 2));
     }
 
     #[test]

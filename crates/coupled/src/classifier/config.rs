@@ -48,8 +48,6 @@ pub struct Config {
     /// The point of the Risk Profile that the search maximises: 0 for probability accuracy, -2/3
     /// for robustness, 1 for decisiveness.
     pub risk: f64,
-    /// The seed of the folds.
-    pub seed: u64,
 }
 
 /// Settings with nothing left to choose.
@@ -79,7 +77,6 @@ impl Default for Config {
             shrinkage: None,
             kappa: None,
             risk: 0.0,
-            seed: 0,
         }
     }
 }

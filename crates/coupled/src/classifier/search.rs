@@ -77,7 +77,7 @@ pub(super) fn search(
         return Ok((config.parameters(full), Statistics::of(inputs, labels)?));
     }
 
-    let (folds, statistics) = folds(config, inputs, labels, full.then_some(sets))?;
+    let (folds, statistics) = folds(inputs, labels, full.then_some(sets))?;
     let search = Search { config, inputs, labels, folds };
     let mut best = search.best_covariance(kinds[0])?;
     if let Some(&full) = kinds.get(1) {
@@ -92,14 +92,15 @@ fn better<T>(first: (f64, T), second: (f64, T)) -> (f64, T) {
 
 /// `full` is how many sets of full covariances fit in memory, if they are wanted.
 fn folds(
-    config: &Config,
     inputs: &dyn Inputs,
     labels: &Labels,
     full: Option<usize>,
 ) -> Result<(Vec<Fold>, Statistics), Error> {
     let count = FOLDS.max(labels.rows() / VALIDATION_ROWS);
     let used = (VALIDATION_ROWS * count).div_ceil(labels.rows()).min(FOLDS).min(full.unwrap_or(FOLDS));
-    let mut groups = labels.stratified_folds(count, config.seed);
+    let mut groups = labels.stratified_folds(count);
+    // Where only some are used, they are spread evenly, in case the rows are sorted.
+    (0..used).for_each(|place| groups.swap(place, (2 * place + 1) * count / (2 * used)));
     let mut rest = groups.split_off(used).concat();
     rest.sort_unstable();
     groups.push(rest);

@@ -3,17 +3,28 @@
 use std::collections::HashMap;
 
 use ip_prob::Labels;
+use unicode_normalization::UnicodeNormalization;
 
 use super::cells::is_missing;
 use crate::NamedLabels;
 
 const MOST_CLASSES: usize = 10_000;
 
+/// What is left of a name without the details that people vary by accident.
+fn spelling(name: &str) -> String {
+    let visible: String = name
+        .nfkc()
+        .filter(|&letter| !letter.is_control() && !matches!(letter, '\u{200B}' | '\u{FEFF}'))
+        .collect();
+    visible.trim_end_matches('.').to_lowercase()
+}
+
 #[derive(Default)]
 pub(super) struct LabelColumn {
     /// In order of appearance.
     classes: Vec<String>,
-    by_lower_case: HashMap<String, u32>,
+    by_name: HashMap<String, u32>,
+    by_spelling: HashMap<String, String>,
     indices: Vec<u32>,
 }
 
@@ -33,24 +44,32 @@ impl LabelColumn {
             whole.filter(|(_, zeros)| zeros.len() != 3).map_or(cell, |(whole, _)| whole),
             self.classes.len() as u32,
         );
-        let class =
-            *self.by_lower_case.entry(if strict { name.to_lowercase() } else { name.into() }).or_insert(next);
-        match self.classes.get(class as usize) {
-            None if strict && self.classes.len() == MOST_CLASSES => {
-                return Err(format!("there are over {MOST_CLASSES} classes; is this the label?"));
-            }
-            None => self.classes.push(name.into()),
-            Some(known) if known != name => {
-                return Err(format!(
-                    "`{}` and `{}` differ only in letter case; spell the class one way",
-                    name.escape_debug(),
-                    known.escape_debug()
-                ));
-            }
-            Some(_) => {}
+        if let Some(&class) = self.by_name.get(name) {
+            self.indices.push(class);
+            return Ok(());
         }
-        self.indices.push(class);
+        if strict && self.classes.len() == MOST_CLASSES {
+            return Err(format!("there are over {MOST_CLASSES} classes; is this the label?"));
+        }
+        if strict && let Some(twin) = self.by_spelling.insert(spelling(name), name.into()) {
+            let [name, twin] = [name, &twin].map(str::escape_debug);
+            return Err(format!(
+                "`{name}` and `{twin}` differ only in letter case, a full stop or an invisible detail; spell the class one way"
+            ));
+        }
+        self.by_name.insert(name.into(), next);
+        self.classes.push(name.into());
+        self.indices.push(next);
         Ok(())
+    }
+
+    /// Whether the last row has a label of its own that says that it sums up the others.
+    pub fn ends_with_a_total(&self) -> bool {
+        let Some((&last, earlier)) = self.indices.split_last() else { return false };
+        let word = spelling(&self.classes[last as usize]);
+        ["total", "totals", "grand total", "sum", "average", "mean"].contains(&word.trim_end_matches(':'))
+            && !earlier.is_empty()
+            && !earlier.contains(&last)
     }
 
     /// Classes are sorted: numbers by value, then text.

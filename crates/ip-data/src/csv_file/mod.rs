@@ -81,6 +81,9 @@ fn read(file: impl std::io::Read, wanted: Wanted, note: &mut dyn FnMut(String)) 
         rows += 1;
     }
     numbers.finish()?;
+    if must_label && labels.ends_with_a_total() {
+        return Err("the last row looks like a total, not a sample; remove it".into());
+    }
     let values = Array2::from_shape_vec((rows, header.features.len()), values).expect("whole rows");
     let table = match wanted {
         Wanted::Known { columns, .. } => Table { names: columns.to_vec(), values },

@@ -73,7 +73,7 @@ fn row_numbers_are_left_out() {
 
 #[test]
 fn faults_name_their_line_column_and_cause() {
-    let faults: [(&[u8], &str); 10] = [
+    let faults: [(&[u8], &str); 12] = [
         (b"x,y\r\n\r\n1,a\r\nabc,b\r\n", "line 4, column 1 (`x`): `abc` is not a plain number"),
         (b"x,y\n1,a\ninf,b", "line 3, column 1 (`x`): `inf` is not a finite number"),
         (b"x,y\n1,a\n2,\n", "line 3, column 2 (`y`): the label is missing"),
@@ -83,6 +83,8 @@ fn faults_name_their_line_column_and_cause() {
         (b"x\ty\n1,500\ta\n", "could mark decimals or thousands"),
         (b"x,x,y\n1,2,a\n", "columns 1 and 2 are both called `x`"),
         (b"x,y\n1,caf\xE9\n", "line 2 is not UTF-8"),
+        ("x,y\n1,caf\u{e9}\n2,cafe\u{301}.\n".as_bytes(), "spell the class one way"),
+        (b"x,y\n1,a\n2,b\n3,Total\n", "looks like a total"),
         (b"\n\n", "the file is empty"),
     ];
     for (bytes, expected) in faults {

@@ -13,7 +13,7 @@ use crate::reproduce::section::{Cell, Section, Table};
 pub fn run(lab: &Lab) -> Result<Section> {
     let mut section = Section::new("Coupled random variables: the default models");
     section.text(
-        "The same split, with the blend, the shrinkage and kappa chosen by 5-fold cross-validation on the training rows (seed 0). \
+        "The same split, with the blend, the shrinkage and kappa chosen by 5-fold cross-validation on the training rows. \
          Figures are probability accuracy, but for the last column.",
     );
     let mut table = Table::new([
