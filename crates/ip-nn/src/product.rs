@@ -1,7 +1,9 @@
 //! Matrix products.
 
+use std::ops::Range;
+
 use ip_prob::dispatch;
-use ip_prob::simd::{LaneMatrix, Lanes, Simd, Vector};
+use ip_prob::simd::{LANES, LaneMatrix, Lanes, Simd, Vector};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
 /// A right side of more values than this outgrows the cache, and goes to `gemm`.
@@ -16,10 +18,22 @@ const GEMM_ROWS: usize = 16;
 /// Columns where neighbouring rows are all 0, as many are in images and ReLU outputs, are skipped.
 /// That changes no bit of a sum.
 pub(crate) fn product(left: ArrayView2<f32>, right: &LaneMatrix) -> LaneMatrix {
+    partial_product(left, right, 0..right.rows())
+}
+
+/// [`product`] with only some rows of `right`, and the matching columns of `left`.
+pub(crate) fn partial_product(left: ArrayView2<f32>, right: &LaneMatrix, depth: Range<usize>) -> LaneMatrix {
     assert_eq!(left.ncols(), right.rows());
+    let (left, stride) = (left.slice_move(s![.., depth.clone()]), right.stride());
     let mut out = LaneMatrix::zeros(left.nrows(), right.columns());
     if right.padded().len() <= LARGE {
-        dispatch!(|simd| multiply_pairs(simd, left, right, out.vectors_mut()));
+        dispatch!(|simd| multiply_pairs(
+            simd,
+            left,
+            &right.vectors()[depth.start * stride..],
+            stride,
+            out.vectors_mut()
+        ));
         return out;
     }
     let mut group = Array2::zeros((GEMM_ROWS, left.ncols()));
@@ -29,7 +43,12 @@ pub(crate) fn product(left: ArrayView2<f32>, right: &LaneMatrix) -> LaneMatrix {
         .zip(out.padded_view_mut().axis_chunks_iter_mut(Axis(0), GEMM_ROWS))
     {
         group.slice_mut(s![..rows.nrows(), ..]).assign(&rows);
-        gemm(result.view_mut(), group.view(), right.padded_view(), gemm::Parallelism::None);
+        gemm(
+            result.view_mut(),
+            group.view(),
+            right.padded_view().slice(s![depth.clone(), ..]),
+            gemm::Parallelism::None,
+        );
         out.assign(&result.slice(s![..rows.nrows(), ..]));
     }
     out
@@ -37,22 +56,22 @@ pub(crate) fn product(left: ArrayView2<f32>, right: &LaneMatrix) -> LaneMatrix {
 
 /// Two rows at a time by two vectors at a time: eight sums in AVX2's registers.
 #[inline(always)]
-fn multiply_pairs<S: Simd>(simd: S, left: ArrayView2<f32>, right: &LaneMatrix, out: &mut [Lanes]) {
-    let (stride, mut buffer) = (right.stride(), vec![Column::default(); left.ncols()]);
+fn multiply_pairs<S: Simd>(
+    simd: S,
+    left: ArrayView2<f32>,
+    right: &[Lanes],
+    stride: usize,
+    out: &mut [Lanes],
+) {
+    let mut buffer = vec![Column::default(); left.ncols()];
     for (pair, out) in out.chunks_mut(2 * stride).enumerate() {
         let (upper, lower) = (left.row(2 * pair), left.row((2 * pair + 1).min(left.nrows() - 1)));
         let columns = nonzero_columns(upper, lower, stride, &mut buffer);
         for first in (0..stride - 1).step_by(2) {
-            multiply_strip::<_, 2>(simd, columns, &right.vectors()[first..], &mut out[first..], stride);
+            multiply_strip::<_, 2>(simd, columns, &right[first..], &mut out[first..], stride);
         }
         if stride % 2 == 1 {
-            multiply_strip::<_, 1>(
-                simd,
-                columns,
-                &right.vectors()[stride - 1..],
-                &mut out[stride - 1..],
-                stride,
-            );
+            multiply_strip::<_, 1>(simd, columns, &right[stride - 1..], &mut out[stride - 1..], stride);
         }
     }
 }
@@ -72,10 +91,24 @@ fn nonzero_columns<'a>(
     columns: &'a mut [Column],
 ) -> &'a [Column] {
     // Written always and kept sometimes: a branch here would be a coin toss.
-    let (count, _) = Zip::from(upper).and(lower).fold((0, 0), |(count, start), &upper, &lower| {
+    let mut offer = |(count, start): (usize, u32), &upper: &f32, &lower: &f32| {
         columns[count] = Column { values: [upper, lower], start };
         (count + usize::from(upper.to_bits() | lower.to_bits() != 0), start + stride as u32)
-    });
+    };
+    let (count, _) = match (upper.as_slice(), lower.as_slice()) {
+        (Some(upper), Some(lower)) => {
+            // Blank margins are passed over a vector at a time.
+            let runs = || upper.chunks(LANES).zip(lower.chunks(LANES));
+            let used = |(upper, lower): (&[f32], &[f32])| {
+                upper.iter().zip(lower).fold(0, |bits, (a, b)| bits | a.to_bits() | b.to_bits()) != 0
+            };
+            let first = runs().position(used).map_or(0, |run| run * LANES);
+            let end = runs().rposition(used).map_or(0, |run| upper.len().min((run + 1) * LANES));
+            let pairs = upper[first..end].iter().zip(&lower[first..end]);
+            pairs.fold((0, (first * stride) as u32), |state, (upper, lower)| offer(state, upper, lower))
+        }
+        _ => Zip::from(upper).and(lower).fold((0, 0), offer),
+    };
     &columns[..count]
 }
 

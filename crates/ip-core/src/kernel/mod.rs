@@ -20,10 +20,6 @@ pub(crate) use plan::Plan;
 pub(crate) use scores::precise_distance;
 pub(crate) use shape::Shape;
 
-/// Weights below `2^NEGLIGIBLE_BITS` of their tile's largest are exactly 0. That keeps denormals
-/// out, and a class loses less than 1e-12 of its mass for each of its rows.
-const NEGLIGIBLE_BITS: f32 = -40.0;
-
 /// Memory rows that share one pass over the dimensions: as many as fit in 16 AVX2 registers.
 const ROWS_AT_ONCE: usize = 4;
 

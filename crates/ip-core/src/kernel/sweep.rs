@@ -4,7 +4,6 @@ use std::f32::consts::LN_2;
 
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
-use super::NEGLIGIBLE_BITS;
 use super::gradient::{Chosen, add_slopes};
 use super::plan::{Plan, TILE_ENTRIES};
 use super::scores::{Rescored, hide, score};
@@ -74,7 +73,7 @@ impl Mass {
     /// What rescales this mass's terms to the peak of a `whole` that includes it.
     #[inline(always)]
     fn scale_within<S: Simd>(&self, simd: S, whole: &Self) -> Vector<S> {
-        (Vector::new(simd, self.peak) - whole.peak).exp2_above(NEGLIGIBLE_BITS)
+        (Vector::new(simd, self.peak) - whole.peak).exp2_from(Vector::splat(simd, 0.0))
     }
 
     #[inline(always)]
@@ -163,14 +162,11 @@ impl Sweeper<'_> {
                     peak = peak.max(Vector::new(simd, score));
                 }
             }
-            masses.push(Mass {
-                peak: peak.lanes,
-                sum: outlined(
-                    simd,
-                    #[inline(always)]
-                    || exponentiate(peak, scores),
-                ),
-            });
+            masses.push(outlined(
+                simd,
+                #[inline(always)]
+                || exponentiate(simd, peak, scores),
+            ));
             match (self.record, &mut recorded) {
                 (Record::Weights, Recorded::Weights(weights)) => weights.extend_from_slice(scores),
                 (Record::Slopes(chosen), Recorded::Slopes { by_tile, chosen_weights }) => {
@@ -186,16 +182,24 @@ impl Sweeper<'_> {
     }
 }
 
-/// Turns a tile's scores into weights relative to its peak, and returns their sum.
+/// Turns a tile's scores into weights, the largest of which is from 1 to 2.
 #[inline(always)]
-fn exponentiate<S: Simd>(peak: Vector<S>, scores: &mut [Lanes]) -> Lanes {
-    let (mut sum, lowered) = (peak.filled(0.0), peak.filled(0.0) - peak);
+fn exponentiate<S: Simd>(simd: S, peak: Vector<S>, scores: &mut [Lanes]) -> Mass {
+    // A whole-number peak is subtracted for free. A huge one needs a pass of its own.
+    let zero = peak.filled(0.0);
+    let huge = peak.if_above(peak.filled(-1e6), zero, peak);
+    if huge.lanes != Lanes::default() {
+        for score in &mut *scores {
+            *score = (zero - huge + *score).lanes;
+        }
+    }
+    let (base, mut sum) = ((peak - huge - 0.5).round(), zero);
     for score in scores {
-        let weight = (lowered + *score).exp2_above(NEGLIGIBLE_BITS);
+        let weight = Vector::new(simd, *score).exp2_from(base);
         sum = sum + weight;
         *score = weight.lanes;
     }
-    sum.lanes
+    Mass { peak: (huge + base).lanes, sum: sum.lanes }
 }
 
 #[inline(always)]

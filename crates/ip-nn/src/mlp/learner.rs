@@ -2,6 +2,8 @@
 //! by rows of the batch, then gradient and Adam together by rows of the weights. Tasks depend on
 //! the shapes alone, so the result is the same at any thread count.
 
+use std::ops::Range;
+
 use ip_prob::Inputs;
 use ip_prob::simd::LaneMatrix;
 use ndarray::{Array2, ArrayView2, Axis, s};
@@ -10,7 +12,7 @@ use rayon::prelude::*;
 use super::{Mlp, through_relu};
 use crate::adam::Step;
 use crate::encoder::gather_into;
-use crate::product::product;
+use crate::product::{partial_product, product};
 use crate::{Encoder, Error, Learner};
 
 /// Rows of the batch in one task.
@@ -18,6 +20,9 @@ const BATCH_ROWS: usize = 16;
 
 /// Rows of a weight matrix in one task.
 const WEIGHT_ROWS: usize = 64;
+
+/// Some columns of a layer's input, its slopes, and those rows of its weights and of their moments.
+type Task<'a> = (ArrayView2<'a, f32>, &'a LaneMatrix, ((&'a mut [f32], &'a mut [f32]), &'a mut [f32]));
 
 pub(super) struct MlpLearner<'a> {
     network: &'a mut Mlp,
@@ -89,11 +94,24 @@ impl Learner for MlpLearner<'_> {
         let slices = Vec::from_iter(
             self.inputs.axis_chunks_iter_mut(Axis(0), BATCH_ROWS).zip(rows.chunks(BATCH_ROWS)),
         );
-        let parts = slices.into_par_iter().map(|(mut batch, rows)| {
-            gather_into(inputs, rows, batch.view_mut()).map(|()| self.network.activations(batch.view()))
+        let gathered: Vec<_> =
+            slices.into_par_iter().map(|(batch, rows)| gather_into(inputs, rows, batch)).collect();
+        gathered.into_iter().collect::<Result<(), _>>()?;
+
+        // The first layer is taken in two halves of its weights, as in the update, so that with two
+        // threads each half stays in one core's cache.
+        let (first, width) = (&self.network.layers[0], inputs.width());
+        let slices = Vec::from_iter(self.inputs.axis_chunks_iter(Axis(0), BATCH_ROWS));
+        let half = |depth: Range<usize>| -> Vec<_> {
+            slices.par_iter().map(|&rows| partial_product(rows, &first.weights, depth.clone())).collect()
+        };
+        let middle = width.div_ceil(WEIGHT_ROWS) / 2 * WEIGHT_ROWS;
+        let (lower, upper) = rayon::join(|| half(0..middle), || half(middle..width));
+        let parts = lower.into_par_iter().zip(upper).map(|(mut sum, other)| {
+            sum.padded_mut().iter_mut().zip(other.padded()).for_each(|(sum, other)| *sum += other);
+            self.network.activations(sum)
         });
-        let parts: Vec<_> = parts.collect();
-        self.outputs = stack(&parts.into_iter().collect::<Result<Vec<_>, _>>()?);
+        self.outputs = stack(&parts.collect::<Vec<_>>());
         Ok(self.outputs[self.outputs.len() - 1].view().to_owned())
     }
 
@@ -122,9 +140,17 @@ impl Learner for MlpLearner<'_> {
                 }
             }
         }
-        tasks.into_par_iter().for_each(|(inputs, slope, ((values, means), squares))| {
-            step.apply(values, product(inputs.t(), slope).padded(), means, squares);
-        });
+        // Each half of the first layer goes with half of the other tasks.
+        let bands = self.inputs.ncols().div_ceil(WEIGHT_ROWS);
+        let others = (tasks.len() - bands) / 2;
+        tasks[bands / 2..bands + others].rotate_right(others);
+        let upper = tasks.split_off(bands / 2 + others);
+        let run = |tasks: Vec<Task>| {
+            tasks.into_par_iter().for_each(|(inputs, slope, ((values, means), squares))| {
+                step.apply(values, product(inputs.t(), slope).padded(), means, squares);
+            });
+        };
+        rayon::join(|| run(tasks), || run(upper));
         Ok(())
     }
 

@@ -37,8 +37,9 @@ struct Dense {
 }
 
 impl Dense {
-    fn forward(&self, inputs: ArrayView2<f32>) -> LaneMatrix {
-        let (mut out, bias) = (product(inputs, &self.weights), self.bias.padded());
+    /// The layer's output, from its inputs times its weights.
+    fn finish(&self, mut out: LaneMatrix) -> LaneMatrix {
+        let bias = self.bias.padded();
         out.padded_mut().chunks_mut(bias.len()).for_each(|row| activate(row, bias, self.relu));
         out
     }
@@ -127,11 +128,11 @@ impl Mlp {
         self.layers[self.layers.len() - 1].weights.columns()
     }
 
-    /// The output of every layer.
-    fn activations(&self, inputs: ArrayView2<f32>) -> Vec<LaneMatrix> {
-        let mut outputs: Vec<LaneMatrix> = Vec::with_capacity(self.layers.len());
-        for layer in &self.layers {
-            outputs.push(layer.forward(outputs.last().map_or(inputs.reborrow(), LaneMatrix::view)));
+    /// The output of every layer, from the inputs times the first one's weights.
+    fn activations(&self, first_product: LaneMatrix) -> Vec<LaneMatrix> {
+        let mut outputs = vec![self.layers[0].finish(first_product)];
+        for layer in &self.layers[1..] {
+            outputs.push(layer.finish(product(outputs[outputs.len() - 1].view(), &layer.weights)));
         }
         outputs
     }
@@ -144,7 +145,9 @@ impl Encoder for Mlp {
 
     fn encode(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         ip_prob::Error::check_count("input columns", self.input_width(), inputs.ncols())?;
-        Ok(self.activations(inputs)[self.layers.len() - 1].view().to_owned())
+        Ok(self.activations(product(inputs, &self.layers[0].weights))[self.layers.len() - 1]
+            .view()
+            .to_owned())
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {

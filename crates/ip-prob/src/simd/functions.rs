@@ -8,6 +8,9 @@ use super::{LANES, Lanes, Simd, Vector};
 const ROUNDER: f32 = 12_582_912.0;
 const MANTISSA_BITS: u32 = 23;
 
+/// Where [`Vector::exp2_from`] becomes 0: at about 1e-12.
+pub const NEGLIGIBLE_BITS: f32 = -40.0;
+
 impl<S: Simd> Vector<S> {
     /// The polynomial with these coefficients, highest power first.
     #[inline(always)]
@@ -34,16 +37,27 @@ impl<S: Simd> Vector<S> {
         power.add_shifted_bits(rounded, MANTISSA_BITS)
     }
 
-    /// `2^self` within 3e-6 of its size for `self` up to 127, and exactly 0 where `self` is at most `cutoff` or NaN.
-    /// The cutoff must be -125 or more, so that no result is a slow denormal.
+    /// The nearest whole number, for values within two million of 0.
     #[inline(always)]
-    pub fn exp2_above(self, cutoff: f32) -> Self {
-        let rounded = self + ROUNDER;
-        // A degree less than `power_of_two`, because this is the posterior's innermost loop.
-        let power = (self - (rounded - ROUNDER))
-            .polynomial([0.009582853, 0.055906426, 0.24024099, 0.6931242, 1.0])
-            .add_shifted_bits(rounded, MANTISSA_BITS);
-        self.keep_if_above(self.filled(cutoff), power)
+    pub fn round(self) -> Self {
+        self + ROUNDER - ROUNDER
+    }
+
+    /// `2^(self - base)` within 3e-6 of its size, and exactly 0 from [`NEGLIGIBLE_BITS`] down, so
+    /// that no result is a slow denormal. `base` must be whole numbers within two million of 0, and
+    /// `self` at most 40 above them.
+    #[inline(always)]
+    pub fn exp2_from(self, base: Self) -> Self {
+        // The whole part becomes an exponent field that is 0 at the floor. The polynomial, a
+        // minimax fit that is exact at 0, makes up for the rest of the field's bias.
+        const BIAS: f32 = (1u128 << (127 + NEGLIGIBLE_BITS as i32)) as f32;
+        let floor = base + NEGLIGIBLE_BITS;
+        let (value, rounder) = (self.max(floor), self.filled(ROUNDER) - floor);
+        let rounded = value + rounder;
+        let coefficients =
+            [0.009_582_853 * BIAS, 0.055_906_426 * BIAS, 0.240_240_99 * BIAS, 0.693_124_2 * BIAS, BIAS];
+        (value - (rounded - rounder)).polynomial(coefficients)
+            * self.filled(0.0).add_shifted_bits(rounded, MANTISSA_BITS)
     }
 
     /// `e^self`: 0 below -86 and for NaN, infinite above 88.

@@ -9,7 +9,7 @@ mod matrix;
 mod positions;
 mod vector;
 
-pub use functions::{exp_in_place, ln_in_place};
+pub use functions::{NEGLIGIBLE_BITS, exp_in_place, ln_in_place};
 pub use matrix::{LaneMatrix, STRIP};
 pub use positions::PositionLists;
 pub use pulp::{Arch, Scalar, Simd};
