@@ -47,7 +47,7 @@ impl Evaluate {
         let predicted = pipeline.log_probabilities(&data.features).map_err(|error| self.data.blame(error))?;
         let (truth, classes) = (pipeline.truth(&data)?, &pipeline.description().classes);
         let outcomes = Outcomes::new(&predicted, &truth).map_err(|error| self.data.blame(error.into()))?;
-        let report = Report::new(&outcomes, classes)?;
+        let mut report = Report::new(&outcomes, classes)?;
         let (zeros, unseen) = (
             report.summary.zero_probability_rows,
             truth.indices().iter().filter(|&&class| class as usize >= classes.len()).count(),
@@ -58,7 +58,12 @@ impl Evaluate {
                  That makes probability accuracy and robustness 0."
             ));
         }
-        if self.json { print_json(&report) } else { report.print() }
+        if !self.json {
+            return report.print();
+        }
+        report.confusion_matrix =
+            outcomes.confusion_matrix().outer_iter().take(classes.len()).map(|row| row.to_vec()).collect();
+        print_json(&report)
     }
 }
 
@@ -81,12 +86,7 @@ impl Report {
             risk_profile: named.into_iter().map(point).collect::<Result<_>>()?,
             reliability_curve: outcomes.reliability_curve(CALIBRATION_BINS),
             classes: classes.to_vec(),
-            confusion_matrix: outcomes
-                .confusion_matrix()
-                .outer_iter()
-                .take(classes.len())
-                .map(|row| row.to_vec())
-                .collect(),
+            confusion_matrix: Vec::new(),
         })
     }
 

@@ -15,7 +15,13 @@ pub fn note(text: impl Display) {
 
 /// Checks, before any long work, that `output` can be written and is none of the inputs.
 pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    if inputs.into_iter().any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
+    // Comparing opens both files, which a pipe would not survive.
+    if output.is_file()
+        && inputs
+            .into_iter()
+            .filter(|input| input.is_file())
+            .any(|input| same_file::is_same_file(input, output).unwrap_or(false))
+    {
         return Err(Usage(format!("{} is an input; choose another name for -o", output.display())).into());
     }
     Ok(ip_data::check_writable(output)?)

@@ -30,7 +30,7 @@ pub fn write_atomically<E: From<Error>>(
 /// Checks that [`write_atomically`] could start, before long work is done for it.
 ///
 /// # Errors
-/// If `path` is a folder, or its folder is missing or cannot be written.
+/// If `path` is a folder or read-only, or its folder is missing or cannot be written.
 pub fn check_writable(path: &Path) -> Result<(), Error> {
     stage(path).map(drop).map_err(Error::io(path))
 }
@@ -40,6 +40,9 @@ fn stage(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     let existing = fs::metadata(path).ok();
     let target = match &existing {
         None => std::path::absolute(path)?,
+        Some(found) if found.is_file() && found.permissions().readonly() => {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
         Some(found) if found.is_file() => fs::canonicalize(path)?,
         Some(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Some(_) => return Ok(None),

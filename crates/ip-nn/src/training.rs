@@ -53,7 +53,7 @@ pub fn quietly(_: &Progress) -> ControlFlow<()> {
 ///
 /// # Errors
 /// If a setting or an input is impossible, the observer cancels, or the run diverges: a number
-/// stops being finite, or the last epoch's loss is far above the untrained network's.
+/// stops being finite, or an epoch's loss is far above the untrained network's and never recovers.
 pub fn train(
     encoder: &mut dyn Encoder,
     head: &mut dyn Head,
@@ -85,6 +85,7 @@ fn run(
     let steps = epochs * order.len().div_ceil(schedule.batch);
     let mut learner = encoder.learner();
     let (mut progress, mut first_loss) = (Progress { step: 0, steps, epoch: 0, epochs, loss: 0.0 }, None);
+    let mut worst_epoch = f32::MIN;
     for epoch in 1..=epochs {
         order.shuffle(&mut rng);
         let mut total_loss = 0.0;
@@ -111,11 +112,15 @@ fn run(
                 return Err(Error::Cancelled { step });
             }
         }
+        worst_epoch = worst_epoch.max(progress.loss);
     }
     // The margin allows for a memory, whose first loss is low because it starts nearly empty.
     let (first, last) = (first_loss.unwrap_or_default(), progress.loss);
-    if last > 2.0 * first.abs() + 10.0 {
-        return Err(diverged(steps, format!("the loss rose from {first:.3} to {last:.3}")));
+    if worst_epoch > 2.0 * first.abs() + 10.0 && last > 0.9 * first {
+        return Err(diverged(
+            steps,
+            format!("the loss rose from {first:.3} to {worst_epoch:.3} and ended at {last:.3}"),
+        ));
     }
     // No later loss would show what the last update did.
     let probe =
