@@ -19,7 +19,7 @@ pub(super) enum Record<'a> {
     Slopes(&'a Chosen),
 }
 
-/// Weights are relative to their tile's largest.
+/// Weights are relative to their tile's [`Mass::peak`].
 #[derive(Debug)]
 pub(super) enum Recorded {
     Weights(Vec<Lanes>),
@@ -59,7 +59,7 @@ pub(super) struct Sweep {
     pub log_density: [f64; LANES],
 }
 
-/// A sum of weights: `sum * 2^peak`.
+/// A sum of weights: `sum * 2^peak`. The peak is up to one bit below the best score.
 #[derive(Clone, Copy)]
 struct Mass {
     peak: Lanes,
