@@ -1,10 +1,11 @@
 """What a scikit-learn user would run in place of the diagonal coupled model, on images as a table."""
 
 import numpy as np
-from common import array, serve, workload
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
+
+from common import array, serve, workload
 
 
 def main() -> None:
