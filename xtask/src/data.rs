@@ -39,7 +39,7 @@ impl Data {
         }
         // With no names, a folder need only hold one of the sets. Some share their file names.
         if self.from.is_some() && self.names.is_empty() && ready > 0 {
-            failures.retain(|(_, error)| !matches!(error, Error::Malformed { .. } | Error::Corrupt { .. }));
+            failures.retain(|(_, error)| !matches!(error, Error::Malformed { .. }));
         }
         failures.iter().for_each(|(name, error)| note(format_args!("{name}: {error}")));
         if !failures.is_empty() {

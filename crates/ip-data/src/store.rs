@@ -115,7 +115,17 @@ impl Store {
                 .filter(|path| is_named(path, file))
                 .map(|path| read(file, path).map(|_| path));
             let Some(first) = results.next() else { continue };
-            let path = first.or_else(|error| results.find_map(Result::ok).ok_or(error))?;
+            let path =
+                first.or_else(|error| results.find_map(Result::ok).ok_or(error)).map_err(
+                    |error| match error {
+                        // The user's own file may be sound and of another set, so deleting it is no advice.
+                        Error::Corrupt { path, problem } => Error::Malformed {
+                            path,
+                            problem: format!("it is damaged, or not from {} ({problem})", source.name),
+                        },
+                        other => other,
+                    },
+                )?;
             let bytes = fs::read(path).map_err(Error::io(path))?;
             copies.push(self.install(source, file, is_gzipped(path), &bytes)?);
         }

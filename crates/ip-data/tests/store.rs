@@ -74,7 +74,7 @@ fn an_import_takes_one_file_under_another_spelling() {
     fs::copy(bundled().join("mfeat/mfeat-zer.gz"), &given).unwrap();
     assert_eq!(store.import(&MFEAT, &given).unwrap(), [store.root.join("mfeat/mfeat-zer.gz")]);
     fs::write(&given, "not that file").unwrap();
-    assert!(matches!(store.import(&MFEAT, &given), Err(Error::Corrupt { .. })));
+    assert!(store.import(&MFEAT, &given).unwrap_err().to_string().contains("damaged, or not from mfeat"));
     assert_eq!(load(&store, "mfeat-zer:test").unwrap().rows(), 1000);
 }
 
