@@ -1,6 +1,6 @@
-//! A training step of an [`Mlp`] in three parallel phases: forward by rows of the batch, backward
-//! by rows of the batch, then gradient and Adam together by rows of the weights. Tasks depend on
-//! the shapes alone, so the result is the same at any thread count.
+//! A training step of an [`Mlp`]: forward and backward by rows of the batch, then gradient and Adam
+//! together by rows of the weights. Tasks depend on the shapes alone, so the result is the same at
+//! any thread count.
 
 use std::ops::Range;
 
@@ -52,6 +52,12 @@ impl<'a> MlpLearner<'a> {
         }
     }
 
+    /// How many tasks' rows make the lower half of the first layer. The forward pass and the update
+    /// split it at the same place, so that with two threads each half stays in one core's cache.
+    fn lower_bands(&self) -> usize {
+        self.network.input_width().div_ceil(WEIGHT_ROWS) / 2
+    }
+
     /// The gradient with respect to each layer's output before its ReLU.
     fn slopes(&self, gradient: ArrayView2<f32>) -> Vec<LaneMatrix> {
         let later_layers = self.network.layers[1..].iter();
@@ -98,14 +104,12 @@ impl Learner for MlpLearner<'_> {
             slices.into_par_iter().map(|(batch, rows)| gather_into(inputs, rows, batch)).collect();
         gathered.into_iter().collect::<Result<(), _>>()?;
 
-        // The first layer is taken in two halves of its weights, as in the update, so that with two
-        // threads each half stays in one core's cache.
         let (first, width) = (&self.network.layers[0], inputs.width());
         let slices = Vec::from_iter(self.inputs.axis_chunks_iter(Axis(0), BATCH_ROWS));
         let half = |depth: Range<usize>| -> Vec<_> {
             slices.par_iter().map(|&rows| partial_product(rows, &first.weights, depth.clone())).collect()
         };
-        let middle = width.div_ceil(WEIGHT_ROWS) / 2 * WEIGHT_ROWS;
+        let middle = self.lower_bands() * WEIGHT_ROWS;
         let (lower, upper) = rayon::join(|| half(0..middle), || half(middle..width));
         let parts = lower.into_par_iter().zip(upper).map(|(mut sum, other)| {
             sum.padded_mut().iter_mut().zip(other.padded()).for_each(|(sum, other)| *sum += other);
@@ -120,7 +124,7 @@ impl Learner for MlpLearner<'_> {
         ip_prob::Error::check_count("gradient columns", self.network.output_width(), gradient.ncols())?;
         let slopes = self.slopes(gradient.view());
         self.steps += 1;
-        let step = Step::new(self.steps, learning_rate);
+        let (step, lower_bands) = (Step::new(self.steps, learning_rate), self.lower_bands());
 
         // A bias is a row of weights whose input is always 1.
         let ones = Array2::ones((gradient.nrows(), 1));
@@ -143,8 +147,8 @@ impl Learner for MlpLearner<'_> {
         // Each half of the first layer goes with half of the other tasks.
         let bands = self.inputs.ncols().div_ceil(WEIGHT_ROWS);
         let others = (tasks.len() - bands) / 2;
-        tasks[bands / 2..bands + others].rotate_right(others);
-        let upper = tasks.split_off(bands / 2 + others);
+        tasks[lower_bands..bands + others].rotate_right(others);
+        let upper = tasks.split_off(lower_bands + others);
         let run = |tasks: Vec<Task>| {
             tasks.into_par_iter().for_each(|(inputs, slope, ((values, means), squares))| {
                 step.apply(values, product(inputs.t(), slope).padded(), means, squares);
