@@ -83,6 +83,13 @@ impl Config {
 
     pub(crate) fn window(&self) -> Window {
         let &Self { memory: capacity, training_draws: draws, hide_self, batch_gradient, .. } = self;
-        Window { capacity, draws, hide_self, batch_gradient, ..Window::default() }
+        Window {
+            capacity,
+            draws,
+            hide_self,
+            batch_gradient,
+            device: self.schedule.device,
+            ..Window::default()
+        }
     }
 }

@@ -1,5 +1,7 @@
 use ip_core::{Gaussians, Memory, Query, Targets};
-use ip_nn::{Encoder, MAX_DRAWS, check_dimensions, columns_of, map_encoded, stack_rows};
+use ip_nn::{
+    Device, Encoder, MAX_DRAWS, PlacedMemory, check_dimensions, columns_of, map_encoded, stack_rows,
+};
 use ip_prob::{Inputs, InvalidSetting, Labels};
 use ndarray::{Array2, ArrayView2, Axis};
 
@@ -106,7 +108,7 @@ impl Decoder {
     /// # Errors
     /// If the points have another number of dimensions, or are not finite.
     pub fn decode(&self, points: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
-        self.ask(&Query::at(points))
+        ask(&Device::Cpu.place(&self.memory)?, &Query::at(points))
     }
 
     /// The image at each value of a single dimension.
@@ -125,16 +127,17 @@ impl Decoder {
         self.decode(plane(first, second).view())
     }
 
-    /// Encodes each input and decodes it again.
+    /// Encodes each input and decodes it again, on the encoder's device.
     ///
     /// # Errors
     /// If the inputs do not fit the encoder or are not finite, or the encoder does not fit the memory.
     pub fn reconstruct(&self, encoder: &dyn Encoder, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
-        let columns = columns_of(&self.dimensions, self.latent);
+        let (columns, memory) =
+            (columns_of(&self.dimensions, self.latent), encoder.device().place(&self.memory)?);
         let parts = map_encoded(encoder, inputs, |chunk| {
             ip_prob::Error::check_count("encoder outputs", 2 * self.latent, chunk.encoded.ncols())?;
             let (encoded, seeds) = (chunk.encoded.select(Axis(1), &columns), chunk.noise_seeds(self.seed));
-            self.ask(&Query::sampled(Gaussians::from_halves(encoded.view())?, self.draws, &seeds))
+            ask(&memory, &Query::sampled(Gaussians::from_halves(encoded.view())?, self.draws, &seeds))
         })?;
         if parts.is_empty() {
             Ok(Array2::zeros((0, self.memory.targets().width())))
@@ -142,9 +145,9 @@ impl Decoder {
             stack_rows(parts)
         }
     }
+}
 
-    fn ask(&self, query: &Query) -> Result<Array2<f32>, Error> {
-        // The shares sum to 1 only within rounding.
-        Ok(self.memory.posterior(query)?.values.mapv_into(|value| value.min(1.0)))
-    }
+fn ask(memory: &PlacedMemory, query: &Query) -> Result<Array2<f32>, Error> {
+    // The shares sum to 1 only within rounding.
+    Ok(memory.posterior(query)?.values.mapv_into(|value| value.min(1.0)))
 }

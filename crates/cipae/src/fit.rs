@@ -62,7 +62,8 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize) -> Result<Mlp, Error> {
         self.check()?;
-        Mlp::new(inputs, &self.hidden, 2 * self.latent, &mut self.schedule.rng(Stream::Weights))
+        Mlp::new(inputs, &self.hidden, 2 * self.latent, &mut self.schedule.rng(Stream::Weights))?
+            .on(self.schedule.device)
     }
 
     /// Trains an auto-encoder on your own encoder. The setting `hidden` is not used.

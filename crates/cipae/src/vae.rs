@@ -41,6 +41,7 @@ impl Vae {
 
 impl Config {
     /// Trains a VAE with one draw an image. Of the memory's settings it uses `memory` and `keep`.
+    /// Its decoder stays on the CPU.
     ///
     /// # Errors
     /// As [`Config::fit`].
@@ -56,6 +57,7 @@ impl Config {
             (&mut self.schedule.rng(Stream::Weights), Vec::from_iter(self.hidden.iter().rev().copied()));
         let mut encoder = Mlp::new(examples.inputs.width(), &self.hidden, 2 * self.latent, rng)?;
         let mut decoder = Mlp::new(self.latent, &mirrored, examples.images.width(), rng)?;
+        encoder.move_to(self.schedule.device)?;
         let mut head = VaeHead::new(self, examples.images, &mut decoder);
         train(&mut encoder, &mut head, examples.inputs, &self.schedule, observer)?;
         let memory = self.finish_memory(head.window.into_memory(), &encoder, examples)?;

@@ -101,6 +101,14 @@ impl Config {
 
     pub(crate) fn window(&self) -> Window {
         let &Self { memory: capacity, training_draws: draws, epsilon, hide_self, batch_gradient, .. } = self;
-        Window { capacity, draws, epsilon, hide_self, batch_gradient, memory: None }
+        Window {
+            capacity,
+            draws,
+            epsilon,
+            hide_self,
+            batch_gradient,
+            device: self.schedule.device,
+            memory: None,
+        }
     }
 }

@@ -30,7 +30,8 @@ impl Config {
         self.check()?;
         let encoder =
             Mlp::new(inputs, &self.hidden, 2 * self.latent, &mut self.schedule.rng(Stream::Weights))?;
-        Ok(if self.damp_latent { encoder.with_outputs_like(2 * UNDAMPED_LATENT) } else { encoder })
+        if self.damp_latent { encoder.with_outputs_like(2 * UNDAMPED_LATENT) } else { encoder }
+            .on(self.schedule.device)
     }
 
     /// Trains a classifier on your own encoder, which gives `latent` means and then `latent`

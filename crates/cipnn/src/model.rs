@@ -1,5 +1,5 @@
 use ip_core::{Gaussians, Memory, Query, Targets};
-use ip_nn::{Chunk, Encoder, Mlp, predict_encoded};
+use ip_nn::{Chunk, Device, Encoder, Mlp, PlacedMemory, predict_encoded};
 use ip_prob::{Classifier, Inputs, InvalidSetting, LogProbabilities, Predictions};
 use ndarray::Axis;
 
@@ -108,17 +108,18 @@ impl<E: Encoder> Model<E> {
         let DegreeMemory { dimensions, memory } = &self.degrees[degree];
         let latent = self.memory.dimensions();
         let columns = ip_nn::columns_of(dimensions, latent);
+        let placed = self.encoder.device().place(memory)?;
         let predict = |chunk: Chunk| {
             ip_prob::Error::check_count("encoder outputs", 2 * latent, chunk.encoded.ncols())?;
             let part = chunk.encoded.select(Axis(1), &columns);
-            self.ask(memory, Gaussians::from_halves(part.view())?, &chunk, false)
+            self.ask(&placed, Gaussians::from_halves(part.view())?, &chunk, false)
         };
         Ok(predict_encoded(&self.encoder, inputs, memory.targets().width(), predict)?.log_probabilities)
     }
 
     fn ask(
         &self,
-        memory: &Memory,
+        memory: &PlacedMemory,
         gaussians: Gaussians,
         chunk: &Chunk,
         with_novelty: bool,
@@ -137,9 +138,20 @@ impl<E: Encoder> Model<E> {
     }
 
     fn ask_main(&self, inputs: &dyn Inputs, with_novelty: bool) -> Result<Predictions, Error> {
+        let memory = self.encoder.device().place(&self.memory)?;
         predict_encoded(&self.encoder, inputs, self.memory.targets().width(), |chunk| {
-            self.ask(&self.memory, Gaussians::from_halves(chunk.encoded)?, &chunk, with_novelty)
+            self.ask(&memory, Gaussians::from_halves(chunk.encoded)?, &chunk, with_novelty)
         })
+    }
+}
+
+impl Model {
+    /// Predicts on this device from now on.
+    ///
+    /// # Errors
+    /// If the device is missing or full.
+    pub fn move_to(&mut self, device: Device) -> Result<(), Error> {
+        self.encoder.move_to(device)
     }
 }
 

@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use indet::output::{check_output, note};
 use ip_data::{Error, Known, Wanted};
-use ip_pipeline::EncoderKind;
+use ip_pipeline::{EncoderKind, Vision};
 
+use crate::device::DeviceOption;
 use crate::encoder::ImageOptions;
 use crate::source::Data;
 
@@ -17,6 +18,9 @@ pub struct Embed {
     output: PathBuf,
 
     #[command(flatten)]
+    device: DeviceOption,
+
+    #[command(flatten)]
     data: Data,
 
     #[command(flatten)]
@@ -25,6 +29,7 @@ pub struct Embed {
 
 impl Embed {
     pub fn run(&self, offline: bool) -> Result<()> {
+        let device = self.device.open()?;
         check_output(&self.output, self.data.files().chain(self.images.weights.clone()))?;
         let any_images = Known { images: true, label: "label".into(), ..Known::default() };
         let data = self.data.load(Wanted::Known(&any_images), offline)?;
@@ -34,7 +39,7 @@ impl Embed {
             self.data
         );
         let weights = self.images.read_weights(offline)?;
-        let vision = self.images.vision(EncoderKind::Frozen, &weights);
+        let vision = Vision { device, ..self.images.vision(EncoderKind::Frozen, &weights) };
         let trunk = vision.trunk(&data.features, 0).map_err(|error| self.images.blame(error, &self.data))?;
         let trunk = trunk.expect("a frozen encoder has a trunk");
         let features = vision.embedding.features(&trunk, &data.features)?;

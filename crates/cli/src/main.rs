@@ -1,5 +1,6 @@
 //! The `indet` command.
 
+mod device;
 mod embed;
 mod encoder;
 mod evaluate;

@@ -9,6 +9,7 @@ use indet::output::note;
 use ip_data::{Dataset, Format, NamedSet, Photos, Wanted};
 use ip_pipeline::Pipeline;
 
+use crate::device::DeviceOption;
 use crate::encoder;
 
 /// The most rows times classes that are predicted at once.
@@ -159,11 +160,16 @@ pub struct SavedModel {
     /// Latent points to average over; 0 takes the latent mean [default: as stored in the model]
     #[arg(long, value_name = "C")]
     draws: Option<usize>,
+
+    #[command(flatten)]
+    device: DeviceOption,
 }
 
 impl SavedModel {
     pub fn open(&self) -> Result<Pipeline> {
-        let pipeline = Pipeline::open(&self.path)?.with_embedding(encoder::embedding(false));
+        let pipeline = Pipeline::open(&self.path)?
+            .with_embedding(encoder::embedding(false))
+            .on(self.device.open()?)?;
         Ok(match self.draws {
             Some(draws) => pipeline.with_draws(draws)?,
             None => pipeline,

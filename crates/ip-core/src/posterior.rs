@@ -28,7 +28,8 @@ pub struct GaussianGradient {
 }
 
 impl GaussianGradient {
-    fn zeros(rows: usize, dimensions: usize) -> Self {
+    /// No gradient, for so many Gaussians.
+    pub fn zeros(rows: usize, dimensions: usize) -> Self {
         Self { means: Array2::zeros((rows, dimensions)), log_vars: Array2::zeros((rows, dimensions)) }
     }
 }

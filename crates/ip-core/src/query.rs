@@ -1,10 +1,10 @@
-use ip_prob::simd::Arch;
+use ip_prob::simd::{Arch, LANES};
 use ip_prob::{Error as DataError, InvalidSetting};
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::gaussians::first_beyond;
 use crate::kernel::Noise;
-use crate::{Error, Gaussians};
+use crate::{Error, Gaussians, MAX_LOG_VAR};
 
 /// The latent points, or Gaussians, that a memory is asked about: one a row.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +30,7 @@ impl<'a> Query<'a> {
 
     /// Averages over `draws` points from each Gaussian (the paper's C), or takes its mean if
     /// `draws` is 0. A row's points are `mean + sd * noise`, with [`Query::noise`] of its seed.
-    /// A log-variance above [`MAX_LOG_VAR`](crate::MAX_LOG_VAR) counts as that.
+    /// A log-variance above [`MAX_LOG_VAR`] counts as that.
     pub fn sampled<'g: 'a>(gaussians: Gaussians<'g>, draws: usize, seeds: &'a [u64]) -> Self {
         let sampling =
             (draws > 0).then_some(Sampling { log_vars: gaussians.log_vars.reborrow(), draws, seeds });
@@ -54,6 +54,46 @@ impl<'a> Query<'a> {
     pub fn noise(seed: u64) -> impl Iterator<Item = f32> {
         let mut noise = Noise::new(&[seed]);
         std::iter::repeat_with(move || ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0[0]))
+    }
+
+    /// The number of queries.
+    pub fn rows(&self) -> usize {
+        self.means.nrows()
+    }
+
+    /// Their means, or their exact points.
+    pub fn means(&self) -> ArrayView2<'a, f32> {
+        self.means
+    }
+
+    /// Their identities, if they have any.
+    pub fn hidden(&self) -> Option<&'a [u32]> {
+        self.hidden
+    }
+
+    /// The points that the kernel asks about, draw after draw, for a posterior computed elsewhere.
+    ///
+    /// # Errors
+    /// If the queries have another number of dimensions, or are not finite.
+    pub fn points(&self, dimensions: usize) -> Result<impl Iterator<Item = Array2<f32>>, Error> {
+        self.check(dimensions)?;
+        let (draws, seeds) = self.sampling.map_or((1, &[][..]), |sampling| (sampling.draws, sampling.seeds));
+        let mut streams = Vec::from_iter(seeds.chunks(LANES).map(Noise::new));
+        Ok((0..draws).map(move |_| {
+            let mut points = self.means.to_owned();
+            let Some(Sampling { log_vars, .. }) = self.sampling else { return points };
+            let blocks =
+                points.axis_chunks_iter_mut(Axis(0), LANES).zip(log_vars.axis_chunks_iter(Axis(0), LANES));
+            for ((mut points, log_vars), noise) in blocks.zip(&mut streams) {
+                for (mut points, log_vars) in points.columns_mut().into_iter().zip(log_vars.columns()) {
+                    let normal = ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0);
+                    for ((point, log_var), normal) in points.iter_mut().zip(log_vars).zip(normal) {
+                        *point += normal * (0.5 * log_var.min(MAX_LOG_VAR)).exp();
+                    }
+                }
+            }
+            points
+        }))
     }
 
     pub(crate) fn check(&self, dimensions: usize) -> Result<(), Error> {

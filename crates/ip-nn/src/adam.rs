@@ -1,5 +1,7 @@
 //! Adam with the usual constants, as one pass over a run of values.
 
+use candle_core::Tensor;
+
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
@@ -25,6 +27,21 @@ impl Step {
     /// Moves `values` against `gradient`, and updates the moments.
     pub fn apply(self, values: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32]) {
         ip_prob::dispatch!(|_simd| self.update(values, gradient, means, squares));
+    }
+
+    /// [`Step::apply`] to tensors on any device.
+    pub fn moved(
+        self,
+        values: &Tensor,
+        gradient: &Tensor,
+        [means, squares]: &mut [Tensor; 2],
+    ) -> candle_core::Result<Tensor> {
+        let blend = |old: &Tensor, new: &Tensor, decay: f32| {
+            (old * f64::from(decay))? + (new * f64::from(1.0 - decay))?
+        };
+        (*means, *squares) =
+            (blend(means, gradient, MEAN_DECAY)?, blend(squares, &gradient.sqr()?, SQUARE_DECAY)?);
+        values - ((&*means * f64::from(self.rate))? / (squares.sqrt()? + f64::from(self.epsilon))?)?
     }
 
     #[inline(always)]

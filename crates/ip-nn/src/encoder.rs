@@ -2,7 +2,7 @@ use ip_prob::{Inputs, Predictions, dispatch};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use crate::Error;
+use crate::{Device, Error};
 
 /// Inputs are clamped to this size, so that no finite row overflows a network.
 const MAX_INPUT: f32 = 1e15;
@@ -24,6 +24,11 @@ pub trait Encoder: Send + Sync {
 
     /// Starts training it, with a fresh optimiser.
     fn learner(&mut self) -> Box<dyn Learner + '_>;
+
+    /// Where it runs, and where a fitted model computes the posterior on top of it.
+    fn device(&self) -> Device {
+        Device::Cpu
+    }
 }
 
 /// An [`Encoder`] in training.
@@ -51,6 +56,14 @@ pub trait Learner {
     /// # Errors
     /// As [`Learner::save`].
     fn restore(&mut self) -> Result<(), Error>;
+
+    /// Ends the training. An encoder on a [`Device`] has its new weights only after this.
+    ///
+    /// # Errors
+    /// If they cannot be copied back, or are not finite.
+    fn finish(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// The encoder as it stands.
     fn encoder(&self) -> &dyn Encoder;

@@ -11,6 +11,8 @@ pub enum Error {
     Posterior(#[from] ip_core::Error),
     #[error(transparent)]
     Candle(#[from] candle_core::Error),
+    #[error("cannot use a GPU: {cause}")]
+    NoGpu { cause: String },
     #[error("there are no rows to train on")]
     NoRows,
     #[error("training diverged at step {step}: {symptom}; try a lower learning rate than {learning_rate}")]

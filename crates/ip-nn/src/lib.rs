@@ -18,6 +18,7 @@
 mod adam;
 mod candle;
 mod conv;
+mod device;
 mod encoder;
 mod error;
 mod jitter;
@@ -36,6 +37,7 @@ mod workers;
 
 pub use candle::{Adam, CandleEncoder, ops};
 pub use conv::{Architecture, Checkpoint, Layout, Network, Trunk};
+pub use device::{Device, PlacedJointWindow, PlacedMemory, PlacedTable};
 pub use encoder::{Chunk, Encoder, Learner, encode_all, gather, map_encoded, predict_encoded, stack_rows};
 pub use error::Error;
 pub use keep::{Keep, remember_rows};

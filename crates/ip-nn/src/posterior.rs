@@ -7,8 +7,9 @@ use ip_prob::InvalidSetting;
 use ndarray::{Array2, ArrayView2};
 use rand::Rng as _;
 
+use crate::device::DevicePass;
 use crate::losses::add_to_last_rows;
-use crate::{Error, Rng, Schedule};
+use crate::{Device, Error, Rng, Schedule};
 
 /// The most latent dimensions.
 pub const MAX_LATENT: usize = 10_000;
@@ -42,12 +43,18 @@ pub struct PosteriorOptions<'a> {
     /// Where the batch's last rows lie in the memory, as [`Memory::remember`] returns it, to pass
     /// gradient through them too. Empty for a memory that carries no gradient.
     pub own_rows: &'a [usize],
+    /// Where it is computed.
+    pub device: Device,
 }
 
 /// What the gradient of a posterior needs from its forward pass.
 #[derive(Debug)]
-pub struct PosteriorPass {
-    tape: Tape,
+pub struct PosteriorPass(Pass);
+
+#[derive(Debug)]
+enum Pass {
+    Fused(Tape),
+    Placed(Box<DevicePass>),
 }
 
 impl PosteriorPass {
@@ -62,12 +69,14 @@ impl PosteriorPass {
     ) -> Result<(Array2<f32>, Self), Error> {
         InvalidSetting::check_range("the number of own rows", options.own_rows.len(), 0, encoded.nrows())?;
         let query = Query::sampled(Gaussians::from_halves(encoded)?, options.draws, options.seeds);
-        let (posterior, tape) = memory.posterior_with_tape(
-            &options.hidden.map_or(query, |ids| query.hiding(ids)),
-            options.epsilon,
-            options.own_rows,
-        )?;
-        Ok((posterior.values, Self { tape }))
+        let query = options.hidden.map_or(query, |ids| query.hiding(ids));
+        if let Some(device) = options.device.open()? {
+            let (values, pass) =
+                DevicePass::forward(device, memory, &query, options.epsilon, options.own_rows)?;
+            return Ok((values, Self(Pass::Placed(Box::new(pass)))));
+        }
+        let (posterior, tape) = memory.posterior_with_tape(&query, options.epsilon, options.own_rows)?;
+        Ok((posterior.values, Self(Pass::Fused(tape))))
     }
 
     /// Takes a gradient from the posterior back to the encoder's output, and adds it to `total`.
@@ -75,7 +84,10 @@ impl PosteriorPass {
     /// # Errors
     /// If `upstream` has another shape than the posterior.
     pub fn add_gradient(&self, upstream: ArrayView2<f32>, total: &mut Array2<f32>) -> Result<(), Error> {
-        let gradient = self.tape.backward(upstream)?;
+        let gradient = match &self.0 {
+            Pass::Fused(tape) => tape.backward(upstream)?,
+            Pass::Placed(pass) => pass.backward(upstream)?,
+        };
         add_to_last_rows(total, 1.0, &gradient.queries);
         add_to_last_rows(total, 1.0, &gradient.rows);
         Ok(())
@@ -95,6 +107,8 @@ pub struct Window {
     pub hide_self: bool,
     /// Whether gradient also flows through the rows of the current batch.
     pub batch_gradient: bool,
+    /// Where the posterior is computed.
+    pub device: Device,
     /// The rows, once there has been a batch.
     pub memory: Option<Arc<Memory>>,
 }
@@ -154,6 +168,7 @@ impl Window {
             hidden: self.hide_self.then_some(&ids[..]),
             epsilon: self.epsilon,
             own_rows: if self.batch_gradient { &own_rows } else { &[] },
+            device: self.device,
         };
         PosteriorPass::forward(encoded, self.memory.as_ref().expect("just remembered"), options)
     }

@@ -2,6 +2,8 @@ use ip_prob::InvalidSetting;
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
+use crate::Device;
+
 /// The generator behind every random choice.
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -50,6 +52,9 @@ pub struct Schedule {
     pub input_noise: f32,
     /// The seed of every [`Stream`].
     pub seed: u64,
+    /// Where a recipe puts its built-in encoder and its head. It is not saved.
+    #[serde(skip)]
+    pub device: Device,
 }
 
 impl Default for Schedule {
@@ -68,6 +73,7 @@ impl Schedule {
             decay: Decay::Constant,
             input_noise: 0.0,
             seed: 0,
+            device: Device::Cpu,
         }
     }
 

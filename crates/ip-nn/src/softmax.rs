@@ -50,7 +50,8 @@ impl Config {
     /// # Errors
     /// As [`Mlp::new`].
     pub fn new_encoder(&self, inputs: usize, classes: usize) -> Result<Mlp, Error> {
-        Mlp::new(inputs, &self.hidden, classes, &mut self.schedule.rng(Stream::Weights))
+        Mlp::new(inputs, &self.hidden, classes, &mut self.schedule.rng(Stream::Weights))?
+            .on(self.schedule.device)
     }
 
     /// Trains your own encoder to give one score a class.

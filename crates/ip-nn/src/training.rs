@@ -167,5 +167,5 @@ fn run(
     if let Some(value) = probe.iter().find(|value| !value.is_finite()) {
         return Err(diverged(steps, format!("an output became {value}")));
     }
-    Ok(())
+    learner.finish()
 }

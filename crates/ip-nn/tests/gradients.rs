@@ -80,7 +80,7 @@ fn the_posterior_op_matches_finite_differences_through_its_own_rows_too() {
             ops::posterior(
                 encoded,
                 &memory,
-                PosteriorOptions { draws: 2, seeds, hidden, epsilon: 0.0, own_rows },
+                PosteriorOptions { draws: 2, seeds, hidden, own_rows, ..Default::default() },
             )
             .unwrap()
         });

@@ -1,6 +1,6 @@
 //! The kinds of classifier that a pipeline can hold.
 
-use ip_nn::{Schedule, softmax};
+use ip_nn::{Device, Schedule, softmax};
 use ip_prob::{Classifier, InvalidSetting, LogProbabilities, Pixels, Predictions};
 use serde::{Deserialize, Serialize};
 
@@ -127,6 +127,14 @@ impl Model {
             Self::Auto(auto) => &mut auto.networks,
             Self::Cipnn(model) | Self::Cipae { classifier: model, .. } => std::slice::from_mut(model),
             _ => &mut [],
+        }
+    }
+
+    pub(crate) fn move_to(&mut self, device: Device) -> Result<(), ip_nn::Error> {
+        match self {
+            Self::Ipnn(model) => model.move_to(device),
+            Self::Softmax(model) => model.network.move_to(device),
+            _ => self.posteriors_mut().iter_mut().try_for_each(|model| model.move_to(device)),
         }
     }
 

@@ -1,6 +1,6 @@
 use ip_data::{Dataset, Features, Known};
 use ip_eval::{Outcomes, Summary};
-use ip_nn::{Layout, Trunk};
+use ip_nn::{Device, Layout, Trunk};
 use ip_prob::{InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,8 @@ pub struct Pipeline {
     pub(crate) album: Option<Album>,
     pub(crate) embedding: Embedding,
     pub(crate) format_version: u64,
+    /// The last state of its training, which is deleted once the model is saved.
+    pub(crate) checkpoint: Option<std::path::PathBuf>,
 }
 
 impl Pipeline {
@@ -109,6 +111,16 @@ impl Pipeline {
         }
         self.model.posteriors_mut().iter_mut().try_for_each(|model| model.set_draws(draws))?;
         Ok(self)
+    }
+
+    /// Runs its networks and their posteriors on this device from now on. A model file names no
+    /// device, and opens on the CPU.
+    ///
+    /// # Errors
+    /// If the device is missing or full.
+    pub fn on(mut self, device: Device) -> Result<Self, Error> {
+        self.model.move_to(device)?;
+        Ok(Self { trunk: self.trunk.map(|trunk| trunk.on(device)).transpose()?, ..self })
     }
 
     /// The thumbnails of its remembered training photos, if it has them.

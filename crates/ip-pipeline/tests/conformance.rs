@@ -1,8 +1,8 @@
 //! What every kind of model must do.
 
 use ip_data::{Dataset, Features, NamedLabels, Table};
-use ip_nn::{Schedule, quietly, softmax};
-use ip_pipeline::{AutoConfig, Error, Pipeline, Settings};
+use ip_nn::{Device, Schedule, quietly, softmax};
+use ip_pipeline::{AutoConfig, Error, HoldOut, Pipeline, Settings, Vision};
 use ip_prob::Labels;
 use ndarray::{Array2, Axis};
 
@@ -89,6 +89,28 @@ fn it_learns_and_is_the_same_after_saving() {
         assert_eq!(opened.predict(&data.features).unwrap(), model.predict(&data.features).unwrap());
         assert_eq!((opened.description(), opened.to_bytes()), (model.description(), model.to_bytes()));
     });
+}
+
+#[test]
+fn it_learns_on_a_device_and_predicts_the_same_on_the_cpu() {
+    let (data, device) = (
+        table(&Vec::from_iter((0..60).map(|row| row % 3))),
+        if cfg!(feature = "cuda") { Device::Cuda } else { Device::Candle },
+    );
+    for mut settings in every_kind() {
+        let Some((_, schedule)) = settings.network_mut() else { continue };
+        schedule.epochs = Some(60);
+        let vision = Vision { device, ..Vision::default() };
+        let fitted =
+            Pipeline::fit_images(&settings, HoldOut::default(), &vision, &data, &mut quietly).unwrap();
+        assert_eq!(fitted.evaluate(&data).unwrap().accuracy, 1.0, "{settings:?}");
+        let opened = Pipeline::from_bytes(&fitted.to_bytes()).unwrap();
+        let [found, wanted] = [&fitted, &opened].map(|model| model.predict(&data.features).unwrap());
+        let gaps =
+            &found.log_probabilities.view().mapv(f64::exp) - &wanted.log_probabilities.view().mapv(f64::exp);
+        assert!(gaps.iter().all(|gap| gap.abs() < 1e-4), "{settings:?}");
+        assert_eq!(opened.on(device).unwrap().predict(&data.features).unwrap(), found);
+    }
 }
 
 #[test]

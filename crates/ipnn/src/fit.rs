@@ -34,7 +34,8 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize, classes: usize) -> Result<Mlp, Error> {
         let outputs = self.split_for(classes.max(1))?.width();
-        Mlp::new(inputs, &self.hidden, outputs, &mut self.schedule.rng(Stream::Weights))
+        Mlp::new(inputs, &self.hidden, outputs, &mut self.schedule.rng(Stream::Weights))?
+            .on(self.schedule.device)
     }
 
     /// Trains a classifier on your own encoder, which gives one score for each value of each

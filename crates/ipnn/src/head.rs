@@ -1,6 +1,6 @@
 use ip_core::Targets;
 use ip_core::joint::{JointTable, JointWindow, Split};
-use ip_nn::{Loss, losses};
+use ip_nn::{Loss, PlacedJointWindow, losses};
 use ip_prob::{InvalidSetting, Labels};
 use ndarray::{Array2, ArrayView2, Axis};
 
@@ -23,7 +23,7 @@ struct Part<'a> {
     split: Split,
     columns: Vec<usize>,
     weight: f32,
-    window: JointWindow,
+    window: PlacedJointWindow,
 }
 
 /// Where the scores of some variables lie in an encoder's output.
@@ -46,7 +46,8 @@ impl<'a> Head<'a> {
                     name: "an IPNN's labels",
                     requirement: "hard".into(),
                     value: "soft".into(),
-                });
+                }
+                .into());
             };
             let split =
                 Split::new(&Vec::from_iter(variables.iter().map(|&variable| whole.sizes()[variable])))?;
@@ -57,7 +58,8 @@ impl<'a> Head<'a> {
                 config.epsilon,
                 independence,
             )?;
-            Ok(Part { labels, split, columns: columns_of(&whole, variables), weight, window })
+            let window = config.schedule.device.place_window(window)?;
+            Ok::<_, Error>(Part { labels, split, columns: columns_of(&whole, variables), weight, window })
         };
         let main =
             part(&supervision.labels, &Vec::from_iter(0..whole.sizes().len()), 1.0, config.independence);

@@ -1,5 +1,5 @@
 use ip_core::joint::{JointTable, LEAST_SMOOTHING};
-use ip_nn::{Encoder, Mlp, check_dimensions, encode_all, map_encoded, predict_encoded, stack_rows};
+use ip_nn::{Device, Encoder, Mlp, check_dimensions, encode_all, map_encoded, predict_encoded, stack_rows};
 use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::{Array2, Axis, s};
 
@@ -83,12 +83,10 @@ impl<E: Encoder> Model<E> {
         let count = self.degrees.len();
         InvalidSetting::check(degree < count, "the degree", format_args!("below {count}"), degree)?;
         let (DegreeTable { variables, table }, split) = (&self.degrees[degree], self.table.split());
+        let placed = self.encoder.device().place_table(table, self.smoothing)?;
         let predicted = predict_encoded(&self.encoder, inputs, table.classes(), |chunk| {
             ip_prob::Error::check_count("encoder outputs", split.width(), chunk.encoded.ncols())?;
-            Ok(table.predict(
-                chunk.encoded.select(Axis(1), &columns_of(split, variables)).view(),
-                self.smoothing,
-            )?)
+            placed.predict(chunk.encoded.select(Axis(1), &columns_of(split, variables)).view())
         })?;
         Ok(predicted.log_probabilities)
     }
@@ -124,12 +122,21 @@ impl<E: Encoder> Model<E> {
     }
 }
 
+impl Model {
+    /// Predicts on this device from now on.
+    ///
+    /// # Errors
+    /// If the device is missing or full.
+    pub fn move_to(&mut self, device: Device) -> Result<(), Error> {
+        self.encoder.move_to(device)
+    }
+}
+
 impl<E: Encoder> Classifier for Model<E> {
     type Error = Error;
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
-        predict_encoded(&self.encoder, inputs, self.table.classes(), |chunk| {
-            Ok(self.table.predict(chunk.encoded, self.smoothing)?)
-        })
+        let table = self.encoder.device().place_table(&self.table, self.smoothing)?;
+        predict_encoded(&self.encoder, inputs, self.table.classes(), |chunk| table.predict(chunk.encoded))
     }
 }

@@ -15,6 +15,7 @@ use ip_pipeline::{EncoderKind, HoldOut, Model, Pipeline, Settings, Vision};
 
 pub use summary::pooling;
 
+use crate::device::DeviceOption;
 use crate::encoder::ImageOptions;
 use crate::source::Data;
 use options::{Kind, Options};
@@ -75,6 +76,9 @@ pub struct Fit {
 
     #[command(flatten)]
     images: ImageOptions,
+
+    #[command(flatten)]
+    device: DeviceOption,
 
     #[command(flatten)]
     data: Data,
@@ -148,6 +152,7 @@ impl Fit {
             )
             .into());
         }
+        let device = self.device.open()?;
         check_output(&self.output, self.data.files().chain(self.images.weights.clone()))?;
         let roles = Roles { label: self.label.clone(), label_optional, ignore, numeric, categorical };
         let (data, start) = (self.data.load(Wanted::All(&roles), offline)?, Instant::now());
@@ -163,6 +168,7 @@ impl Fit {
         let vision = Vision {
             raw_colours: self.encoder()?.has_raw_colours(&settings, self.recipe == Recipe::Paper),
             no_album: self.no_thumbnails,
+            device,
             ..self.images.vision(self.encoder()?, &weights)
         };
         let (mut bar, mut last) = (indet::progress::training("Training"), None);

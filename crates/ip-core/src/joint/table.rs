@@ -128,16 +128,26 @@ impl JointTable {
     /// If nothing was counted, `smoothing` is under [`LEAST_SMOOTHING`], or the scores do not fit the split or
     /// are not finite.
     pub fn predict(&self, scores: ArrayView2<f32>, smoothing: f32) -> Result<Predictions, Error> {
-        InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, 1e6)?;
-        let (spread, counted) = (self.split.spread(scores)?, self.class_rows.sum());
-        InvalidSetting::check(counted > 0.0, "the number of counted rows", "at least 1", 0)?;
+        let spread = self.split.spread(scores)?;
         let rows = Vec::from_iter(spread.rows(std::iter::repeat(0)));
-        // For each row: the classes' sums, then the prior's share, then the mean G.
         let mut sums = Array2::zeros((rows.len(), self.classes() + 2));
         for task in 0..self.split.tasks() {
             dispatch!(|simd| self.add_votes(simd, &rows, smoothing, task, &mut sums));
         }
-        let (votes, others) = sums.view().split_at(Axis(1), self.classes());
+        self.predictions_from(sums.view(), smoothing)
+    }
+
+    /// The last step of [`JointTable::predict`]. For each row, `sums` has the sums over cells of `J`
+    /// times each class's `H / (G + smoothing)`, then times `1 / (G + smoothing)`, then times `G`.
+    ///
+    /// # Errors
+    /// As [`JointTable::predict`].
+    pub fn predictions_from(&self, sums: ArrayView2<f64>, smoothing: f32) -> Result<Predictions, Error> {
+        InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, 1e6)?;
+        DataError::check_count("sums a row", self.classes() + 2, sums.ncols())?;
+        let counted = self.class_rows.sum();
+        InvalidSetting::check(counted > 0.0, "the number of counted rows", "at least 1", 0)?;
+        let (votes, others) = sums.split_at(Axis(1), self.classes());
         let prior = &self.class_rows * (f64::from(smoothing) / counted);
         let votes = &votes + &others.slice(s![.., ..1]) * &prior;
         let novelty = others.column(1).mapv(|total| -(total / counted + f64::from(NEGLIGIBLE).powi(2)).ln());

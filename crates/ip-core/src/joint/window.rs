@@ -56,12 +56,31 @@ impl JointWindow {
         Ok(Self { split, classes, capacity: batches, epsilon, independence, batches: VecDeque::new() })
     }
 
-    /// Remembers a batch, forgets the oldest if need be, and returns the batch's loss. Gradient
-    /// flows through the batch's own part of the sums too.
+    /// The joint space.
+    pub fn split(&self) -> &Split {
+        &self.split
+    }
+
+    /// The least that `H` and `G` count as.
+    pub fn epsilon(&self) -> f32 {
+        self.epsilon
+    }
+
+    /// The weight of the independence loss.
+    pub fn independence(&self) -> f32 {
+        self.independence
+    }
+
+    /// The number of batches that it holds now.
+    pub fn batches(&self) -> usize {
+        self.batches.len()
+    }
+
+    /// Remembers a batch, and forgets the oldest if need be.
     ///
     /// # Errors
     /// If the batch is empty, its scores are not finite, or it does not fit the window.
-    pub fn step(&mut self, scores: ArrayView2<f32>, labels: Labels) -> Result<JointLoss, Error> {
+    pub fn remember(&mut self, scores: ArrayView2<f32>, labels: Labels) -> Result<(), Error> {
         DataError::check_count("labels", scores.nrows(), labels.rows())?;
         DataError::check_count("classes", self.classes, labels.classes())?;
         InvalidSetting::check(labels.rows() > 0, "the number of rows", "at least 1", 0)?;
@@ -69,6 +88,16 @@ impl JointWindow {
         if self.batches.len() > self.capacity {
             self.batches.pop_front();
         }
+        Ok(())
+    }
+
+    /// Remembers a batch and returns its loss. Gradient flows through the batch's own part of the
+    /// sums too.
+    ///
+    /// # Errors
+    /// As [`JointWindow::remember`].
+    pub fn step(&mut self, scores: ArrayView2<f32>, labels: Labels) -> Result<JointLoss, Error> {
+        self.remember(scores, labels)?;
         let rows =
             self.batches.iter().flat_map(|(spread, labels)| spread.rows(labels.indices().iter().copied()));
         let (rows, batch) = (Vec::from_iter(rows), scores.nrows());

@@ -39,14 +39,30 @@ pub struct Layout {
 
 /// One step of a network. Value 0 is the images' patches, and value `i + 1` is what step `i` gives.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Step<U> {
+pub(crate) enum Step<U> {
     Convolve { unit: U, input: usize, residual: Option<usize> },
     Pool { window: Window, input: usize },
 }
 
+impl<U> Step<U> {
+    fn reads(&self) -> impl Iterator<Item = usize> + use<U> {
+        match *self {
+            Self::Convolve { input, residual, .. } => Some(input).into_iter().chain(residual),
+            Self::Pool { input, .. } => Some(input).into_iter().chain(None),
+        }
+    }
+
+    /// The values that no step after the one at `index` needs any more.
+    pub fn last_reads(steps: &[Self], index: usize) -> impl Iterator<Item = usize> {
+        steps[index]
+            .reads()
+            .filter(move |&used| !steps[index + 1..].iter().flat_map(Self::reads).any(|later| later == used))
+    }
+}
+
 /// A unit to be built.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     /// Of its convolution's tensors, and of its normalisation's.
     pub names: [String; 2],
     pub inputs: usize,
@@ -143,9 +159,13 @@ impl Layout {
         self.height.max(self.width).div_ceil(LAST_SIDE).next_power_of_two().ilog2().max(1) as usize
     }
 
-    pub(super) fn steps(&self) -> Vec<Step<Plan>> {
-        let colours = if self.architecture == Architecture::Cnn { self.channels } else { 3 };
-        let mut builder = Builder { steps: Vec::new(), channels: vec![colours] };
+    /// The channels that the first convolution takes. Grey is repeated to fill them.
+    pub(crate) fn colours(&self) -> usize {
+        if self.architecture == Architecture::Cnn { self.channels } else { 3 }
+    }
+
+    pub(crate) fn steps(&self) -> Vec<Step<Plan>> {
+        let mut builder = Builder { steps: Vec::new(), channels: vec![self.colours()] };
         let names = |index: usize| [format!("conv{index}"), format!("bn{index}")];
         match self.architecture {
             Architecture::Cnn => {

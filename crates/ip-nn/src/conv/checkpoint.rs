@@ -9,10 +9,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use ip_prob::Inputs;
 use ndarray::Array2;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::Error;
+use crate::{Encoder, Error, Learner};
 
 /// Where and how often a [`Network`](super::Network) is saved in training. The name must stand for
 /// the data, the settings and the first weights, as a sound file there is always resumed from.
@@ -24,8 +25,84 @@ pub struct Checkpoint {
     pub interval: Duration,
 }
 
+/// A learner that can be saved and resumed.
+pub(crate) trait Resumable: Learner {
+    /// Lends every number that training changes.
+    fn with_state<T>(&mut self, visit: impl FnOnce(Vec<&mut [f32]>) -> T) -> Result<T, Error>;
+
+    /// Counts a step that the saved state has already taken.
+    fn skip_step(&mut self);
+}
+
+/// A learner with its checkpoint.
+pub(super) struct Journalled<'a, L> {
+    learner: L,
+    checkpoint: &'a Checkpoint,
+    /// From the first step on.
+    journal: Option<Journal<'a>>,
+    output_width: usize,
+    is_replaying: bool,
+}
+
+impl<'a, L: Resumable + 'a> Journalled<'a, L> {
+    /// `learner` itself, if there is no checkpoint.
+    pub fn wrap(
+        learner: L,
+        checkpoint: Option<&'a Checkpoint>,
+        output_width: usize,
+    ) -> Box<dyn Learner + 'a> {
+        match checkpoint {
+            Some(checkpoint) => {
+                Box::new(Self { learner, checkpoint, journal: None, output_width, is_replaying: false })
+            }
+            None => Box::new(learner),
+        }
+    }
+}
+
+impl<L: Resumable> Learner for Journalled<'_, L> {
+    fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
+        let journal = match &mut self.journal {
+            Some(journal) => journal,
+            none => none.insert(self.learner.with_state(|state| Journal::open(self.checkpoint, state))?),
+        };
+        let replayed = journal.replay((rows.len(), self.output_width));
+        self.is_replaying = replayed.is_some();
+        replayed
+            .map_or_else(|| self.learner.forward(inputs, rows).inspect(|output| journal.record(output)), Ok)
+    }
+
+    fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error> {
+        if self.is_replaying {
+            self.learner.skip_step();
+            return Ok(());
+        }
+        self.learner.update(gradient, learning_rate)?;
+        match &mut self.journal {
+            Some(journal) if journal.is_due() => self.learner.with_state(|state| journal.save(state))?,
+            _ => Ok(()),
+        }
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        self.learner.save()
+    }
+
+    fn restore(&mut self) -> Result<(), Error> {
+        self.learner.restore()
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        self.learner.finish()
+    }
+
+    fn encoder(&self) -> &dyn Encoder {
+        self.learner.encoder()
+    }
+}
+
 #[derive(Debug)]
-pub(super) struct Journal<'a> {
+struct Journal<'a> {
     checkpoint: &'a Checkpoint,
     saved: Instant,
     outputs: Vec<f32>,
@@ -35,7 +112,7 @@ pub(super) struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     /// Fills `state` from the file, if that is there and whole.
-    pub fn open(checkpoint: &'a Checkpoint, state: Vec<&mut [f32]>) -> Self {
+    fn open(checkpoint: &'a Checkpoint, state: Vec<&mut [f32]>) -> Self {
         let (bytes, mut outputs) = (fs::read(&checkpoint.path).unwrap_or_default(), Vec::new());
         let size: usize = state.iter().map(|part| size_of_val(*part)).sum();
         if let Some((mut body, hash)) = bytes.split_last_chunk()
@@ -52,22 +129,22 @@ impl<'a> Journal<'a> {
     }
 
     /// The next step's output, if the saved run got that far.
-    pub fn replay(&mut self, shape: (usize, usize)) -> Option<Array2<f32>> {
+    fn replay(&mut self, shape: (usize, usize)) -> Option<Array2<f32>> {
         let values = self.outputs.get(self.given..self.given + shape.0 * shape.1)?;
         self.given += values.len();
         Array2::from_shape_vec(shape, values.into()).ok()
     }
 
-    pub fn record(&mut self, output: &Array2<f32>) {
+    fn record(&mut self, output: &Array2<f32>) {
         self.outputs.extend(output);
         self.given = self.outputs.len();
     }
 
-    pub fn is_due(&self) -> bool {
+    fn is_due(&self) -> bool {
         self.saved.elapsed() >= self.checkpoint.interval
     }
 
-    pub fn save(&mut self, state: Vec<&mut [f32]>) -> Result<(), Error> {
+    fn save(&mut self, state: Vec<&mut [f32]>) -> Result<(), Error> {
         let (path, partial) = (&self.checkpoint.path, self.checkpoint.path.with_added_extension("partial"));
         let write = || -> io::Result<()> {
             let (mut file, mut hash) = (File::create(&partial)?, Xxh3::new());

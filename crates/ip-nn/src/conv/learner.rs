@@ -43,6 +43,7 @@ fn units(trunk: &mut Trunk) -> impl Iterator<Item = &mut Unit> {
 
 impl<'a> TrunkLearner<'a> {
     pub fn new(trunk: &'a mut Trunk) -> Self {
+        trunk.placement = Default::default();
         let zeros = |unit: &mut Unit| {
             let counts =
                 [cast_slice::<_, f32>(&unit.weights).len(), unit.norm.gain.len(), unit.norm.gain.len()];

@@ -21,6 +21,11 @@ mod unit;
 mod window;
 
 pub use architecture::{Architecture, Layout};
+pub(crate) use architecture::{Plan, Step};
 pub use checkpoint::Checkpoint;
+pub(crate) use checkpoint::Resumable;
 pub use network::Network;
+pub(crate) use norm::{EPSILON, MOMENTUM};
+pub(crate) use patches::IMAGENET;
 pub use trunk::Trunk;
+pub(crate) use window::Window;

@@ -3,16 +3,18 @@
 use ip_prob::{Inputs, InvalidSetting};
 use ndarray::{Array2, ArrayView2};
 
-use super::checkpoint::Journal;
+use super::checkpoint::{Journalled, Resumable};
 use super::learner::TrunkLearner;
 use super::{Checkpoint, Trunk};
 use crate::adam::Step;
-use crate::{Encoder, Error, Learner, Mlp, MlpLearner, gather};
+use crate::device::DeviceLearner;
+use crate::{Device, Encoder, Error, Learner, Mlp, MlpLearner, gather};
 
 /// For ResNet-50, the maps of this many pixels take about 8 GB.
 const MAX_BATCH_PIXELS: usize = 8_000_000;
 
-/// Dense layers, on top of a convolutional trunk if there is one. Training changes both.
+/// Dense layers, on top of a convolutional trunk if there is one. Training changes both: on
+/// their device if they share one, and otherwise on the CPU.
 #[derive(Debug, Clone)]
 pub struct Network {
     /// Turns images into features.
@@ -36,30 +38,40 @@ impl Encoder for Network {
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {
-        match &mut self.trunk {
-            Some(trunk) => Box::new(Together::new(trunk, &mut self.top, self.checkpoint.as_ref())),
-            None => self.top.learner(),
+        let (checkpoint, width) = (self.checkpoint.as_ref(), self.top.output_width());
+        match (self.trunk.as_mut(), &mut self.top) {
+            (None, top) => top.learner(),
+            (Some(trunk), top) if top.device() != Device::Cpu && top.placement == trunk.placement => {
+                Journalled::wrap(DeviceLearner::new(Some(trunk), top), checkpoint, width)
+            }
+            (Some(trunk), top) => Journalled::wrap(Together::new(trunk, top), checkpoint, width),
         }
+    }
+
+    fn device(&self) -> Device {
+        self.top.device()
     }
 }
 
 struct Together<'a> {
     trunk: TrunkLearner<'a>,
     top: MlpLearner<'a>,
-    journal: Option<Journal<'a>>,
-    is_replaying: bool,
     saved: Option<Vec<Vec<f32>>>,
 }
 
-fn state<'a>(trunk: &'a mut TrunkLearner, top: &'a mut MlpLearner) -> Vec<&'a mut [f32]> {
-    trunk.state().into_iter().chain(top.state()).collect()
+impl<'a> Together<'a> {
+    fn new(trunk: &'a mut Trunk, top: &'a mut Mlp) -> Self {
+        Self { trunk: TrunkLearner::new(trunk), top: MlpLearner::new(top), saved: None }
+    }
 }
 
-impl<'a> Together<'a> {
-    fn new(trunk: &'a mut Trunk, top: &'a mut Mlp, checkpoint: Option<&'a Checkpoint>) -> Self {
-        let (mut trunk, mut top) = (TrunkLearner::new(trunk), MlpLearner::new(top));
-        let journal = checkpoint.map(|checkpoint| Journal::open(checkpoint, state(&mut trunk, &mut top)));
-        Self { trunk, top, journal, is_replaying: false, saved: None }
+impl Resumable for Together<'_> {
+    fn with_state<T>(&mut self, visit: impl FnOnce(Vec<&mut [f32]>) -> T) -> Result<T, Error> {
+        Ok(visit(self.trunk.state().into_iter().chain(self.top.state()).collect()))
+    }
+
+    fn skip_step(&mut self) {
+        self.top.steps += 1;
     }
 }
 
@@ -74,26 +86,15 @@ impl Learner for Together<'_> {
             MAX_BATCH_PIXELS / (layout.height * layout.width),
         )?;
         let shape = (rows.len(), self.top.network.output_width());
-        let replayed = self.journal.as_mut().and_then(|journal| journal.replay(shape));
-        self.is_replaying = replayed.is_some();
-        if let Some(output) = replayed {
-            return Ok(output);
-        }
         let features = self.trunk.forward(gather(inputs, rows)?.view());
-        let output = match self.top.forward(&features, &Vec::from_iter(0..rows.len())) {
+        match self.top.forward(&features, &Vec::from_iter(0..rows.len())) {
             // The trunk has diverged, which the training loop tells from the output.
-            Err(Error::Data(ip_prob::Error::NotFinite { .. })) => Array2::from_elem(shape, f32::NAN),
-            output => output?,
-        };
-        self.journal.iter_mut().for_each(|journal| journal.record(&output));
-        Ok(output)
+            Err(Error::Data(ip_prob::Error::NotFinite { .. })) => Ok(Array2::from_elem(shape, f32::NAN)),
+            output => output,
+        }
     }
 
     fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error> {
-        if self.is_replaying {
-            self.top.steps += 1;
-            return Ok(());
-        }
         self.top.backward(gradient.view())?;
         let by_features = self.top.input_gradient().ok_or(Error::NoRows)?;
         self.top.step(learning_rate);
@@ -101,21 +102,19 @@ impl Learner for Together<'_> {
         self.trunk.backward(&by_features, &|values, gradient, means, squares| {
             step.apply(values, gradient, means, squares)
         });
-        match &mut self.journal {
-            Some(journal) if journal.is_due() => journal.save(state(&mut self.trunk, &mut self.top)),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     fn save(&mut self) -> Result<(), Error> {
-        self.saved = Some(state(&mut self.trunk, &mut self.top).iter().map(|part| part.to_vec()).collect());
+        self.saved = Some(self.with_state(|state| state.iter().map(|part| part.to_vec()).collect())?);
         Ok(())
     }
 
     fn restore(&mut self) -> Result<(), Error> {
-        let parts = state(&mut self.trunk, &mut self.top).into_iter().zip(self.saved.iter().flatten());
-        parts.for_each(|(part, saved)| part.copy_from_slice(saved));
-        Ok(())
+        let saved = self.saved.clone().unwrap_or_default();
+        self.with_state(|state| {
+            state.into_iter().zip(saved).for_each(|(part, saved)| part.copy_from_slice(&saved))
+        })
     }
 
     fn encoder(&self) -> &dyn Encoder {
@@ -133,6 +132,6 @@ impl Encoder for Together<'_> {
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {
-        Box::new(Together::new(self.trunk.trunk, self.top.network, None))
+        Box::new(Together::new(self.trunk.trunk, self.top.network))
     }
 }

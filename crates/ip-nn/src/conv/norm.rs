@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::maps::{Band, Maps, TASK_ROWS};
 
-const EPSILON: f32 = 1e-5;
+pub(crate) const EPSILON: f32 = 1e-5;
 
 /// The share of a batch in the running statistics.
-const MOMENTUM: f32 = 0.1;
+pub(crate) const MOMENTUM: f32 = 0.1;
 
 /// One value a channel in each.
 #[derive(Debug, Clone, PartialEq)]

@@ -9,7 +9,7 @@ use super::maps::{Grid, Maps, Spares, TASK_ROWS};
 use super::window::Window;
 
 /// The mean and the standard deviation of each colour in ImageNet.
-const IMAGENET: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)];
+pub(crate) const IMAGENET: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)];
 
 /// `images` has one row an image, channel after channel. Grey is repeated to fill `colours`.
 pub(super) fn patches(

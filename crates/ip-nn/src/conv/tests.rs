@@ -208,12 +208,16 @@ fn features_survive_the_tensors_and_do_not_depend_on_the_batch() {
 
 #[test]
 fn a_stopped_run_resumes_to_the_same_bits() {
+    [crate::Device::Cpu, crate::Device::Candle].into_iter().for_each(stop_and_resume);
+}
+
+fn stop_and_resume(device: crate::Device) {
     let (rng, folder) = (&mut Rng::seed_from_u64(5), tempfile::tempdir().unwrap());
     let (layout, labels) =
         (layout(Architecture::Cnn, 1, 6, 9), Labels::new((0..40).map(|row| row % 2).collect(), 2).unwrap());
-    let (trunk, images) = (Trunk::random(layout, rng).unwrap(), random(40, 54, 0.0, rng));
+    let (trunk, images) = (Trunk::random(layout, rng).unwrap().on(device).unwrap(), random(40, 54, 0.0, rng));
     let config = softmax::Config {
-        schedule: Schedule { batch: 16, epochs: Some(4), ..Default::default() },
+        schedule: Schedule { batch: 16, epochs: Some(4), device, ..Default::default() },
         ..Default::default()
     };
     let checkpoint = Checkpoint { path: folder.path().join("run"), interval: Duration::ZERO };
@@ -229,7 +233,8 @@ fn a_stopped_run_resumes_to_the_same_bits() {
     };
     assert!(config.fit_encoder(network(Some(checkpoint.clone())), &images, &labels, &mut stop).is_err());
     // From other first weights, so that starting afresh could not pass.
-    let other = Network { trunk: Trunk::random(layout, rng).ok(), ..network(Some(checkpoint)) };
+    let other =
+        Network { trunk: Trunk::random(layout, rng).unwrap().on(device).ok(), ..network(Some(checkpoint)) };
     let resumed = config.fit_encoder(other, &images, &labels, &mut quietly).unwrap();
     assert_eq!(resumed.encode(images.view()).unwrap(), whole.encode(images.view()).unwrap());
 }

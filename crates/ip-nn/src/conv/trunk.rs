@@ -1,6 +1,6 @@
 //! A convolutional network from images to features.
 
-use candle_core::{DType, Device};
+use candle_core::Tensor;
 use ip_prob::Inputs;
 use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, Axis};
 use rand::Rng as _;
@@ -15,11 +15,15 @@ use super::pool::max_pool;
 use super::unit::{Unit, from_panels, into_panels, through_relu};
 use super::window::Window;
 use super::{Architecture, Layout};
-use crate::{Error, Rng, gather};
+use crate::device::{self, Placement};
+use crate::{Device, Error, Rng, gather};
 
 /// A task has about this many pixels: enough to pay for reading the weights, and few enough that
 /// its maps stay in the last cache.
 const TASK_PIXELS: usize = 60_000;
+
+/// A task on a device has about this many.
+const DEVICE_PIXELS: usize = 2_000_000;
 
 /// A normalisation's tensors, as PyTorch names them.
 const NORM_TENSORS: [&str; 4] = ["weight", "bias", "running_mean", "running_var"];
@@ -32,6 +36,11 @@ pub struct Trunk {
     pub(super) steps: Vec<Step<Unit>>,
     /// The first convolution's, which the patches take over.
     first: (usize, Window),
+    pub(crate) placement: Placement,
+}
+
+fn array(tensor: &Tensor) -> candle_core::Result<ArrayD<f32>> {
+    Ok(ArrayD::from_shape_vec(tensor.dims(), device::values(tensor)?).expect("its own shape"))
 }
 
 impl Trunk {
@@ -81,10 +90,7 @@ impl Trunk {
     /// As [`Trunk::from_tensors`], or if they are not such a file.
     pub fn from_safetensors(layout: Layout, bytes: &[u8]) -> Result<Self, Error> {
         let file = candle_core::safetensors::SliceSafetensors::new(bytes)?;
-        Self::from_tensors(layout, |name| {
-            let tensor = file.load(name, &Device::Cpu).and_then(|tensor| tensor.to_dtype(DType::F32)).ok()?;
-            ArrayD::from_shape_vec(tensor.dims(), tensor.flatten_all().ok()?.to_vec1().ok()?).ok()
-        })
+        Self::from_tensors(layout, |name| array(&file.load(name, &candle_core::Device::Cpu).ok()?).ok())
     }
 
     fn build(
@@ -107,7 +113,7 @@ impl Trunk {
             }
         };
         let steps = layout.steps().into_iter().map(step).collect::<Result<_, Error>>()?;
-        Ok(Self { layout, steps, first })
+        Ok(Self { layout, steps, first, placement: Placement::default() })
     }
 
     /// A copy of each tensor, as [`Trunk::from_tensors`] takes them.
@@ -126,15 +132,35 @@ impl Trunk {
         })
     }
 
+    /// Runs on this device from now on.
+    ///
+    /// # Errors
+    /// If the device is missing or full.
+    pub fn on(self, device: Device) -> Result<Self, Error> {
+        let upload =
+            |device: &_| self.tensors().map(|(_, values)| device::upload(values.view(), device)).collect();
+        Ok(Self { placement: Placement::new(device, upload)?, ..self })
+    }
+
+    /// Takes the tensors that training on its device gave.
+    pub(crate) fn adopt(&mut self, tensors: &[Tensor]) -> Result<(), Error> {
+        let named = self.tensors().zip(tensors).map(|((name, _), tensor)| Ok((name, array(tensor)?)));
+        let named = named.collect::<Result<std::collections::HashMap<_, _>, Error>>()?;
+        let placement = Placement { tensors: tensors.into(), ..self.placement };
+        *self = Self { placement, ..Self::from_tensors(self.layout, |name| named.get(name).cloned())? };
+        Ok(())
+    }
+
     /// What it is, and which images it takes.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    /// A hash of its layout and weights.
+    /// A hash of its layout, weights and device: all that the bits of its features depend on.
     pub fn fingerprint(&self) -> u64 {
         let mut hash = xxhash_rust::xxh3::Xxh3::new();
         hash.update(format!("{:?}", self.layout).as_bytes());
+        hash.update(&vec![0; self.placement.device as usize]);
         for step in &self.steps {
             if let Step::Convolve { unit: Unit { weights, norm: Norm { gain, bias, running }, .. }, .. } =
                 step
@@ -155,20 +181,29 @@ impl Trunk {
     pub fn features(&self, images: &dyn Inputs) -> Result<Array2<f32>, Error> {
         ip_prob::Error::check_count("values in an image", self.layout.input_width(), images.width())?;
         let pixels = self.layout.height * self.layout.width;
-        let count = TILE_ROWS * (TASK_PIXELS / (TILE_ROWS * pixels)).clamp(1, 6);
+        let (count, tasks_at_once) = match self.placement.device {
+            Device::Cpu => (TILE_ROWS * (TASK_PIXELS / (TILE_ROWS * pixels)).clamp(1, 6), usize::MAX),
+            _ => (DEVICE_PIXELS.div_ceil(pixels), 2),
+        };
         let mut features = Array2::zeros((images.row_count(), self.layout.features()));
         let (tasks, spares) =
             (Vec::from_iter(features.axis_chunks_iter_mut(Axis(0), count)), Spares::default());
         let results: Vec<_> = tasks
             .into_par_iter()
+            .with_min_len(images.row_count().div_ceil(count).div_ceil(tasks_at_once).max(1))
             .with_max_len(1)
             .enumerate()
             .map(|(index, mut out)| {
                 let rows = Vec::from_iter(index * count..index * count + out.nrows());
-                gather(images, &rows).map(|batch| out.assign(&self.forward(batch.view(), &spares)))
+                let batch = gather(images, &rows)?;
+                let placed = self.placement.run(batch.view(), |tensors, images| {
+                    device::features(&self.layout, tensors, images, None)
+                });
+                out.assign(&placed.transpose()?.unwrap_or_else(|| self.forward(batch.view(), &spares)));
+                Ok(())
             })
             .collect();
-        results.into_iter().collect::<Result<(), _>>().map(|()| features)
+        results.into_iter().collect::<Result<(), Error>>().map(|()| features)
     }
 
     pub(super) fn patches(&self, images: ArrayView2<f32>, spares: &Spares) -> Maps {
@@ -186,11 +221,7 @@ impl Trunk {
                     largest
                 }
             }));
-            for used in step.reads() {
-                if !self.steps[index + 1..].iter().flat_map(Step::reads).any(|later| later == used) {
-                    values[used] = None;
-                }
-            }
+            Step::last_reads(&self.steps, index).for_each(|used| values[used] = None);
         }
         self.read_out(&values.pop().flatten().expect("some steps"))
     }
@@ -226,14 +257,5 @@ impl Trunk {
             through_relu(&mut band, None, last);
         });
         slopes
-    }
-}
-
-impl<U> Step<U> {
-    fn reads(&self) -> impl Iterator<Item = usize> + use<U> {
-        match *self {
-            Self::Convolve { input, residual, .. } => Some(input).into_iter().chain(residual),
-            Self::Pool { input, .. } => Some(input).into_iter().chain(None),
-        }
     }
 }

@@ -4,7 +4,7 @@ use super::maps::Grid;
 
 /// A square window. An odd one is centred on its position, with padding of half its size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Window {
+pub(crate) struct Window {
     pub size: usize,
     pub stride: usize,
 }
@@ -20,13 +20,13 @@ impl Window {
         (self.size - 1) / 2
     }
 
-    pub fn output(self, input: Grid) -> Grid {
+    pub(super) fn output(self, input: Grid) -> Grid {
         Grid { height: input.height.div_ceil(self.stride), width: input.width.div_ceil(self.stride), ..input }
     }
 
     /// The row of `input` that an output place reads at a tap, unless that is padding.
     #[inline(always)]
-    pub fn source(self, input: Grid, [line, column, image]: [usize; 3], tap: usize) -> Option<usize> {
+    pub(super) fn source(self, input: Grid, [line, column, image]: [usize; 3], tap: usize) -> Option<usize> {
         let along = |place: usize, offset: usize, length: usize| {
             (place * self.stride + offset).checked_sub(self.padding()).filter(|&place| place < length)
         };
@@ -39,7 +39,7 @@ impl Window {
 
     /// The row of `output` that reads an input place at a tap, if one does.
     #[inline(always)]
-    pub fn reader(self, output: Grid, [line, column, image]: [usize; 3], tap: usize) -> Option<usize> {
+    pub(super) fn reader(self, output: Grid, [line, column, image]: [usize; 3], tap: usize) -> Option<usize> {
         let along = |place: usize, offset: usize, length: usize| {
             let start = (place + self.padding()).checked_sub(offset)?;
             Some(start / self.stride).filter(|&place| place * self.stride == start && place < length)

@@ -44,8 +44,9 @@ pub struct MlpLearner<'a> {
 }
 
 impl<'a> MlpLearner<'a> {
-    /// Starts with a fresh optimiser.
+    /// Starts with a fresh optimiser, and moves the network to the CPU.
     pub fn new(network: &'a mut Mlp) -> Self {
+        network.placement = Default::default();
         let mut zeros = network.clone();
         for layer in &mut zeros.layers {
             layer.weights.padded_mut().fill(0.0);

@@ -1,5 +1,6 @@
 mod learner;
 
+use candle_core::Tensor;
 use ip_prob::InvalidSetting;
 use ip_prob::simd::LaneMatrix;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
@@ -7,8 +8,9 @@ use rand::Rng as _;
 
 pub use learner::MlpLearner;
 
+use crate::device::{DeviceLearner, Placement, dense, download, upload};
 use crate::product::product;
-use crate::{Encoder, Error, Learner, Rng};
+use crate::{Device, Encoder, Error, Learner, Rng};
 
 /// With Adam's moments, this many weights take 3 GB.
 const MAX_WEIGHTS: usize = 250_000_000;
@@ -29,7 +31,8 @@ pub struct Layer {
 pub struct Mlp {
     layers: Vec<Dense>,
     /// What the last layer's learning rate is multiplied by.
-    output_gain: f32,
+    pub(crate) output_gain: f32,
+    pub(crate) placement: Placement,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -101,12 +104,42 @@ impl Mlp {
 
     /// Shrinks the last layer and its learning rate by `sqrt(width / outputs)` if it has more than
     /// `width` outputs, so that their length starts and moves as that of `width` outputs would.
+    /// The result is on the CPU.
     #[must_use]
     pub fn with_outputs_like(mut self, width: usize) -> Self {
         self.output_gain = (width as f32 / self.output_width() as f32).sqrt().min(1.0);
         let Dense { weights, bias, .. } = self.layers.last_mut().expect("at least one layer");
         weights.padded_mut().iter_mut().chain(bias.padded_mut()).for_each(|value| *value *= self.output_gain);
-        self
+        Self { placement: Placement::default(), ..self }
+    }
+
+    /// Runs and trains on this device from now on.
+    ///
+    /// # Errors
+    /// If the device is missing or full.
+    pub fn on(mut self, device: Device) -> Result<Self, Error> {
+        self.move_to(device).map(|()| self)
+    }
+
+    /// [`Mlp::on`] in place.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn move_to(&mut self, device: Device) -> Result<(), Error> {
+        let matrices = self.layers.iter().flat_map(|layer| [&layer.weights, &layer.bias]);
+        self.placement =
+            Placement::new(device, |device| matrices.map(|matrix| upload(matrix.view(), device)).collect())?;
+        Ok(())
+    }
+
+    /// Takes the weights that training on its device gave.
+    pub(crate) fn adopt(&mut self, tensors: &[Tensor]) -> Result<(), Error> {
+        let matrices = self.layers.iter_mut().flat_map(|layer| [&mut layer.weights, &mut layer.bias]);
+        for (matrix, tensor) in matrices.zip(tensors) {
+            *matrix = LaneMatrix::new(download(tensor)?.view());
+        }
+        self.placement.tensors = tensors.into();
+        Ok(())
     }
 
     /// Checks hidden widths before any data is at hand.
@@ -140,7 +173,7 @@ impl Mlp {
                 (LaneMatrix::new(weights.view()), LaneMatrix::new(bias.view().insert_axis(Axis(0))));
             dense.push(Dense { weights, bias, relu: dense.len() + 1 < layers.len() });
         }
-        Ok(Self { layers: dense, output_gain: 1.0 })
+        Ok(Self { layers: dense, output_gain: 1.0, placement: Placement::default() })
     }
 
     /// A copy of each layer's numbers.
@@ -174,12 +207,22 @@ impl Encoder for Mlp {
 
     fn encode(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         ip_prob::Error::check_count("input columns", self.input_width(), inputs.ncols())?;
+        if let Some(outputs) = self.placement.run(inputs, dense) {
+            return Ok(outputs?);
+        }
         Ok(self.activations(product(inputs, &self.layers[0].weights))[self.layers.len() - 1]
             .view()
             .to_owned())
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {
-        Box::new(MlpLearner::new(self))
+        match self.device() {
+            Device::Cpu => Box::new(MlpLearner::new(self)),
+            _ => Box::new(DeviceLearner::new(None, self)),
+        }
+    }
+
+    fn device(&self) -> Device {
+        self.placement.device
     }
 }

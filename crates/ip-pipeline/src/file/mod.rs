@@ -57,17 +57,27 @@ impl Pipeline {
             model: models::restore(&description, &tensors).map_err(corrupt)?,
             description,
             format_version: found,
+            checkpoint: None,
         })
     }
 
     /// Writes the model file. If that fails or is interrupted, an existing file is untouched.
+    /// Afterwards the checkpoint of its training, if there is one, is deleted.
     ///
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
-        Ok(ip_data::write_atomically(path, |file| {
+        ip_data::write_atomically(path, |file| {
             file.write_all(&self.to_bytes()).map_err(ip_data::Error::io(path))
-        })?)
+        })?;
+        self.delete_checkpoint();
+        Ok(())
+    }
+
+    /// Deletes the checkpoint of its training, for a model that will not be saved.
+    pub fn delete_checkpoint(&self) {
+        // A short run never wrote one.
+        let _ = self.checkpoint.as_ref().map(std::fs::remove_file);
     }
 
     /// Opens a model file.

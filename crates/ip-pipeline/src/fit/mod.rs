@@ -4,7 +4,7 @@ mod models;
 
 use ip_data::{Dataset, Features, NamedLabels};
 use ip_eval::Summary;
-use ip_nn::Observer;
+use ip_nn::{Device, Observer};
 use ip_prob::{InvalidSetting, Labels};
 use serde::{Deserialize, Serialize};
 
@@ -87,8 +87,8 @@ impl Pipeline {
         Self::fit_images(settings, hold_out, &Vision::default(), data, observer)
     }
 
-    /// [`Pipeline::fit_with`] through a convolutional encoder, or at another image size. A trunk
-    /// that learns does not stop early. [`EncoderKind::adapt`] gives the settings that suit it.
+    /// [`Pipeline::fit_with`] through a convolutional encoder, at another image size or on a GPU. A
+    /// trunk that learns does not stop early. [`EncoderKind::adapt`] gives the settings that suit it.
     ///
     /// # Errors
     /// As [`Pipeline::fit`] and [`Vision::trunk`].
@@ -114,6 +114,7 @@ impl Pipeline {
         ip_prob::Error::check_count("class names", labels.classes(), classes.len())?;
         ip_prob::Error::check_count("labels", data.rows(), labels.rows())?;
         let (mut settings, features, mut seed) = (settings.clone(), &data.features, 0);
+        let mut vision = vision.clone();
         if let Some((_, schedule)) = settings.network_mut() {
             schedule.epochs = if vision.encoder.is_trained() {
                 Some(schedule.epochs_for(data.rows()))
@@ -121,6 +122,8 @@ impl Pipeline {
                 schedule.epochs
             };
             seed = schedule.seed;
+            vision.device = if vision.device == Device::Cpu { schedule.device } else { vision.device };
+            schedule.device = vision.device;
         }
         let shape = vision.schema_shape(features)?;
         let schema = match features {
@@ -166,7 +169,8 @@ impl Pipeline {
             .map(|shape| Album::of(&model, features, shape))
             .transpose()?
             .flatten();
-        let trunk = frozen.or(stem.finish());
+        let (trained, checkpoint) = stem.finish();
+        let trunk = frozen.or(trained);
         let description = Description {
             settings,
             schema,
@@ -185,6 +189,7 @@ impl Pipeline {
             album,
             embedding: Default::default(),
             format_version: FORMAT_VERSION,
+            checkpoint,
         };
         Ok(pipeline.with_embedding(vision.embedding.clone()))
     }

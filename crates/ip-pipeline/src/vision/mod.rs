@@ -7,7 +7,7 @@ mod stem;
 use std::path::PathBuf;
 
 use ip_data::{Features, ImageShape};
-use ip_nn::{Architecture, Layout, Schedule, Stream, Trunk};
+use ip_nn::{Architecture, Device, Layout, Schedule, Stream, Trunk};
 use ip_prob::InvalidSetting;
 use serde::Serialize;
 
@@ -55,6 +55,9 @@ pub struct Vision<'a> {
     pub checkpoints: Option<PathBuf>,
     /// How a trunk's features are computed, then and afterwards.
     pub embedding: Embedding,
+    /// Where every network and its posterior run, then and afterwards. Naming a GPU here or in the
+    /// settings' schedule is enough.
+    pub device: Device,
 }
 
 impl EncoderKind {
@@ -148,7 +151,9 @@ impl Vision<'_> {
             (EncoderKind::Mlp, _) => return Ok(None),
             (EncoderKind::Cnn, _) => {
                 let rng = &mut Schedule { seed, ..Schedule::default() }.rng(Stream::Trunk);
-                return Ok(Some(Trunk::random(layout(Architecture::Cnn, small, false), rng)?));
+                return Ok(Some(
+                    Trunk::random(layout(Architecture::Cnn, small, false), rng)?.on(self.device)?,
+                ));
             }
             (_, Some(side)) => square(own, side),
             (EncoderKind::FineTuned, None) => at_most(own, [IMAGENET_SIDE; 2]),
@@ -164,6 +169,6 @@ impl Vision<'_> {
         };
         let layout = layout(Architecture::Resnet50, ImageShape { channels: 3, ..shape }, !self.raw_colours);
         layout.check()?;
-        Trunk::from_safetensors(layout, self.weights).map(Some).map_err(Error::Weights)
+        Ok(Some(Trunk::from_safetensors(layout, self.weights).map_err(Error::Weights)?.on(self.device)?))
     }
 }

@@ -1,6 +1,6 @@
 //! Lending a trunk to a network for its training.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ip_nn::{Checkpoint, Mlp, Network, Trunk};
@@ -63,12 +63,8 @@ impl Stem {
         network.top
     }
 
-    /// The trained trunk. Its checkpoint has served.
-    pub fn finish(self) -> Option<Trunk> {
-        if let Some(checkpoint) = self.checkpoint {
-            // A short run never wrote one.
-            let _ = std::fs::remove_file(checkpoint.path);
-        }
-        self.trunk
+    /// The trained trunk, and where its checkpoint is.
+    pub fn finish(self) -> (Option<Trunk>, Option<PathBuf>) {
+        (self.trunk, self.checkpoint.map(|checkpoint| checkpoint.path))
     }
 }

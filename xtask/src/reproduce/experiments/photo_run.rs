@@ -82,7 +82,7 @@ impl<'a> PhotoLab<'a> {
             no_album: true,
             checkpoints: Some(store.checkpoints()),
             embedding: Embedding { cache: Some(store.feature_cache()), ..Embedding::default() },
-            image_size: None,
+            ..Vision::default()
         }
     }
 
@@ -142,13 +142,14 @@ impl<'a> PhotoLab<'a> {
         let seeded = Vec::from_iter(protocols.iter().map(|protocol| (protocol, self.seeds(protocol))));
         self.lab.runs(&self.data, what, &seeded, |protocol, seed| {
             let (settings, vision) = (protocol.settings.clone().with_seed(seed), self.vision(protocol));
-            measure(&Pipeline::fit_images(
+            let model = Pipeline::fit_images(
                 &settings,
                 HoldOut::Nothing,
                 &vision,
                 &self.data.train,
                 &mut ip_nn::quietly,
-            )?)
+            )?;
+            measure(&model).inspect(|_| model.delete_checkpoint())
         })
     }
 }
