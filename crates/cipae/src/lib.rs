@@ -1,5 +1,4 @@
-//! CIPAE, the Continuous Indeterminate Probability Auto-Encoder: an encoder maps each image to a
-//! Gaussian, and the decoder is the posterior mean of remembered training images. It has no weights.
+#![doc = include_str!("../README.md")]
 //!
 //! An image is a row of values from 0 to 1, of any size and number of channels. The paper's
 //! Figure 2 has two set-ups, which swap what a memory's rows vote for:
@@ -8,15 +7,6 @@
 //! - To score an auto-encoder, give its memory labels with [`labelled`], and make a `cipnn::Model`.
 //!
 //! [`Config::fit_vae`] trains the baseline, whose decoder is a network.
-//!
-//! ```
-//! use ndarray::Array2;
-//!
-//! let images = Array2::from_shape_fn((40, 6), |(row, pixel)| f32::from(row % 2 == pixel / 3));
-//! let model = cipae::Config { hidden: vec![16], ..Default::default() }.fit(&images, &mut cipae::quietly)?;
-//! assert!((model.reconstruct(&images)? - &images).iter().all(|error| error.abs() < 0.2));
-//! # Ok::<(), cipae::Error>(())
-//! ```
 
 mod config;
 mod decoder;

@@ -27,12 +27,21 @@ pub struct Config {
     /// distances between rows do not grow with their number.
     #[serde(default)]
     pub damp_latent: bool,
+    /// The weight of a further loss in training, which draws each class along a latent axis of its
+    /// own: the cross-entropy of a softmax over twice the first means. It needs hard labels, a
+    /// dimension for each class and no [`Degree`](crate::Degree), and is otherwise left out.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub anchor: f32,
     /// What the finished model remembers.
     pub keep: Keep,
     /// Draws from each input when predicting; 0 takes the latent mean.
     pub prediction_draws: usize,
     /// The training loop's settings.
     pub schedule: Schedule,
+}
+
+fn is_zero(value: &f32) -> bool {
+    *value == 0.0
 }
 
 impl Default for Config {
@@ -42,11 +51,12 @@ impl Default for Config {
             memory: 256,
             epsilon: 0.0,
             hide_self: true,
-            batch_gradient: true,
+            gamma: vec![0.85],
+            anchor: 1.5,
             damp_latent: true,
             keep: Keep::Rows(10_000),
             prediction_draws: 0,
-            schedule: Schedule::default(),
+            schedule: Schedule::regularised(4e-3),
             ..Self::paper()
         }
     }
@@ -66,6 +76,7 @@ impl Config {
             hide_self: false,
             batch_gradient: false,
             damp_latent: false,
+            anchor: 0.0,
             keep: Keep::Window,
             prediction_draws: 2,
             schedule: Schedule::paper(),
@@ -76,9 +87,18 @@ impl Config {
     pub fn for_tables() -> Self {
         Self {
             hidden: vec![128, 128],
+            gamma: vec![0.9],
+            batch_gradient: true,
+            anchor: 0.0,
             schedule: Schedule { input_noise: 0.1, ..Schedule::default() },
             ..Self::default()
         }
+    }
+
+    /// The default recipe, adapted to pixels.
+    pub fn for_images() -> Self {
+        let default = Self::default();
+        Self { schedule: default.schedule.for_pixels(), ..default }
     }
 
     /// Checks every setting that does not depend on the data.
@@ -94,6 +114,7 @@ impl Config {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;
         losses::check_regulariser(self.latent, self.beta, &self.gamma)?;
+        InvalidSetting::check_amount("anchor", self.anchor)?;
         InvalidSetting::check_range("prediction_draws", self.prediction_draws, 0, MAX_DRAWS)?;
         self.window().check(&self.schedule, rows, self.latent)?;
         self.keep.check(rows, self.latent)

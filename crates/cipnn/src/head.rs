@@ -1,8 +1,11 @@
 use ip_core::{Memory, Targets};
 use ip_nn::{Loss, PosteriorPass, Rng, Stream, Window, columns_of, losses};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::{Config, Error, Supervision};
+
+/// What turns the means into the scores of [`Config::anchor`].
+const ANCHOR_SCALE: f32 = 2.0;
 
 /// CIPNN's loss (Eq. 17), for [`ip_nn::train`] or, through [`ip_nn::ops::head_loss`], a candle
 /// training loop of your own. It takes `latent` means and then `latent` log-variances a row.
@@ -50,7 +53,7 @@ impl<'a> Head<'a> {
 
 impl ip_nn::Head for Head<'_> {
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
-        let (Config { latent, beta, gamma, .. }, supervision) = (self.config, self.supervision);
+        let (Config { latent, beta, gamma, anchor, .. }, supervision) = (self.config, self.supervision);
         ip_prob::Error::check_count(
             "encoder outputs (means, then log-variances)",
             2 * latent,
@@ -60,6 +63,19 @@ impl ip_nn::Head for Head<'_> {
         let (mut loss, (main, pass)) = losses::regulariser_beside(encoded, *beta, gamma, step)?;
         loss.value += main.value;
         pass.add_gradient(main.gradient.view(), &mut loss.gradient)?;
+        if let Targets::Hard(labels) = &supervision.labels
+            && labels.classes() <= *latent
+            && *anchor > 0.0
+            && supervision.degrees.is_empty()
+        {
+            let axes = s![.., ..labels.classes()];
+            let further = losses::softmax_cross_entropy(
+                (&encoded.slice(axes) * ANCHOR_SCALE).view(),
+                &labels.select(rows),
+            )?;
+            loss.value += anchor * further.value;
+            loss.gradient.slice_mut(axes).scaled_add(anchor * ANCHOR_SCALE, &further.gradient);
+        }
         for (degree, window) in supervision.degrees.iter().zip(1..) {
             let columns = columns_of(&degree.dimensions, *latent);
             let (part, mut gradient) =

@@ -1,9 +1,16 @@
-use ip_core::{Gaussians, Memory, Query, Targets};
-use ip_nn::{Chunk, Device, Encoder, Mlp, PlacedMemory, predict_encoded};
+use ip_core::{Gaussians, Memory, Posterior, Query, Targets};
+use ip_nn::{Device, Encoder, Mlp, columns_of, map_encoded_rows, stack_rows};
 use ip_prob::{Classifier, Inputs, InvalidSetting, LogProbabilities, Predictions};
 use ndarray::Axis;
+use rayon::prelude::*;
 
 use crate::{Error, MAX_DRAWS};
+
+/// Latent values and probabilities in one question to the memory, which answers many rows quickest.
+const BATCH_VALUES: usize = 1 << 19;
+
+/// The rows in one task, and in one question to a device, which holds all their scores.
+const PART_ROWS: usize = 512;
 
 /// What a model remembers for one [`Degree`](crate::Degree).
 #[derive(Debug, Clone)]
@@ -106,43 +113,59 @@ impl<E: Encoder> Model<E> {
         let count = self.degrees.len();
         InvalidSetting::check(degree < count, "the degree", format_args!("below {count}"), degree)?;
         let DegreeMemory { dimensions, memory } = &self.degrees[degree];
-        let latent = self.memory.dimensions();
-        let columns = ip_nn::columns_of(dimensions, latent);
-        let placed = self.encoder.device().place(memory)?;
-        let predict = |chunk: Chunk| {
-            ip_prob::Error::check_count("encoder outputs", 2 * latent, chunk.encoded.ncols())?;
-            let part = chunk.encoded.select(Axis(1), &columns);
-            self.ask(&placed, Gaussians::from_halves(part.view())?, &chunk, false)
-        };
-        Ok(predict_encoded(&self.encoder, inputs, memory.targets().width(), predict)?.log_probabilities)
+        Ok(self.ask(memory, Some(dimensions), inputs, false)?.log_probabilities)
     }
 
+    /// The answer of a memory of the given latent dimensions, or else of them all.
     fn ask(
         &self,
-        memory: &PlacedMemory,
-        gaussians: Gaussians,
-        chunk: &Chunk,
+        memory: &Memory,
+        dimensions: Option<&[usize]>,
+        inputs: &dyn Inputs,
         with_novelty: bool,
     ) -> Result<Predictions, Error> {
-        let seeds = if self.draws > 0 { chunk.noise_seeds(self.seed) } else { Vec::new() };
-        let posterior = memory.posterior(&Query::sampled(gaussians, self.draws, &seeds))?;
-        let log_density = match (with_novelty, self.draws) {
-            (false, _) => Vec::new(),
-            (true, 0) => posterior.log_density,
-            (true, _) => memory.posterior(&Query::at(gaussians.means()))?.log_density,
+        let (latent, classes, device) =
+            (self.memory.dimensions(), memory.targets().width(), self.encoder.device());
+        let (placed, columns) =
+            (device.place(memory)?, dimensions.map(|dimensions| columns_of(dimensions, latent)));
+        let at_once = match device {
+            Device::Cpu => (BATCH_VALUES / (2 * latent + classes)).next_multiple_of(PART_ROWS).max(PART_ROWS),
+            _ => PART_ROWS,
         };
-        Ok(Predictions {
-            log_probabilities: LogProbabilities::from_scores(posterior.values.mapv(f64::from))?,
-            novelty: log_density.into_iter().map(|density| -density).collect(),
-        })
+        let ask_batch = |first: usize| {
+            let parts = map_encoded_rows(&self.encoder, inputs, first..first + at_once, |chunk| {
+                ip_prob::Error::check_count("encoder outputs", 2 * latent, chunk.encoded.ncols())?;
+                let encoded = columns.as_ref().map_or_else(
+                    || chunk.encoded.to_owned(),
+                    |columns| chunk.encoded.select(Axis(1), columns),
+                );
+                Ok((encoded, if self.draws > 0 { chunk.noise_seeds(self.seed) } else { Vec::new() }))
+            })?;
+            let (encoded, seeds): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+            let (encoded, seeds) = (stack_rows(encoded)?, seeds.concat());
+            let gaussians = Gaussians::from_halves(encoded.view())?;
+            let mut posterior = placed.posterior(&Query::sampled(gaussians, self.draws, &seeds))?;
+            if with_novelty && self.draws > 0 {
+                posterior.log_density = placed.posterior(&Query::at(gaussians.means()))?.log_density;
+            }
+            predictions(posterior)
+        };
+        ip_prob::Error::check_count("input columns", self.encoder.input_width(), inputs.width())?;
+        let batches = (0..inputs.row_count()).step_by(at_once).map(ask_batch).collect::<Result<_, _>>()?;
+        Ok(Predictions::concatenate(classes, batches))
     }
+}
 
-    fn ask_main(&self, inputs: &dyn Inputs, with_novelty: bool) -> Result<Predictions, Error> {
-        let memory = self.encoder.device().place(&self.memory)?;
-        predict_encoded(&self.encoder, inputs, self.memory.targets().width(), |chunk| {
-            self.ask(&memory, Gaussians::from_halves(chunk.encoded)?, &chunk, with_novelty)
-        })
-    }
+pub(crate) fn predictions(Posterior { values, log_density }: Posterior) -> Result<Predictions, Error> {
+    let parts = Vec::from_iter(values.axis_chunks_iter(Axis(0), PART_ROWS));
+    let parts = parts.into_par_iter().map(|part| LogProbabilities::from_scores(part.mapv(f64::from)));
+    Ok(Predictions {
+        log_probabilities: LogProbabilities::concatenate(
+            values.ncols(),
+            &parts.collect::<Result<Vec<_>, _>>()?,
+        ),
+        novelty: log_density.into_iter().map(|density| -density).collect(),
+    })
 }
 
 impl Model {
@@ -159,10 +182,10 @@ impl<E: Encoder> Classifier for Model<E> {
     type Error = Error;
 
     fn log_probabilities(&self, inputs: &dyn Inputs) -> Result<LogProbabilities, Error> {
-        Ok(self.ask_main(inputs, false)?.log_probabilities)
+        Ok(self.ask(&self.memory, None, inputs, false)?.log_probabilities)
     }
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
-        self.ask_main(inputs, true)
+        self.ask(&self.memory, None, inputs, true)
     }
 }

@@ -2,9 +2,10 @@
 
 use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_nn::{Encoder, Mlp, Observer, Schedule, Stream, encode_all, remember_rows, train_until_best};
-use ip_prob::{Inputs, InvalidSetting, Labels, LogProbabilities, Predictions, Selection, log_sum_exp};
+use ip_prob::{Inputs, InvalidSetting, Labels, Predictions, Selection, log_sum_exp};
 use ndarray::{Array2, ArrayView2};
 
+use crate::model::predictions;
 use crate::{Config, Error, Head, Keep, Model, Supervision};
 
 /// The most remembered rows, and held-out rows, in a check during training.
@@ -153,11 +154,7 @@ impl Config {
 }
 
 fn predict(memory: &Memory, encoded: &Array2<f32>) -> Result<Predictions, Error> {
-    let posterior = memory.posterior(&Query::at(Gaussians::from_halves(encoded.view())?.means()))?;
-    Ok(Predictions {
-        log_probabilities: LogProbabilities::from_scores(posterior.values.mapv(f64::from))?,
-        novelty: posterior.log_density.into_iter().map(|density| -density).collect(),
-    })
+    predictions(memory.posterior(&Query::at(Gaussians::from_halves(encoded.view())?.means()))?)
 }
 
 /// The log loss of the probabilities raised to `power`. One hopeless row counts as 1 in 100,000.

@@ -1,4 +1,4 @@
-//! The posterior of CIPNN and CIPAE: an exact weighted vote of remembered Gaussians.
+#![doc = include_str!("../README.md")]
 //!
 //! Row `k` of a [`Memory`] is a diagonal Gaussian with a target `y_k`. At a latent point `z` it
 //! weighs `w_k = Normal(z; mean_k, var_k)`, and the posterior is `sum(w_k y_k) / sum(w_k)`
@@ -8,18 +8,6 @@
 //! One kernel computes it in the log domain for any number of dimensions, and a [`Tape`] gives
 //! its gradient. Results do not depend on the thread count, nor on the other queries of a batch.
 //! IPNN's posterior over discrete variables is in [`joint`].
-//!
-//! ```
-//! use ip_core::{Gaussians, Memory, Query};
-//! use ip_prob::Labels;
-//! use ndarray::array;
-//!
-//! let (means, log_vars) = (array![[3.0], [-3.0]], array![[0.0], [0.0]]);
-//! let memory = Memory::new(Gaussians::new(means.view(), log_vars.view())?, Labels::new(vec![0, 1], 2)?)?;
-//! let posterior = memory.posterior(&Query::at(array![[0.0]].view()))?;
-//! assert!((posterior.values[[0, 0]].exp() - 0.5).abs() < 1e-6);
-//! # Ok::<(), ip_core::Error>(())
-//! ```
 
 mod error;
 mod gaussians;
@@ -27,6 +15,7 @@ pub mod joint;
 mod kernel;
 mod memory;
 mod posterior;
+mod pruned;
 mod query;
 mod regulariser;
 mod targets;

@@ -6,7 +6,7 @@ use ip_prob::{Error as DataError, InvalidSetting};
 use ndarray::{ArrayView2, Axis, s};
 
 use crate::gaussians::{first_beyond, first_outside, flatten};
-use crate::kernel::{Plan, Shape};
+use crate::kernel::{Index, Plan, Shape};
 use crate::{Error, Gaussians, MAX_LOG_VAR, Targets};
 
 const PART_VALUES: usize = 1024;
@@ -28,7 +28,14 @@ pub struct Memory {
     targets: Targets,
     /// The next row to be overwritten once the memory is full.
     oldest: usize,
+    derived: Derived,
+}
+
+/// What the kernel works out on first use.
+#[derive(Debug, Clone, Default)]
+struct Derived {
     plan: OnceLock<Plan>,
+    index: OnceLock<Option<Box<Index>>>,
 }
 
 impl Memory {
@@ -82,7 +89,7 @@ impl Memory {
             ids: (0..rows as u32).collect(),
             targets,
             oldest: 0,
-            plan: OnceLock::new(),
+            derived: Derived::default(),
         })
     }
 
@@ -107,7 +114,7 @@ impl Memory {
             None => {
                 let rows = self.log_vars.chunks(self.dimensions).zip(&log_weights);
                 let log_peaks = rows.map(|(row, &weight)| log_height(row) + f64::from(weight)).collect();
-                Ok(Self { log_weights, log_peaks, plan: OnceLock::new(), ..self })
+                Ok(Self { log_weights, log_peaks, derived: Derived::default(), ..self })
             }
         }
     }
@@ -119,7 +126,7 @@ impl Memory {
     pub fn with_targets(self, targets: impl Into<Targets>) -> Result<Self, Error> {
         let targets = targets.into();
         DataError::check_count("targets", self.rows(), targets.rows())?;
-        Ok(Self { targets, plan: OnceLock::new(), ..self })
+        Ok(Self { targets, derived: Derived::default(), ..self })
     }
 
     /// An empty memory that can [`remember`](Self::remember) rows like these.
@@ -170,7 +177,7 @@ impl Memory {
         DataError::check_count("latent dimensions", self.dimensions, batch.dimensions)?;
         self.targets.check_matches(&batch.targets)?;
         InvalidSetting::check_range("the capacity", capacity, self.rows().max(1), u32::MAX as usize)?;
-        self.plan = OnceLock::new();
+        self.derived = Derived::default();
         let kept = batch.rows().saturating_sub(capacity)..batch.rows();
         let places = Vec::from_iter(kept.map(|from| self.remember_row(batch, from, capacity)));
         self.targets.copy_rows(&places, &batch.targets);
@@ -248,7 +255,23 @@ impl Memory {
     }
 
     pub(crate) fn plan(&self) -> &Plan {
-        self.plan.get_or_init(|| Plan::new(self))
+        self.derived.plan.get_or_init(|| Plan::new(self))
+    }
+
+    pub(crate) fn index(&self) -> Option<&Index> {
+        // Not `get_or_init`: a thread that waits for a part of this work may start another query.
+        if self.derived.index.get().is_none() {
+            let _ = self.derived.index.set(Index::new(self).map(Box::new));
+        }
+        self.derived.index.get()?.as_deref()
+    }
+
+    /// The given rows, to be visited in tiles of so many.
+    pub(crate) fn select(&self, rows: &[usize], tile_entries: usize) -> Self {
+        let mut selected = Self { targets: self.targets.select(rows), ..self.without_rows() };
+        rows.iter().for_each(|&row| _ = selected.remember_row(self, row, usize::MAX));
+        selected.derived.plan = Plan::with_tiles_of(&selected, tile_entries).into();
+        selected
     }
 }
 

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, Axis, aview1};
 use rayon::prelude::*;
 
 use crate::kernel::{Block, BlockTape, Chosen, Purpose, precise_distance, row_gradient};
-use crate::{Error, Memory, Query};
+use crate::{Error, Memory, Query, pruned};
 
 /// A memory's answer to a [`Query`].
 #[derive(Debug, Clone, PartialEq)]
@@ -66,10 +66,16 @@ impl Memory {
     /// The posterior of each query. Every class's weights are summed on their own, so no class
     /// rounds to probability 0, and queries far from every row are scored in double precision.
     ///
+    /// A large memory with hard labels skips rows that move no log-probability by 6.2e-5, all together.
+    /// That is quickest for thousands of queries at a time.
+    ///
     /// # Errors
     /// If the query does not fit the memory or is not finite.
     pub fn posterior(&self, query: &Query) -> Result<Posterior, Error> {
-        Ok(self.forward(query, Purpose::Predict)?.0)
+        match self.index().filter(|_| query.hidden.is_none()) {
+            Some(index) => pruned::posterior(index, query),
+            None => Ok(self.forward(query, Purpose::Predict(None))?.0),
+        }
     }
 
     /// The posterior for training, with the tape that gives its gradient for the queries and for
@@ -97,7 +103,11 @@ impl Memory {
         ))
     }
 
-    fn forward(&self, query: &Query, purpose: Purpose) -> Result<(Posterior, Vec<BlockTape>), Error> {
+    pub(crate) fn forward(
+        &self,
+        query: &Query,
+        purpose: Purpose,
+    ) -> Result<(Posterior, Vec<BlockTape>), Error> {
         query.check(self.dimensions())?;
         InvalidSetting::check(self.targets().width() > 0, "the number of classes", "at least 1", 0)?;
         let queries = query.means.nrows();

@@ -1,13 +1,8 @@
-//! Data for indet's models: users' tables, arrays and photos ([`read`]), and named sets and
-//! pretrained weights that are found on disk, or downloaded and checked against their checksums.
+#![doc = include_str!("../README.md")]
+//!
+//! [`read`] reads users' files, and a [`Store`] has the named sets.
 //!
 //! Downloads need the `download` feature.
-//!
-//! ```no_run
-//! let digits = ip_data::Store::from_env()?.load(&"mnist:test".parse()?, &mut |_| {})?;
-//! assert_eq!(digits.rows(), 10_000);
-//! # Ok::<(), ip_data::Error>(())
-//! ```
 
 mod archives;
 mod atomic;

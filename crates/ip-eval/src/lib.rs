@@ -1,18 +1,6 @@
-//! How good any classifier's probabilities are: accuracy, the Risk Profile, proper scores,
-//! calibration and AUROC.
+#![doc = include_str!("../README.md")]
 //!
 //! Everything is computed from log-probabilities, and no probability is ever floored.
-//!
-//! ```
-//! use ip_prob::{Labels, LogProbabilities};
-//! use ndarray::array;
-//!
-//! let predicted = LogProbabilities::from_scores(array![[0.8, 0.2], [0.8, 0.2]].ln())?;
-//! let summary = ip_eval::Outcomes::new(&predicted, &Labels::new(vec![0, 1], 2)?)?.summary();
-//! assert_eq!(summary.accuracy, 0.5);
-//! assert!((summary.probability_accuracy - 0.4).abs() < 1e-12);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod calibration;
 mod outcomes;

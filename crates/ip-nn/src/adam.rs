@@ -11,6 +11,8 @@ const EPSILON: f32 = 1e-8;
 pub(crate) struct Step {
     rate: f32,
     epsilon: f32,
+    /// The share of each value that weight decay leaves.
+    kept: f32,
 }
 
 impl Step {
@@ -21,7 +23,13 @@ impl Step {
         Self {
             rate: learning_rate * (correction / warmed(MEAN_DECAY)) as f32,
             epsilon: EPSILON * correction as f32,
+            kept: 1.0,
         }
+    }
+
+    /// [`Step::new`] with decoupled weight decay, as in AdamW.
+    pub fn decaying(number: usize, learning_rate: f32, decay: f32) -> Self {
+        Self { kept: (1.0 - learning_rate * decay).max(0.0), ..Self::new(number, learning_rate) }
     }
 
     /// Moves `values` against `gradient`, and updates the moments.
@@ -41,7 +49,8 @@ impl Step {
         };
         (*means, *squares) =
             (blend(means, gradient, MEAN_DECAY)?, blend(squares, &gradient.sqr()?, SQUARE_DECAY)?);
-        values - ((&*means * f64::from(self.rate))? / (squares.sqrt()? + f64::from(self.epsilon))?)?
+        (values * f64::from(self.kept))?
+            - ((&*means * f64::from(self.rate))? / (squares.sqrt()? + f64::from(self.epsilon))?)?
     }
 
     #[inline(always)]
@@ -51,7 +60,7 @@ impl Step {
             // is far below epsilon, and adding then subtracting rounds a tiny mean to 0.
             *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient + 1e-18 - 1e-18;
             *square = SQUARE_DECAY * *square + ((1.0 - SQUARE_DECAY) * gradient * gradient + 1e-30);
-            *value -= self.rate * *mean / (square.sqrt() + self.epsilon);
+            *value = self.kept * *value - self.rate * *mean / (square.sqrt() + self.epsilon);
         }
     }
 }

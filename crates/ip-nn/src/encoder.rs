@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use ip_prob::{Inputs, Predictions, dispatch};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
@@ -44,6 +46,10 @@ pub trait Learner {
     /// # Errors
     /// If the gradient does not fit that output.
     fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error>;
+
+    /// Makes each later step also shrink the weights, by this times the learning rate. A trunk's are
+    /// left alone, and so are all those of a learner that does not implement this.
+    fn set_weight_decay(&mut self, _decay: f32) {}
 
     /// Keeps a copy of the weights as they stand.
     ///
@@ -131,9 +137,23 @@ pub fn map_encoded<T: Send>(
     inputs: &dyn Inputs,
     finish: impl Fn(Chunk) -> Result<T, Error> + Sync,
 ) -> Result<Vec<T>, Error> {
+    map_encoded_rows(encoder, inputs, 0..inputs.row_count(), finish)
+}
+
+/// [`map_encoded`] for some of the rows.
+///
+/// # Errors
+/// As that.
+pub fn map_encoded_rows<T: Send>(
+    encoder: &dyn Encoder,
+    inputs: &dyn Inputs,
+    rows: Range<usize>,
+    finish: impl Fn(Chunk) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let end = rows.end.min(inputs.row_count());
     ip_prob::Error::check_count("input columns", encoder.input_width(), inputs.width())?;
     let encode = |first: usize| {
-        let rows: Vec<usize> = (first..inputs.row_count().min(first + CHUNK_ROWS)).collect();
+        let rows: Vec<usize> = (first..end.min(first + CHUNK_ROWS)).collect();
         let batch = gather(inputs, &rows)?;
         let encoded = encoder.encode(batch.view())?;
         ip_prob::Error::check_count("rows from the encoder", rows.len(), encoded.nrows())?;
@@ -142,7 +162,7 @@ pub fn map_encoded<T: Send>(
             None => finish(Chunk { inputs: batch.view(), encoded: encoded.view() }),
         }
     };
-    let results: Vec<_> = (0..inputs.row_count()).into_par_iter().step_by(CHUNK_ROWS).map(encode).collect();
+    let results: Vec<_> = (rows.start..end).into_par_iter().step_by(CHUNK_ROWS).map(encode).collect();
     results.into_iter().collect()
 }
 

@@ -1,19 +1,10 @@
-//! The neural side of indet: a seeded [`Mlp`], a small CNN and ResNet-50 ([`Trunk`]), the one training
-//! loop ([`train`]), the [`softmax`] baseline, and the bridge to candle ([`CandleEncoder`] and the differentiable [`ops`]).
+#![doc = include_str!("../README.md")]
+//!
+//! The encoders are [`Mlp`], [`Trunk`] and [`CandleEncoder`]; [`ops`] has differentiable candle ops.
+//! [`train`] is the loop, [`softmax`] the baseline, and [`Device`] says where they run.
 //!
 //! A model is a [`Head`] over an [`Encoder`]. The same seed gives the same weights at any thread
 //! count; the number of threads is that of the current rayon pool.
-//!
-//! ```
-//! use ip_nn::{quietly, softmax};
-//! use ip_prob::{Classifier, Labels};
-//! use ndarray::array;
-//!
-//! let (inputs, labels) = (array![[-1.0f32], [-0.5], [0.5], [1.0]], Labels::new(vec![0, 0, 1, 1], 2)?);
-//! let model = softmax::Config::default().fit(&inputs, &labels, &mut quietly)?;
-//! assert_eq!(model.log_probabilities(&array![[0.8f32]])?.top_class(0), 1);
-//! # Ok::<(), ip_nn::Error>(())
-//! ```
 
 mod adam;
 mod candle;
@@ -38,7 +29,9 @@ mod workers;
 pub use candle::{Adam, CandleEncoder, ops};
 pub use conv::{Architecture, Checkpoint, Layout, Network, Trunk};
 pub use device::{Device, PlacedJointWindow, PlacedMemory, PlacedTable};
-pub use encoder::{Chunk, Encoder, Learner, encode_all, gather, map_encoded, predict_encoded, stack_rows};
+pub use encoder::{
+    Chunk, Encoder, Learner, encode_all, gather, map_encoded, map_encoded_rows, predict_encoded, stack_rows,
+};
 pub use error::Error;
 pub use keep::{Keep, remember_rows};
 pub use mlp::{Layer, Mlp, MlpLearner};

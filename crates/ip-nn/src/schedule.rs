@@ -43,10 +43,19 @@ pub struct Schedule {
     pub epochs: Option<usize>,
     /// Rows in a step.
     pub batch: usize,
-    /// Adam's first learning rate.
+    /// Adam's highest learning rate.
     pub learning_rate: f32,
     /// How that changes.
     pub decay: Decay,
+    /// The share of the steps over which it first rises from 0.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub warm_up: f32,
+    /// Each step shrinks the dense layers' weights by this times the learning rate.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub weight_decay: f32,
+    /// The share of the inputs that are set to 0 in training. The others grow to make up for them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub input_dropout: f32,
     /// The standard deviation of the noise that is added to each input in training.
     #[serde(default)]
     pub input_noise: f32,
@@ -55,6 +64,10 @@ pub struct Schedule {
     /// Where a recipe puts its built-in encoder and its head. It is not saved.
     #[serde(skip)]
     pub device: Device,
+}
+
+fn is_zero(value: &f32) -> bool {
+    *value == 0.0
 }
 
 impl Default for Schedule {
@@ -71,10 +84,24 @@ impl Schedule {
             batch: 64,
             learning_rate: 1e-3,
             decay: Decay::Constant,
+            warm_up: 0.0,
+            weight_decay: 0.0,
+            input_dropout: 0.0,
             input_noise: 0.0,
             seed: 0,
             device: Device::Cpu,
         }
+    }
+
+    /// The default with a warm-up to this learning rate, and weight decay.
+    pub fn regularised(learning_rate: f32) -> Self {
+        Self { learning_rate, warm_up: 0.1, weight_decay: 0.05, ..Self::default() }
+    }
+
+    /// The same with dropout, which suits inputs as redundant as pixels.
+    #[must_use]
+    pub fn for_pixels(self) -> Self {
+        Self { input_dropout: 0.1, ..self }
     }
 
     /// Checks every setting.
@@ -85,6 +112,9 @@ impl Schedule {
         InvalidSetting::check_range("epochs", self.epochs.unwrap_or(1), 1, 1_000_000)?;
         InvalidSetting::check_range("batch", self.batch, 1, 65_536)?;
         InvalidSetting::check_range("input_noise", self.input_noise, 0.0, 100.0)?;
+        InvalidSetting::check_range("warm_up", self.warm_up, 0.0, 0.9)?;
+        InvalidSetting::check_range("weight_decay", self.weight_decay, 0.0, 100.0)?;
+        InvalidSetting::check_range("input_dropout", self.input_dropout, 0.0, 0.9)?;
         let rate = self.learning_rate;
         InvalidSetting::check(rate > 0.0 && rate.is_finite(), "learning_rate", "finite and above 0", rate)
     }
@@ -103,6 +133,11 @@ impl Schedule {
     }
 
     pub(crate) fn rate_at(&self, step: usize, steps: usize) -> f32 {
+        let rising = (self.warm_up * steps as f32) as usize;
+        let Some(step) = step.checked_sub(rising) else {
+            return self.learning_rate * (step + 1) as f32 / rising as f32;
+        };
+        let steps = steps - rising;
         match self.decay {
             Decay::Constant => self.learning_rate,
             Decay::Cosine => {

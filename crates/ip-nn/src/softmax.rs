@@ -17,7 +17,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { hidden: vec![128, 36], schedule: Schedule::default() }
+        Self { hidden: vec![128, 36], schedule: Schedule::regularised(6e-3) }
     }
 }
 
@@ -25,6 +25,12 @@ impl Config {
     /// The baseline of the CIPNN paper's Table 3.
     pub fn paper() -> Self {
         Self { schedule: Schedule::paper(), ..Self::default() }
+    }
+
+    /// The default recipe, adapted to pixels.
+    pub fn for_images() -> Self {
+        let Self { hidden, schedule } = Self::default();
+        Self { hidden, schedule: schedule.for_pixels() }
     }
 
     /// Checks every setting.

@@ -119,6 +119,7 @@ fn run(
     let epochs = schedule.epochs_for(order.len());
     let steps = epochs * order.len().div_ceil(schedule.batch);
     let mut learner = encoder.learner();
+    learner.set_weight_decay(schedule.weight_decay);
     let (mut progress, mut first_loss) = (Progress { step: 0, steps, epoch: 0, epochs, loss: 0.0 }, None);
     let (mut worst_epoch, mut jitter) = (f32::MIN, schedule.rng(Stream::Jitter));
     'run: for epoch in 1..=epochs {
@@ -126,9 +127,13 @@ fn run(
         let mut total_loss = 0.0;
         for (rows, batches) in order.chunks(schedule.batch).zip(1u32..) {
             let step = progress.step + 1;
-            let jittered = Jittered { inputs, deviation: schedule.input_noise, seed: jitter.random() };
-            let encoded =
-                learner.forward(if schedule.input_noise > 0.0 { &jittered } else { inputs }, rows)?;
+            let jittered = Jittered {
+                inputs,
+                deviation: schedule.input_noise,
+                dropout: schedule.input_dropout,
+                seed: jitter.random(),
+            };
+            let encoded = learner.forward(&jittered, rows)?;
             let Loss { value, gradient } =
                 head.loss(encoded.view(), rows).map_err(|error| blame(step, error))?;
             if !value.is_finite() {

@@ -1,14 +1,6 @@
-//! Labelled, colour-blind-safe figures as SVG and PNG, and the HTML [`Page`] that holds them. The
-//! font is built in, so drawing needs none from the system.
+#![doc = include_str!("../README.md")]
 //!
-//! ```
-//! use ip_plot::{Axis, Chart, Series};
-//!
-//! let series = vec![Series::line("squares", 0, vec![(0.0, 0.0), (1.0, 1.0), (2.0, 4.0)])];
-//! let chart = Chart { title: "Growth".into(), x: Axis::new("x", 0.0..2.0), y: Axis::new("y", 0.0..4.0), series };
-//! assert!(chart.draw()?.png()?.starts_with(b"\x89PNG"));
-//! # Ok::<(), ip_plot::Error>(())
-//! ```
+//! A [`Chart`] draws a [`Figure`], and a [`Page`] holds several.
 
 mod axis;
 mod chart;

@@ -1,15 +1,4 @@
-//! What every indet model shares: labels, input rows, log-probabilities, the classifier trait and
-//! vector maths.
-//!
-//! ```
-//! use ip_prob::LogProbabilities;
-//! use ndarray::array;
-//!
-//! let predicted = LogProbabilities::from_scores(array![[-1000.0, -1001.0]])?;
-//! assert_eq!(predicted.top_class(0), 0);
-//! assert!((predicted.probabilities().sum() - 1.0).abs() < 1e-12);
-//! # Ok::<(), ip_prob::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod classifier;
 mod error;

@@ -35,9 +35,17 @@ pub struct Options {
     #[arg(long, value_name = "ROWS", help_heading = "Training")]
     batch: Option<usize>,
 
-    /// Adam's first learning rate
+    /// Adam's highest learning rate
     #[arg(long, value_name = "RATE", help_heading = "Training")]
     learning_rate: Option<f32>,
+
+    /// What a step shrinks the weights by, over the learning rate
+    #[arg(long, value_name = "D", help_heading = "Training")]
+    weight_decay: Option<f32>,
+
+    /// The share of the inputs that are set to 0
+    #[arg(long, value_name = "SHARE", help_heading = "Training")]
+    input_dropout: Option<f32>,
 
     /// The standard deviation of the noise added to each input
     #[arg(long, value_name = "SD", help_heading = "Training")]
@@ -66,6 +74,10 @@ pub struct Options {
     /// The regulariser's weight
     #[arg(long, value_name = "B", help_heading = "Posterior")]
     beta: Option<f32>,
+
+    /// The weight of the loss that gives each class a latent axis, if there are enough
+    #[arg(long, value_name = "W", help_heading = "Posterior")]
+    anchor: Option<f32>,
 
     /// The least that a density, or an IPNN's count, is taken to be during training
     #[arg(long, value_name = "E", help_heading = "Posterior")]
@@ -126,9 +138,9 @@ impl Options {
             Kind::Ipnn => Settings::Ipnn(if paper { ipnn::Config::paper() } else { Default::default() }),
             Kind::Coupled if paper => Settings::Coupled(coupled::Config::paper()),
             Kind::Coupled => Settings::Coupled(Default::default()),
-            Kind::Softmax => {
-                Settings::Softmax(if paper { softmax::Config::paper() } else { Default::default() })
-            }
+            Kind::Softmax if paper => Settings::Softmax(softmax::Config::paper()),
+            Kind::Softmax if images => Settings::Softmax(softmax::Config::for_images()),
+            Kind::Softmax => Settings::Softmax(Default::default()),
         };
         let mut settings = encoder.adapt(recipe, paper);
         if let Some((hidden, schedule)) = settings.network_mut() {
@@ -156,6 +168,8 @@ impl Options {
         take(&mut self.hidden, hidden);
         take(&mut self.epochs, &mut schedule.epochs);
         take(&mut self.batch, &mut schedule.batch);
+        take(&mut self.weight_decay, &mut schedule.weight_decay);
+        take(&mut self.input_dropout, &mut schedule.input_dropout);
         take(&mut self.input_noise, &mut schedule.input_noise);
         take(&mut self.learning_rate, &mut schedule.learning_rate);
     }
@@ -177,10 +191,11 @@ impl Options {
 
     fn take_cipnn(
         &mut self,
-        cipnn::Config { latent, memory, keep, gamma, beta, epsilon, .. }: &mut cipnn::Config,
+        cipnn::Config { latent, memory, keep, gamma, beta, epsilon, anchor, .. }: &mut cipnn::Config,
     ) {
         self.take_posterior(latent, memory, keep, gamma, beta);
         take(&mut self.epsilon, epsilon);
+        take(&mut self.anchor, anchor);
     }
 
     fn take_ipnn(&mut self, config: &mut ipnn::Config) {

@@ -7,6 +7,7 @@ use super::classes::{Clamp, DrawMean, mass_gradient};
 use super::gradient::{Chosen, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
 use super::lanes::{from_lanes, to_lanes};
 use super::noise::Noise;
+use super::pruning::Index;
 use super::sweep::{Record, Recorded, Sweep, Sweeper};
 use super::{sparse_slopes, wide};
 use crate::{MAX_LOG_VAR, Memory, Query, Targets};
@@ -23,7 +24,7 @@ const LEAST_GRADIENT: f32 = 1e-20;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Purpose<'a> {
-    Predict,
+    Predict(Option<&'a Index>),
     Train { epsilon: f64, chosen: &'a Chosen },
 }
 
@@ -61,7 +62,7 @@ impl Block<'_, '_> {
         let (memory, plan) = (self.memory, self.memory.plan());
         let rows = self.first..self.first + values.nrows();
         let (training, epsilon, allowance) = match self.purpose {
-            Purpose::Predict => (false, 0.0, 0.0),
+            Purpose::Predict(_) => (false, 0.0, 0.0),
             Purpose::Train { epsilon, .. } => (true, epsilon, TRAINING_BITS_PER_DIMENSION),
         };
         let mut mean = match memory.targets() {
@@ -71,11 +72,12 @@ impl Block<'_, '_> {
         let id_bits = |ids: &[u32], lane: usize| f32::from_bits(ids[(rows.start + lane).min(rows.end - 1)]);
         let sweeper = Sweeper {
             memory,
+            index: if let Purpose::Predict(index) = self.purpose { index } else { None },
             used_lanes: rows.len(),
             hidden: self.query.hidden.map(|ids| Lanes(std::array::from_fn(|lane| id_bits(ids, lane)))),
             record: match (self.purpose, &mean) {
                 (_, Mean::OfShares(_)) => Record::Weights,
-                (Purpose::Predict, _) => Record::Nothing,
+                (Purpose::Predict(_), _) => Record::Nothing,
                 // Whichever is smaller.
                 (Purpose::Train { chosen, .. }, _)
                     if plan.tiles.len() * memory.dimensions() <= plan.entries.len() =>

@@ -39,7 +39,7 @@ fn clamped<S: Simd>(log_posterior: Vector<S>, floor: Vector<S>) -> Vector<S> {
 
 /// The running mean of each class's probability over draws, as `sum * exp(peak) / draws`.
 #[derive(Debug)]
-pub(super) struct DrawMean {
+pub(crate) struct DrawMean {
     peaks: Vec<Lanes>,
     sums: Vec<Lanes>,
 }
@@ -50,16 +50,19 @@ impl DrawMean {
     }
 
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, sweep: &Sweep, clamp: Clamp) {
+    pub(super) fn add<S: Simd>(&mut self, simd: S, sweep: &Sweep, clamp: Clamp) {
         let floor = clamp.floor(simd, sweep);
-        for ((peak, sum), &log_posterior) in
-            self.peaks.iter_mut().zip(&mut self.sums).zip(&sweep.log_posterior)
-        {
-            let (old, value) = (Vector::new(simd, *peak), clamped(Vector::new(simd, log_posterior), floor));
-            let new = old.max(value);
-            *sum = ((old - new).exp() * *sum + (value - new).exp()).lanes;
-            *peak = new.lanes;
+        for (class, &log_posterior) in sweep.log_posterior.iter().enumerate() {
+            self.add_at(class, clamped(Vector::new(simd, log_posterior), floor));
         }
+    }
+
+    #[inline(always)]
+    pub fn add_at<S: Simd>(&mut self, place: usize, log_probability: Vector<S>) {
+        let old = log_probability.filled(0.0) + self.peaks[place];
+        let new = old.max(log_probability);
+        self.sums[place] = ((old - new).exp() * self.sums[place] + (log_probability - new).exp()).lanes;
+        self.peaks[place] = new.lanes;
     }
 
     #[inline(always)]

@@ -7,8 +7,11 @@ mod block;
 mod classes;
 mod gradient;
 mod lanes;
+mod mass;
+mod neighbours;
 mod noise;
 mod plan;
+mod pruning;
 mod scores;
 mod shape;
 mod sparse_slopes;
@@ -16,9 +19,12 @@ mod sweep;
 mod wide;
 
 pub(crate) use block::{Block, BlockTape, Purpose};
+pub(crate) use classes::DrawMean;
 pub(crate) use gradient::{Chosen, row_gradient};
+pub(crate) use neighbours::sort_into_leaves;
 pub(crate) use noise::Noise;
 pub(crate) use plan::Plan;
+pub(crate) use pruning::Index;
 pub(crate) use scores::precise_distance;
 pub(crate) use shape::Shape;
 

@@ -18,6 +18,10 @@ pub(super) struct Entry {
     pub height: f32,
 }
 
+impl Entry {
+    pub const PADDING: Self = Self { row: 0, height: f32::NEG_INFINITY };
+}
+
 /// Entries of one class, in whole groups of [`ROWS_AT_ONCE`]; the padding weighs nothing.
 #[derive(Debug, Clone)]
 pub(super) struct Tile {
@@ -40,6 +44,10 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(memory: &Memory) -> Self {
+        Self::with_tiles_of(memory, TILE_ENTRIES)
+    }
+
+    pub fn with_tiles_of(memory: &Memory, tile_entries: usize) -> Self {
         let classes = match memory.targets() {
             Targets::Wide(_) => 1,
             labels => labels.width(),
@@ -50,15 +58,15 @@ impl Plan {
         let (mut tiles, mut next, mut total) = (Vec::new(), Vec::with_capacity(classes), 0);
         for (class, count) in counts.into_iter().enumerate() {
             let end = total + count.next_multiple_of(ROWS_AT_ONCE);
-            let tile = |start: usize| Tile { class, entries: start..end.min(start + TILE_ENTRIES) };
-            tiles.extend((total..end).step_by(TILE_ENTRIES).map(tile));
+            let tile = |start: usize| Tile { class, entries: start..end.min(start + tile_entries) };
+            tiles.extend((total..end).step_by(tile_entries).map(tile));
             next.push(total);
             total = end;
         }
 
         let (log_peaks, heaviest) = (memory.log_peaks(), largest(memory.log_peaks()));
         let (reaches, expanded) = (memory.reaches(), largest(memory.reaches()) <= MOST_EXPANDED_REACH);
-        let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
+        let mut entries = vec![Entry::PADDING; total];
         for_each_vote(memory.targets(), |row, class, log_share| {
             let height =
                 (log_peaks[row] + log_share - heaviest) * LOG2_E - if expanded { reaches[row] } else { 0.0 };

@@ -5,7 +5,9 @@ use std::f32::consts::LN_2;
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
 use super::gradient::{Chosen, add_slopes};
+use super::mass::{Mass, exponentiate};
 use super::plan::{Plan, TILE_ENTRIES};
+use super::pruning::Index;
 use super::scores::{Rescored, hide, score};
 use crate::Memory;
 
@@ -38,6 +40,8 @@ impl Recorded {
 /// How a block of queries is swept, whatever the draw.
 pub(super) struct Sweeper<'a> {
     pub memory: &'a Memory,
+    /// Set if tiles may be skipped. `memory` is then its own.
+    pub index: Option<&'a Index>,
     /// Lanes that hold a query; the others repeat the last.
     pub used_lanes: usize,
     /// The `u32` bits of each lane's identity.
@@ -59,49 +63,35 @@ pub(super) struct Sweep {
     pub log_density: [f64; LANES],
 }
 
-/// A sum of weights: `sum * 2^peak`. The peak is up to one bit below the best score.
-#[derive(Clone, Copy)]
-struct Mass {
-    peak: Lanes,
-    sum: Lanes,
-}
-
-impl Mass {
-    /// The peak is finite, so that subtracting it from a score never gives NaN.
-    const NONE: Self = Self { peak: Lanes([f32::MIN; LANES]), sum: Lanes([0.0; LANES]) };
-
-    /// What rescales this mass's terms to the peak of a `whole` that includes it.
-    #[inline(always)]
-    fn scale_within<S: Simd>(&self, simd: S, whole: &Self) -> Vector<S> {
-        (Vector::new(simd, self.peak) - whole.peak).exp2_from(Vector::splat(simd, 0.0))
-    }
-
-    #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, part: &Self) {
-        let mut whole =
-            Self { peak: Vector::new(simd, self.peak).max(Vector::new(simd, part.peak)).lanes, ..*self };
-        whole.sum =
-            (self.scale_within(simd, &whole) * self.sum + part.scale_within(simd, &whole) * part.sum).lanes;
-        *self = whole;
-    }
-
-    /// The sum as a divisor. It is at least 1 already, unless no row is visible.
-    #[inline(always)]
-    fn divisor<S: Simd>(&self, simd: S) -> Vector<S> {
-        Vector::new(simd, self.sum).max(Vector::splat(simd, 1.0))
-    }
-}
-
 impl Sweeper<'_> {
     #[inline(always)]
     pub fn sweep<S: Simd>(&self, simd: S, points: Vec<Lanes>) -> Sweep {
         let plan = self.memory.plan();
         let mut far: Vec<Rescored> = Vec::new();
+        let near = match self.index {
+            Some(index) => Some(outlined(
+                simd,
+                #[inline(always)]
+                || index.class_masses(simd, &points),
+            )),
+            None => None,
+        };
         loop {
-            let (tiles, recorded) = self.weigh_tiles(simd, &points, &far);
+            let (tiles, recorded) = match near.is_some() && far.is_empty() {
+                true => (Vec::new(), Recorded::Weights(Vec::new())),
+                false => self.weigh_tiles(simd, &points, &far),
+            };
             let (mut classes, mut total) = (vec![Mass::NONE; plan.classes], Mass::NONE);
             for (tile, mass) in plan.tiles.iter().zip(&tiles) {
                 classes[tile.class].add(simd, mass);
+            }
+            if let Some(near) = &near {
+                // A distant query needs every tile, which must not change its neighbours' bits.
+                let mut is_near = Vector::splat(simd, 1.0);
+                far.iter().for_each(|rescored| is_near.lanes.0[rescored.lane] = 0.0);
+                for (class, near) in classes.iter_mut().zip(near) {
+                    class.take_where(is_near, near);
+                }
             }
             for class in &classes {
                 total.add(simd, class);
@@ -180,26 +170,6 @@ impl Sweeper<'_> {
         }
         (masses, recorded)
     }
-}
-
-/// Turns a tile's scores into weights, the largest of which is from 1 to 2.
-#[inline(always)]
-fn exponentiate<S: Simd>(simd: S, peak: Vector<S>, scores: &mut [Lanes]) -> Mass {
-    // A whole-number peak is subtracted for free. A huge one needs a pass of its own.
-    let zero = peak.filled(0.0);
-    let huge = peak.if_above(peak.filled(-1e6), zero, peak);
-    if huge.lanes != Lanes::default() {
-        for score in &mut *scores {
-            *score = (zero - huge + *score).lanes;
-        }
-    }
-    let (base, mut sum) = ((peak - huge - 0.5).round(), zero);
-    for score in scores {
-        let weight = Vector::new(simd, *score).exp2_from(base);
-        sum = sum + weight;
-        *score = weight.lanes;
-    }
-    Mass { peak: (huge + base).lanes, sum: sum.lanes }
 }
 
 #[inline(always)]

@@ -4,4 +4,5 @@
 mod behaviour;
 mod oracle;
 mod properties;
+mod pruning;
 mod reference;

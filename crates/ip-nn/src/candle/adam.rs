@@ -13,6 +13,8 @@ const TASK_VALUES: usize = 16_384;
 #[derive(Debug)]
 pub struct Adam {
     variables: Vec<(Var, Moments)>,
+    /// Each step also shrinks the variables, by this times the learning rate. It starts at 0.
+    pub weight_decay: f32,
 }
 
 #[derive(Debug)]
@@ -29,7 +31,7 @@ impl Adam {
             let zeros = vec![0.0; variable.elem_count()];
             (variable, Moments { means: zeros.clone(), squares: zeros, steps: 0 })
         };
-        Self { variables: variables.into_iter().map(with_moments).collect() }
+        Self { variables: variables.into_iter().map(with_moments).collect(), weight_decay: 0.0 }
     }
 
     /// Updates every variable that has a gradient.
@@ -40,8 +42,10 @@ impl Adam {
         for (variable, moments) in &mut self.variables {
             if let Some(gradient) = gradients.get(variable) {
                 moments.steps += 1;
-                let update =
-                    Update { step: Step::new(moments.steps, learning_rate), moments: RefCell::new(moments) };
+                let update = Update {
+                    step: Step::decaying(moments.steps, learning_rate, self.weight_decay),
+                    moments: RefCell::new(moments),
+                };
                 variable.inplace_op2(&gradient.contiguous()?, &update)?;
             }
         }

@@ -65,6 +65,10 @@ impl<M: Module + Send + Sync> Learner for Autograd<'_, M> {
         Ok(self.adam.step(&scalar_op("head", &encoded, 0.0, gradient)?.backward()?, learning_rate)?)
     }
 
+    fn set_weight_decay(&mut self, decay: f32) {
+        self.adam.weight_decay = decay;
+    }
+
     fn save(&mut self) -> Result<(), Error> {
         self.saved = self
             .encoder

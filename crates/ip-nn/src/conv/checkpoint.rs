@@ -84,6 +84,10 @@ impl<L: Resumable> Learner for Journalled<'_, L> {
         }
     }
 
+    fn set_weight_decay(&mut self, decay: f32) {
+        self.learner.set_weight_decay(decay);
+    }
+
     fn save(&mut self) -> Result<(), Error> {
         self.learner.save()
     }

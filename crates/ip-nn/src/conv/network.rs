@@ -105,6 +105,10 @@ impl Learner for Together<'_> {
         Ok(())
     }
 
+    fn set_weight_decay(&mut self, decay: f32) {
+        self.top.set_weight_decay(decay);
+    }
+
     fn save(&mut self) -> Result<(), Error> {
         self.saved = Some(self.with_state(|state| state.iter().map(|part| part.to_vec()).collect())?);
         Ok(())

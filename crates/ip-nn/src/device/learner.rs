@@ -24,13 +24,23 @@ pub(crate) struct DeviceLearner<'a> {
     /// The weights as the last output depends on them, and that output.
     pending: Option<(Vec<Tensor>, Tensor)>,
     steps: usize,
+    weight_decay: f32,
 }
 
 impl<'a> DeviceLearner<'a> {
     pub fn new(trunk: Option<&'a mut Trunk>, top: &'a mut Mlp) -> Self {
         let placed = trunk.iter().map(|trunk| &trunk.placement).chain([&top.placement]);
         let weights = placed.flat_map(|placement| placement.tensors.iter().cloned()).collect();
-        Self { trunk, top, weights, moments: Vec::new(), saved: None, pending: None, steps: 0 }
+        Self {
+            trunk,
+            top,
+            weights,
+            moments: Vec::new(),
+            saved: None,
+            pending: None,
+            steps: 0,
+            weight_decay: 0.0,
+        }
     }
 
     fn trunk_tensors(&self) -> usize {
@@ -92,11 +102,12 @@ impl Learner for DeviceLearner<'_> {
         let gradients = (upload(gradient.view(), output.device())? * output)?.sum_all()?.backward()?;
         self.start_moments()?;
         self.steps += 1;
-        let last_layer = tracked.len() - 2;
+        let (first_layer, last_layer) = (self.trunk_tensors(), tracked.len() - 2);
         for (index, (weights, moments)) in self.weights.iter_mut().zip(&mut self.moments).enumerate() {
             if let Some(gradient) = gradients.get(&tracked[index]).filter(|_| tracked[index].is_variable()) {
                 let gain = if index < last_layer { 1.0 } else { self.top.output_gain };
-                *weights = Step::new(self.steps, learning_rate * gain).moved(
+                let decay = if index < first_layer { 0.0 } else { self.weight_decay };
+                *weights = Step::decaying(self.steps, learning_rate * gain, decay).moved(
                     weights,
                     &gradient.detach(),
                     moments,
@@ -104,6 +115,10 @@ impl Learner for DeviceLearner<'_> {
             }
         }
         Ok(())
+    }
+
+    fn set_weight_decay(&mut self, decay: f32) {
+        self.weight_decay = decay;
     }
 
     fn save(&mut self) -> std::result::Result<(), Error> {

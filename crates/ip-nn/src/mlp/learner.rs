@@ -33,6 +33,7 @@ pub struct MlpLearner<'a> {
     means: Mlp,
     squares: Mlp,
     pub(crate) steps: usize,
+    weight_decay: f32,
     saved: Option<Mlp>,
     inputs: Array2<f32>,
     /// Each layer's output for the last batch.
@@ -57,6 +58,7 @@ impl<'a> MlpLearner<'a> {
             means: zeros.clone(),
             squares: zeros,
             steps: 0,
+            weight_decay: 0.0,
             saved: None,
             inputs: Array2::zeros((0, 0)),
             outputs: Vec::new(),
@@ -128,7 +130,11 @@ impl<'a> MlpLearner<'a> {
         let layers = self.network.layers.iter_mut().zip(&mut self.means.layers).zip(&mut self.squares.layers);
         let mut tasks = Vec::new();
         for (((layer, means), squares), (inputs, slope)) in layers.zip(layer_inputs.zip(&slopes)) {
-            let step = Step::new(steps, if layer.relu { learning_rate } else { learning_rate * gain });
+            let step = Step::decaying(
+                steps,
+                if layer.relu { learning_rate } else { learning_rate * gain },
+                self.weight_decay,
+            );
             let weights = (inputs, [&mut layer.weights, &mut means.weights, &mut squares.weights]);
             for (inputs, matrices) in
                 [weights, (ones.view(), [&mut layer.bias, &mut means.bias, &mut squares.bias])]
@@ -199,6 +205,10 @@ impl Learner for MlpLearner<'_> {
         self.backward(gradient.view())?;
         self.step(learning_rate);
         Ok(())
+    }
+
+    fn set_weight_decay(&mut self, decay: f32) {
+        self.weight_decay = decay;
     }
 
     fn save(&mut self) -> Result<(), Error> {

@@ -32,7 +32,7 @@ impl AutoConfig {
     pub fn for_images() -> Self {
         Self {
             coupled: coupled::Config { covariance: coupled::Covariance::Diagonal, ..Default::default() },
-            cipnn: Default::default(),
+            cipnn: cipnn::Config::for_images(),
         }
     }
 

@@ -73,6 +73,9 @@ impl EncoderKind {
 
     /// Changes a recipe's dense layers and schedule to those that go with this encoder.
     pub fn adapt(self, mut settings: Settings, paper: bool) -> Settings {
+        if let Some((_, schedule)) = settings.network_mut().filter(|_| self != Self::Mlp) {
+            schedule.input_dropout = 0.0;
+        }
         match (self, settings.network_mut()) {
             (Self::Cnn, Some((hidden, _))) => *hidden = vec![128],
             (Self::Frozen, Some((hidden, _))) if paper => hidden.clear(),

@@ -7,12 +7,12 @@ use ip_pipeline::Settings;
 use crate::reproduce::lab::{Cost, Lab};
 use crate::reproduce::section::{Cell, Section, Table};
 
-/// Each model's name, and its settings under the paper's recipe and under the default one.
+/// Each model's name, and its settings under the paper's recipe and under the default one for images.
 pub fn models() -> [(&'static str, [Settings; 2]); 3] {
     [
-        ("CIPNN", [cipnn::Config::paper(), Default::default()].map(Settings::Cipnn)),
+        ("CIPNN", [cipnn::Config::paper(), cipnn::Config::for_images()].map(Settings::Cipnn)),
         ("IPNN", [ipnn::Config::paper(), Default::default()].map(Settings::Ipnn)),
-        ("Softmax", [softmax::Config::paper(), Default::default()].map(Settings::Softmax)),
+        ("Softmax", [softmax::Config::paper(), softmax::Config::for_images()].map(Settings::Softmax)),
     ]
 }
 
@@ -57,11 +57,16 @@ pub fn digits(lab: &Lab) -> Result<Section> {
     let (data, seeds) = (lab.data("mfeat")?, lab.seeds(Cost::Seconds));
     let mut section = Section::new("The bundled digits");
     section.text(format!(
-        "All 649 columns of Multiple Features, with the default recipe: the first 100 rows of each digit to train, and the \
+        "All 649 columns of Multiple Features, with the default recipe for tables: the first 100 rows of each digit to train, and the \
          other 100 to test. Seeds: {seeds}. The CIPNN paper does not use this set."
     ));
     let mut table = Table::new(["Model", "Accuracy", "Probability accuracy"]);
-    for (model, [_, default]) in models() {
+    let models = [
+        ("CIPNN", Settings::Cipnn(cipnn::Config::for_tables())),
+        ("IPNN", Settings::Ipnn(Default::default())),
+        ("Softmax", Settings::Softmax(Default::default())),
+    ];
+    for (model, default) in models {
         let runs = lab.scores(&data, &[(default, seeds)])?.remove(0);
         table.rows.push(vec![
             model.into(),

@@ -51,7 +51,7 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
         ));
     }
     for &(latent, published, cost) in cipnn_sizes {
-        let recipes = [cipnn::Config { memory: 500, ..cipnn::Config::paper() }, Default::default()];
+        let recipes = [cipnn::Config { memory: 500, ..cipnn::Config::paper() }, cipnn::Config::for_images()];
         let recipes = recipes.map(|config| Settings::Cipnn(cipnn::Config { latent, ..config }));
         rows.push((
             "CIPNN",

@@ -29,7 +29,7 @@ fn begin(
     ));
     let wide = cipnn::Config { hidden: cipae::Config::paper().hidden, ..config.clone() };
     let mut rows = vec![
-        ("Default", cipnn::Config { latent, ..Default::default() }, quick),
+        ("Default", cipnn::Config { latent, ..cipnn::Config::for_images() }, quick),
         ("Paper's", config, quick),
         ("Paper's", wide.clone(), quick),
     ];

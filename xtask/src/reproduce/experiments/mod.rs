@@ -1,5 +1,6 @@
 //! The experiments. To add one, write a function from a [`Lab`] to a [`Section`] and list it here.
 
+mod against_softmax;
 mod auto_encoders;
 mod classifiers;
 mod coin_toss;
@@ -55,6 +56,10 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment::new(photos::NAMES[3], photos::figure_9d),
     Experiment::new("clustering", discrete::clustering),
     Experiment::new(discrete::BINARY_TO_DECIMAL, discrete::binary_to_decimal),
+    Experiment {
+        slow_cells: &[against_softmax::ABLATION],
+        ..Experiment::new("against-softmax", against_softmax::run)
+    },
     Experiment::new("coupled-table-1", coupled_paper::run),
     Experiment::new("coupled-defaults", coupled_defaults::run),
 ];
