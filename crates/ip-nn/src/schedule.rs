@@ -34,6 +34,8 @@ pub enum Decay {
     Constant,
     /// Half a cosine, down to 0 after the last step.
     Cosine,
+    /// In a straight line, down to 0 after the last step.
+    Linear,
 }
 
 /// The settings of the training loop.
@@ -93,9 +95,9 @@ impl Schedule {
         }
     }
 
-    /// The default with a warm-up to this learning rate, and weight decay.
+    /// A warm-up to this learning rate and a straight way down, with weight decay.
     pub fn regularised(learning_rate: f32) -> Self {
-        Self { learning_rate, warm_up: 0.1, weight_decay: 0.05, ..Self::default() }
+        Self { learning_rate, decay: Decay::Linear, warm_up: 0.1, weight_decay: 0.05, ..Self::default() }
     }
 
     /// The same with dropout, which suits inputs as redundant as pixels.
@@ -140,6 +142,7 @@ impl Schedule {
         let steps = steps - rising;
         match self.decay {
             Decay::Constant => self.learning_rate,
+ Decay::Linear => self.learning_rate * (1.0 - step as f32 / steps as f32),
             Decay::Cosine => {
                 self.learning_rate * 0.5 * (1.0 + (std::f32::consts::PI * step as f32 / steps as f32).cos())
             }

@@ -14,7 +14,7 @@ use crate::{Description, Error, Pipeline};
 use tensors::Tensors;
 
 /// The version of the files that are written, and the newest that can be read.
-pub const FORMAT_VERSION: u64 = 2;
+pub const FORMAT_VERSION: u64 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Header<D> {

@@ -106,7 +106,7 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
         ("N = 10, T = 256, gamma 0.85; self hidden", |config, ours| {
             *config = Config { anchor: 0.0, schedule: Schedule::paper(), ..ours.clone() }
         }),
-        ("Warm-up and cosine decay", |config, ours| {
+        ("Warm-up and linear decay", |config, ours| {
             config.schedule = Schedule { weight_decay: 0.0, input_dropout: 0.0, ..ours.schedule.clone() }
         }),
         ("Weight decay", |config, ours| config.schedule.weight_decay = ours.schedule.weight_decay),
