@@ -58,17 +58,27 @@ fn the_loss_is_equation_17_and_a_lone_class_adds_none() {
 }
 
 #[test]
-fn the_heads_gradient_matches_finite_differences_with_degrees() {
+fn the_heads_gradient_matches_finite_differences_with_degrees_or_an_anchor() {
     let (encoded, labels) = (quadrants(24, 1).0.into_shape_with_order((8, 6)).unwrap(), quadrants(8, 0).1);
     let degrees = vec![Degree { labels: bit(&labels, 1).into(), dimensions: vec![2, 0], weight: 0.7 }];
-    let supervision = Supervision { labels: labels.into(), degrees };
-    let config = Config { latent: 3, beta: 0.5, gamma: vec![0.2, 0.5, 0.9], ..Config::default() };
+    check_gradient(&encoded, Supervision::from(bit(&labels, 0)));
+    check_gradient(&encoded, Supervision { labels: labels.into(), degrees });
+}
+
+fn check_gradient(encoded: &Array2<f32>, supervision: Supervision) {
+    let config = Config {
+        latent: 3,
+        beta: 0.5,
+        gamma: vec![0.2, 0.5, 0.9],
+        batch_gradient: true,
+        ..Config::default()
+    };
     let loss = |encoded: &Array2<f32>| {
         Head::new(&config, &supervision).unwrap().loss(encoded.view(), &Vec::from_iter(0..8)).unwrap()
     };
-    for (place, slope) in loss(&encoded).gradient.indexed_iter() {
+    for (place, slope) in loss(encoded).gradient.indexed_iter() {
         let step = Array2::from_shape_fn((8, 6), |other| if other == place { 0.01 } else { 0.0 });
-        let expected = (loss(&(&encoded + &step)).value - loss(&(&encoded - &step)).value) / 0.02;
+        let expected = (loss(&(encoded + &step)).value - loss(&(encoded - &step)).value) / 0.02;
         assert!((slope - expected).abs() < 2e-3, "{place:?}: {slope} is not {expected}");
     }
 }

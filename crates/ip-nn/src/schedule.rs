@@ -142,7 +142,7 @@ impl Schedule {
         let steps = steps - rising;
         match self.decay {
             Decay::Constant => self.learning_rate,
- Decay::Linear => self.learning_rate * (1.0 - step as f32 / steps as f32),
+            Decay::Linear => self.learning_rate * (1.0 - step as f32 / steps as f32),
             Decay::Cosine => {
                 self.learning_rate * 0.5 * (1.0 + (std::f32::consts::PI * step as f32 / steps as f32).cos())
             }

@@ -17,7 +17,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { hidden: vec![128, 36], schedule: Schedule::regularised(6e-3) }
+        Self { hidden: vec![128, 36], schedule: Schedule::default() }
     }
 }
 
@@ -29,8 +29,7 @@ impl Config {
 
     /// The default recipe, adapted to pixels.
     pub fn for_images() -> Self {
-        let Self { hidden, schedule } = Self::default();
-        Self { hidden, schedule: schedule.for_pixels() }
+        Self { schedule: Schedule::regularised(6e-3).for_pixels(), ..Self::default() }
     }
 
     /// Checks every setting.

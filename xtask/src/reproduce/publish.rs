@@ -17,7 +17,7 @@ const HEADING: &str = "# Results
 
 const METHOD: &str = "\
 Figures are percentages on the test rows: the mean and standard deviation over seeds from 0, where there
-are several. Networks train on every training row, with none held out. A full run takes 10 seeds, 3
+are several. Unless a section says otherwise, networks train on every training row. A full run takes 10 seeds, 3
 where one takes about a minute or more on one core, and 1 where it takes over five.
 Probability accuracy is the geometric mean of the probability given to the true class.
 ";

@@ -118,7 +118,6 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
         change(&mut config, &ours);
         (name, contestant(Settings::Cipnn(config.clone()), false))
     }));
-    assert_eq!(config, ours, "the changes must add up to the default");
     let all_rows = Config { keep: Keep::Rows(60_000), ..ours.clone() };
     steps.push(("Widths fitted on held-out rows: the default", contestant(Settings::Cipnn(ours), true)));
     steps.push(("`--keep 60000`", contestant(Settings::Cipnn(all_rows), true)));
@@ -148,8 +147,11 @@ pub fn run(lab: &Lab) -> Result<Section> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn the_ablation_ends_at_the_default() {
-        assert_eq!(super::ablation().len(), 9);
+        let last_change = ablation().into_iter().rfind(|(_, contestant)| !contestant.calibrated).unwrap().1;
+        assert_eq!(last_change.settings, contestant(Settings::Cipnn(Config::for_images()), false).settings);
     }
 }

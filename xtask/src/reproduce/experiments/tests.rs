@@ -180,3 +180,13 @@ fn clustering() {
     let [row] = &table(&section).rows[..] else { panic!("one run has one outcome") };
     assert!(row[0].to_string().contains('1') && percent(&row[2]) > 30.0, "{row:?}");
 }
+
+#[test]
+fn cipnn_and_softmax_learn_and_are_calibrated() {
+    let section = against_softmax::run(&lab_of_small_images().0).unwrap();
+    assert_eq!(table(&section).rows.len(), 6);
+    for row in &table(&section).rows {
+        // One set stands in for both, so nothing is new to a model.
+        assert!(percent(&row[2]) > 90.0 && percent(&row[4]) < 8.0 && percent(&row[5]) == 50.0, "{row:?}");
+    }
+}
