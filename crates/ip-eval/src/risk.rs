@@ -3,7 +3,7 @@
 use coupled::algebra::ln_from_log;
 use coupled::information::log_generalised_mean;
 use ip_prob::InvalidSetting;
-use rand::{Rng, SeedableRng};
+use rand::{RngCore, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -65,7 +65,8 @@ impl Outcomes<'_> {
             (self.log_true.len(), Vec::from_iter(self.log_true.iter().map(|&log| ln_from_log(log, kappa))));
         let resample = |index: usize| {
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(bootstrap.seed.rotate_left(32) ^ index as u64);
-            let picks = (0..rows).map(move |_| rng.random_range(0..rows));
+            // Scaling is several times as quick as an exactly uniform pick, and off by rows / 2^64.
+            let picks = (0..rows).map(move |_| ((u128::from(rng.next_u64()) * rows as u128) >> 64) as usize);
             // The mean of coupled logarithms is quick, and exact unless it overflows or cancels.
             match picks.clone().map(|row| terms[row]).sum::<f64>() / rows as f64 {
                 mean if mean.is_finite() && kappa * mean > -0.999 => coupled::algebra::exp(mean, kappa),

@@ -16,7 +16,7 @@ impl LogProbabilities {
         for (index, mut row) in scores.rows_mut().into_iter().enumerate() {
             // Two steps, because beside a huge peak the logarithm of the sum would round away.
             row -= row.fold(f64::NEG_INFINITY, |peak, &score| peak.max(score));
-            let log_total = row.iter().map(|score| score.exp()).sum::<f64>().ln();
+            let log_total = row.iter().copied().map(weight).sum::<f64>().ln();
             if !log_total.is_finite() {
                 return Err(Error::NoFiniteScore { row: index + 1 });
             }
@@ -70,13 +70,19 @@ impl LogProbabilities {
     }
 }
 
+/// A term of a sum that also has a 1. Those that cannot show in it are the slowest to compute.
+#[inline]
+fn weight(log: f64) -> f64 {
+    if log < -60.0 { 0.0 } else { log.exp() }
+}
+
 /// `ln(sum(exp(values)))` without overflow; minus infinity for no values.
 pub fn log_sum_exp(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let peak = values.clone().fold(f64::NEG_INFINITY, f64::max);
     if peak.is_infinite() {
         return peak;
     }
-    peak + values.map(|value| (value - peak).exp()).sum::<f64>().ln()
+    peak + values.map(|value| weight(value - peak)).sum::<f64>().ln()
 }
 
 #[cfg(test)]

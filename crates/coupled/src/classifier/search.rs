@@ -20,6 +20,9 @@ const FOLDS: usize = 5;
 /// Enough held-out rows to tell three parameters apart.
 const VALIDATION_ROWS: usize = 4000;
 
+/// With many classes, the most held-out rows times classes, down to a quarter of those rows.
+const VALIDATION_VALUES: usize = 1_000_000;
+
 const MARGIN: f64 = 1e-8;
 const BLENDS: [f64; 10] = [0.0, 0.01, 0.03, 0.1, 0.25, 0.45, 0.65, 0.8, 0.92, 1.0];
 const SHRINKAGES: [f64; 11] = [1e-6, 1e-4, 1e-3, 0.004, 0.015, 0.04, 0.1, 0.2, 0.35, 0.55, 0.8];
@@ -96,8 +99,9 @@ fn folds(
     labels: &Labels,
     full: Option<usize>,
 ) -> Result<(Vec<Fold>, Statistics), Error> {
-    let count = FOLDS.max(labels.rows() / VALIDATION_ROWS);
-    let used = (VALIDATION_ROWS * count).div_ceil(labels.rows()).min(FOLDS).min(full.unwrap_or(FOLDS));
+    let wanted = (VALIDATION_VALUES / labels.classes()).clamp(VALIDATION_ROWS / 4, VALIDATION_ROWS);
+    let count = FOLDS.max(labels.rows() / wanted);
+    let used = (wanted * count).div_ceil(labels.rows()).min(FOLDS).min(full.unwrap_or(FOLDS));
     let mut groups = labels.stratified_folds(count);
     // Where only some are used, they are spread evenly, in case the rows are sorted.
     (0..used).for_each(|place| groups.swap(place, (2 * place + 1) * count / (2 * used)));

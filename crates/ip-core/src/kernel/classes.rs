@@ -6,6 +6,9 @@ use ip_prob::simd::{LANES, Lanes, Simd, Vector};
 
 use super::sweep::Sweep;
 
+/// The log-probability of a class with no row.
+pub(super) const ABSENT: Lanes = Lanes([f32::NEG_INFINITY; LANES]);
+
 /// The epsilon of Eq. 21, on the scale of the log-densities.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Clamp {
@@ -37,6 +40,12 @@ fn clamped<S: Simd>(log_posterior: Vector<S>, floor: Vector<S>) -> Vector<S> {
     log_posterior.if_above(absent, log_posterior.max(floor) - floor.max(floor.filled(0.0)), absent)
 }
 
+/// Whether no lane sees a row of a class. Most of a thousand classes are missing from a short window.
+#[inline(always)]
+fn is_absent(log_posterior: &Lanes) -> bool {
+    log_posterior.0.iter().fold(true, |all, &log| all & (log == f32::NEG_INFINITY))
+}
+
 /// The running mean of each class's probability over draws, as `sum * exp(peak) / draws`.
 #[derive(Debug)]
 pub(crate) struct DrawMean {
@@ -53,7 +62,9 @@ impl DrawMean {
     pub(super) fn add<S: Simd>(&mut self, simd: S, sweep: &Sweep, clamp: Clamp) {
         let floor = clamp.floor(simd, sweep);
         for (class, &log_posterior) in sweep.log_posterior.iter().enumerate() {
-            self.add_at(class, clamped(Vector::new(simd, log_posterior), floor));
+            if !is_absent(&log_posterior) {
+                self.add_at(class, clamped(Vector::new(simd, log_posterior), floor));
+            }
         }
     }
 
@@ -69,7 +80,10 @@ impl DrawMean {
     pub fn log_probabilities<S: Simd>(&self, simd: S, draws: usize) -> Vec<Lanes> {
         let mut values = Vec::with_capacity(self.sums.len());
         for (&peak, &sum) in self.peaks.iter().zip(&self.sums) {
-            values.push(((Vector::new(simd, sum) / draws as f32).ln() + peak).lanes);
+            values.push(match sum.0.iter().fold(0, |bits, sum| bits | sum.to_bits()) {
+                0 => ABSENT,
+                _ => ((Vector::new(simd, sum) / draws as f32).ln() + peak).lanes,
+            });
         }
         values
     }
@@ -86,28 +100,34 @@ pub(super) fn mass_gradient<S: Simd>(
     upstream: &[Lanes],
 ) -> Vec<Lanes> {
     let (zero, floor) = (Vector::splat(simd, 0.0), clamp.floor(simd, sweep));
-    let mut gradient = Vec::with_capacity(upstream.len());
-    let (mut through_total, mut held_back) = (zero, zero);
+    let mut gradient = vec![Lanes::default(); upstream.len()];
+    let (mut through_total, mut held_back, mut present) = (zero, zero, Vec::with_capacity(upstream.len()));
     for (class, &upstream) in upstream.iter().enumerate() {
+        if is_absent(&sweep.log_posterior[class]) {
+            continue;
+        }
+        present.push(class);
         let log_posterior = Vector::new(simd, sweep.log_posterior[class]);
         let sum = Vector::new(simd, mean.sums[class]).max(zero.filled(1.0));
         let this_draw = (clamped(log_posterior, floor) - mean.peaks[class]).exp() / sum * upstream;
         let this_draw = zero.if_above(floor, this_draw, zero);
         through_total = through_total + this_draw;
         held_back = held_back + log_posterior.if_above(floor, zero, this_draw);
-        gradient.push(log_posterior.if_above(floor, this_draw, zero).lanes);
+        gradient[class] = log_posterior.if_above(floor, this_draw, zero).lanes;
     }
     // For a class near probability 1 the two paths cancel. The gradients add up to minus what the
     // clamp held back, so that class takes what the others leave.
     let dominant = zero.filled(-0.25);
     let mut remainder = zero - held_back;
-    for (gradient, &log_posterior) in gradient.iter_mut().zip(&sweep.log_posterior) {
+    for &class in &present {
+        let (gradient, log_posterior) = (&mut gradient[class], sweep.log_posterior[class]);
         let log_posterior = Vector::new(simd, log_posterior);
         let both_paths = Vector::new(simd, *gradient) - log_posterior.exp() * through_total;
         remainder = remainder - log_posterior.if_above(dominant, zero, both_paths);
         *gradient = both_paths.lanes;
     }
-    for (gradient, &log_posterior) in gradient.iter_mut().zip(&sweep.log_posterior) {
+    for &class in &present {
+        let (gradient, log_posterior) = (&mut gradient[class], sweep.log_posterior[class]);
         *gradient = Vector::new(simd, log_posterior)
             .if_above(dominant, remainder, Vector::new(simd, *gradient))
             .lanes;

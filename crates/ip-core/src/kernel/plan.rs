@@ -34,6 +34,8 @@ pub(crate) struct Plan {
     pub(super) entries: Vec<Entry>,
     pub(super) tiles: Vec<Tile>,
     pub(super) classes: usize,
+    /// The classes that have entries.
+    pub(super) present: Vec<usize>,
     /// Whether scores use the expanded shapes.
     pub(super) expanded: bool,
     /// The log-peak that a height of 0 stands for.
@@ -75,7 +77,8 @@ impl Plan {
             entries[place] = Entry { row: row as u32, height: height as f32 };
         });
         let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
-        Self { entries, tiles, classes, expanded, heaviest, log_base }
+        let present = tiles.chunk_by(|a, b| a.class == b.class).map(|tiles| tiles[0].class).collect();
+        Self { entries, tiles, classes, present, expanded, heaviest, log_base }
     }
 }
 

@@ -4,6 +4,7 @@ use std::f32::consts::LN_2;
 
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
+use super::classes::ABSENT;
 use super::gradient::{Chosen, add_slopes};
 use super::mass::{Mass, exponentiate};
 use super::plan::{Plan, TILE_ENTRIES};
@@ -93,8 +94,8 @@ impl Sweeper<'_> {
                     class.take_where(is_near, near);
                 }
             }
-            for class in &classes {
-                total.add(simd, class);
+            for &class in &plan.present {
+                total.add(simd, &classes[class]);
             }
             if far.is_empty() {
                 for lane in (0..self.used_lanes).filter(|&lane| total.peak.0[lane] < -self.far_bits) {
@@ -110,10 +111,12 @@ impl Sweeper<'_> {
                 let class = &classes[tile.class];
                 tile_factors.push((mass.scale_within(simd, class) / class.divisor(simd)).lanes);
             }
-            let mut log_posterior = Vec::with_capacity(classes.len());
-            for class in &classes {
+            let mut log_posterior = vec![ABSENT; classes.len()];
+            for &place in &plan.present {
+                let class = &classes[place];
                 let ratio = Vector::new(simd, class.sum) / total.divisor(simd);
-                log_posterior.push(((Vector::new(simd, class.peak) - total.peak) * LN_2 + ratio.ln()).lanes);
+                log_posterior[place] =
+                    ((Vector::new(simd, class.peak) - total.peak) * LN_2 + ratio.ln()).lanes;
             }
             let log_density = log_density(simd, plan, &total, &far);
             return Sweep { points, recorded, tile_factors, log_posterior, log_density };
