@@ -23,6 +23,9 @@ const SMALL_SIDES: [usize; 2] = [96, 64];
 /// The side that ResNet-50's weights were trained at.
 const IMAGENET_SIDE: usize = 224;
 
+/// A recipe with dropout takes this much of it on frozen features, which are easy to overfit.
+const FEATURE_DROPOUT: f32 = 0.3;
+
 /// What comes between the pixels and a classifier's dense layers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub enum EncoderKind {
@@ -73,8 +76,15 @@ impl EncoderKind {
 
     /// Changes a recipe's dense layers and schedule to those that go with this encoder.
     pub fn adapt(self, mut settings: Settings, paper: bool) -> Settings {
-        if let Some((_, schedule)) = settings.network_mut().filter(|_| self != Self::Mlp) {
-            schedule.input_dropout = 0.0;
+        if let Some((_, schedule)) =
+            settings.network_mut().filter(|(_, schedule)| schedule.input_dropout > 0.0)
+        {
+            schedule.input_dropout = match self {
+                Self::Mlp => schedule.input_dropout,
+                Self::Frozen => FEATURE_DROPOUT,
+                // A trunk's filters would see holes in training alone.
+                Self::Cnn | Self::FineTuned => 0.0,
+            };
         }
         match (self, settings.network_mut()) {
             (Self::Cnn, Some((hidden, _))) => *hidden = vec![128],

@@ -93,7 +93,7 @@ fn pets(
          split. The picture shows the last row's seed 0. A decoded image is a mean of many photos, and so a blur.",
         photos.images()?
     ));
-    let recipes = [cipnn::Config::paper(), Default::default()]
+    let recipes = [cipnn::Config::paper(), cipnn::Config::for_images()]
         .map(|config| Settings::Cipnn(cipnn::Config { latent, gamma: vec![gamma], ..config }));
     let (all, data) = (protocols(lab, recipes), &*photos.data);
     let names = photos.prepare(&all)?;
