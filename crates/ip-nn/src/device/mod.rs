@@ -48,7 +48,8 @@ impl Device {
         // Tensors from two handles to one GPU do not mix.
         static CUDA: OnceLock<std::result::Result<candle_core::Device, String>> = OnceLock::new();
         let open_cuda = || match cfg!(feature = "cuda") {
-            true => candle_core::Device::new_cuda(0).map_err(|error| error.to_string()),
+            // `new_cuda` gives each thread a stream of its own, and threads share these tensors.
+            true => candle_core::Device::new_cuda_with_stream(0).map_err(|error| error.to_string()),
             false => Err("this build lacks the cargo feature `cuda`".into()),
         };
         match self {
