@@ -69,14 +69,13 @@ impl Sweeper<'_> {
     pub fn sweep<S: Simd>(&self, simd: S, points: Vec<Lanes>) -> Sweep {
         let plan = self.memory.plan();
         let mut far: Vec<Rescored> = Vec::new();
-        let near = match self.index {
-            Some(index) => Some(outlined(
+        let near = self.index.map(|index| {
+            outlined(
                 simd,
                 #[inline(always)]
                 || index.class_masses(simd, &points),
-            )),
-            None => None,
-        };
+            )
+        });
         loop {
             let (tiles, recorded) = match near.is_some() && far.is_empty() {
                 true => (Vec::new(), Recorded::Weights(Vec::new())),
