@@ -1,4 +1,4 @@
-//! The default CIPNN beside an equally tuned softmax, and what each change from the paper gives.
+//! The default CIPNN beside a tuned softmax, and what each change from the paper gives.
 
 use anyhow::Result;
 use cipnn::{Config, Keep, Schedule};
