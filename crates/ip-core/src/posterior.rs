@@ -72,7 +72,7 @@ impl Memory {
     /// # Errors
     /// If the query does not fit the memory or is not finite.
     pub fn posterior(&self, query: &Query) -> Result<Posterior, Error> {
-        match self.index().filter(|_| query.hidden.is_none()) {
+        match query.hidden.is_none().then(|| self.index()).flatten() {
             Some(index) => pruned::posterior(index, query),
             None => Ok(self.forward(query, Purpose::Predict(None))?.0),
         }

@@ -18,10 +18,6 @@ pub(super) struct Entry {
     pub height: f32,
 }
 
-impl Entry {
-    pub const PADDING: Self = Self { row: 0, height: f32::NEG_INFINITY };
-}
-
 /// Entries of one class, in whole groups of [`ROWS_AT_ONCE`]; the padding weighs nothing.
 #[derive(Debug, Clone)]
 pub(super) struct Tile {
@@ -68,7 +64,7 @@ impl Plan {
 
         let (log_peaks, heaviest) = (memory.log_peaks(), largest(memory.log_peaks()));
         let (reaches, expanded) = (memory.reaches(), largest(memory.reaches()) <= MOST_EXPANDED_REACH);
-        let mut entries = vec![Entry::PADDING; total];
+        let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
         for_each_vote(memory.targets(), |row, class, log_share| {
             let height =
                 (log_peaks[row] + log_share - heaviest) * LOG2_E - if expanded { reaches[row] } else { 0.0 };

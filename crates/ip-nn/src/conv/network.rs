@@ -59,6 +59,10 @@ struct Together<'a> {
     saved: Option<Vec<Vec<f32>>>,
 }
 
+fn state<'a>(trunk: &'a mut TrunkLearner, top: &'a mut MlpLearner) -> Vec<&'a mut [f32]> {
+    trunk.state().into_iter().chain(top.state()).collect()
+}
+
 impl<'a> Together<'a> {
     fn new(trunk: &'a mut Trunk, top: &'a mut Mlp) -> Self {
         Self { trunk: TrunkLearner::new(trunk), top: MlpLearner::new(top), saved: None }
@@ -67,7 +71,7 @@ impl<'a> Together<'a> {
 
 impl Resumable for Together<'_> {
     fn with_state<T>(&mut self, visit: impl FnOnce(Vec<&mut [f32]>) -> T) -> Result<T, Error> {
-        Ok(visit(self.trunk.state().into_iter().chain(self.top.state()).collect()))
+        Ok(visit(state(&mut self.trunk, &mut self.top)))
     }
 
     fn skip_step(&mut self) {
@@ -110,15 +114,14 @@ impl Learner for Together<'_> {
     }
 
     fn save(&mut self) -> Result<(), Error> {
-        self.saved = Some(self.with_state(|state| state.iter().map(|part| part.to_vec()).collect())?);
+        self.saved = Some(state(&mut self.trunk, &mut self.top).iter().map(|part| part.to_vec()).collect());
         Ok(())
     }
 
     fn restore(&mut self) -> Result<(), Error> {
-        let saved = self.saved.clone().unwrap_or_default();
-        self.with_state(|state| {
-            state.into_iter().zip(saved).for_each(|(part, saved)| part.copy_from_slice(&saved))
-        })
+        let parts = state(&mut self.trunk, &mut self.top).into_iter().zip(self.saved.iter().flatten());
+        parts.for_each(|(part, saved)| part.copy_from_slice(saved));
+        Ok(())
     }
 
     fn encoder(&self) -> &dyn Encoder {
