@@ -1,12 +1,10 @@
-use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use ip_prob::{Inputs, Labels, Pixels};
-use ndarray::{Array2, Axis};
+use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
-use crate::Photos;
-use crate::read::spelling;
+use crate::{Photos, Table, match_names};
 
 /// Rows in memory, with their labels if they have any.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,19 +37,6 @@ pub struct ImageShape {
     pub width: usize,
 }
 
-/// Columns of numbers or categories.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Table {
-    /// The name of each column.
-    pub names: Vec<String>,
-    /// One row a sample. NaN is a missing value.
-    pub values: Array2<f64>,
-    /// For each column of categories, their names. Its values are indices of those.
-    pub categories: BTreeMap<usize, Vec<String>>,
-    /// The number of columns in its file, if that had no header.
-    pub positions: Option<usize>,
-}
-
 /// Labels with the names of their classes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NamedLabels {
@@ -61,26 +46,6 @@ pub struct NamedLabels {
     pub classes: Vec<String>,
     /// The class of each row.
     pub labels: Labels,
-}
-
-impl Table {
-    /// A table with no categories.
-    pub fn of_numbers(names: Vec<String>, values: Array2<f64>) -> Self {
-        Self { names, values, categories: BTreeMap::new(), positions: None }
-    }
-}
-
-/// Where each of `names` is among `known`. Letter case and invisible details count only where they
-/// tell known names apart.
-pub fn match_names(names: &[String], known: &[String]) -> Vec<Option<usize>> {
-    let exact: HashMap<&String, usize> = known.iter().zip(0..).collect();
-    let mut alike: HashMap<String, Option<usize>> = HashMap::new();
-    if !names.iter().all(|name| exact.contains_key(name)) {
-        for (place, name) in known.iter().enumerate() {
-            alike.entry(spelling(name)).and_modify(|only| *only = None).or_insert(Some(place));
-        }
-    }
-    names.iter().map(|name| exact.get(name).copied().or_else(|| *alike.get(&spelling(name))?)).collect()
 }
 
 impl NamedLabels {
@@ -141,12 +106,7 @@ impl Features {
                 usual: *usual,
                 skipped: Vec::new(),
             }),
-            Self::Table(Table { names, values, categories, positions }) => Self::Table(Table {
-                names: names.clone(),
-                values: values.select(Axis(0), rows),
-                categories: categories.clone(),
-                positions: *positions,
-            }),
+            Self::Table(table) => Self::Table(table.select(rows)),
         }
     }
 }

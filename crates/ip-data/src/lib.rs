@@ -11,18 +11,21 @@ mod dataset;
 mod download;
 mod error;
 mod named;
+mod names;
 mod npz;
 mod photos;
 mod predictions;
 mod read;
 mod sources;
 mod store;
+mod table;
 
 pub use archives::{ARCHIVES, Archive, CIFAR_10, DOGS_VS_CATS, STL_10};
 pub use atomic::{check_writable, write_atomically};
-pub use dataset::{Dataset, Features, ImageShape, NamedLabels, Table, match_names};
+pub use dataset::{Dataset, Features, ImageShape, NamedLabels};
 pub use error::Error;
 pub use named::{MFEAT_VIEWS, NamedSet, Split};
+pub use names::match_names;
 pub use npz::write_npz;
 pub use photos::{Photos, Thumbnail, photo_files};
 pub use predictions::{PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell};
@@ -32,3 +35,4 @@ pub use read::{
 };
 pub use sources::{FASHION_MNIST, MFEAT, MNIST, RESNET50, SOURCES, Source, SourceFile};
 pub use store::{Store, Transfer};
+pub use table::{SideColumn, SideRole, Table};

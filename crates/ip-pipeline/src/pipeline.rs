@@ -63,18 +63,7 @@ pub struct Pipeline {
 impl Pipeline {
     /// The columns to read from a file for it. If `labelled`, every row must have its label.
     pub fn known(&self, labelled: bool) -> Known {
-        let Description { schema, label, .. } = &self.description;
-        Known {
-            columns: schema
-                .columns()
-                .iter()
-                .map(|column| (column.name.clone(), column.categories.is_some()))
-                .collect(),
-            positions: if let Schema::Table { positions, .. } = schema { *positions } else { None },
-            images: matches!(schema, Schema::Images(_)),
-            label: label.clone(),
-            labelled,
-        }
+        Known { label: self.description.label.clone(), labelled, ..self.description.schema.known() }
     }
 
     /// The version of the file that it came from, or else the one that it would be saved as.

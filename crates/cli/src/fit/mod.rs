@@ -154,7 +154,14 @@ impl Fit {
         }
         let device = self.device.open()?;
         check_output(&self.output, self.data.files().chain(self.images.weights.clone()))?;
-        let roles = Roles { label: self.label.clone(), label_optional, ignore, numeric, categorical };
+        let roles = Roles {
+            label: self.label.clone(),
+            label_optional,
+            ignore,
+            numeric,
+            categorical,
+            ..Roles::default()
+        };
         let (data, start) = (self.data.load(Wanted::All(&roles), offline)?, Instant::now());
         if self.data.file().is_some() {
             summary::describe_data(&data);

@@ -57,6 +57,10 @@ pub struct Roles {
     pub numeric: Vec<String>,
     /// Columns to keep as categories, exactly as they are spelt.
     pub categorical: Vec<String>,
+    /// Columns whose equal values mark rows that belong together. They are no features.
+    pub groups: Vec<String>,
+    /// The column of dates or numbers that orders the rows. It is no feature.
+    pub time: Option<String>,
 }
 
 /// The columns of a fitted model.
@@ -68,6 +72,8 @@ pub struct Known {
     pub positions: Option<usize>,
     /// Whether the model takes images.
     pub images: bool,
+    /// The value that stood for white in the model's training images, if it is stored.
+    pub white: Option<f64>,
     /// The label's name.
     pub label: String,
     /// Whether every row must have a label.

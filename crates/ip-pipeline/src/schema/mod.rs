@@ -5,7 +5,7 @@ mod views;
 
 use std::sync::Arc;
 
-use ip_data::{Features, ImageShape, Table};
+use ip_data::{Features, ImageShape, Known, Table};
 use ip_prob::{Inputs, Pixels};
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -64,6 +64,17 @@ impl Schema {
             columns: table.names.par_iter().enumerate().map(column).collect(),
             positions: table.positions,
         })
+    }
+
+    /// What a reader needs to know of the features.
+    pub(crate) fn known(&self) -> Known {
+        let name_and_kind = |column: &Column| (column.name.clone(), column.categories.is_some());
+        Known {
+            columns: self.columns().iter().map(name_and_kind).collect(),
+            positions: if let Self::Table { positions, .. } = self { *positions } else { None },
+            images: matches!(self, Self::Images(_)),
+            ..Known::default()
+        }
     }
 
     /// A table's columns. Images have none.

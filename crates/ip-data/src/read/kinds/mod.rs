@@ -76,7 +76,8 @@ pub(super) fn table(
             kept.iter().map(|&feature| selection.names[selection.features[feature].0].clone()).collect()
         }
     };
-    Ok(Table { names, values: keep_columns(values, &kept), categories, positions: selection.positions })
+    let values = keep_columns(values, &kept);
+    Ok(Table { names, values, categories, positions: selection.positions, ..Table::default() })
 }
 
 /// In place, so that a large table is never held twice.
