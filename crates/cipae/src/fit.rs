@@ -77,7 +77,7 @@ impl Config {
         observer: &mut Observer,
     ) -> Result<Model<E>, Error> {
         examples.check()?;
-        let mut head = Head::new(self, examples.images)?;
+        let mut head = Head::new(self, examples.images)?.with_groups_of(examples.inputs);
         train(&mut encoder, &mut head, examples.inputs, &self.schedule, observer)?;
         let memory = self.finish_memory(head.into_memory(), &encoder, examples)?;
         let decoder =

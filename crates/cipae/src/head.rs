@@ -1,5 +1,5 @@
 use ip_core::{Memory, Targets};
-use ip_nn::{Loss, Rng, Stream, Window, losses};
+use ip_nn::{Identities, Loss, Rng, Stream, Window, losses};
 use ip_prob::Inputs;
 use ndarray::ArrayView2;
 
@@ -11,6 +11,7 @@ pub struct Head<'a> {
     config: &'a Config,
     images: &'a dyn Inputs,
     window: Window,
+    identities: Identities,
     rng: Rng,
 }
 
@@ -21,7 +22,19 @@ impl<'a> Head<'a> {
     /// If a setting is impossible.
     pub fn new(config: &'a Config, images: &'a dyn Inputs) -> Result<Self, Error> {
         config.check_for(images.row_count(), images.width())?;
-        Ok(Self { config, images, window: config.window(), rng: config.schedule.rng(Stream::Noise) })
+        Ok(Self {
+            config,
+            images,
+            window: config.window(),
+            identities: Identities::default(),
+            rng: config.schedule.rng(Stream::Noise),
+        })
+    }
+
+    /// Also hides each row from the others of its [`Inputs::group`], if `hide_self` is set.
+    #[must_use]
+    pub fn with_groups_of(self, inputs: &dyn Inputs) -> Self {
+        Self { identities: Identities::of(inputs, self.config.keep), ..self }
     }
 
     /// The memory as training left it, once there has been a batch.
@@ -40,8 +53,9 @@ impl ip_nn::Head for Head<'_> {
         )?;
         let (mut loss, images) =
             (losses::regulariser(encoded, *beta, gamma)?, pixels::read(self.images, rows)?);
+        let identities = self.identities.of_batch(rows);
         let (rebuilt, pass) =
-            self.window.step(encoded, Targets::wide(images.view())?, rows, &mut self.rng)?;
+            self.window.step(encoded, Targets::wide(images.view())?, &identities, &mut self.rng)?;
         let main = pixels::cross_entropy(rebuilt.view(), images.view());
         pass.add_gradient(main.gradient.view(), &mut loss.gradient)?;
         Ok(Loss { value: loss.value + main.value, ..loss })

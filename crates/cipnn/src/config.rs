@@ -19,7 +19,8 @@ pub struct Config {
     pub gamma: Vec<f32>,
     /// The stable number of Eq. 21, used in training only; 0 for none.
     pub epsilon: f64,
-    /// Whether an input is hidden from its own copies in the memory.
+    /// Whether an input is hidden from its own copies in the memory, and from the rest of its
+    /// [group](ip_prob::Inputs::group).
     pub hide_self: bool,
     /// Whether gradient also flows through the memory rows of the current batch.
     pub batch_gradient: bool,

@@ -48,7 +48,7 @@ impl Config {
     ) -> Result<Model<E>, Error> {
         let supervision = labels.into();
         ip_prob::Error::check_count("labels", inputs.row_count(), supervision.labels.rows())?;
-        let mut head = Head::new(self, &supervision)?;
+        let mut head = Head::new(self, &supervision)?.with_groups_of(inputs);
         train(&mut encoder, &mut head, inputs, &self.schedule, observer)?;
         let mut memories = match self.keep {
             Keep::Window => head.into_memories(),

@@ -1,5 +1,6 @@
 use ip_core::{Memory, Targets};
-use ip_nn::{Loss, PosteriorPass, Rng, Stream, Window, columns_of, losses};
+use ip_nn::{Identities, Loss, PosteriorPass, Rng, Stream, Window, columns_of, losses};
+use ip_prob::Inputs;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::{Config, Error, Supervision};
@@ -15,6 +16,7 @@ pub struct Head<'a> {
     supervision: &'a Supervision,
     /// The recent rows under the main label, then under each degree.
     windows: Vec<Window>,
+    identities: Identities,
     rng: Rng,
 }
 
@@ -27,7 +29,19 @@ impl<'a> Head<'a> {
         config.check_for(supervision.labels.rows().max(1))?;
         supervision.check(config.latent)?;
         let windows = vec![config.window(); 1 + supervision.degrees.len()];
-        Ok(Self { config, supervision, windows, rng: config.schedule.rng(Stream::Noise) })
+        Ok(Self {
+            config,
+            supervision,
+            windows,
+            identities: Identities::default(),
+            rng: config.schedule.rng(Stream::Noise),
+        })
+    }
+
+    /// Also hides each row from the others of its [`Inputs::group`], if `hide_self` is set.
+    #[must_use]
+    pub fn with_groups_of(self, inputs: &dyn Inputs) -> Self {
+        Self { identities: Identities::of(inputs, self.config.keep), ..self }
     }
 
     /// The memories as training left them: the main label's, then each degree's. There are none
@@ -45,8 +59,9 @@ impl<'a> Head<'a> {
         rows: &[usize],
     ) -> Result<(Loss, PosteriorPass), Error> {
         let labels = labels.select(rows);
+        let identities = self.identities.of_batch(rows);
         let (log_probabilities, pass) =
-            self.windows[window].step(encoded, labels.clone(), rows, &mut self.rng)?;
+            self.windows[window].step(encoded, labels.clone(), &identities, &mut self.rng)?;
         Ok((losses::cross_entropy(log_probabilities.view(), &labels)?, pass))
     }
 }

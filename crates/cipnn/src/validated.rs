@@ -74,7 +74,7 @@ impl Config {
             held_out.labels.classes(),
         )?;
         InvalidSetting::check(held_out.labels.rows() > 0, "the number of held-out rows", "at least 1", 0)?;
-        let mut head = Head::new(self, &supervision)?;
+        let mut head = Head::new(self, &supervision)?.with_groups_of(training.inputs);
         let sample = Vec::from_iter(
             (0..held_out.labels.rows()).step_by(held_out.labels.rows().div_ceil(CHECKED_ROWS)),
         );

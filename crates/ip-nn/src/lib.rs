@@ -35,7 +35,7 @@ pub use encoder::{
 pub use error::Error;
 pub use keep::{Keep, remember_rows};
 pub use mlp::{Layer, Mlp, MlpLearner};
-pub use posterior::{MAX_DRAWS, MAX_LATENT, PosteriorOptions, PosteriorPass, Window};
+pub use posterior::{Identities, MAX_DRAWS, MAX_LATENT, PosteriorOptions, PosteriorPass, Window};
 pub use schedule::{Decay, Rng, Schedule, Stream};
 pub use side_by_side::side_by_side;
 pub use stopping::Judge;

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use ip_core::{Gaussians, Memory, Query, Tape, Targets};
-use ip_prob::InvalidSetting;
+use ip_prob::{Inputs, InvalidSetting};
 use ndarray::{Array2, ArrayView2};
 use rand::Rng as _;
 
 use crate::device::DevicePass;
 use crate::losses::add_to_last_rows;
-use crate::{Device, Error, Rng, Schedule};
+use crate::{Device, Error, Keep, Rng, Schedule};
 
 /// The most latent dimensions.
 pub const MAX_LATENT: usize = 10_000;
@@ -150,7 +150,8 @@ impl Window {
         self.memory.map(Arc::unwrap_or_clone)
     }
 
-    /// Remembers the batch of training rows `rows`, then returns its posterior.
+    /// Remembers the batch of training rows `rows`, then returns its posterior. Rows that are given
+    /// the same number count as copies of each other.
     ///
     /// # Errors
     /// As [`Window::remember`].
@@ -171,6 +172,33 @@ impl Window {
             device: self.device,
         };
         PosteriorPass::forward(encoded, self.memory.as_ref().expect("just remembered"), options)
+    }
+}
+
+/// The number under which a [`Window`] knows each training row. Rows of one group share theirs, so
+/// they are hidden from each other.
+#[derive(Debug, Clone, Default)]
+pub struct Identities {
+    groups: Option<Vec<u32>>,
+}
+
+impl Identities {
+    /// Each row's [`Inputs::group`]. Rows without groups keep their own numbers, and so do those of
+    /// a model that keeps its last window, which names its rows by them.
+    pub fn of(inputs: &dyn Inputs, keep: Keep) -> Self {
+        let groups = match keep {
+            Keep::Window => None,
+            Keep::Rows(_) => (0..inputs.row_count()).map(|row| inputs.group(row)).collect(),
+        };
+        Self { groups }
+    }
+
+    /// The numbers of a batch of rows.
+    pub fn of_batch(&self, rows: &[usize]) -> Vec<usize> {
+        match &self.groups {
+            Some(groups) => rows.iter().map(|&row| groups[row] as usize).collect(),
+            None => rows.to_vec(),
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub enum Stream {
     Noise,
     /// Which rows a finished model keeps.
     Keep,
-    /// Which rows are held out.
+    /// Which rows are held out. An [`ip_prob::Splitter`] draws from this one.
     Folds,
     /// Noise on the inputs.
     Jitter,

@@ -11,9 +11,15 @@ pub trait Inputs: Sync {
     /// Writes one row into `out`, which is [`Inputs::width`] long.
     fn read_row(&self, row: usize, out: &mut [f32]);
 
-    /// How many categories a column has, if its values are indices of categories. Only the coupled
-    /// field asks.
+    /// How many categories a column has, if its values are indices of categories. Networks do not
+    /// ask.
     fn categories(&self, _column: usize) -> Option<usize> {
+        None
+    }
+
+    /// The group of a row, if the rows have groups. In training, a posterior hides a row from the
+    /// other rows of its group.
+    fn group(&self, _row: usize) -> Option<u32> {
         None
     }
 
@@ -85,6 +91,10 @@ macro_rules! pointer_inputs {
                 T::categories(self, column)
             }
 
+            fn group(&self, row: usize) -> Option<u32> {
+                T::group(self, row)
+            }
+
             fn prefetch(&self, rows: &[usize]) {
                 T::prefetch(self, rows);
             }
@@ -97,6 +107,7 @@ macro_rules! pointer_inputs {
 }
 
 pointer_inputs!(&T);
+pointer_inputs!(Box<T>);
 pointer_inputs!(std::sync::Arc<T>, Send);
 
 /// Images of one byte a pixel, one image a row, read as values from 0 to 1.
@@ -149,6 +160,10 @@ impl Inputs for Selection<'_> {
 
     fn categories(&self, column: usize) -> Option<usize> {
         self.inputs.categories(column)
+    }
+
+    fn group(&self, row: usize) -> Option<u32> {
+        self.inputs.group(self.rows[row])
     }
 
     fn prefetch(&self, rows: &[usize]) {

@@ -50,18 +50,13 @@ impl Labels {
         groups
     }
 
-    /// Cuts each class's rows into `count` runs, and gives each fold one run of every class, in
-    /// row order. Neighbouring rows, which are often alike, stay together. Folds may be empty.
-    ///
-    /// # Panics
-    /// If `count` is 0 and there are rows.
-    pub fn stratified_folds(&self, count: usize) -> Vec<Vec<usize>> {
-        let mut folds = vec![Vec::new(); count];
-        for rows in self.rows_by_class() {
-            rows.iter().enumerate().for_each(|(place, &row)| folds[place * count / rows.len()].push(row));
+    /// The number of rows of each class.
+    pub fn class_rows(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.classes];
+        for &class in &self.indices {
+            counts[class as usize] += 1;
         }
-        folds.iter_mut().for_each(|fold| fold.sort_unstable());
-        folds
+        counts
     }
 
     /// Gives row `to` the label of row `from` of `source`. A row just past the end is appended.
@@ -121,18 +116,6 @@ impl SoftLabels {
 mod tests {
     use super::*;
     use ndarray::array;
-
-    #[test]
-    fn folds_share_out_every_class() {
-        let labels = Labels::new((0..40).map(|row| u32::from(row % 10 == 0)).collect(), 2).unwrap();
-        let folds = labels.stratified_folds(4);
-        assert!(
-            folds.iter().all(
-                |fold| Vec::from_iter(labels.select(fold).rows_by_class().iter().map(Vec::len)) == [9, 1]
-            )
-        );
-        assert_eq!(std::collections::BTreeSet::from_iter(folds.concat()).len(), 40);
-    }
 
     #[test]
     fn bad_labels_name_their_row() {

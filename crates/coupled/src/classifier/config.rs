@@ -1,4 +1,4 @@
-use ip_prob::{Inputs, InvalidSetting, Labels};
+use ip_prob::{Inputs, InvalidSetting, Labels, Splitter};
 use serde::{Deserialize, Serialize};
 
 use super::{Model, search};
@@ -127,7 +127,20 @@ impl Config {
     /// # Errors
     /// As [`Config::fit`].
     pub fn search(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Parameters, Error> {
-        Ok(search::search(self, inputs, labels)?.0)
+        self.search_with(inputs, labels, &Splitter::default())
+    }
+
+    /// [`Config::search`] for rows that have groups or times, or end in validation rows.
+    ///
+    /// # Errors
+    /// As [`Config::fit_with`].
+    pub fn search_with(
+        &self,
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        splitter: &Splitter,
+    ) -> Result<Parameters, Error> {
+        Ok(search::search(self, inputs, labels, splitter)?.0)
     }
 
     /// Chooses what is unset, then fits a model to all rows. NaN is a missing value, and
@@ -137,12 +150,24 @@ impl Config {
     /// If a setting is impossible, there are no rows or not one label a row, a value is infinite,
     /// or full covariances would not fit in memory.
     pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Model, Error> {
-        let (parameters, statistics) = search::search(self, inputs, labels)?;
-        super::estimate::Estimate::new(
-            &statistics,
-            parameters.full.then_some((inputs, labels, &Vec::from_iter(0..labels.rows())[..])),
-        )?
-        .model(parameters)
+        self.fit_with(inputs, labels, &Splitter::default())
+    }
+
+    /// [`Config::fit`] for rows that have groups or times, or end in validation rows. Validation
+    /// rows only choose the parameters.
+    ///
+    /// # Errors
+    /// As [`Config::fit`], or if the splitter is for another number of rows.
+    pub fn fit_with(
+        &self,
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        splitter: &Splitter,
+    ) -> Result<Model, Error> {
+        let (parameters, statistics) = search::search(self, inputs, labels, splitter)?;
+        let learnable = splitter.learnable_rows(labels.rows());
+        let rows = parameters.full.then_some((inputs, labels, &learnable[..]));
+        super::estimate::Estimate::new(&statistics, rows)?.model(parameters)
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use ip_prob::{Inputs, InvalidSetting, Labels, log_sum_exp};
+use ip_prob::{Inputs, InvalidSetting, Labels, Splitter, log_sum_exp};
 use ndarray::Array1;
 use rayon::prelude::*;
 
@@ -16,6 +16,9 @@ use crate::Error;
 use crate::information::log_generalised_mean;
 
 const FOLDS: usize = 5;
+
+/// The folds are always the same, so that the field needs no seed.
+const SEED: u64 = 0;
 
 /// Enough held-out rows to tell three parameters apart.
 const VALIDATION_ROWS: usize = 4000;
@@ -35,7 +38,6 @@ const MOST_AUTOMATIC_WORK: f64 = 1e10;
 
 struct Fold {
     estimate: Estimate,
-    /// Those whose class the other folds hold too.
     held_out: Vec<usize>,
 }
 
@@ -46,14 +48,16 @@ struct Search<'a> {
     folds: Vec<Fold>,
 }
 
-/// The chosen parameters, and the statistics of all rows.
+/// The chosen parameters, and the statistics of all rows that may be learnt from.
 pub(super) fn search(
     config: &Config,
     inputs: &dyn Inputs,
     labels: &Labels,
+    splitter: &Splitter,
 ) -> Result<(Parameters, Statistics), Error> {
     config.check()?;
     ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
+    splitter.check(labels.rows())?;
     let (width, values) = (inputs.width(), (labels.classes() as f64) * (inputs.width() as f64).powi(2));
     InvalidSetting::check(width > 0, "the number of columns", "at least 1", width)?;
     let sets = (MOST_COVARIANCE_VALUES as f64 / values) as usize;
@@ -77,10 +81,11 @@ pub(super) fn search(
         return Err(Error::NoRows);
     }
     if kinds.len() == 1 && config.blend.and(config.shrinkage).and(config.kappa).is_some() {
-        return Ok((config.parameters(full), Statistics::of(inputs, labels)?));
+        let statistics = Statistics::of_rows(inputs, labels, &splitter.learnable_rows(labels.rows()))?;
+        return Ok((config.parameters(full), statistics));
     }
 
-    let (folds, statistics) = folds(inputs, labels, full.then_some(sets))?;
+    let (folds, statistics) = folds(inputs, labels, splitter, full.then_some(sets))?;
     let search = Search { config, inputs, labels, folds };
     let mut best = search.best_covariance(kinds[0])?;
     if let Some(&full) = kinds.get(1) {
@@ -93,45 +98,44 @@ fn better<T>(first: (f64, T), second: (f64, T)) -> (f64, T) {
     if second.0 > first.0 + MARGIN { second } else { first }
 }
 
-/// `full` is how many sets of full covariances fit in memory, if they are wanted.
+/// The folds, and the statistics of all rows that may be learnt from. `full` is how many sets of
+/// full covariances fit in memory, if they are wanted.
 fn folds(
     inputs: &dyn Inputs,
     labels: &Labels,
+    splitter: &Splitter,
     full: Option<usize>,
 ) -> Result<(Vec<Fold>, Statistics), Error> {
     let wanted = (VALIDATION_VALUES / labels.classes()).clamp(VALIDATION_ROWS / 4, VALIDATION_ROWS);
     let count = FOLDS.max(labels.rows() / wanted);
     let used = (wanted * count).div_ceil(labels.rows()).min(FOLDS).min(full.unwrap_or(FOLDS));
-    let mut groups = labels.stratified_folds(count);
-    // Where only some are used, they are spread evenly, in case the rows are sorted.
-    (0..used).for_each(|place| groups.swap(place, (2 * place + 1) * count / (2 * used)));
-    let mut rest = groups.split_off(used).concat();
-    rest.sort_unstable();
-    groups.push(rest);
-    let parts =
-        groups.iter().map(|rows| Statistics::of_rows(inputs, labels, rows)).collect::<Result<Vec<_>, _>>()?;
-    let merged = |skipped: usize| {
-        let mut total = Statistics::of_rows(inputs, labels, &[])?;
-        (0..=used)
-            .filter(|&part| part != skipped)
-            .try_for_each(|part| total.merge(&parts[part]))
-            .map(|()| total)
-    };
-    let mut folds = Vec::new();
-    for (index, rows) in groups[..used].iter().enumerate() {
-        let others = merged(index)?;
-        let held_out = Vec::from_iter(
-            rows.iter().copied().filter(|&row| others.class_rows[labels.indices()[row] as usize] > 0),
-        );
-        if !held_out.is_empty() {
-            let training = [groups[..index].concat(), groups[index + 1..].concat()].concat();
-            folds.push(Fold {
-                estimate: Estimate::new(&others, full.map(|_| (inputs, labels, &training[..])))?,
-                held_out,
-            });
-        }
+    let splits = splitter.folds(labels, count, used, SEED);
+
+    // Of a large set, nearly every row is in every fold's training rows, and is summarised once.
+    let mut uses = vec![0; labels.rows()];
+    for &row in splits.iter().flat_map(|split| &split.training) {
+        uses[row] += 1;
     }
-    Ok((folds, merged(usize::MAX)?))
+    let learnable = splitter.learnable_rows(labels.rows());
+    let is_shared = |row: &usize| uses[*row] == splits.len();
+    let shared_rows = Vec::from_iter(learnable.iter().copied().filter(is_shared));
+    let shared = Statistics::of_rows(inputs, labels, &shared_rows)?;
+    let statistics_of = |rows: &[usize]| -> Result<Statistics, Error> {
+        let own_rows = Vec::from_iter(rows.iter().copied().filter(|row| !is_shared(row)));
+        let mut statistics = shared.clone();
+        statistics.merge(&Statistics::of_rows(inputs, labels, &own_rows)?)?;
+        Ok(statistics)
+    };
+
+    let mut folds = Vec::new();
+    for split in &splits {
+        let rows = full.map(|_| (inputs, labels, &split.training[..]));
+        let estimate = Estimate::new(&statistics_of(&split.training)?, rows)?;
+        let stride = (split.held_out.len() / wanted).max(1);
+        let held_out = split.held_out.iter().copied().step_by(stride).collect();
+        folds.push(Fold { estimate, held_out });
+    }
+    Ok((folds, statistics_of(&learnable)?))
 }
 
 impl Search<'_> {

@@ -1,0 +1,134 @@
+//! Columns whose values name a person or a thing that has several rows.
+
+use ip_prob::{Inputs, Labels};
+use ndarray::Axis;
+
+use crate::sample::{Sample, bits, count_distinct};
+use crate::votes::Triples;
+
+/// A sample this large holds some hundred pairs from a million rows in groups of four.
+const SAMPLE_ROWS: usize = 20_000;
+
+/// A column with fewer values is more likely a category, unless its name says otherwise.
+const LEAST_VALUES: usize = 20;
+const LEAST_PERSONS: usize = 5;
+
+const LEAST_PAIRS: usize = 20;
+const MOST_PAIRS: usize = 1000;
+
+/// How far to look for a row of the same class under another value.
+const MOST_SKIPPED_ROWS: usize = 100;
+
+/// Rows that share a value must agree in their labels this well, as Cohen's kappa.
+const LEAST_AGREEMENT: f64 = 0.9;
+
+/// What a column's name suggests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Naming {
+    /// A person's identifier, such as `patient_id`.
+    Person,
+    /// Another identifier, such as `device_id`.
+    Identifier,
+    /// Nothing.
+    Plain,
+}
+
+/// Tells which columns of some labelled rows are identifiers.
+pub struct Identifiers {
+    sample: Sample,
+    classes: Vec<u32>,
+    /// How often two unrelated rows have the same class.
+    chance_agreement: f64,
+}
+
+impl Naming {
+    /// The fewest different values that a column so named has, if it is an identifier.
+    pub fn least_values(self) -> usize {
+        if self == Self::Person { LEAST_PERSONS } else { LEAST_VALUES }
+    }
+}
+
+impl Identifiers {
+    /// Reads a sample of the rows. `is_categorical` has one entry a column.
+    pub fn among(inputs: &dyn Inputs, is_categorical: Vec<bool>, labels: &Labels) -> Self {
+        let all_rows = Vec::from_iter(0..labels.rows());
+        let sample = Sample { is_categorical, ..Sample::of(inputs, &all_rows, SAMPLE_ROWS) };
+        let labels = labels.select(&sample.rows);
+        let shares = labels.class_rows().into_iter().map(|rows| rows as f64 / labels.rows().max(1) as f64);
+        let chance_agreement = shares.map(|share| share * share).sum();
+        Self { sample, classes: labels.indices().to_vec(), chance_agreement }
+    }
+
+    /// Whether a column is an identifier whose values repeat. Without a telling name it must behave
+    /// as one: rows that share a value have one label, and resemble each other in other columns.
+    pub fn includes(&self, column: usize, naming: Naming) -> bool {
+        let values = self.sample.values.column(column);
+        let mut order = Vec::from_iter((0..values.len()).filter(|&row| !values[row].is_nan()));
+        let distinct = count_distinct(values);
+        if distinct < naming.least_values() || distinct == order.len() {
+            return false;
+        }
+        if naming != Naming::Plain && values.iter().all(|value| value.is_nan() || value.fract() == 0.0) {
+            return true;
+        }
+
+        order.sort_by(|&first, &second| values[first].total_cmp(&values[second]));
+        let pairs = (1..order.len()).filter(|&place| values[order[place]] == values[order[place - 1]]);
+        let (copies, pairs): (Vec<usize>, Vec<usize>) =
+            pairs.partition(|&place| self.are_copies(order[place], order[place - 1]));
+        // Each row had a name of its own until the rows were copied.
+        if self.sample.is_categorical[column] && copies.len() >= 9 * pairs.len() {
+            return self.has_measurement(distinct);
+        }
+        pairs.len() >= LEAST_PAIRS
+            && self.labels_agree(&order, &pairs)
+            && self.rows_resemble(column, &order, &pairs)
+    }
+
+    fn are_copies(&self, row: usize, other: usize) -> bool {
+        let values = &self.sample.values;
+        values.row(row).iter().zip(values.row(other)).all(|(&value, &other)| bits(value) == bits(other))
+    }
+
+    /// Whether some column of numbers has about as many values as this.
+    fn has_measurement(&self, distinct: usize) -> bool {
+        let mut columns = self.sample.values.columns().into_iter().zip(&self.sample.is_categorical);
+        columns.any(|(values, is_categorical)| !is_categorical && 2 * count_distinct(values) >= distinct)
+    }
+
+    /// A pair is a place in `order`, together with the place before it.
+    fn labels_agree(&self, order: &[usize], pairs: &[usize]) -> bool {
+        let agreeing =
+            pairs.iter().filter(|&&place| self.classes[order[place]] == self.classes[order[place - 1]]);
+        let agreement = agreeing.count() as f64 / pairs.len() as f64;
+        agreement - self.chance_agreement > LEAST_AGREEMENT * (1.0 - self.chance_agreement)
+    }
+
+    /// The unrelated row has the same class and the next value, so that a real feature, on which the
+    /// label and the other columns depend smoothly, shows no resemblance.
+    fn rows_resemble(&self, column: usize, order: &[usize], pairs: &[usize]) -> bool {
+        let values = &self.sample.values;
+        let triple = |&place: &usize| {
+            let anchor = order[place];
+            let next_value = order.partition_point(|&row| values[[row, column]] <= values[[anchor, column]]);
+            let mut later = order[next_value..].iter().take(MOST_SKIPPED_ROWS);
+            let unrelated = later.find(|&&row| self.classes[row] == self.classes[anchor])?;
+            Some([anchor, order[place - 1], *unrelated])
+        };
+        let triples =
+            Vec::from_iter(pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS)).filter_map(triple));
+        let rows =
+            |role: usize| values.select(Axis(0), &Vec::from_iter(triples.iter().map(|triple| triple[role])));
+        let triples = Triples {
+            anchors: rows(0),
+            related: rows(1),
+            unrelated: rows(2),
+            is_categorical: self.sample.is_categorical.clone(),
+        };
+        // A column that never differs within a value may be the same fact in other words.
+        let varies_within_a_value =
+            |&other: &usize| triples.anchors.column(other) != triples.related.column(other);
+        let others = Vec::from_iter((0..values.ncols()).filter(varies_within_a_value));
+        triples.tally(&others).reaches(0.75, 4.0)
+    }
+}
