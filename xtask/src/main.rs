@@ -40,6 +40,7 @@ fn workspace() -> &'static Path {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
+    indet::interrupt::clean_up_on_signals()?;
     rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build_global()?;
     let mut store = ip_data::Store::from_env()?;
     store.offline |= arguments.offline;

@@ -1,10 +1,9 @@
-use std::io::BufWriter;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use indet::output::{check_output, note};
-use ip_data::{Error, Known, Wanted};
+use indet::output::{check_output, note, shown, write_to};
+use ip_data::{Known, Wanted};
 use ip_pipeline::{EncoderKind, Vision};
 
 use crate::device::DeviceOption;
@@ -53,14 +52,12 @@ impl Embed {
         if let Some(photos) = data.features.photos() {
             texts.push(("file", (0..data.rows()).map(|row| photos.name(row)).collect()));
         }
-        ip_data::write_atomically(&self.output, |file| {
-            ip_data::write_npz(BufWriter::new(file), features.view(), &texts).map_err(Error::io(&self.output))
-        })?;
+        write_to(Some(&self.output), |out| Ok(ip_data::write_npz(out, features.view(), &texts)?))?;
         note(format_args!(
             "Embedded {} images at {} pixels. Saved {}.",
             data.rows(),
             trunk.layout().width,
-            self.output.display()
+            shown(&self.output)
         ));
         Ok(())
     }

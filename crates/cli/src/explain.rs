@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use indet::output::{percent, print, print_json, printable, write_to};
+use indet::failure::Usage;
+use indet::output::{note, percent, print, print_json, printable, write_to};
 use ip_data::Dataset;
 use ip_pipeline::{Explanation, Pipeline};
 use ndarray::Axis;
 use serde::Serialize;
 
-use crate::pictures;
+use crate::pictures::{self, TrainingOption};
 use crate::source::{Data, SavedModel};
 
 #[derive(Args)]
@@ -26,6 +27,9 @@ pub struct Explain {
     /// How many training rows and features to show
     #[arg(long, value_name = "COUNT", default_value_t = 10)]
     top: usize,
+
+    #[command(flatten)]
+    training: TrainingOption,
 
     /// Also draw the row's photo, followed by those training photos
     #[arg(short, long, value_name = "OUT.png")]
@@ -58,10 +62,20 @@ impl Explain {
                 pipeline.description().settings.name()
             );
         }
+        let draws_to_stdout = self.output.as_deref().is_some_and(ip_data::is_standard_output);
+        if draws_to_stdout && self.json {
+            return Err(Usage("--json and -o cannot both write to standard output".into()).into());
+        }
         if let Some(output) = &self.output {
             self.model.check_output(output, &self.data)?;
-            ensure!(pipeline.album().is_some(), "the model holds no training photos for -o to show");
+            self.training.check_output(output)?;
+            ensure!(pictures::remembers_images(&pipeline), "the model has no training photos for -o to show");
         }
+        let gallery = self.training.open(&pipeline, offline)?;
+        ensure!(
+            gallery.is_some() || self.output.is_none(),
+            "the model holds no training photos for -o to show; give --training the images that it was fitted on"
+        );
         let (mut found, mut rows) = (None, 0);
         self.data.for_each_batch(&pipeline, offline, |batch| {
             if let Some(row) = (self.row - 1).checked_sub(rows).filter(|&row| row < batch.rows() as u64) {
@@ -71,14 +85,20 @@ impl Explain {
             Ok(())
         })?;
         let Some(data) = found else { bail!("{}: there is no row {}; it has {rows}", self.data, self.row) };
-        let report = self.report(&pipeline, &data).map_err(|error| self.data.blame(error))?;
-        if let (Some(output), Some(album)) = (&self.output, pipeline.album()) {
-            let mut photos = data.features.pixels(&[0], album.shape)?;
-            photos.0.append(
-                Axis(0),
-                pictures::training_photos(album, &report.explanation.training_rows).0.view(),
-            )?;
-            write_to(Some(output), |out| Ok(out.write_all(&pictures::strip(&photos, album.shape)?.png())?))?;
+        let mut report = self.report(&pipeline, &data).map_err(|error| self.data.blame(error))?;
+        if let Some(gallery) = gallery {
+            let (training_photos, shape) = gallery.look_up(&mut report.explanation.training_rows)?;
+            if let Some(output) = &self.output {
+                let mut photos = data.features.pixels(&[0], shape)?;
+                photos.0.append(Axis(0), training_photos.0.view())?;
+                write_to(Some(output), |out| Ok(out.write_all(&pictures::strip(&photos, shape)?.png())?))?;
+            }
+        } else if pictures::remembers_images(&pipeline) && data.features.photos().is_some() {
+            note("To name the training photos, give --training their folder.");
+        }
+        if draws_to_stdout {
+            note(report.text());
+            return Ok(());
         }
         if self.json { print_json(&report) } else { print(report.text()) }
     }

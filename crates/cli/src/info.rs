@@ -67,6 +67,7 @@ impl Info {
             };
             fields.push(("encoder".into(), format!("{name}, at {width} x {height} pixels")));
         }
+        fields.extend(description.pixel_scale.map(|scale| ("pixels".into(), scale.to_string())));
         // Through text, so that single-precision settings keep their short form.
         add_settings("", &serde_json::from_str(&serde_json::to_string(&description.settings)?)?, &mut fields);
         fields.extend(chosen.map(|chosen| ("chosen".into(), chosen.to_string())));
@@ -83,15 +84,12 @@ impl Info {
             fields.push(("categories".into(), "their names are stored; --json lists them".into()));
         }
         if let Some(rows) = remembered_rows {
-            let images = if matches!(pipeline.model(), Model::Cipae { images: Some(_), .. }) {
-                "images, "
-            } else if pipeline.album().is_some() {
-                "thumbnails, any file names, "
-            } else {
-                ""
-            };
-            let warning =
-                format!("holds training data: the {images}encodings, labels and row numbers of {rows} rows");
+            let has_images = matches!(pipeline.model(), Model::Cipae { images: Some(_), .. });
+            let images = if has_images { "images, " } else { "" };
+            let album = if pipeline.album().is_some() { "thumbnails, any file names, " } else { "" };
+            let warning = format!(
+                "holds training data: the {images}{album}encodings, labels and row numbers of {rows} rows"
+            );
             fields.push(("privacy".into(), warning));
         }
         print_fields(&fields)

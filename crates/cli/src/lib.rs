@@ -2,5 +2,6 @@
 //! `ip-pipeline` or on a model's crate.
 
 pub mod failure;
+pub mod interrupt;
 pub mod output;
 pub mod progress;

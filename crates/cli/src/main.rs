@@ -67,6 +67,7 @@ enum Command {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
+    indet::interrupt::clean_up_on_signals()?;
     rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build_global()?;
     match arguments.command {
         Command::Fit(fit) => fit.run(arguments.offline),

@@ -16,19 +16,31 @@ pub fn note(text: impl Display) {
 
 /// Checks, before any long work, that `output` can be written and is none of the inputs.
 pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-    // Comparing opens both files, which a pipe would not survive.
-    let open = |input: &Path| match input == Path::new("-") {
-        true => Handle::stdin().ok(),
-        false => input.is_file().then(|| Handle::from_path(input).ok())?,
-    };
-    if output.is_file()
-        && Handle::from_path(output).is_ok_and(|output| {
-            inputs.into_iter().filter_map(|input| open(input.as_ref())).any(|input| input == output)
-        })
+    if let Some(written) = regular_file(output, Handle::stdout)
+        && inputs
+            .into_iter()
+            .any(|input| regular_file(input.as_ref(), Handle::stdin).as_ref() == Some(&written))
     {
-        return Err(Usage(format!("{} is an input; choose another name for -o", output.display())).into());
+        return Err(Usage(format!("{} is an input; choose another name for -o", shown(output))).into());
     }
     Ok(ip_data::check_writable(output)?)
+}
+
+/// The file at `path`, or behind the standard stream that `-` stands for. Pipes are left alone, as
+/// they would not survive being opened.
+fn regular_file(path: &Path, stream: fn() -> io::Result<Handle>) -> Option<Handle> {
+    if path == Path::new("-") {
+        stream().ok().filter(|stream| stream.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
+    } else if path.is_file() {
+        Handle::from_path(path).ok()
+    } else {
+        None
+    }
+}
+
+/// An output's name, for a message.
+pub fn shown(output: &Path) -> String {
+    if ip_data::is_standard_output(output) { "standard output".into() } else { output.display().to_string() }
 }
 
 /// Writes to a file, whole or not at all, or else to standard output.
@@ -38,7 +50,7 @@ pub fn write_to(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Resul
         write(&mut sink)?;
         Ok(sink.flush()?)
     };
-    match path {
+    match path.filter(|path| !ip_data::is_standard_output(path)) {
         Some(path) => ip_data::write_atomically(path, |file| buffered(file))
             .with_context(|| format!("{} was not written", path.display())),
         None => buffered(&mut io::stdout().lock()),

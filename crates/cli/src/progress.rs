@@ -8,6 +8,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ip_data::Transfer;
 use ip_nn::Progress;
 
+use crate::output::note;
+
 fn bar(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("a valid template");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
@@ -17,7 +19,19 @@ fn bar(template: &str) -> ProgressBar {
 pub fn training(title: &str) -> impl FnMut(&Progress) -> ControlFlow<()> + Send + use<> {
     let bar = bar("{prefix} {wide_bar} {msg}, {eta} left").with_prefix(title.to_owned());
     let mut due = Instant::now();
+    let mut has_warned = false;
     move |progress| {
+        if let Some(cause) = progress.checkpoint_failure
+            && !has_warned
+        {
+            has_warned = true;
+            bar.suspend(|| {
+                note(format_args!(
+                    "A checkpoint cannot be written ({cause}). Training goes on, but may not resume if it is \
+                     stopped. Checkpoints are kept in INDET_DATA, or else in your cache folder."
+                ))
+            });
+        }
         // A step may take less time than a redraw.
         if Instant::now() >= due {
             due = Instant::now() + Duration::from_millis(100);

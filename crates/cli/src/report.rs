@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use indet::output::{percent, write_to};
+use indet::output::{note, percent, write_to};
 use ip_data::Dataset;
 use ip_eval::Outcomes;
 use ip_pipeline::{Explanation, Pipeline, Schema, TrainingRow};
 use ip_plot::{Axis, Chart, Content, Marker, Page, Series};
 use ip_prob::{Labels, Predictions};
 
-use crate::pictures;
+use crate::pictures::{self, Gallery, TrainingOption};
 use crate::scores::Scores;
 use crate::source::{Data, SavedModel};
 
@@ -30,6 +30,9 @@ pub struct Report {
     #[command(flatten)]
     data: Data,
 
+    #[command(flatten)]
+    training: TrainingOption,
+
     /// Where to write the page
     #[arg(short, long, value_name = "REPORT.html")]
     output: PathBuf,
@@ -40,14 +43,20 @@ struct Writer<'a> {
     pipeline: &'a Pipeline,
     data: &'a Dataset,
     predicted: &'a Predictions,
+    gallery: Option<Gallery<'a>>,
 }
 
 impl Report {
     pub fn run(&self, offline: bool) -> Result<()> {
         self.model.check_output(&self.output, &self.data)?;
+        self.training.check_output(&self.output)?;
         let pipeline = self.model.open()?;
+        let gallery = self.training.open(&pipeline, offline)?;
         let data = self.data.load_for(&pipeline, false, offline)?;
         ensure!(data.rows() > 0, "{}: there are no rows", self.data);
+        if gallery.is_none() && pictures::remembers_images(&pipeline) && data.features.photos().is_some() {
+            note("To show the training photos too, give --training their folder.");
+        }
         let predicted = pipeline.predict(&data.features).map_err(|error| self.data.blame(error))?;
         // Names alone: the page is for sharing, and a path may say more than its owner wants.
         let [model, file] = [self.model.path.clone(), self.data.to_string().into()]
@@ -57,6 +66,7 @@ impl Report {
             pipeline: &pipeline,
             data: &data,
             predicted: &predicted,
+            gallery,
         };
         writer.write()?;
         write_to(Some(&self.output), |out| Ok(out.write_all(writer.page.html().as_bytes())?))
@@ -65,6 +75,17 @@ impl Report {
 
 fn text(text: impl Into<String>) -> Content {
     Content::Text(text.into())
+}
+
+/// As many rows as a list holds, in rising order of `key`. The others are never sorted.
+fn lowest(mut rows: Vec<usize>, key: impl Fn(usize) -> f64) -> Vec<usize> {
+    let order = |a: &usize, b: &usize| key(*a).total_cmp(&key(*b)).then(a.cmp(b));
+    if rows.len() > LISTED_ROWS {
+        rows.select_nth_unstable_by(LISTED_ROWS, order);
+        rows.truncate(LISTED_ROWS);
+    }
+    rows.sort_by(order);
+    rows
 }
 
 impl<'a> Writer<'a> {
@@ -95,17 +116,16 @@ impl<'a> Writer<'a> {
                     .copied()
                     .unwrap_or(f64::NEG_INFINITY)
             };
-            let mut wrong = Vec::from_iter(
+            let wrong = Vec::from_iter(
                 (0..labelled.len())
                     .filter(|&place| predicted.top_class(place) != truth.indices()[place] as usize),
             );
-            wrong.sort_by(|&a, &b| log_true(a).total_cmp(&log_true(b)));
             self.page.heading("Worst mistakes");
             self.page.paragraph(&format!(
                 "Wrong predictions: {}. These gave their label the least probability.",
                 wrong.len()
             ));
-            self.list(wrong.into_iter().map(|place| labelled[place]))?;
+            self.list(lowest(wrong, log_true).into_iter().map(|place| labelled[place]))?;
         }
         self.strangest()
     }
@@ -215,8 +235,8 @@ impl<'a> Writer<'a> {
     }
 
     fn strangest(&mut self) -> Result<()> {
-        let (novelty, mut rows) = (&self.predicted.novelty, Vec::from_iter(0..self.data.rows()));
-        rows.sort_by(|&a, &b| novelty[b].total_cmp(&novelty[a]));
+        let novelty = &self.predicted.novelty;
+        let rows = lowest(Vec::from_iter(0..self.data.rows()), |row| -novelty[row]);
         self.page.heading("Strangest rows");
         self.page.paragraph(&match self.pipeline.description().novelty_threshold {
             Some(threshold) => format!(
@@ -228,9 +248,9 @@ impl<'a> Writer<'a> {
         self.list(rows.into_iter())
     }
 
-    /// The first rows, each with its explanation.
+    /// Rows, each with its explanation.
     fn list(&mut self, rows: impl Iterator<Item = usize>) -> Result<()> {
-        let rows = rows.take(LISTED_ROWS).map(|row| self.cells(row)).collect::<Result<Vec<_>>>()?;
+        let rows = rows.map(|row| self.cells(row)).collect::<Result<Vec<_>>>()?;
         if let Some(first) = rows.first() {
             self.page.table(
                 &Vec::from_iter(first.iter().map(|(name, _)| *name)),
@@ -241,8 +261,10 @@ impl<'a> Writer<'a> {
     }
 
     fn cells(&self, row: usize) -> Result<Vec<(&'static str, Content)>> {
-        let Explanation { prediction, runner_up, training_rows, features } =
+        let Explanation { prediction, runner_up, mut training_rows, features } =
             self.pipeline.explain(&self.data.features, row, REASONS)?;
+        let training_photos =
+            self.gallery.as_ref().map(|gallery| gallery.look_up(&mut training_rows)).transpose()?;
         let (predicted, mut cells) =
             (&self.predicted.log_probabilities, vec![("Row", text((row + 1).to_string()))]);
         cells.extend(self.data.features.photos().map(|photos| ("File", text(photos.name(row)))));
@@ -269,8 +291,8 @@ impl<'a> Writer<'a> {
                 text(Vec::from_iter(training_rows.iter().map(line)).join("\n")),
             ));
         }
-        if let Some(album) = self.pipeline.album() {
-            let photos = pictures::strip(&pictures::training_photos(album, &training_rows), album.shape)?;
+        if let Some((photos, shape)) = training_photos {
+            let photos = pictures::strip(&photos, shape)?;
             cells.push(("Their photos", Content::Picture(photos, "The heaviest training photos".into())));
         }
         if let (Some(other), [_, ..]) = (runner_up, &features[..]) {

@@ -15,7 +15,7 @@ use crate::encoder;
 /// The most rows times classes that are predicted at once.
 const BATCH_VALUES: usize = 1 << 17;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Data {
     /// A table or array (CSV, TSV, xlsx, npy, npz, IDX; perhaps gzipped), a folder of photos, - for standard input, or a named set such as mnist:train
     #[arg(value_name = "DATA")]
@@ -61,6 +61,11 @@ impl std::fmt::Display for Data {
 }
 
 impl Data {
+    /// Data that is read with no options.
+    pub fn at(given: PathBuf) -> Self {
+        Self { given, ..Self::default() }
+    }
+
     /// The file, unless it is a named set.
     pub fn file(&self) -> Option<&Path> {
         let text = self.given.to_string_lossy();

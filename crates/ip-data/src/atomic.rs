@@ -7,10 +7,26 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::Error;
+use crate::partial::{Listed, unless_abandoned};
+
+const STANDARD_OUTPUT: u32 = 1;
+const STANDARD_ERROR: u32 = 2;
+
+/// As many links as Linux follows in a path.
+const MOST_LINKS: usize = 40;
+
+/// A file that is being written under a temporary name.
+struct Staged {
+    temporary: NamedTempFile,
+    target: PathBuf,
+    /// Dropped last, so the file is listed for as long as it exists.
+    _listed: Listed,
+}
 
 /// Calls `write` on a temporary file beside `path`, and renames that over `path` if it succeeds.
 /// A replaced file keeps its permissions, and a link keeps pointing at it. Devices and pipes are
-/// written directly.
+/// written directly. So is a file that the process has open, when it is named as `/dev/stdout` or
+/// `/dev/fd/3` are, and what it holds is kept. `-` is standard output.
 ///
 /// # Errors
 /// If the file cannot be written, or `write` fails. Whatever was at `path` is then untouched.
@@ -18,12 +34,13 @@ pub fn write_atomically<E: From<Error>>(
     path: &Path,
     write: impl FnOnce(&mut File) -> Result<(), E>,
 ) -> Result<(), E> {
-    let Some((mut temporary, target)) = stage(path).map_err(Error::io(path))? else {
-        return write(&mut File::create(path).map_err(Error::io(path))?);
+    let Some(mut staged) = stage(path).map_err(Error::io(path))? else {
+        return write(&mut open_in_place(path).map_err(Error::io(path))?);
     };
-    write(temporary.as_file_mut())?;
-    temporary.as_file().sync_all().map_err(Error::io(path))?;
-    temporary.persist(target).map_err(|failure| Error::io(path)(failure.error))?;
+    write(staged.temporary.as_file_mut())?;
+    staged.temporary.as_file().sync_all().map_err(Error::io(path))?;
+    unless_abandoned(|| staged.temporary.persist(staged.target).map_err(|failure| failure.error))
+        .map_err(Error::io(path))?;
     Ok(())
 }
 
@@ -35,8 +52,55 @@ pub fn check_writable(path: &Path) -> Result<(), Error> {
     stage(path).map(drop).map_err(Error::io(path))
 }
 
-/// The temporary file and its final name, or nothing for a device or pipe.
-fn stage(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+/// Whether a path is a name for standard output, such as `-` or `/dev/stdout`.
+pub fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-") || descriptor(path) == Some(STANDARD_OUTPUT)
+}
+
+/// The number of the open file that a path names. Such a path leads into the folder `/dev/fd`.
+fn descriptor(path: &Path) -> Option<u32> {
+    let descriptors = fs::canonicalize("/dev/fd").ok()?;
+    let mut path = std::path::absolute(path).ok()?;
+    // Link by link, as the last one leads on to the file's own name.
+    for _ in 0..MOST_LINKS {
+        let folder = fs::canonicalize(path.parent()?).ok()?;
+        if folder == descriptors {
+            return path.file_name()?.to_str()?.parse().ok();
+        }
+        path = folder.join(fs::read_link(&path).ok()?);
+    }
+    None
+}
+
+fn open_in_place(path: &Path) -> io::Result<File> {
+    // Opened afresh, a standard stream would not share its position with the shell's other commands.
+    if is_standard_output(path) {
+        duplicate(io::stdout())
+    } else if descriptor(path) == Some(STANDARD_ERROR) {
+        duplicate(io::stderr())
+    } else {
+        File::options().append(true).open(path)
+    }
+}
+
+#[cfg(unix)]
+fn duplicate(stream: impl std::os::fd::AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+#[cfg(windows)]
+fn duplicate(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {
+    Ok(stream.as_handle().try_clone_to_owned()?.into())
+}
+
+/// Nothing for what is written in place.
+fn stage(path: &Path) -> io::Result<Option<Staged>> {
+    if is_standard_output(path) {
+        return Ok(None);
+    }
+    if descriptor(path).is_some() {
+        return fs::metadata(path).map(|_| None);
+    }
     let existing = fs::metadata(path).ok();
     let target = match &existing {
         None => std::path::absolute(path)?,
@@ -48,14 +112,17 @@ fn stage(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         Some(_) => return Ok(None),
     };
     // Opened by hand, so that the umask applies and errors do not name the temporary file.
-    let temporary = tempfile::Builder::new()
-        .prefix(".indet-")
-        .suffix(".partial")
-        .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))?;
+    let (temporary, listed) = Listed::create(|| {
+        tempfile::Builder::new()
+            .prefix(".indet-")
+            .suffix(".partial")
+            .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))
+    })?;
+    let staged = Staged { temporary, target, _listed: listed };
     if let Some(existing) = existing {
-        temporary.as_file().set_permissions(existing.permissions())?;
+        staged.temporary.as_file().set_permissions(existing.permissions())?;
     }
-    Ok(Some((temporary, target)))
+    Ok(Some(staged))
 }
 
 #[cfg(test)]

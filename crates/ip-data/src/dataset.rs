@@ -4,7 +4,7 @@ use ip_prob::{Inputs, Labels, Pixels};
 use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
-use crate::{Photos, Table, match_names};
+use crate::{Photos, PixelScale, Table, match_names};
 
 /// Rows in memory, with their labels if they have any.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Dataset {
 pub enum Features {
     /// Images of one size: channel after channel, each row by row.
     Images(ImageShape, Pixels),
+    /// The same, from values that were not bytes from 0 to 255, with the scale that made them so.
+    ScaledImages(ImageShape, Pixels, PixelScale),
     /// Image files.
     Photos(Photos),
     /// Named columns.
@@ -84,9 +86,27 @@ impl Features {
     /// The values as they are: pixels from 0 to 1, and columns unscaled.
     pub fn inputs(&self) -> &dyn Inputs {
         match self {
-            Self::Images(_, pixels) => pixels,
+            Self::Images(_, pixels) | Self::ScaledImages(_, pixels, _) => pixels,
             Self::Photos(photos) => photos,
             Self::Table(table) => &table.values,
+        }
+    }
+
+    /// The size and the bytes of images that are in memory, scaled or not.
+    pub fn images(&self) -> Option<(ImageShape, &Pixels)> {
+        match self {
+            Self::Images(shape, pixels) | Self::ScaledImages(shape, pixels, _) => Some((*shape, pixels)),
+            Self::Photos(_) | Self::Table(_) => None,
+        }
+    }
+
+    /// How the values of the images became bytes. For photos, that is the scale of any with 16 bits.
+    pub fn pixel_scale(&self) -> Option<PixelScale> {
+        match self {
+            Self::Images(..) => Some(PixelScale::BYTES),
+            Self::ScaledImages(_, _, scale) => Some(*scale),
+            Self::Photos(photos) => Some(photos.deep_scale.unwrap_or(PixelScale::BYTES)),
+            Self::Table(_) => None,
         }
     }
 
@@ -100,12 +120,12 @@ impl Features {
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {
             Self::Images(shape, pixels) => Self::Images(*shape, Pixels(pixels.0.select(Axis(0), rows))),
-            Self::Photos(Photos { root, files, usual, .. }) => Self::Photos(Photos {
-                root: root.clone(),
-                files: rows.iter().map(|&row| files[row].clone()).collect(),
-                usual: *usual,
-                skipped: Vec::new(),
-            }),
+            Self::ScaledImages(shape, pixels, scale) => {
+                Self::ScaledImages(*shape, Pixels(pixels.0.select(Axis(0), rows)), *scale)
+            }
+            Self::Photos(photos) => {
+                Self::Photos(photos.with_files(rows.iter().map(|&row| photos.files[row].clone()).collect()))
+            }
             Self::Table(table) => Self::Table(table.select(rows)),
         }
     }

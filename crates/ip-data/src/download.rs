@@ -26,6 +26,7 @@ impl<R: Read> Read for Body<'_, R> {
 }
 
 /// The body at `address`, of at most `limit` bytes. Certificates are checked as the system does.
+/// `ureq` takes any HTTP or SOCKS proxy from the environment.
 pub(crate) fn open<'a>(
     address: &'a str,
     limit: u64,

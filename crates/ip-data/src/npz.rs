@@ -23,12 +23,9 @@ fn start<W: Write + Seek>(zip: &mut ZipWriter<W>, name: &str, element: &str, sha
 ///
 /// # Errors
 /// If writing fails.
-pub fn write_npz(
-    out: impl Write + Seek,
-    x: ArrayView2<f32>,
-    texts: &[(&str, Vec<String>)],
-) -> io::Result<()> {
-    let mut zip = ZipWriter::new(out);
+pub fn write_npz(out: impl Write, x: ArrayView2<f32>, texts: &[(&str, Vec<String>)]) -> io::Result<()> {
+    // It never goes back to an earlier byte, which a pipe or an appended file could not do.
+    let mut zip = ZipWriter::new_stream(out);
     start(&mut zip, "x", "f4", &format!("{}, {}", x.nrows(), x.ncols()))?;
     for row in x.outer_iter() {
         zip.write_all(&Vec::from_iter(row.iter().flat_map(|value| value.to_le_bytes())))?;

@@ -5,6 +5,8 @@ use std::io::Read;
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
+use crate::Repository;
+
 /// A published data set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Source {
@@ -12,6 +14,8 @@ pub struct Source {
     pub name: &'static str,
     /// Addresses that a file's name is appended to, tried in order.
     pub mirrors: &'static [&'static str],
+    /// Its place on the Hugging Face Hub, if it is published there and not on mirrors.
+    pub repository: Option<Repository>,
     /// Whether the mirrors serve each file gzipped, as `NAME.gz`.
     pub gzipped: bool,
     /// Its files.
@@ -59,7 +63,11 @@ pub const SOURCES: [&Source; 4] = [&MNIST, &FASHION_MNIST, &MFEAT, &RESNET50];
 /// ImageNet weights for ResNet-50, by Ross Wightman, Hugo Touvron and Hervé Jégou.
 pub const RESNET50: Source = Source {
     name: "resnet50",
-    mirrors: &["https://huggingface.co/timm/resnet50.a1_in1k/resolve/main/"],
+    mirrors: &[],
+    repository: Some(Repository {
+        id: "timm/resnet50.a1_in1k",
+        revision: "767268603ca0cb0bfe326fa87277f19c419566ef",
+    }),
     gzipped: false,
     files: &[SourceFile {
         name: "model.safetensors",
@@ -76,6 +84,7 @@ pub const MNIST: Source = Source {
         "https://ossci-datasets.s3.amazonaws.com/mnist/",
         "https://storage.googleapis.com/cvdf-datasets/mnist/",
     ],
+    repository: None,
     gzipped: true,
     files: &[
         SourceFile {
@@ -109,6 +118,7 @@ pub const FASHION_MNIST: Source = Source {
         "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/",
         "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
     ],
+    repository: None,
     gzipped: true,
     files: &[
         SourceFile {
@@ -139,6 +149,7 @@ pub const FASHION_MNIST: Source = Source {
 pub const MFEAT: Source = Source {
     name: "mfeat",
     mirrors: &["https://archive.ics.uci.edu/ml/machine-learning-databases/mfeat/"],
+    repository: None,
     gzipped: false,
     files: &[
         SourceFile {

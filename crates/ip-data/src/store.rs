@@ -1,12 +1,13 @@
 //! Finding, checking and installing the files of named sets.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::named::Origin;
-use crate::{Dataset, Error, NamedSet, RESNET50, Source, SourceFile, write_atomically};
+use crate::{Dataset, Error, Hub, NamedSet, RESNET50, Source, SourceFile, write_atomically};
 
 /// How far a download has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub struct Store {
     pub offline: bool,
     /// An address with one subfolder a set, used in place of the publishers'.
     pub mirror: Option<String>,
+    /// Where pretrained weights come from.
+    pub hub: Hub,
     /// How long a server may stay silent. Connecting gets a quarter of it.
     pub timeout: Duration,
 }
@@ -42,18 +45,18 @@ impl Store {
             other_roots: Vec::new(),
             offline: false,
             mirror: None,
+            hub: Hub::default(),
             timeout: Duration::from_secs(20),
         }
     }
 
     /// The user's store: `INDET_DATA`, or `indet` in their cache folder; then Debian's data sets
     /// and those bundled in the checkout that this was built from. `INDET_OFFLINE=1` forbids
-    /// downloads, and `INDET_MIRROR` sets [`Store::mirror`].
+    /// downloads, and `INDET_MIRROR` sets [`Store::mirror`]. The hub is [`Hub::from_env`].
     ///
     /// # Errors
     /// If there is neither `INDET_DATA` nor a cache folder.
     pub fn from_env() -> Result<Self, Error> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let root =
             variable("INDET_DATA").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("indet")));
         let bundled =
@@ -63,6 +66,7 @@ impl Store {
             offline: variable("INDET_OFFLINE")
                 .is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false")),
             mirror: variable("INDET_MIRROR").map(|address| address.to_string_lossy().into_owned()),
+            hub: Hub::from_env(),
             ..Self::new(root.ok_or(Error::NoCacheFolder)?)
         })
     }
@@ -171,6 +175,24 @@ impl Store {
         self.folders(source.name)
             .flat_map(|folder| [false, true].map(|gzipped| folder.join(file_name(file, gzipped))))
             .find(|path| path.is_file())
+            .or_else(|| self.find_in_hub_cache(source, file))
+    }
+
+    /// Only a sound copy counts, as other programs write there too.
+    fn find_in_hub_cache(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
+        self.hub.copies(source.repository?, file).into_iter().find(|path| read(file, path).is_ok())
+    }
+
+    /// Saves a download. A hub's cache may be shared and read-only, which is no reason to lose it.
+    fn keep(&self, source: &Source, file: &SourceFile, bytes: &[u8]) -> Result<PathBuf, Error> {
+        if self.hub.fills_cache
+            && let Some(repository) = source.repository
+            && let Some(path) = self.hub.snapshot(repository, file)
+            && write_with_folder(&path, bytes).is_ok()
+        {
+            return Ok(path);
+        }
+        self.install(source, file, source.gzipped, bytes)
     }
 
     /// Writes verified bytes into the store.
@@ -182,9 +204,8 @@ impl Store {
         bytes: &[u8],
     ) -> Result<PathBuf, Error> {
         let folder = self.root.join(source.name);
-        fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
         let (path, twin) = (folder.join(file_name(file, gzipped)), folder.join(file_name(file, !gzipped)));
-        write_atomically(&path, |out| out.write_all(bytes).map_err(Error::io(&path)))?;
+        write_with_folder(&path, bytes)?;
         // A damaged copy under the other name could be found first. It is set aside, not lost.
         if twin.is_file() && read(file, &twin).is_err() {
             fs::rename(&twin, twin.with_added_extension("corrupt")).map_err(Error::io(&twin))?;
@@ -198,21 +219,24 @@ impl Store {
         file: &SourceFile,
         progress: &mut dyn FnMut(Transfer),
     ) -> Result<PathBuf, Error> {
-        let mirrors = self.mirrors(source.name, source.mirrors);
+        let mirrors = match source.repository {
+            Some(repository) => self.mirrors(source.name, &[&self.hub.address(repository)]),
+            None => self.mirrors(source.name, source.mirrors),
+        };
         let verify = &mut |body: &mut dyn Read| {
             let mut bytes = Vec::new();
             body.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
             file.verified(bytes.as_slice(), source.gzipped).map(|_| bytes)
         };
         // Gzip can make a file a little larger.
-        let why = match self.receive(
-            &mirrors,
-            &file_name(file, source.gzipped),
-            file.most_bytes + 4096,
-            progress,
-            verify,
-        ) {
-            Ok(bytes) => return self.install(source, file, source.gzipped, &bytes),
+        let most_bytes = file.most_bytes + 4096;
+        let comes_from_hub = source.repository.is_some() && self.mirror.is_none();
+        let received = match comes_from_hub && self.hub.offline {
+            true => Err("HF_HUB_OFFLINE turns downloads off".into()),
+            false => self.receive(&mirrors, &file_name(file, source.gzipped), most_bytes, progress, verify),
+        };
+        let why = match received {
+            Ok(bytes) => return self.keep(source, file, &bytes),
             Err(why) => why,
         };
         Err(Error::Missing {
@@ -265,6 +289,17 @@ impl Store {
         Err(if self.offline { "downloads are turned off" } else { "this build has no `download` feature" }
             .into())
     }
+}
+
+/// An environment variable, unless it is unset or empty.
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn write_with_folder(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let folder = path.parent().expect("a file in a folder");
+    fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    write_atomically(path, |out| out.write_all(bytes).map_err(Error::io(path)))
 }
 
 fn file_name(file: &SourceFile, gzipped: bool) -> String {

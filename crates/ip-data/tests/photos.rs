@@ -65,3 +65,24 @@ fn a_folder_that_is_not_one_of_classes_is_refused_with_the_cause() {
         assert!(read(folder.path()).unwrap_err().contains(cause), "{cause}");
     }
 }
+
+#[test]
+fn a_file_of_any_format_that_is_cut_short_is_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    let noise =
+        RgbImage::from_fn(48, 40, |x, y| Rgb([x * y * 31, x * 97 + y, y * y * 13].map(|level| level as u8)));
+    let formats = ["jpg", "png", "webp", "gif", "bmp", "tiff"];
+    for format in formats {
+        let whole = place(folder.path(), &format!("whole/a.{format}"));
+        noise.save(&whole).unwrap();
+        let bytes = fs::read(whole).unwrap();
+        for percent in [10, 50, 90] {
+            let cut = place(folder.path(), &format!("cut/{percent}.{format}"));
+            fs::write(cut, &bytes[..bytes.len() * percent / 100]).unwrap();
+        }
+    }
+    let (data, notes) = read(folder.path()).unwrap();
+    assert_eq!(data.rows(), formats.len(), "{notes}");
+    assert_eq!(data.labels.unwrap().classes, ["whole"]);
+    assert!(!notes.contains("not a JPEG"), "{notes}");
+}

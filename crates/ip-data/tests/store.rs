@@ -84,7 +84,7 @@ mod downloads {
     use std::net::TcpListener;
     use std::time::Duration;
 
-    use ip_data::Source;
+    use ip_data::{Hub, Repository, Source};
 
     use super::*;
 
@@ -142,6 +142,30 @@ mod downloads {
         assert_eq!(fs::read(&paths[0]).unwrap(), sound);
         // Both servers are spent, so this passes only without a download.
         assert_eq!(store.fetch(&source, &mut |_| {}).unwrap(), paths);
+    }
+
+    #[test]
+    fn a_hubs_cache_is_filled_and_then_serves_offline() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut plain = Vec::new();
+        let gzipped = fs::File::open(bundled().join("mfeat/mfeat-mor.gz")).unwrap();
+        flate2::read::GzDecoder::new(gzipped).read_to_end(&mut plain).unwrap();
+        let repository = Some(Repository { id: "owner/name", revision: "abc" });
+        let source = Source { repository, gzipped: false, ..morphology(Vec::new()) };
+        let hub = Hub {
+            endpoint: serve("200 OK", plain.len(), &plain, false).into(),
+            cache: Some(folder.path().join("hub")),
+            fills_cache: true,
+            offline: false,
+        };
+        let mut store = Store { hub, ..Store::new(folder.path().join("store")) };
+        let snapshot = folder.path().join("hub/models--owner--name/snapshots/abc/mfeat-mor");
+        for offline in [false, true] {
+            store.hub.offline = offline;
+            assert_eq!(store.fetch(&source, &mut |_| {}).unwrap(), std::slice::from_ref(&snapshot));
+        }
+        fs::write(&snapshot, "damaged").unwrap();
+        assert!(store.fetch(&source, &mut |_| {}).unwrap_err().to_string().contains("HF_HUB_OFFLINE"));
     }
 
     #[test]

@@ -5,6 +5,7 @@
 mod calibration;
 mod outcomes;
 mod ranking;
+mod resampling;
 mod risk;
 
 pub use calibration::{Bin, CALIBRATION_BINS};

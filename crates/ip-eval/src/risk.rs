@@ -3,11 +3,10 @@
 use coupled::algebra::ln_from_log;
 use coupled::information::log_generalised_mean;
 use ip_prob::InvalidSetting;
-use rand::{RngCore, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::resampling::Resampler;
 use crate::{Error, Outcomes};
 
 /// The kappa of the arithmetic mean, which rewards confidence.
@@ -54,26 +53,17 @@ impl Outcomes<'_> {
     }
 
     /// [`Self::risk_profile`] with a bootstrap interval. Below 0 a few rows decide the profile, and
-    /// no resample can show mistakes worse than those seen.
+    /// no resample can show mistakes worse than those seen. Over 10,000 rows are resampled in that
+    /// many random bundles.
     ///
     /// # Errors
     /// If a setting is impossible.
     pub fn risk_interval(&self, kappa: f64, bootstrap: Bootstrap) -> Result<Interval, Error> {
         InvalidSetting::check_range("resamples", bootstrap.resamples, 2, 10_000_000)?;
         InvalidSetting::check_range("level", bootstrap.level, 0.0, 1.0)?;
-        let (rows, terms) =
-            (self.log_true.len(), Vec::from_iter(self.log_true.iter().map(|&log| ln_from_log(log, kappa))));
-        let resample = |index: usize| {
-            let mut rng = Xoshiro256PlusPlus::seed_from_u64(bootstrap.seed.rotate_left(32) ^ index as u64);
-            // Scaling is several times as quick as an exactly uniform pick, and off by rows / 2^64.
-            let picks = (0..rows).map(move |_| ((u128::from(rng.next_u64()) * rows as u128) >> 64) as usize);
-            // The mean of coupled logarithms is quick, and exact unless it overflows or cancels.
-            match picks.clone().map(|row| terms[row]).sum::<f64>() / rows as f64 {
-                mean if mean.is_finite() && kappa * mean > -0.999 => coupled::algebra::exp(mean, kappa),
-                _ => log_generalised_mean(picks.map(|row| self.log_true[row]), kappa).exp(),
-            }
-        };
-        let mut values: Vec<f64> = (0..bootstrap.resamples).into_par_iter().map(resample).collect();
+        let resampler = Resampler::new(&self.log_true, kappa, bootstrap.seed);
+        let resamples = (0..bootstrap.resamples).into_par_iter();
+        let mut values: Vec<f64> = resamples.map(|resample| resampler.profile(resample)).collect();
         values.sort_by(f64::total_cmp);
         let tail = ((1.0 - bootstrap.level) / 2.0 * (values.len() - 1) as f64) as usize;
         Ok(Interval {

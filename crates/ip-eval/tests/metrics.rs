@@ -108,3 +108,25 @@ fn a_bootstrap_interval_has_the_width_of_theory() {
         assert!((interval.low - low).abs() < 0.004 && (interval.high - high).abs() < 0.004, "{interval:?}");
     }
 }
+
+#[test]
+fn intervals_of_many_rows_have_that_width_in_any_order() {
+    const ROWS: u32 = 90_000;
+    let predicted = predictions(&vec![vec![0.8, 0.2]; ROWS as usize]);
+    let orders: [fn(u32) -> u32; 2] = [|row| row % 2, |row| 2 * row / ROWS];
+    for class_of in orders {
+        let truth = Labels::new((0..ROWS).map(class_of).collect(), 2).unwrap();
+        let outcomes = Outcomes::new(&predicted, &truth).unwrap();
+        for kappa in [1.0, ROBUSTNESS, -40.0, 40.0] {
+            // The delta method, for a mean of two equally common powers.
+            let powers = [0.8f64, 0.2].map(|probability| probability.powf(kappa));
+            let relative_error =
+                (powers[0] - powers[1]).abs() / (powers[0] + powers[1]) / f64::from(ROWS).sqrt();
+            let interval = outcomes.risk_interval(kappa, Bootstrap::default()).unwrap();
+            let margin = 1.96 * interval.value * relative_error / kappa.abs();
+            for found in [interval.value - interval.low, interval.high - interval.value] {
+                assert!((found / margin - 1.0).abs() < 0.15, "{interval:?} against {margin}");
+            }
+        }
+    }
+}

@@ -71,6 +71,11 @@ pub trait Learner {
         Ok(())
     }
 
+    /// Why its [`Checkpoint`](crate::Checkpoint) cannot be written, if it has one that cannot.
+    fn checkpoint_failure(&self) -> Option<std::io::ErrorKind> {
+        None
+    }
+
     /// The encoder as it stands.
     fn encoder(&self) -> &dyn Encoder;
 }

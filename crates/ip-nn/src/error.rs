@@ -25,8 +25,6 @@ pub enum Error {
     NotAPixel { row: usize, column: usize, value: f32 },
     #[error("the tensor `{name}` must have the shape {shape:?} and finite values")]
     Tensor { name: String, shape: Vec<usize> },
-    #[error("cannot write the checkpoint {}: {cause}", path.display())]
-    Checkpoint { path: std::path::PathBuf, cause: std::io::Error },
     #[error("training was cancelled at step {step}")]
     Cancelled { step: usize },
 }

@@ -27,7 +27,7 @@ mod training;
 mod workers;
 
 pub use candle::{Adam, CandleEncoder, ops};
-pub use conv::{Architecture, Checkpoint, Layout, Network, Trunk};
+pub use conv::{Architecture, Checkpoint, Layout, Network, Trunk, create_private_folder};
 pub use device::{Device, PlacedJointWindow, PlacedMemory, PlacedTable};
 pub use encoder::{
     Chunk, Encoder, Learner, encode_all, gather, map_encoded, map_encoded_rows, predict_encoded, stack_rows,

@@ -45,6 +45,8 @@ pub struct Progress {
     pub epochs: usize,
     /// The mean loss of this epoch so far.
     pub loss: f32,
+    /// Why the run's checkpoint cannot be written, if it has one that cannot. Training goes on.
+    pub checkpoint_failure: Option<std::io::ErrorKind>,
 }
 
 /// Hears of every step, and may cancel the run.
@@ -120,7 +122,8 @@ fn run(
     let steps = epochs * order.len().div_ceil(schedule.batch);
     let mut learner = encoder.learner();
     learner.set_weight_decay(schedule.weight_decay);
-    let (mut progress, mut first_loss) = (Progress { step: 0, steps, epoch: 0, epochs, loss: 0.0 }, None);
+    let mut progress = Progress { step: 0, steps, epoch: 0, epochs, loss: 0.0, checkpoint_failure: None };
+    let mut first_loss = None;
     let (mut worst_epoch, mut jitter) = (f32::MIN, schedule.rng(Stream::Jitter));
     'run: for epoch in 1..=epochs {
         order.shuffle(&mut rng);
@@ -145,6 +148,7 @@ fn run(
             first_loss.get_or_insert(value);
             total_loss += f64::from(value);
             progress = Progress { step, epoch, loss: (total_loss / f64::from(batches)) as f32, ..progress };
+            progress.checkpoint_failure = learner.checkpoint_failure();
             if observer(&progress).is_break() {
                 return Err(Error::Cancelled { step });
             }

@@ -29,6 +29,10 @@ pub enum Error {
         "only auto, cipae and cipnn models of images can reconstruct, but this is a {model} model of {inputs}"
     )]
     NoDecoder { model: &'static str, inputs: String },
+    #[error("the model remembers no training images; auto, cipnn and cipae models of images do")]
+    NoRememberedImages,
+    #[error("these are not the images that the model was fitted on")]
+    NotTrainingImages,
     #[error("the model file is truncated or corrupt: {problem}")]
     Corrupt { problem: String },
     #[error("the file is not an indet model")]

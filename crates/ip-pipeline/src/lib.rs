@@ -23,4 +23,4 @@ pub use map::Map;
 pub use model::{Model, Settings};
 pub use pipeline::{Description, Pipeline};
 pub use schema::{Column, Compression, Schema};
-pub use vision::{Album, Embedding, EncoderKind, Vision};
+pub use vision::{Album, Embedding, EncoderKind, TrainingImages, Vision};

@@ -1,4 +1,4 @@
-use ip_data::{Dataset, Features, Known};
+use ip_data::{Dataset, Features, Known, PixelScale};
 use ip_eval::{Outcomes, Summary};
 use ip_nn::{Device, Layout, Trunk};
 use ip_prob::{InvalidSetting, Labels, LogProbabilities, Predictions};
@@ -6,6 +6,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::Views;
+use crate::vision::Traces;
 use crate::{Album, AutoConfig, Embedding, Error, Estimate, Model, Schema, Settings};
 
 /// Everything about a model but its numbers.
@@ -27,6 +28,10 @@ pub struct Description {
     /// How `auto` and its parts scored on training rows that nothing was tuned on.
     #[serde(default)]
     pub estimates: Vec<Estimate>,
+    /// Which values of its training images stood for black and white. Models of tables have none,
+    /// and nor have those before format 4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixel_scale: Option<PixelScale>,
     /// The convolutional network that images pass first, if there is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trunk: Option<Layout>,
@@ -53,7 +58,7 @@ pub struct Pipeline {
     pub(crate) description: Description,
     pub(crate) model: Model,
     pub(crate) trunk: Option<Trunk>,
-    pub(crate) album: Option<Album>,
+    pub(crate) traces: Traces,
     pub(crate) embedding: Embedding,
     pub(crate) format_version: u64,
     /// The last state of its training, which is deleted once the model is saved.
@@ -63,7 +68,13 @@ pub struct Pipeline {
 impl Pipeline {
     /// The columns to read from a file for it. If `labelled`, every row must have its label.
     pub fn known(&self, labelled: bool) -> Known {
-        Known { label: self.description.label.clone(), labelled, ..self.description.schema.known() }
+        let pixel_scale = self.pixel_scale();
+        Known {
+            label: self.description.label.clone(),
+            labelled,
+            pixel_scale,
+            ..self.description.schema.known()
+        }
     }
 
     /// The version of the file that it came from, or else the one that it would be saved as.
@@ -114,7 +125,7 @@ impl Pipeline {
 
     /// The thumbnails of its remembered training photos, if it has them.
     pub fn album(&self) -> Option<&Album> {
-        self.album.as_ref()
+        self.traces.album.as_ref()
     }
 
     /// Sets how its trunk's features are computed. Only a frozen trunk uses the cache.

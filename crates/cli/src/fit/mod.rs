@@ -70,8 +70,12 @@ pub struct Fit {
     #[arg(long, help_heading = "Images")]
     fine_tune: bool,
 
-    /// Keep no thumbnails or file names of the training photos in the model
+    /// Keep thumbnails and file names of the training photos in the model, for anyone who has it to see
     #[arg(long, help_heading = "Images")]
+    thumbnails: bool,
+
+    /// The default, which older command lines spell out
+    #[arg(long, hide = true, conflicts_with = "thumbnails")]
     no_thumbnails: bool,
 
     #[command(flatten)]
@@ -174,7 +178,7 @@ impl Fit {
         let weights = if is_pretrained { self.images.read_weights(offline)? } else { Vec::new() };
         let vision = Vision {
             raw_colours: self.encoder()?.has_raw_colours(&settings, self.recipe == Recipe::Paper),
-            no_album: self.no_thumbnails,
+            thumbnails: self.thumbnails,
             device,
             ..self.images.vision(self.encoder()?, &weights)
         };

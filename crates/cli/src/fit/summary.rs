@@ -9,7 +9,9 @@ const MOST_NAMES: usize = 40;
 /// How each column was read.
 pub fn describe_data(data: &Dataset) {
     match &data.features {
-        Features::Images(shape, _) => note(format_args!("Read {} {shape}.", data.rows())),
+        Features::Images(shape, _) | Features::ScaledImages(shape, ..) => {
+            note(format_args!("Read {} {shape}.", data.rows()))
+        }
         Features::Photos(photos) => {
             note(format_args!("Read {} photos, typically {}.", data.rows(), photos.usual))
         }

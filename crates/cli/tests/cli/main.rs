@@ -3,6 +3,9 @@
 mod analysis;
 mod commands;
 mod failures;
+mod hub;
+mod image_cases;
+mod outputs;
 mod photos;
 mod released_models;
 mod tables;
@@ -27,6 +30,7 @@ impl Sandbox {
         command
             .args(line.split(' '))
             .current_dir(self.0.path())
+            .env("HF_HUB_CACHE", "hub")
             .env("INDET_DATA", ".")
             .env("INDET_OFFLINE", "1");
         command

@@ -10,7 +10,7 @@ use safetensors::tensor::TensorView;
 use crate::Sandbox;
 
 /// Red stripes across, and blue ones down, at mixed sizes.
-fn with_photos() -> Sandbox {
+pub fn with_photos() -> Sandbox {
     let sandbox = Sandbox::new();
     for (folder, numbers) in [("train", 0..24), ("test", 24..30)] {
         for (class, number) in numbers.flat_map(|number| [("across", number), ("down", number)]) {
@@ -64,7 +64,7 @@ fn every_head_learns_on_the_small_cnn() {
 #[test]
 fn predictions_and_explanations_name_and_show_their_photos() {
     let sandbox = with_photos();
-    sandbox.run("fit train -o m");
+    sandbox.run("fit train --thumbnails -o m");
     sandbox.run("predict m test -o p.csv");
     assert!(fs::read_to_string(sandbox.path("p.csv")).unwrap().contains("\n1,across/&24&.png,across,"));
     assert_eq!(sandbox.json("score p.csv --json")["accuracy"], 1.0);
@@ -81,9 +81,41 @@ fn predictions_and_explanations_name_and_show_their_photos() {
     assert!(page.contains("The heaviest training photos") && page.contains("&amp;.png"));
     assert!(sandbox.fail("explain m test --row 1 -o test/down/&25&.png").contains("is an input"));
     assert!(sandbox.run("info m").contains("thumbnails"));
+}
 
-    sandbox.run("fit test --no-thumbnails -o m");
+#[test]
+fn a_model_holds_no_photos_or_names_and_finds_them_in_its_training_folder() {
+    let sandbox = with_photos();
+    let contents = |name: &str| fs::read(sandbox.path(name)).unwrap();
+    let fit = "fit train --model cipnn --epochs 3";
+    sandbox.run(&format!("{fit} -o m"));
+    sandbox.run(&format!("{fit} --no-thumbnails -o spelt-out"));
+    sandbox.run(&format!("{fit} --thumbnails -o album"));
+    assert!(contents("m") == contents("spelt-out"));
+    for trace in ["&.png", "JFIF"] {
+        assert!(String::from_utf8_lossy(&contents("album")).contains(trace));
+        assert!(!String::from_utf8_lossy(&contents("m")).contains(trace));
+    }
     assert!(!sandbox.run("explain m test --row 1").contains(".png)"));
+    assert!(sandbox.fail("explain m test --row 1 -o why.png").contains("--training"));
+    assert!(sandbox.fail("explain m test --row 1 --training test").contains("not the images"));
+    assert!(sandbox.fail("report m test --training train -o train/down/&1&.png").contains("is an input"));
+
+    // A new photo moves every other down a row.
+    fs::copy(sandbox.path("test/down/&25&.png"), sandbox.path("train/across/&!.png")).unwrap();
+    let stored = sandbox.json("explain album test --row 7 --json -o stored.png");
+    assert_eq!(sandbox.json("explain m test --row 7 --json -o found.png --training train"), stored);
+    assert!(contents("found.png") == contents("stored.png"));
+    let piped = sandbox.command("explain m test --row 7 -o - --training train").output().unwrap();
+    assert!(piped.stdout == contents("stored.png"));
+    assert!(!sandbox.run("report m test -o -").contains("The heaviest training photos"));
+    assert!(sandbox.run("report m test -o - --training train").contains("The heaviest training photos"));
+
+    let heaviest = stored["training_rows"][0]["file"].as_str().unwrap();
+    fs::remove_file(sandbox.path("train").join(heaviest)).unwrap();
+    let rows = &sandbox.json("explain m test --row 7 --json --training train")["training_rows"];
+    assert!(rows[0]["file"].is_null());
+    assert_eq!(rows[1], stored["training_rows"][1]);
 }
 
 #[test]

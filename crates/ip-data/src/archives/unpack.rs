@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::Archive;
+use crate::partial::{Listed, unless_abandoned};
 use crate::sources::check_digest;
 use crate::{Error, Split, Store, Transfer};
 
@@ -25,6 +26,7 @@ struct Staging<'a> {
     /// The set's folder in the store.
     home: PathBuf,
     temporary: TempDir,
+    _listed: Listed,
     bytes: u64,
 }
 
@@ -32,12 +34,9 @@ impl<'a> Staging<'a> {
     fn new(archive: &'a Archive, store: &Store) -> io::Result<Self> {
         let home = store.root.join(archive.name);
         fs::create_dir_all(&home)?;
-        Ok(Self {
-            archive,
-            temporary: tempfile::Builder::new().prefix(".indet-").tempdir_in(&home)?,
-            home,
-            bytes: 0,
-        })
+        let (temporary, listed) =
+            Listed::create(|| tempfile::Builder::new().prefix(".indet-").tempdir_in(&home))?;
+        Ok(Self { archive, home, temporary, _listed: listed, bytes: 0 })
     }
 
     fn folder(&self) -> PathBuf {
@@ -49,11 +48,11 @@ impl<'a> Staging<'a> {
         let inside = path.rsplit_once(&format!("{}/", self.archive.folder)).map(|(_, inside)| inside);
         let Some(inside) = inside.filter(|inside| self.archive.wants(inside)) else { return Ok(()) };
         let target = self.folder().join(inside);
-        fs::create_dir_all(target.parent().expect("inside a folder"))?;
-        self.bytes += io::copy(
-            &mut contents.take(self.archive.most_bytes + 1 - self.bytes),
-            &mut File::create(target)?,
-        )?;
+        let mut file = unless_abandoned(|| {
+            fs::create_dir_all(target.parent().expect("inside a folder"))?;
+            File::create(&target)
+        })?;
+        self.bytes += io::copy(&mut contents.take(self.archive.most_bytes + 1 - self.bytes), &mut file)?;
         if self.bytes > self.archive.most_bytes {
             Err(io::Error::other("it holds more than the published set"))
         } else {
@@ -118,7 +117,7 @@ impl<'a> Staging<'a> {
             }
             fs::rename(self.folder(), &target)
         };
-        replace().map(|()| target.clone()).map_err(|error| error.to_string())
+        unless_abandoned(replace).map(|()| target.clone()).map_err(|error| error.to_string())
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use ip_prob::Labels;
-use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::survey::DeepCounts;
 use super::{Photos, decode};
 use crate::read::{sort_names, spelling};
-use crate::{Dataset, Error, Features, ImageShape, Known, NamedLabels, Note, Wanted, quoted};
+use crate::{Dataset, Error, Features, ImageShape, Known, NamedLabels, Note, PixelScale, Wanted, quoted};
 
 const BATCH_FILES: usize = 1024;
 const MOST_FILES: usize = 5_000_000;
@@ -20,7 +20,8 @@ const SPLITS: [&str; 6] = ["train", "training", "test", "testing", "val", "valid
 /// Every file below `root` in the order of their names, none of them decoded yet.
 pub(crate) fn list(root: &Path) -> Result<Photos, Error> {
     let usual = ImageShape { channels: 3, height: 1, width: 1 };
-    let mut photos = Photos { root: root.into(), files: Vec::new(), usual, skipped: Vec::new() };
+    let mut photos =
+        Photos { root: root.into(), files: Vec::new(), usual, deep_scale: None, skipped: Vec::new() };
     if root.is_file() {
         let files = root.file_name().into_iter().map(PathBuf::from).collect();
         return Ok(Photos { root: root.parent().unwrap_or(root).into(), files, ..photos });
@@ -30,10 +31,13 @@ pub(crate) fn list(root: &Path) -> Result<Photos, Error> {
     let mut entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
         match entry {
-            Err(error) => photos.skipped.push((
-                inside(error.path().unwrap_or(root)),
-                "it cannot be opened, or is a link in a loop".into(),
-            )),
+            Err(error) => {
+                let why = match error.io_error() {
+                    Some(cause) => format!("it cannot be opened ({cause})"),
+                    None => "it is a link in a loop".into(),
+                };
+                photos.skipped.push((inside(error.path().unwrap_or(root)), why));
+            }
             Ok(entry) if entry.file_type().is_file() => photos.files.push(inside(entry.path())),
             Ok(entry) if !entry.file_type().is_dir() => {
                 photos.skipped.push((inside(entry.path()), "not a file".into()))
@@ -71,33 +75,6 @@ fn class_of(file: &Path) -> Option<String> {
 }
 
 impl Photos {
-    /// Skips the files that do not decode, and finds the usual shape of the others.
-    pub(crate) fn checked(mut self) -> Self {
-        let measure = |file: &PathBuf| {
-            let image = decode::open(&self.root.join(file))?;
-            let is_grey = image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[0] == pixel[2]);
-            Ok([if is_grey { 1 } else { 3 }, image.height() as usize, image.width() as usize])
-        };
-        let (results, mut shapes): (Vec<Result<_, String>>, _) =
-            (self.files.par_iter().map(measure).collect(), Vec::new());
-        for (file, result) in std::mem::take(&mut self.files).into_iter().zip(results) {
-            match result {
-                Ok(shape) => {
-                    self.files.push(file);
-                    shapes.push(shape);
-                }
-                Err(why) => self.skipped.push((file, why)),
-            }
-        }
-        if let Some(channels) = shapes.iter().map(|shape| shape[0]).max() {
-            let middle = shapes.len() / 2;
-            let [height, width] =
-                [1, 2].map(|axis| shapes.select_nth_unstable_by_key(middle, |shape| shape[axis]).1[axis]);
-            self.usual = ImageShape { channels, height, width };
-        }
-        self
-    }
-
     /// The name of each photo's subfolder; an empty one if it is in none.
     pub(crate) fn labels(&self) -> NamedLabels {
         let mut seen = BTreeMap::new();
@@ -166,10 +143,22 @@ pub(crate) fn read_parts<E: From<Error>>(
         Wanted::All(roles) => has_classes || !roles.label_optional,
         Wanted::Known(known) => known.labelled,
     };
-    for files in files.chunks(if whole { usize::MAX } else { BATCH_FILES }) {
-        let mut photos =
-            Photos { root: all.root.clone(), files: files.into(), usual: all.usual, skipped: Vec::new() }
-                .checked();
+    let training_scale = match wanted {
+        Wanted::All(_) => None,
+        Wanted::Known(known) => known.pixel_scale.map(PixelScale::for_16_bit_photos),
+    };
+    let deep_counts = DeepCounts::default();
+    // Without a model's scale, every photo has its say in the one that they share.
+    let is_batched = !whole && training_scale.is_some();
+    for files in files.chunks(if is_batched { BATCH_FILES } else { usize::MAX }) {
+        let mut photos = all.with_files(files.into()).surveyed(&deep_counts);
+        if let Some(scale) = training_scale
+            && let Some((extent, clipped_share)) = deep_counts.measure(scale)
+        {
+            scale.check(&extent, clipped_share).map_err(refuse)?;
+        }
+        all.deep_scale = training_scale.or_else(|| deep_counts.detect_scale());
+        photos.deep_scale = all.deep_scale;
         all.skipped.append(&mut photos.skipped);
         if needs_labels && !has_classes && !photos.files.is_empty() {
             Err(refuse("the photos have no labels; put them in one subfolder a class".into()))?;
@@ -184,6 +173,14 @@ pub(crate) fn read_parts<E: From<Error>>(
             }
             each(Dataset { features: Features::Photos(photos), labels })?;
         }
+    }
+    if let Some(scale) = all.deep_scale
+        && let Some((extent, clipped_share)) = deep_counts.measure(scale)
+    {
+        if training_scale.is_none() {
+            note(format!("Photos of 16 bits are read {scale}."));
+        }
+        scale.warnings(&extent, clipped_share).into_iter().for_each(&mut *note);
     }
     all.skipped_note().into_iter().for_each(note);
     if count == 0 { Err(refuse("there is no image that can be read".into()).into()) } else { Ok(()) }

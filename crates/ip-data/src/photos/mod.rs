@@ -2,10 +2,13 @@
 
 mod decode;
 mod folder;
+mod jpeg;
 mod resize;
+mod survey;
 
 use std::path::PathBuf;
 
+use image::RgbImage;
 use ip_prob::Inputs;
 
 pub use decode::Thumbnail;
@@ -13,7 +16,7 @@ pub(crate) use decode::is_photo;
 pub use folder::photo_files;
 pub(crate) use folder::{list, read_parts};
 
-use crate::{ImageShape, quoted, some_of};
+use crate::{ImageShape, PixelScale, quoted, some_of};
 
 const MOST_NAMED: usize = 100;
 
@@ -27,6 +30,8 @@ pub struct Photos {
     pub files: Vec<PathBuf>,
     /// The median height and width, in colour if any is.
     pub usual: ImageShape,
+    /// The scale of any that have 16 bits a colour. Unset, it is their full range.
+    pub deep_scale: Option<PixelScale>,
     /// What else is in the folder, and why each was left out.
     pub skipped: Vec<(PathBuf, String)>,
 }
@@ -37,6 +42,22 @@ pub(crate) fn shown(file: &std::path::Path) -> String {
 }
 
 impl Photos {
+    /// Other files of the same folder, which are read in the same way.
+    pub(crate) fn with_files(&self, files: Vec<PathBuf>) -> Self {
+        let Self { usual, deep_scale, .. } = *self;
+        Self { root: self.root.clone(), files, usual, deep_scale, skipped: Vec::new() }
+    }
+
+    /// Where a photo is.
+    pub fn path(&self, row: usize) -> PathBuf {
+        self.root.join(&self.files[row])
+    }
+
+    fn open(&self, row: usize) -> Result<RgbImage, String> {
+        let image = decode::open(&self.path(row))?;
+        Ok(decode::to_bytes(image, self.deep_scale.unwrap_or(PixelScale::SIXTEEN_BITS)))
+    }
+
     /// A photo's path from the folder, with forward slashes.
     pub fn name(&self, row: usize) -> String {
         shown(&self.files[row])
@@ -70,7 +91,7 @@ impl Inputs for Photos {
 
     /// A file that no longer decodes gives NaN.
     fn read_row(&self, row: usize, out: &mut [f32]) {
-        match decode::open(&self.root.join(&self.files[row])) {
+        match self.open(row) {
             Ok(image) => {
                 let levels = resize::planes(&image, self.usual);
                 out.iter_mut().zip(levels).for_each(|(out, level)| *out = f32::from(level) * (1.0 / 255.0));

@@ -6,7 +6,6 @@ use ip_prob::Pixels;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::decode;
 use crate::{Error, Features, ImageShape};
 
 /// From one byte a value, channel after channel.
@@ -29,7 +28,7 @@ impl Features {
     /// The size of the images, or the usual size of photos. A table has none.
     pub fn image_shape(&self) -> Option<ImageShape> {
         match self {
-            Self::Images(shape, _) => Some(*shape),
+            Self::Images(shape, _) | Self::ScaledImages(shape, ..) => Some(*shape),
             Self::Photos(photos) => Some(photos.usual),
             Self::Table(_) => None,
         }
@@ -44,14 +43,14 @@ impl Features {
     /// If this is a table, or `shape` has no pixels, or neither 1 nor 3 channels.
     pub fn pixels(&self, rows: &[usize], shape: ImageShape) -> Result<Pixels, Error> {
         let levels = |row: usize| match self {
-            Self::Images(own, pixels) if *own == shape => Ok(pixels.0.row(row).to_vec()),
-            Self::Images(own, pixels) => Ok(planes(&image(&pixels.0.row(row).to_vec(), *own), shape)),
-            Self::Photos(photos) => {
-                let path = photos.root.join(&photos.files[row]);
-                decode::open(&path)
-                    .map(|image| planes(&image, shape))
-                    .map_err(|problem| Error::Malformed { path, problem })
+            Self::Images(own, pixels) | Self::ScaledImages(own, pixels, _) => {
+                let levels = pixels.0.row(row).to_vec();
+                Ok(if *own == shape { levels } else { planes(&image(&levels, *own), shape) })
             }
+            Self::Photos(photos) => photos
+                .open(row)
+                .map(|image| planes(&image, shape))
+                .map_err(|problem| Error::Malformed { path: photos.path(row), problem }),
             Self::Table(_) => panic!("a table has no pixels"),
         };
         let mut all = vec![0; rows.len() * shape.values()];

@@ -72,8 +72,8 @@ pub struct Known {
     pub positions: Option<usize>,
     /// Whether the model takes images.
     pub images: bool,
-    /// The value that stood for white in the model's training images, if it is stored.
-    pub white: Option<f64>,
+    /// The scale of the model's training images. Unset, the images' own values decide.
+    pub pixel_scale: Option<crate::PixelScale>,
     /// The label's name.
     pub label: String,
     /// Whether every row must have a label.

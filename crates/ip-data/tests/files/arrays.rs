@@ -3,7 +3,7 @@ use ndarray::array;
 
 use crate::*;
 
-fn npy(descr: &str, fortran: &str, shape: &str, values: impl IntoIterator<Item = u8>) -> Vec<u8> {
+pub fn npy(descr: &str, fortran: &str, shape: &str, values: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': ({shape}), }}   \n");
     b"\x93NUMPY\x01\x00"
         .iter()
@@ -46,11 +46,9 @@ fn an_npz_file_holds_images_and_text_labels() {
     let last =
         npy("<f4", "False", "1, 1, 2, 3", [0.0f32, 0.2, 0.4, 0.6, 0.8, 1.0].map(f32::to_le_bytes).concat());
     let data = fit(zipped(&[("x.npy", &last), ("y.npy", &y)]), "label").unwrap();
-    let expected = Features::Images(
-        ImageShape { channels: 3, height: 1, width: 2 },
-        ip_prob::Pixels(array![[0, 153, 51, 204, 102, 255]]),
-    );
-    assert!(data.features == expected && data.labels.unwrap().classes == ["é"]);
+    let shape = ImageShape { channels: 3, height: 1, width: 2 };
+    let pixels = ip_prob::Pixels(array![[0, 153, 51, 204, 102, 255]]);
+    assert!(data.features.images() == Some((shape, &pixels)) && data.labels.unwrap().classes == ["é"]);
     assert_fails(fit(zipped(&[("x.npy", &last)]), "label"), "the images have no labels");
     assert_fails(fit(zipped(&[("arr_0.npy", &last)]), "label"), "but this holds `arr_0`");
     assert_fails(

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod kinds;
+mod pixel_scales;
 mod scored;
 mod text;
 mod workbook;

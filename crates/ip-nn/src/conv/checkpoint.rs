@@ -6,7 +6,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use ip_prob::Inputs;
@@ -19,10 +19,36 @@ use crate::{Encoder, Error, Learner};
 /// the data, the settings and the first weights, as a sound file there is always resumed from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkpoint {
-    /// The file. Its folder must exist, and the caller deletes it in the end.
+    /// The file. Its folder is created, private to the user, and the caller deletes the file in the
+    /// end. If it cannot be written, training goes on, and [`Progress`](crate::Progress) says so.
     pub path: PathBuf,
     /// The time between saves.
     pub interval: Duration,
+}
+
+impl Checkpoint {
+    /// The file's name until it is whole.
+    fn partial(&self) -> PathBuf {
+        self.path.with_added_extension("partial")
+    }
+
+    fn create_partial(&self) -> io::Result<File> {
+        if let Some(folder) = self.path.parent() {
+            create_private_folder(folder)?;
+        }
+        File::create(self.partial())
+    }
+}
+
+/// Makes a folder, and any above it, that other users cannot look into.
+///
+/// # Errors
+/// If it is not there and cannot be made.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
 }
 
 /// A learner that can be saved and resumed.
@@ -79,7 +105,7 @@ impl<L: Resumable> Learner for Journalled<'_, L> {
         }
         self.learner.update(gradient, learning_rate)?;
         match &mut self.journal {
-            Some(journal) if journal.is_due() => self.learner.with_state(|state| journal.save(state))?,
+            Some(journal) if journal.is_due() => self.learner.with_state(|state| journal.save(state)),
             _ => Ok(()),
         }
     }
@@ -100,6 +126,10 @@ impl<L: Resumable> Learner for Journalled<'_, L> {
         self.learner.finish()
     }
 
+    fn checkpoint_failure(&self) -> Option<io::ErrorKind> {
+        self.journal.as_ref()?.failure
+    }
+
     fn encoder(&self) -> &dyn Encoder {
         self.learner.encoder()
     }
@@ -112,6 +142,8 @@ struct Journal<'a> {
     outputs: Vec<f32>,
     /// How many of them the head has had.
     given: usize,
+    /// Why the last attempt to write failed, if it did.
+    failure: Option<io::ErrorKind>,
 }
 
 impl<'a> Journal<'a> {
@@ -129,7 +161,11 @@ impl<'a> Journal<'a> {
             }
             outputs = bytemuck::pod_collect_to_vec(body);
         }
-        Self { checkpoint, saved: Instant::now(), outputs, given: 0 }
+        // A trial, so that the user hears at once that the run could not be resumed.
+        let trial = checkpoint.create_partial().map(drop);
+        let failure =
+            trial.and_then(|()| fs::remove_file(checkpoint.partial())).err().map(|error| error.kind());
+        Self { checkpoint, saved: Instant::now(), outputs, given: 0, failure }
     }
 
     /// The next step's output, if the saved run got that far.
@@ -148,19 +184,23 @@ impl<'a> Journal<'a> {
         self.saved.elapsed() >= self.checkpoint.interval
     }
 
-    fn save(&mut self, state: Vec<&mut [f32]>) -> Result<(), Error> {
-        let (path, partial) = (&self.checkpoint.path, self.checkpoint.path.with_added_extension("partial"));
-        let write = || -> io::Result<()> {
-            let (mut file, mut hash) = (File::create(&partial)?, Xxh3::new());
-            for part in state.iter().map(|part| &**part).chain([&self.outputs[..]]) {
-                hash.update(bytemuck::cast_slice(part));
-                file.write_all(bytemuck::cast_slice(part))?;
-            }
-            file.write_all(&hash.digest().to_ne_bytes())?;
-            fs::rename(&partial, path)
-        };
-        write().map_err(|cause| Error::Checkpoint { path: path.clone(), cause })?;
+    fn save(&mut self, state: Vec<&mut [f32]>) {
+        self.failure = self.write(&state).err().map(|error| error.kind());
+        if self.failure.is_some() {
+            // On a full disk, the model will need this room.
+            let _ = fs::remove_file(self.checkpoint.partial());
+        }
         self.saved = Instant::now();
-        Ok(())
+    }
+
+    fn write(&self, state: &[&mut [f32]]) -> io::Result<()> {
+        let mut file = self.checkpoint.create_partial()?;
+        let mut hash = Xxh3::new();
+        for part in state.iter().map(|part| &**part).chain([&self.outputs[..]]) {
+            hash.update(bytemuck::cast_slice(part));
+            file.write_all(bytemuck::cast_slice(part))?;
+        }
+        file.write_all(&hash.digest().to_ne_bytes())?;
+        fs::rename(self.checkpoint.partial(), &self.checkpoint.path)
     }
 }

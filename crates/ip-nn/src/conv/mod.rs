@@ -22,8 +22,8 @@ mod window;
 
 pub use architecture::{Architecture, Layout};
 pub(crate) use architecture::{Plan, Step};
-pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Resumable;
+pub use checkpoint::{Checkpoint, create_private_folder};
 pub use network::Network;
 pub(crate) use norm::{EPSILON, MOMENTUM};
 pub(crate) use patches::IMAGENET;

@@ -238,3 +238,35 @@ fn stop_and_resume(device: crate::Device) {
     let resumed = config.fit_encoder(other, &images, &labels, &mut quietly).unwrap();
     assert_eq!(resumed.encode(images.view()).unwrap(), whole.encode(images.view()).unwrap());
 }
+
+#[test]
+fn a_checkpoint_that_fails_midway_is_reported_and_changes_nothing() {
+    let rng = &mut Rng::seed_from_u64(6);
+    let layout = layout(Architecture::Cnn, 1, 6, 6);
+    let trunk = Trunk::random(layout, rng).unwrap();
+    let images = random(8, layout.input_width(), 0.0, rng);
+    let labels = Labels::new(vec![0, 1, 0, 1, 0, 1, 0, 1], 2).unwrap();
+    let mut config = softmax::Config::default();
+    config.schedule.epochs = Some(3);
+    let fit = |checkpoint, observer: &mut crate::Observer| {
+        let top = config.new_encoder(layout.features(), 2).unwrap();
+        let network = Network { trunk: Some(trunk.clone()), top, checkpoint };
+        config.fit_encoder(network, &images, &labels, observer).unwrap().encode(images.view()).unwrap()
+    };
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run");
+    let mut failures = Vec::new();
+    let mut block_after_first_step = |progress: &Progress| {
+        if progress.step == 1 {
+            std::fs::remove_file(&path).unwrap();
+            std::fs::create_dir(&path).unwrap();
+        }
+        failures.push(progress.checkpoint_failure.is_some());
+        ControlFlow::Continue(())
+    };
+    let checkpoint = Checkpoint { path: path.clone(), interval: Duration::ZERO };
+    assert_eq!(fit(Some(checkpoint), &mut block_after_first_step), fit(None, &mut quietly));
+    assert_eq!(failures, [false, true, true]);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1, "no partial file is left");
+}

@@ -35,10 +35,10 @@ pub enum Device {
 }
 
 impl Device {
-    /// Checks that it is there.
+    /// Checks that it is there, and that a GPU runs a kernel.
     ///
     /// # Errors
-    /// If this build or this machine lacks it.
+    /// If this build or this machine lacks it, or the driver cannot run what this build compiled.
     pub fn check(self) -> std::result::Result<(), Error> {
         self.open().map(drop)
     }
@@ -47,11 +47,6 @@ impl Device {
     pub(crate) fn open(self) -> std::result::Result<Option<&'static candle_core::Device>, Error> {
         // Tensors from two handles to one GPU do not mix.
         static CUDA: OnceLock<std::result::Result<candle_core::Device, String>> = OnceLock::new();
-        let open_cuda = || match cfg!(feature = "cuda") {
-            // `new_cuda` gives each thread a stream of its own, and threads share these tensors.
-            true => candle_core::Device::new_cuda_with_stream(0).map_err(|error| error.to_string()),
-            false => Err("this build lacks the cargo feature `cuda`".into()),
-        };
         match self {
             Self::Cpu => Ok(None),
             Self::Candle => Ok(Some(&candle_core::Device::Cpu)),
@@ -62,6 +57,28 @@ impl Device {
                 .map_err(|cause| Error::NoGpu { cause: cause.clone() }),
         }
     }
+}
+
+fn open_cuda() -> std::result::Result<candle_core::Device, String> {
+    if !cfg!(feature = "cuda") {
+        return Err("this build lacks the cargo feature `cuda`".into());
+    }
+    // `new_cuda` gives each thread a stream of its own, and threads share these tensors.
+    let device = candle_core::Device::new_cuda_with_stream(0).map_err(|error| error.to_string())?;
+    // The driver compiles a kernel at its first launch, and only then refuses a newer toolkit's.
+    launch_kernel(&device).map_err(|error| {
+        format!(
+            "it is there, but a first kernel failed ({error}). The CUDA toolkit of this build may be newer \
+             than the driver. Update the driver, or build again with a toolkit (`nvcc --version`) that is no \
+             newer than the CUDA version that `nvidia-smi` shows"
+        )
+    })?;
+    Ok(device)
+}
+
+/// Reading the result back waits for the kernel, so any failure shows here.
+fn launch_kernel(device: &candle_core::Device) -> Result<()> {
+    Tensor::new(&[1f32], device)?.affine(2.0, 1.0)?.to_vec1::<f32>().map(drop)
 }
 
 /// Copies of a network's weights on a device. On the CPU there are none.

@@ -16,11 +16,19 @@ use tensors::Tensors;
 /// The version of the files that are written, and the newest that can be read.
 pub const FORMAT_VERSION: u64 = 3;
 
+/// The tensor that holds a header too long for its usual place, which then has only the version.
+const LONG_HEADER: &str = "header";
+
 #[derive(Serialize, Deserialize)]
 struct Header<D> {
     format_version: u64,
     #[serde(flatten)]
     description: D,
+}
+
+fn header_of(description: impl Serialize) -> String {
+    let header = Header { format_version: FORMAT_VERSION, description };
+    serde_json::to_string(&header).expect("a description is plain data")
 }
 
 fn corrupt(problem: impl std::fmt::Display) -> Error {
@@ -32,9 +40,12 @@ impl Pipeline {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut tensors = Tensors::default();
         models::store(&self.model, &mut tensors);
-        vision::store(self.trunk.as_ref(), self.album.as_ref(), &mut tensors);
-        let header = Header { format_version: FORMAT_VERSION, description: &self.description };
-        tensors.into_bytes(serde_json::to_string(&header).expect("a description is plain data"))
+        vision::store(self.trunk.as_ref(), &self.traces, &mut tensors);
+        let header = header_of(&self.description);
+        tensors.seal(&header).unwrap_or_else(|| {
+            tensors.put_text(LONG_HEADER, header);
+            tensors.seal(&header_of(())).expect("the tensors' names alone fit into a header")
+        })
     }
 
     /// Reads a model file's contents.
@@ -48,11 +59,12 @@ impl Pipeline {
             return Err(Error::NewerFormat { found, newest: FORMAT_VERSION });
         }
         tensors.verify(&header)?;
-        let description = serde_json::from_str::<Header<Description>>(&header).map_err(corrupt)?.description;
-        let (trunk, album) = vision::restore(&description, &tensors).map_err(corrupt)?;
+        let header = tensors.bytes(LONG_HEADER).unwrap_or(header.as_bytes());
+        let description = serde_json::from_slice::<Header<Description>>(header).map_err(corrupt)?.description;
+        let (trunk, traces) = vision::restore(&description, &tensors).map_err(corrupt)?;
         Ok(Self {
             trunk,
-            album,
+            traces,
             embedding: Default::default(),
             model: models::restore(&description, &tensors).map_err(corrupt)?,
             description,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use ndarray::{Array, ArrayView, Dimension, IxDyn};
 use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use sha2::{Digest, Sha256};
 
 use super::corrupt;
@@ -44,7 +44,7 @@ macro_rules! elements {
     )*};
 }
 
-elements!(u8 => U8, u32 => U32, f32 => F32, f64 => F64);
+elements!(u8 => U8, u32 => U32, u64 => U64, f32 => F32, f64 => F64);
 
 struct Tensor<'a> {
     dtype: Dtype,
@@ -65,6 +65,15 @@ impl<'a> Tensors<'a> {
         );
     }
 
+    pub fn put_text(&mut self, name: &str, text: String) {
+        let tensor = Tensor { dtype: Dtype::U8, shape: vec![text.len()], bytes: text.into_bytes().into() };
+        self.0.insert(name.into(), tensor);
+    }
+
+    pub fn bytes(&self, name: &str) -> Option<&[u8]> {
+        Some(&self.0.get(name)?.bytes)
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
@@ -78,8 +87,9 @@ impl<'a> Tensors<'a> {
             .ok_or_else(|| format!("`{name}` is missing or misshapen"))
     }
 
-    pub fn into_bytes(mut self, header: String) -> Vec<u8> {
-        self.put(CHECKSUM, ndarray::aview1(&self.checksum(&header)));
+    /// The file's contents, unless its header would be longer than safetensors allows.
+    pub fn seal(&mut self, header: &str) -> Option<Vec<u8>> {
+        self.put(CHECKSUM, ndarray::aview1(&self.checksum(header)));
         let views = self.0.iter().map(|(name, tensor)| {
             (
                 name,
@@ -87,8 +97,10 @@ impl<'a> Tensors<'a> {
                     .expect("as many bytes as values"),
             )
         });
-        safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), header)])))
-            .expect("sound tensors")
+        match safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), header.into())]))) {
+            Err(SafeTensorError::HeaderTooLarge) => None,
+            contents => Some(contents.expect("sound tensors")),
+        }
     }
 
     /// The tensors and the header, neither verified yet.

@@ -1,4 +1,4 @@
-//! A trunk and an album as named tensors.
+//! A trunk, and the traces of training images, as named tensors.
 
 use ip_data::Thumbnail;
 use ip_nn::{Layout, Trunk};
@@ -7,13 +7,18 @@ use ndarray::{Array1, aview1};
 
 use super::models::Result;
 use super::tensors::Tensors;
+use crate::vision::Traces;
 use crate::{Album, Description, Schema};
 
-pub(super) fn store(trunk: Option<&Trunk>, album: Option<&Album>, tensors: &mut Tensors) {
+pub(super) fn store(trunk: Option<&Trunk>, traces: &Traces, tensors: &mut Tensors) {
     for (name, values) in trunk.into_iter().flat_map(Trunk::tensors) {
         tensors.put(&format!("trunk.{name}"), values.view());
     }
-    if let Some(Album { entries, .. }) = album {
+    if !traces.fingerprints.is_empty() {
+        tensors.put("fingerprints.rows", aview1(&Vec::from_iter(traces.fingerprints.keys().copied())));
+        tensors.put("fingerprints.hashes", aview1(&Vec::from_iter(traces.fingerprints.values().copied())));
+    }
+    if let Some(Album { entries, .. }) = &traces.album {
         let (jpegs, files): (Vec<_>, Vec<_>) =
             entries.values().map(|(thumbnail, file)| (&thumbnail.0[..], file)).unzip();
         tensors.put("album.rows", aview1(&Vec::from_iter(entries.keys().copied())));
@@ -23,13 +28,10 @@ pub(super) fn store(trunk: Option<&Trunk>, album: Option<&Album>, tensors: &mut 
     }
 }
 
-pub(super) fn restore(
-    description: &Description,
-    tensors: &Tensors,
-) -> Result<(Option<Trunk>, Option<Album>)> {
+pub(super) fn restore(description: &Description, tensors: &Tensors) -> Result<(Option<Trunk>, Traces)> {
     let &Schema::Images(shape) = &description.schema else {
         return if description.trunk.is_none() {
-            Ok((None, None))
+            Ok((None, Traces::default()))
         } else {
             Err("a table has no trunk".into())
         };
@@ -55,5 +57,13 @@ pub(super) fn restore(
         let entries = rows.into_iter().zip(lengths).zip(files).map(entry).collect::<Option<_>>();
         Ok(Album { shape: Album::shape_for(shape), entries: entries.ok_or("a thumbnail is cut short")? })
     };
-    Ok((description.trunk.map(trunk).transpose()?, tensors.has("album.rows").then(album).transpose()?))
+    let mut traces =
+        Traces { album: tensors.has("album.rows").then(album).transpose()?, ..Traces::default() };
+    if tensors.has("fingerprints.rows") {
+        let rows: Array1<u32> = tensors.get("fingerprints.rows")?;
+        let hashes: Array1<u64> = tensors.get("fingerprints.hashes")?;
+        DataError::check_count("fingerprints", rows.len(), hashes.len())?;
+        traces.fingerprints = rows.into_iter().zip(hashes).collect();
+    }
+    Ok((description.trunk.map(trunk).transpose()?, traces))
 }

@@ -11,10 +11,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use models::Fitted;
 
 use crate::schema::{Views, all_pixels};
-use crate::vision::{Stem, shape_of};
-use crate::{
-    Album, Description, EncoderKind, Error, FORMAT_VERSION, Pipeline, Schema, Settings, Vision, holdout,
-};
+use crate::vision::{Stem, Traces, shape_of};
+use crate::{Description, EncoderKind, Error, FORMAT_VERSION, Pipeline, Schema, Settings, Vision, holdout};
 
 /// Whether training rows are set aside, and what for.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -138,7 +136,7 @@ impl Pipeline {
             Some(trunk) => {
                 let (pixels, run) =
                     (all_pixels(features, shape_of(trunk.layout()))?, format!("{settings:?} {hold_out:?}"));
-                stem = Stem::new(trunk, vision.checkpoints.as_deref(), &run, &pixels, &labels)?;
+                stem = Stem::new(trunk, vision.checkpoints.as_deref(), &run, &pixels, &labels);
                 Views::of(pixels)
             }
             None if settings.is_neural() => schema.views_for_network_training(features)?,
@@ -162,13 +160,7 @@ impl Pipeline {
             HoldOut::Some { false_alarms } => holdout::threshold(held_out_novelty, false_alarms),
             HoldOut::Nothing => None,
         };
-        let has_album = !vision.no_album
-            && (vision.encoder != EncoderKind::Mlp || matches!(features, Features::Photos(_)));
-        let album = shape
-            .filter(|_| has_album)
-            .map(|shape| Album::of(&model, features, shape))
-            .transpose()?
-            .flatten();
+        let traces = Traces::of(&model, features, &vision)?;
         let (trained, checkpoint) = stem.finish();
         let trunk = frozen.or(trained);
         let description = Description {
@@ -179,6 +171,7 @@ impl Pipeline {
             training_rows: data.rows(),
             novelty_threshold,
             estimates,
+            pixel_scale: features.pixel_scale(),
             trunk: trunk.as_ref().map(|trunk| *trunk.layout()),
             frozen: vision.encoder == EncoderKind::Frozen,
         };
@@ -186,7 +179,7 @@ impl Pipeline {
             description,
             model,
             trunk,
-            album,
+            traces,
             embedding: Default::default(),
             format_version: FORMAT_VERSION,
             checkpoint,

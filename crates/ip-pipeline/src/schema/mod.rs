@@ -99,9 +99,10 @@ impl Schema {
     pub(crate) fn views<'a>(&'a self, features: &'a Features) -> Result<Views<'a>, Error> {
         let refuse = |found| Err(Error::WrongInputs { expected: self.to_string(), found });
         match (self, features) {
-            (Self::Images(expected), Features::Images(shape, pixels)) if expected == shape => {
-                Ok(Views::of(pixels))
-            }
+            (
+                Self::Images(expected),
+                Features::Images(shape, pixels) | Features::ScaledImages(shape, pixels, _),
+            ) if expected == shape => Ok(Views::of(pixels)),
             (Self::Images(shape), Features::Photos(_)) => all_pixels(features, *shape).map(Views::of),
             (Self::Table { columns, .. }, Features::Table(table)) => {
                 let (scaled, expanded) = (
@@ -111,7 +112,7 @@ impl Schema {
                 scaled.check_finite()?;
                 Ok(Views { for_field: Box::new(scaled), for_network: Box::new(expanded) })
             }
-            (_, Features::Images(shape, _)) => refuse(shape.to_string()),
+            (_, Features::Images(shape, _) | Features::ScaledImages(shape, ..)) => refuse(shape.to_string()),
             (_, Features::Photos(_)) => refuse("photos".into()),
             (_, Features::Table(_)) => refuse("a table".into()),
         }

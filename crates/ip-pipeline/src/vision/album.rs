@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use ip_data::{Features, ImageShape, Thumbnail};
 use ip_prob::Pixels;
@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
 use super::at_most;
-use crate::{Error, Model};
+use crate::Error;
 
 const SIDE: usize = 64;
 
@@ -25,17 +25,19 @@ impl Album {
         at_most(images, [SIDE; 2])
     }
 
-    /// None for a model without a memory.
-    pub(crate) fn of(model: &Model, images: &Features, shape: ImageShape) -> Result<Option<Self>, Error> {
-        let rows = BTreeSet::from_iter(model.posteriors().iter().flat_map(|network| network.memory().ids()));
+    /// `places` has the place among `images` of each training row, and `shape` is the model's.
+    pub(super) fn of(
+        images: &Features,
+        places: &BTreeMap<u32, usize>,
+        shape: ImageShape,
+    ) -> Result<Self, Error> {
         let shape = Self::shape_for(shape);
-        let entry = |&row: &u32| {
-            let levels = images.pixels(&[row as usize], shape)?.0;
-            let name = images.photos().map(|photos| photos.name(row as usize));
+        let entry = |(&row, &place): (&u32, &usize)| {
+            let levels = images.pixels(&[place], shape)?.0;
+            let name = images.photos().map(|photos| photos.name(place));
             Ok((row, (Thumbnail::new(levels.as_slice().expect("standard layout"), shape), name)))
         };
-        let entries: BTreeMap<_, _> = rows.into_par_iter().map(entry).collect::<Result<_, Error>>()?;
-        Ok((!entries.is_empty()).then_some(Self { shape, entries }))
+        Ok(Self { shape, entries: places.par_iter().map(entry).collect::<Result<_, Error>>()? })
     }
 
     /// The file of a training row, counted from 0.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ip_data::Features;
-use ip_nn::Trunk;
+use ip_nn::{Trunk, create_private_folder};
 use ip_prob::Selection;
 use ndarray::{Array2, ArrayView1, Axis};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
@@ -28,14 +28,6 @@ pub struct Embedding {
     pub progress: Option<fn(usize, usize)>,
 }
 
-/// Makes a folder that others cannot look into.
-pub(super) fn create_private(folder: &Path) -> std::io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
 /// An entry is the features and their hash, so one that was cut short is simply computed again.
 fn recall(path: &Path, count: usize) -> Option<Vec<f32>> {
     let bytes = fs::read(path).ok()?;
@@ -46,7 +38,7 @@ fn recall(path: &Path, count: usize) -> Option<Vec<f32>> {
 
 fn keep(path: &Path, features: &[f32]) -> std::io::Result<()> {
     let values: &[u8] = bytemuck::cast_slice(features);
-    create_private(path.parent().expect("in the cache"))?;
+    create_private_folder(path.parent().expect("in the cache"))?;
     fs::write(path, [values, &xxh3_64(values).to_ne_bytes()].concat())
 }
 

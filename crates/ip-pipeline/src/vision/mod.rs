@@ -2,7 +2,9 @@
 
 mod album;
 mod embedding;
+mod scale;
 mod stem;
+mod traces;
 
 use std::path::PathBuf;
 
@@ -14,6 +16,8 @@ use serde::Serialize;
 pub use album::Album;
 pub use embedding::Embedding;
 pub(crate) use stem::Stem;
+pub(crate) use traces::Traces;
+pub use traces::TrainingImages;
 
 use crate::{Error, Settings};
 
@@ -52,8 +56,9 @@ pub struct Vision<'a> {
     pub weights: &'a [u8],
     /// Whether ResNet-50 gets colours from 0 to 1, as the paper's CIPNN does, not standardised ones.
     pub raw_colours: bool,
-    /// Whether the model goes without an [`Album`].
-    pub no_album: bool,
+    /// Whether the model keeps an [`Album`], which shows its training images to anyone who has it.
+    /// Without one, [`Pipeline::find_training_images`](crate::Pipeline::find_training_images) finds them.
+    pub thumbnails: bool,
     /// A folder where a trunk's training is saved now and then, and resumed from.
     pub checkpoints: Option<PathBuf>,
     /// How a trunk's features are computed, then and afterwards.
@@ -132,11 +137,13 @@ impl Vision<'_> {
         let shape = match (features, self.image_size) {
             (Features::Table(_), None) if is_plain => return Ok(None),
             (Features::Table(_), _) => return refuse("images", "a table"),
-            (Features::Images(..), Some(_)) if is_plain => {
+            (Features::Images(..) | Features::ScaledImages(..), Some(_)) if is_plain => {
                 return refuse("an image size only for photos or with another encoder", "an array");
             }
-            (Features::Images(shape, _), None) if is_plain => return Ok(Some(*shape)),
-            (Features::Images(shape, _), _) => *shape,
+            (Features::Images(..) | Features::ScaledImages(..), None) if is_plain => {
+                return Ok(features.image_shape());
+            }
+            (Features::Images(shape, _) | Features::ScaledImages(shape, ..), _) => *shape,
             (Features::Photos(photos), _) => photos.usual,
         };
         Ok(Some(match self.image_size {

@@ -7,7 +7,6 @@ use ip_nn::{Checkpoint, Mlp, Network, Trunk};
 use ip_prob::{Inputs, Labels, Pixels};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::embedding::create_private;
 use crate::Error;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
@@ -27,7 +26,7 @@ impl Stem {
         settings: &str,
         images: &Pixels,
         labels: &Labels,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let checkpoint = |folder: &Path| {
             let mut hash = Xxh3::with_seed(trunk.fingerprint());
             let pixels = images.0.as_slice().expect("standard layout");
@@ -40,11 +39,9 @@ impl Stem {
                 hash.update(part);
             }
             let path = folder.join(format!("{:032x}", hash.digest128()));
-            create_private(folder)
-                .map(|()| Checkpoint { path, interval: CHECKPOINT_INTERVAL })
-                .map_err(ip_data::Error::io(folder))
+            Checkpoint { path, interval: CHECKPOINT_INTERVAL }
         };
-        Ok(Self { checkpoint: checkpoints.map(checkpoint).transpose()?, trunk: Some(trunk) })
+        Self { checkpoint: checkpoints.map(checkpoint), trunk: Some(trunk) }
     }
 
     /// A network of the trunk and the dense layers that `top` makes for its number of features.

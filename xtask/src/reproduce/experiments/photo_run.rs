@@ -79,7 +79,6 @@ impl<'a> PhotoLab<'a> {
             encoder: protocol.encoder,
             weights: &self.weights,
             raw_colours: protocol.encoder.has_raw_colours(&protocol.settings, protocol.is_papers),
-            no_album: true,
             checkpoints: Some(store.checkpoints()),
             embedding: Embedding { cache: Some(store.feature_cache()), ..Embedding::default() },
             ..Vision::default()

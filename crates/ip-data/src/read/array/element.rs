@@ -2,6 +2,7 @@
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Class {
+    Boolean,
     Unsigned,
     Signed,
     Float,

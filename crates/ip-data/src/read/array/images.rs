@@ -4,7 +4,12 @@ use ip_prob::Pixels;
 use ndarray::{Array2, Array4};
 
 use super::element::{Class, Element};
-use crate::{Features, ImageShape};
+use crate::extent::Extent;
+use crate::read::{Note, Problem};
+use crate::{Features, ImageShape, PixelScale, PixelType};
+
+/// Values that are turned into numbers at a time.
+const CHUNK_VALUES: usize = 4096;
 
 /// The images' size, and whether their channels come last, if the axes are those of images.
 pub(super) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
@@ -16,22 +21,84 @@ pub(super) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
     }
 }
 
-/// One byte a value, if all lie from 0 to 255. Fractions that all lie from 0 to 1 are scaled up.
-pub(super) fn levels(element: Element, bytes: &[u8]) -> Option<Vec<u8>> {
-    let parts = || {
-        bytes.chunks(element.size << 12).flat_map(|part| {
-            let mut numbers = Vec::new();
-            element.push_numbers(part, &mut numbers);
-            numbers
-        })
-    };
-    let largest = parts()
-        .try_fold(0.0, |largest: f64, value| (0.0..=255.0).contains(&value).then(|| largest.max(value)))?;
-    let scale = if element.class == Class::Float && largest <= 1.0 { 255.0 } else { 1.0 };
-    Some(parts().map(|value| (value * scale).round() as u8).collect())
+/// The values of an array of images, as its file holds them.
+pub(super) struct Values {
+    pub element: Element,
+    pub bytes: Vec<u8>,
 }
 
-pub(super) fn features(levels: Vec<u8>, shape: ImageShape, channels_last: bool) -> Features {
+impl Values {
+    fn numbers(&self) -> impl Iterator<Item = f64> {
+        self.bytes.chunks(self.element.size * CHUNK_VALUES).flat_map(|chunk| {
+            let mut numbers = Vec::new();
+            self.element.push_numbers(chunk, &mut numbers);
+            numbers
+        })
+    }
+
+    fn pixel_type(&self, extent: &Extent) -> PixelType {
+        match self.element.class {
+            Class::Boolean => PixelType::Booleans,
+            Class::Float if extent.is_whole => PixelType::WholeFloats,
+            Class::Float => PixelType::Floats,
+            _ if self.element == Element::BYTE => PixelType::Bytes,
+            _ => PixelType::Integers,
+        }
+    }
+
+    fn extent(&self) -> Option<Extent> {
+        if self.element != Element::BYTE {
+            return Extent::of(|| self.numbers());
+        }
+        // Counting is far quicker, and most sets of images are bytes.
+        let mut counts = [0; 256];
+        for &byte in &self.bytes {
+            counts[usize::from(byte)] += 1;
+        }
+        Some(Extent::of_counts(&counts))
+    }
+
+    fn clipped_share(&self, scale: &PixelScale, extent: &Extent) -> f64 {
+        if !scale.clips(extent.least) && !scale.clips(extent.most) {
+            return 0.0;
+        }
+        let clipped = self.numbers().filter(|&value| scale.clips(value)).count();
+        clipped as f64 / (self.bytes.len() / self.element.size) as f64
+    }
+
+    /// Their own scale, unless they are not the values of images.
+    pub fn detect_scale(&self, note: &mut Note) -> Option<PixelScale> {
+        let extent = self.extent()?;
+        let scale = PixelScale::detect(&extent, self.pixel_type(&extent))?;
+        note(format!("Pixels are read {scale}."));
+        scale.warnings(&extent, self.clipped_share(&scale, &extent)).into_iter().for_each(note);
+        Some(scale)
+    }
+
+    /// Their scale for a model that was fitted on `training`.
+    pub fn scale_for(&self, training: PixelScale, note: &mut Note) -> Result<PixelScale, Problem> {
+        let extent = self.extent().ok_or("a pixel is NaN or infinite")?;
+        let scale = training.for_new_images(&extent, self.pixel_type(&extent));
+        let clipped_share = self.clipped_share(&scale, &extent);
+        scale.check(&extent, clipped_share)?;
+        if !scale.has_ends_of(&training) {
+            note(format!("Pixels are read {scale}."));
+        }
+        scale.warnings(&extent, clipped_share).into_iter().for_each(note);
+        Ok(scale)
+    }
+
+    pub fn into_features(self, scale: PixelScale, shape: ImageShape, channels_last: bool) -> Features {
+        if self.element == Element::BYTE && scale.has_ends_of(&PixelScale::BYTES) {
+            return Features::Images(shape, pixels(self.bytes, shape, channels_last));
+        }
+        let levels = self.numbers().map(|value| scale.level(value)).collect();
+        Features::ScaledImages(shape, pixels(levels, shape, channels_last), scale)
+    }
+}
+
+/// One row an image, channel after channel.
+pub(super) fn pixels(levels: Vec<u8>, shape: ImageShape, channels_last: bool) -> Pixels {
     let (rows, ImageShape { channels, height, width }) = (levels.len() / shape.values(), shape);
     let levels = match channels_last && channels > 1 {
         true => Array4::from_shape_vec((rows, height, width, channels), levels)
@@ -42,8 +109,5 @@ pub(super) fn features(levels: Vec<u8>, shape: ImageShape, channels_last: bool) 
             .collect(),
         false => levels,
     };
-    Features::Images(
-        shape,
-        Pixels(Array2::from_shape_vec((rows, shape.values()), levels).expect("whole images")),
-    )
+    Pixels(Array2::from_shape_vec((rows, shape.values()), levels).expect("whole images"))
 }

@@ -19,6 +19,8 @@ use crate::{Dataset, Features};
 use element::Element;
 use rows::{ArrayLabels, ArrayRows};
 
+const PIXEL_RANGES: &str = "from -1 to 1, or from 0 to 65,535";
+
 struct Header {
     element: Element,
     shape: Vec<usize>,
@@ -103,22 +105,24 @@ impl<'a> Array<'a> {
         }
         let takes_images = !matches!(wanted, Wanted::Known(Known { images: false, .. }));
         if let Some((shape, channels_last)) = images::shape(&self.shape).filter(|_| takes_images) {
-            let bytes = self.take_all()?;
-            match if self.element == Element::BYTE {
-                Ok(bytes)
-            } else {
-                images::levels(self.element, &bytes).ok_or(bytes)
-            } {
-                Ok(levels) => {
-                    return image_data(images::features(levels, shape, channels_last), labels, wanted)
-                        .map(Opened::Images);
+            let values = images::Values { element: self.element, bytes: self.take_all()? };
+            let scale = match wanted {
+                Wanted::Known(Known { pixel_scale: Some(training), .. }) => {
+                    Some(values.scale_for(*training, note)?)
                 }
-                Err(_) if matches!(wanted, Wanted::Known(_)) => {
-                    return Err("pixels must lie from 0 to 255, or from 0 to 1".into());
-                }
-                Err(bytes) => self.values = Box::new(Cursor::new(bytes)),
+                _ => values.detect_scale(note),
+            };
+            if let Some(scale) = scale {
+                let features = values.into_features(scale, shape, channels_last);
+                return image_data(features, labels, wanted).map(Opened::Images);
             }
-            note("The values do not lie from 0 to 255, so each sample is read as a row of a table.".into());
+            if matches!(wanted, Wanted::Known(_)) {
+                return Err(format!("pixels must lie {PIXEL_RANGES}"));
+            }
+            note(format!(
+                "The values do not lie {PIXEL_RANGES}, so each sample is read as a row of a table."
+            ));
+            self.values = Box::new(Cursor::new(values.bytes));
         }
         Ok(Opened::Rows(Box::new(ArrayRows::new(self, labels))))
     }
@@ -145,7 +149,7 @@ pub(crate) fn parse_images(images: &[u8], labels: &[u8]) -> Result<(Features, Ve
     let (shape, channels_last) =
         images::shape(&images.shape).filter(|_| images.element == Element::BYTE).ok_or("expected images")?;
     Ok((
-        images::features(images.take_all()?, shape, channels_last),
+        Features::Images(shape, images::pixels(images.take_all()?, shape, channels_last)),
         labels.into_iter().map(u32::from).collect(),
     ))
 }

@@ -43,7 +43,8 @@ fn element(described: &str) -> Option<Element> {
     let (order, code, size) =
         (described.get(..1)?, described.get(1..2)?, described.get(2..)?.parse::<u16>().ok()?.into());
     let (class, size) = match (code, size) {
-        ("b", 1) | ("u", 1 | 2 | 4 | 8) => (Class::Unsigned, size),
+        ("b", 1) => (Class::Boolean, size),
+        ("u", 1 | 2 | 4 | 8) => (Class::Unsigned, size),
         ("i", 1 | 2 | 4 | 8) => (Class::Signed, size),
         ("f", 2 | 4 | 8) => (Class::Float, size),
         ("S", 1..) => (Class::Bytes, size),

@@ -1,0 +1,92 @@
+//! Decoding every photo once, to find those that fail and what the others are like.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::{Photos, decode};
+use crate::extent::Extent;
+use crate::{ImageShape, PixelScale, PixelType};
+
+/// How often each value occurs in the photos that have 16 bits a colour.
+#[derive(Default)]
+pub(super) struct DeepCounts(Mutex<Vec<u64>>);
+
+impl DeepCounts {
+    fn add(&self, values: impl Iterator<Item = u16>) {
+        let mut counts = self.0.lock().expect("counting does not panic");
+        counts.resize(usize::from(u16::MAX) + 1, 0);
+        values.for_each(|value| counts[usize::from(value)] += 1);
+    }
+
+    /// One scale for them all, if there are any. Scaling each photo alone would hide which are dark.
+    pub fn detect_scale(&self) -> Option<PixelScale> {
+        let counts = self.0.lock().expect("counting does not panic");
+        if counts.is_empty() {
+            return None;
+        }
+        PixelScale::detect(&Extent::of_counts(&counts), PixelType::Integers)
+    }
+
+    /// Their extent, and the share of their values that `scale` clips. None if there are no such photos.
+    pub fn measure(&self, scale: PixelScale) -> Option<(Extent, f64)> {
+        let counts = self.0.lock().expect("counting does not panic");
+        if counts.is_empty() {
+            return None;
+        }
+        let clipped = counts.iter().enumerate().filter(|&(value, _)| scale.clips(value as f64));
+        let clipped: u64 = clipped.map(|(_, count)| count).sum();
+        let total: u64 = counts.iter().sum();
+        Some((Extent::of_counts(&counts), clipped as f64 / total as f64))
+    }
+}
+
+impl Photos {
+    /// Skips the files that do not decode, and finds the usual shape of the others.
+    pub(crate) fn checked(self) -> Self {
+        self.surveyed(&DeepCounts::default())
+    }
+
+    /// [`Self::checked`], which also adds the values of 16-bit photos to `counts`.
+    pub(super) fn surveyed(mut self, counts: &DeepCounts) -> Self {
+        let results: Vec<_> = self.files.par_iter().map(|file| self.measure(file, counts)).collect();
+        let mut shapes = Vec::new();
+        for (file, result) in std::mem::take(&mut self.files).into_iter().zip(results) {
+            match result {
+                Ok(shape) => {
+                    self.files.push(file);
+                    shapes.push(shape);
+                }
+                Err(why) => self.skipped.push((file, why)),
+            }
+        }
+        if let Some(channels) = shapes.iter().map(|shape| shape.channels).max() {
+            let middle = shapes.len() / 2;
+            let height = shapes.select_nth_unstable_by_key(middle, |shape| shape.height).1.height;
+            let width = shapes.select_nth_unstable_by_key(middle, |shape| shape.width).1.width;
+            self.usual = ImageShape { channels, height, width };
+        }
+        self
+    }
+
+    fn measure(&self, file: &Path, counts: &DeepCounts) -> Result<ImageShape, String> {
+        let image = decode::open(&self.root.join(file))?;
+        let height = image.height() as usize;
+        let width = image.width() as usize;
+        let is_deep = decode::deep_values(&image).map(|values| counts.add(values)).is_some();
+        let is_grey = if !image.color().has_color() {
+            true
+        } else if is_deep {
+            // As bytes, the colours of a dim photo could all be 0.
+            image.into_rgb16().pixels().all(|pixel| is_grey(pixel.0))
+        } else {
+            decode::to_bytes(image, PixelScale::SIXTEEN_BITS).pixels().all(|pixel| is_grey(pixel.0))
+        };
+        Ok(ImageShape { channels: if is_grey { 1 } else { 3 }, height, width })
+    }
+}
+
+fn is_grey<T: PartialEq>([red, green, blue]: [T; 3]) -> bool {
+    red == green && red == blue
+}
