@@ -64,7 +64,7 @@ struct Rule(Vec<(f64, u32)>);
 
 impl Rule {
     fn fit(values: ArrayView1<f64>, classes: &[u32], rows: &[usize]) -> Self {
-        let mut counts: HashMap<(u64, u32), usize> = HashMap::with_capacity(rows.len());
+        let mut counts: HashMap<(u64, u32), usize> = HashMap::default();
         for &row in rows {
             *counts.entry((sample::bits(values[row]), classes[row])).or_default() += 1;
         }
