@@ -1,6 +1,6 @@
 //! Named columns of numbers or categories.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::{Array2, Axis};
 
@@ -13,6 +13,8 @@ pub struct Table {
     pub values: Array2<f64>,
     /// For each column of categories, their names. Its values are indices of those.
     pub categories: BTreeMap<usize, Vec<String>>,
+    /// The places of the columns whose type the user gave.
+    pub declared: BTreeSet<usize>,
     /// The number of columns in its file, if that had no header.
     pub positions: Option<usize>,
     /// Columns that are no features, but tell how the rows are related.
@@ -62,6 +64,7 @@ impl Table {
             names: self.names.clone(),
             values: self.values.select(Axis(0), rows),
             categories: self.categories.clone(),
+            declared: self.declared.clone(),
             positions: self.positions,
             side_columns: self.side_columns.iter().map(select).collect(),
             skipped_rows: Vec::new(),

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Known, Note, Problem, Roles, Wanted, quoted, some_of, spelling};
+use super::{Known, Note, Problem, Roles, Wanted, is_named_as_identifier, quoted, some_of, spelling};
+use crate::SideRole;
 
 pub(super) const MOST_COLUMNS: usize = 1_000_000;
 
@@ -39,12 +40,19 @@ pub(super) enum Kind {
     Categories,
     /// Read as their natural logarithms, so that the tiniest survive.
     Probabilities,
+    /// No feature, but read as exact text for [`Selection::sides`].
+    Side,
+    /// The same for an identifier that the user left out. Nothing in it is an error.
+    IgnoredIdentifier,
 }
 
+#[derive(Default)]
 pub(super) struct Selection {
     pub names: Vec<String>,
     /// Each feature's place in the file.
     pub features: Vec<(usize, Kind)>,
+    /// The roles of the columns that are read beside the features, by their places in the file.
+    pub sides: Vec<(usize, SideRole)>,
     pub label: Option<usize>,
     pub positions: Option<usize>,
 }
@@ -101,12 +109,12 @@ pub(super) fn counted(given: &str, width: usize) -> Option<usize> {
 
 impl Selection {
     pub fn new(heading: &Heading, wanted: Wanted, note: &mut Note) -> Result<Self, Problem> {
-        let (features, label) = match wanted {
+        let chosen = match wanted {
             Wanted::All(roles) => for_training(heading, roles, note)?,
             Wanted::Known(known) => for_model(heading, known)?,
         };
         let positions = heading.positional.then_some(heading.names.len() - usize::from(heading.own_labels));
-        Ok(Self { names: heading.names.clone(), features, label, positions })
+        Ok(Self { names: heading.names.clone(), positions, ..chosen })
     }
 
     /// A column of the file, for a message.
@@ -118,10 +126,9 @@ impl Selection {
     }
 }
 
-type Chosen = (Vec<(usize, Kind)>, Option<usize>);
-
-fn for_training(heading: &Heading, roles: &Roles, note: &mut Note) -> Result<Chosen, Problem> {
-    let (names, index) = (&heading.names, Index::new(&heading.names));
+fn for_training(heading: &Heading, roles: &Roles, note: &mut Note) -> Result<Selection, Problem> {
+    let names = &heading.names;
+    let index = Index::new(names);
     let label = match roles.label.as_deref() {
         Some(label) if heading.own_labels && !["y", "label"].contains(&label) => {
             return Err("the array has its own labels; leave out --label".into());
@@ -131,32 +138,58 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut Note) -> Result<Cho
         label => Some(index.find_or_count(label.unwrap_or("label"), "--label")?),
     };
     let mut kinds = vec![Some(Kind::Undecided); names.len()];
-    let given = [
-        (&roles.numeric, "--numeric", Some(Kind::Numbers)),
-        (&roles.categorical, "--categorical", Some(Kind::Categories)),
-        (&roles.ignore, "--ignore", None),
-    ];
-    for (columns, option, kind) in given {
-        for column in columns {
-            kinds[index.find_or_count(column, option)?] = kind;
+    for column in &roles.numeric {
+        kinds[index.find_or_count(column, "--numeric")?] = Some(Kind::Numbers);
+    }
+    for column in &roles.categorical {
+        kinds[index.find_or_count(column, "--categorical")?] = Some(Kind::Categories);
+    }
+    for column in &roles.ignore {
+        let place = index.find_or_count(column, "--ignore")?;
+        kinds[place] = is_named_as_identifier(&names[place]).then_some(Kind::IgnoredIdentifier);
+    }
+    let sides = side_roles(&index, roles, label)?;
+    for &(place, _) in &sides {
+        kinds[place] = Some(Kind::Side);
+    }
+
+    let mut features = Vec::new();
+    let mut unnamed = Vec::new();
+    for (place, kind) in kinds.into_iter().enumerate().filter(|&(place, _)| Some(place) != label) {
+        match kind {
+            None => {}
+            Some(kind @ (Kind::Side | Kind::IgnoredIdentifier)) => features.push((place, kind)),
+            Some(_) if names[place].is_empty() => unnamed.push(positional(place)),
+            Some(kind) => {
+                // A model finds its columns by name, so a feature must not share one.
+                index.find(&names[place])?;
+                features.push((place, kind));
+            }
         }
     }
-    let others = kinds
-        .into_iter()
-        .enumerate()
-        .filter_map(|(place, kind)| Some((place, kind.filter(|_| Some(place) != label)?)));
-    let (unnamed, features): (Vec<_>, Vec<_>) = others.partition(|&(place, _)| names[place].is_empty());
     if !unnamed.is_empty() {
-        note(format!(
-            "Left out for having no name: {}.",
-            some_of(unnamed.iter().map(|&(place, _)| positional(place)), 8)
-        ));
+        note(format!("Left out for having no name: {}.", some_of(unnamed, 8)));
     }
-    features.iter().try_for_each(|&(place, _)| index.find(&names[place]).map(drop))?;
-    Ok((features, label))
+    Ok(Selection { features, sides, label, ..Selection::default() })
 }
 
-fn for_model(heading: &Heading, known: &Known) -> Result<Chosen, Problem> {
+fn side_roles(index: &Index, roles: &Roles, label: Option<usize>) -> Result<Vec<(usize, SideRole)>, Problem> {
+    let groups = roles.groups.iter().map(|column| (column, "--group", SideRole::Group));
+    let time = roles.time.iter().map(|column| (column, "--time", SideRole::Time));
+    let mut sides = Vec::new();
+    for (column, option, role) in groups.chain(time) {
+        let place = index.find_or_count(column, option)?;
+        if Some(place) == label {
+            return Err(format!("{} is the label; give {option} another column", quoted(column)));
+        }
+        if !sides.contains(&(place, role)) {
+            sides.push((place, role));
+        }
+    }
+    Ok(sides)
+}
+
+fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
     if known.images {
         return Err("the model takes images, not a table".into());
     }
@@ -204,6 +237,6 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Chosen, Problem> {
             "the model has two columns spelt like {}, and needs both",
             quoted(&heading.names[pair[0]])
         )),
-        None => Ok((features, label)),
+        None => Ok(Selection { features, label, ..Selection::default() }),
     }
 }

@@ -1,6 +1,7 @@
 //! Users' files: text tables, workbooks and arrays. `docs/data.md` gives the rules.
 
 mod array;
+mod cells;
 mod columns;
 mod container;
 mod grid;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use array::labels_beside;
 pub(crate) use array::parse_images;
+pub use kinds::is_named_as_identifier;
 pub(crate) use labels::{sort_names, spelling};
 pub use scored::{Scored, read_predictions};
 pub use text::is_missing;

@@ -90,7 +90,7 @@ fn select(
     }
     let row = index.find("row")?.filter(|&place| Some(place) != label).map(|place| (place, Kind::Numbers));
     let features = places.into_iter().map(|place| (place, Kind::Probabilities)).chain(row).collect();
-    Ok((Selection { names: names.into(), features, label, positions: None }, classes))
+    Ok((Selection { names: names.into(), features, label, ..Selection::default() }, classes))
 }
 
 fn scored(

@@ -3,6 +3,7 @@
 mod arrays;
 mod kinds;
 mod scored;
+mod sides;
 mod text;
 mod workbook;
 

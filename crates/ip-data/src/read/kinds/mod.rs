@@ -1,18 +1,21 @@
 //! Gives each column its type, or leaves it out.
 
+mod sides;
+mod times;
 mod useless;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 
-use super::columns::{Kind, Selection};
+use super::columns::{Kind, Selection, positional};
 use super::grid::{Grid, text_index};
 use super::labels::sort_names;
 use super::text::Marks;
 use super::{Format, Note, Problem, Wanted, quoted, some_of, spelling};
-use crate::Table;
+use crate::{SideRole, Table};
 use useless::Reason;
+pub use useless::is_named_as_identifier;
 
 /// `marks` are those of the file's earlier batches.
 pub(super) fn table(
@@ -29,10 +32,22 @@ pub(super) fn table(
     grid.texts.iter().filter_map(|text| text.feature).for_each(|feature| has_text[feature] = true);
     let (mut kept, mut categories, mut left_out) =
         (Vec::new(), BTreeMap::new(), BTreeMap::<Reason, Vec<String>>::new());
+    let mut side_columns = Vec::new();
+    let mut declared = BTreeSet::new();
     for (feature, (&(place, kind), cells)) in selection.features.iter().zip(values.columns_mut()).enumerate()
     {
         let mut column = Column { grid, selection, place, cells };
         let name = &selection.names[place];
+        if kind == Kind::IgnoredIdentifier {
+            side_columns.extend(sides::read(&column, SideRole::Identifier)?);
+            continue;
+        }
+        if kind == Kind::Side {
+            for &(_, role) in selection.sides.iter().filter(|side| side.0 == place) {
+                side_columns.extend(sides::read(&column, role)?);
+            }
+            continue;
+        }
         let categorical = kind == Kind::Categories
             || (kind == Kind::Undecided && has_text[feature] && column.is_mostly_text());
         let (mut names, mut merged) = (None, None);
@@ -52,6 +67,9 @@ pub(super) fn table(
             ),
         });
         if let Some(reason) = reason.flatten() {
+            if reason.may_identify() {
+                side_columns.extend(sides::read(&column, SideRole::Identifier)?);
+            }
             left_out.entry(reason).or_default().push(quoted(name));
             continue;
         }
@@ -62,6 +80,9 @@ pub(super) fn table(
             ));
         }
         categories.extend(names.map(|names| (kept.len(), names)));
+        if kind != Kind::Undecided && matches!(wanted, Wanted::All(_)) {
+            declared.insert(kept.len());
+        }
         kept.push(feature);
     }
     marks.check()?;
@@ -77,7 +98,15 @@ pub(super) fn table(
         }
     };
     let values = keep_columns(values, &kept);
-    Ok(Table { names, values, categories, positions: selection.positions, ..Table::default() })
+    Ok(Table {
+        names,
+        values,
+        categories,
+        declared,
+        side_columns,
+        positions: selection.positions,
+        ..Table::default()
+    })
 }
 
 /// In place, so that a large table is never held twice.
@@ -122,6 +151,21 @@ fn is_dressed_number(text: &str) -> bool {
 impl<'a> Column<'a> {
     fn text(&self, cell: f64) -> Option<&'a str> {
         text_index(cell).map(|index| &*self.grid.texts[index].text)
+    }
+
+    fn name(&self) -> String {
+        let name = &self.selection.names[self.place];
+        if name.is_empty() { positional(self.place) } else { name.clone() }
+    }
+
+    /// A cell's place, for a message.
+    fn locate(&self, row: usize) -> String {
+        self.grid.place(row, self.place, self.selection)
+    }
+
+    /// A cell's text or number, for a message.
+    fn shown(&self, row: usize) -> String {
+        self.text(self.cells[row]).map_or_else(|| self.cells[row].to_string(), String::from)
     }
 
     fn is_mostly_text(&self) -> bool {

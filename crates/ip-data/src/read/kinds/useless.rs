@@ -38,6 +38,11 @@ impl fmt::Display for Reason {
 }
 
 impl Reason {
+    /// Whether rows that share a value of such a column may belong together.
+    pub fn may_identify(self) -> bool {
+        matches!(self, Self::Counter | Self::NumericIdentifier | Self::Identifier | Self::TooVaried)
+    }
+
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Constant => "",
@@ -99,7 +104,8 @@ fn words(name: &str) -> Vec<String> {
     words.map(|word| String::from_iter(word).to_lowercase()).collect()
 }
 
-fn is_named_as_identifier(name: &str) -> bool {
+/// Whether a column's name is that of an identifier, as `id`, `patient_id` and `Customer No` are.
+pub fn is_named_as_identifier(name: &str) -> bool {
     words(name)
         .last()
         .is_some_and(|word| ["id", "no", "nr", "number", "key", "identifier"].contains(&&**word))

@@ -15,6 +15,10 @@ enum Role {
     Label,
     Feature(u32),
     Probability(u32),
+    /// Text that keeps its spelling, even where it is a number.
+    Exact(u32),
+    /// The same, in any encoding.
+    Bytes(u32),
 }
 
 pub(super) struct BlockReader {
@@ -41,8 +45,12 @@ impl BlockReader {
     pub fn new(selection: &Selection, separator: u8, ragged: bool) -> Self {
         let mut roles = vec![Role::Skip; selection.names.len()];
         for (&(place, kind), feature) in selection.features.iter().zip(0..) {
-            roles[place] =
-                if kind == Kind::Probabilities { Role::Probability(feature) } else { Role::Feature(feature) };
+            roles[place] = match kind {
+                Kind::Probabilities => Role::Probability(feature),
+                Kind::Side => Role::Exact(feature),
+                Kind::IgnoredIdentifier => Role::Bytes(feature),
+                _ => Role::Feature(feature),
+            };
         }
         selection.label.into_iter().for_each(|place| roles[place] = Role::Label);
         Self { roles, features: selection.features.len(), separator, ragged }
@@ -83,6 +91,13 @@ impl BlockReader {
                         Some(&Role::Probability(feature)) => {
                             row[feature as usize] =
                                 self.probability(cell, feature as usize, line, &mut filling)
+                        }
+                        Some(&Role::Exact(feature)) => {
+                            row[feature as usize] = filling.exact(feature as usize, cell)
+                        }
+                        Some(&Role::Bytes(feature)) => {
+                            row[feature as usize] =
+                                filling.exact(feature as usize, cell.escape_ascii().to_string().as_bytes())
                         }
                         Some(Role::Label) => label = Some(filling.text(None, cell)),
                         Some(Role::Skip) | None => {}
@@ -157,6 +172,13 @@ impl BlockReader {
 }
 
 impl Filling {
+    fn exact(&mut self, feature: usize, cell: &[u8]) -> f64 {
+        if std::str::from_utf8(cell).is_ok_and(|text| is_missing(text.trim())) {
+            return f64::NAN;
+        }
+        text_cell(self.text(Some(feature), cell))
+    }
+
     fn text(&mut self, feature: Option<usize>, cell: &[u8]) -> usize {
         self.key.clear();
         self.key.extend(feature.map_or(u32::MAX, |feature| feature as u32).to_le_bytes());
