@@ -64,12 +64,15 @@ impl Explain {
         }
         let (mut found, mut rows) = (None, 0);
         self.data.for_each_batch(&pipeline, offline, |batch| {
-            if let Some(row) = (self.row - 1).checked_sub(rows).filter(|&row| row < batch.rows() as u64) {
-                found = Some(batch.select(&[row as usize]));
+            if let Some(row) =
+                (self.row - 1).checked_sub(rows).and_then(|record| batch.row_of(record as usize))
+            {
+                found = Some(batch.select(&[row]));
             }
-            rows += batch.rows() as u64;
+            rows += (batch.rows() + batch.skipped_rows().len()) as u64;
             Ok(())
         })?;
+        ensure!(found.is_some() || self.row > rows, "{}: row {} is empty", self.data, self.row);
         let Some(data) = found else { bail!("{}: there is no row {}; it has {rows}", self.data, self.row) };
         let report = self.report(&pipeline, &data).map_err(|error| self.data.blame(error))?;
         if let (Some(output), Some(album)) = (&self.output, pipeline.album()) {

@@ -9,6 +9,8 @@ use ip_data::{NamedLabels, PredictionColumns, PredictionWriter, Scored, match_na
 use ip_prob::{Labels, LogProbabilities};
 use ndarray::Axis;
 
+use crate::source::EncodingOption;
+
 /// The most labelled rows that kappa is fitted on.
 const FITTED_ROWS: usize = 20_000;
 
@@ -34,6 +36,9 @@ pub struct Fuse {
     /// Where to write the CSV [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    encoding: EncodingOption,
 }
 
 impl Fuse {
@@ -41,7 +46,10 @@ impl Fuse {
         if let Some(output) = &self.output {
             check_output(output, self.files.iter().map(PathBuf::as_path))?;
         }
-        let read = |path: &PathBuf| ip_data::read_predictions(path, self.label.as_deref(), false, &mut note);
+        let format = self.encoding.format();
+        let read = |path: &PathBuf| {
+            ip_data::read_predictions_as(path, self.label.as_deref(), false, &format, &mut note)
+        };
         let files = self.files.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let aligned = self.files.iter().zip(&files).map(|(path, file)| {
             align(file, &files[0], &self.files[0]).with_context(|| path.display().to_string())
@@ -73,10 +81,12 @@ impl Fuse {
             ));
         }
         let fused = bayes::fuse(&Vec::from_iter(&models), &prior, kappa)?;
-        write_to(self.output.as_deref(), |out| {
-            Ok(PredictionWriter::new(out, classes)
-                .write(&fused, PredictionColumns { labels, ..Default::default() })?)
-        })
+        let columns =
+            PredictionColumns { labels, skipped_rows: &files[0].skipped_rows, ..Default::default() };
+        write_to(
+            self.output.as_deref(),
+            |out| Ok(PredictionWriter::new(out, classes).write(&fused, columns)?),
+        )
     }
 
     /// The label column of the first file that has it. The others' must agree with it.
@@ -116,6 +126,10 @@ fn align(file: &Scored, first: &Scored, first_path: &Path) -> Result<LogProbabil
     let (rows, expected, first_path) =
         (file.log_probabilities.rows(), first.log_probabilities.rows(), first_path.display());
     ensure!(rows == expected, "it has {rows} rows, but {first_path} has {expected}");
+    let have_other_gaps = !file.skipped_rows.is_empty()
+        && !first.skipped_rows.is_empty()
+        && file.skipped_rows != first.skipped_rows;
+    ensure!(!have_other_gaps, "its rows without a prediction are not those of {first_path}");
     if let (Some(own), Some(theirs)) = (&file.row_numbers, &first.row_numbers) {
         // One tool may count from 0 and another from 1.
         let moved = (0..rows).find(|&row| own[row] - own[0] != theirs[row] - theirs[0]);

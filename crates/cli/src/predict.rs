@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use indet::output::{note, write_to};
-use ip_data::{PredictionColumns, PredictionWriter, label_heading, quoted};
+use ip_data::{PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
 
 use crate::source::{Data, SavedModel};
 
@@ -29,6 +29,8 @@ impl Predict {
         let (pipeline, mut is_first) =
             (self.model.open()?.with_embedding(crate::encoder::embedding(true)), true);
         let description = pipeline.description();
+        let mut records = 0;
+        let mut empty_rows = Vec::new();
         write_to(self.output.as_deref(), |out| {
             let mut writer = PredictionWriter::new(out, &description.classes);
             self.data.for_each_batch(&pipeline, offline, |batch| {
@@ -42,14 +44,25 @@ impl Predict {
                         quoted(&label_heading(label))
                     ));
                 }
+                empty_rows.extend(batch.skipped_rows().iter().map(|row| records + row + 1));
+                records += batch.rows() + batch.skipped_rows().len();
                 let predicted = pipeline.predict(&batch.features).map_err(|error| self.data.blame(error))?;
                 let columns = PredictionColumns {
                     photos: batch.features.photos(),
                     novelty: Some((&predicted.novelty, description.novelty_threshold)),
                     labels: batch.labels.as_ref(),
+                    skipped_rows: batch.skipped_rows(),
                 };
                 Ok(writer.write(&predicted.log_probabilities, columns)?)
             })
-        })
+        })?;
+        if !empty_rows.is_empty() {
+            note(format_args!(
+                "No prediction for {} empty record(s): row {}.",
+                empty_rows.len(),
+                some_of(empty_rows.iter().map(usize::to_string), 6)
+            ));
+        }
+        Ok(())
     }
 }

@@ -112,8 +112,10 @@ impl<'a> Writer<'a> {
 
     fn label(&self, row: usize) -> Option<&'a str> {
         let named = self.data.labels.as_ref()?;
-        Some(&*named.classes[named.labels.indices()[row] as usize])
-            .filter(|label| !ip_data::is_missing(label))
+        Some(&*named.classes[named.labels.indices()[row] as usize]).filter(|&label| {
+            !ip_data::is_missing(label)
+                || self.pipeline.description().classes.iter().any(|class| class == label)
+        })
     }
 
     fn quality(&mut self, outcomes: &Outcomes) -> Result<()> {
@@ -243,8 +245,10 @@ impl<'a> Writer<'a> {
     fn cells(&self, row: usize) -> Result<Vec<(&'static str, Content)>> {
         let Explanation { prediction, runner_up, training_rows, features } =
             self.pipeline.explain(&self.data.features, row, REASONS)?;
-        let (predicted, mut cells) =
-            (&self.predicted.log_probabilities, vec![("Row", text((row + 1).to_string()))]);
+        let (predicted, mut cells) = (
+            &self.predicted.log_probabilities,
+            vec![("Row", text((self.data.record_of(row) + 1).to_string()))],
+        );
         cells.extend(self.data.features.photos().map(|photos| ("File", text(photos.name(row)))));
         if let Schema::Images(shape) = self.pipeline.description().schema {
             let image = pictures::strip(&self.data.features.pixels(&[row], shape)?, shape)?;

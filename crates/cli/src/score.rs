@@ -5,6 +5,7 @@ use clap::Args;
 use indet::output::note;
 
 use crate::scores::print_scores;
+use crate::source::EncodingOption;
 
 #[derive(Args)]
 pub struct Score {
@@ -19,11 +20,15 @@ pub struct Score {
     /// Print JSON, with fractions for percentages
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    encoding: EncodingOption,
 }
 
 impl Score {
     pub fn run(&self) -> Result<()> {
-        let scored = ip_data::read_predictions(&self.file, Some(&self.label), true, &mut note)?;
+        let format = self.encoding.format();
+        let scored = ip_data::read_predictions_as(&self.file, Some(&self.label), true, &format, &mut note)?;
         let truth = scored.labels.expect("labels were required").among(&scored.classes)?;
         let outcomes = ip_eval::Outcomes::new(&scored.log_probabilities, &truth)
             .with_context(|| self.file.display().to_string())?;

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use indet::failure::Usage;
 use indet::output::note;
-use ip_data::{Dataset, Format, NamedSet, Photos, Wanted};
-use ip_pipeline::Pipeline;
+use ip_data::{Dataset, DecimalMark, Encoding, Format, NamedSet, Photos, Wanted};
+use ip_pipeline::{MismatchCounter, Pipeline};
 
 use crate::device::DeviceOption;
 use crate::encoder;
@@ -29,6 +29,23 @@ pub struct Data {
     #[arg(long, value_enum, value_name = "WHAT", ignore_case = true, help_heading = "Reading")]
     bad_cells: Option<BadCells>,
 
+    /// The spellings of a missing value, beside the empty cell; '' for none [default: the model's, or NA, NaN, null, ? and the like]
+    #[arg(
+        long,
+        value_name = "TEXT,...",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Reading"
+    )]
+    missing: Option<Vec<String>>,
+
+    /// The decimal mark, in columns such as 1,200 that could have either [default: as the other columns suggest]
+    #[arg(long, value_enum, value_name = "MARK", ignore_case = true, help_heading = "Reading")]
+    decimal: Option<Decimal>,
+
+    #[command(flatten)]
+    encoding: EncodingOption,
+
     /// A workbook's sheet [default: the first that holds anything]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
@@ -36,6 +53,26 @@ pub struct Data {
     /// An npy or IDX file with the labels of an array
     #[arg(long, value_name = "FILE", help_heading = "Reading")]
     labels: Option<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct EncodingOption {
+    /// The encoding of text, such as windows-1252 or shift_jis [default: utf-8]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    encoding: Option<Encoding>,
+}
+
+impl EncodingOption {
+    /// The default format, with this encoding.
+    pub fn format(&self) -> Format {
+        Format { encoding: self.encoding.unwrap_or_default(), ..Format::default() }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -81,6 +118,12 @@ impl Data {
             sheet: self.sheet.clone(),
             labels: self.labels.clone(),
             bad_cells_missing: self.bad_cells == Some(BadCells::Missing),
+            missing: self.missing.clone(),
+            decimal_mark: self.decimal.map(|mark| match mark {
+                Decimal::Point => DecimalMark::Point,
+                Decimal::Comma => DecimalMark::Comma,
+            }),
+            ..self.encoding.format()
         }
     }
 
@@ -108,7 +151,11 @@ impl Data {
 
     /// The columns that a model knows.
     pub fn load_for(&self, pipeline: &Pipeline, labelled: bool, offline: bool) -> Result<Dataset> {
-        self.load(Wanted::Known(&pipeline.known(labelled)), offline)
+        let data = self.load(Wanted::Known(&pipeline.known(labelled)), offline)?;
+        let mut counter = MismatchCounter::new(&pipeline.description().schema);
+        counter.add(&data.features);
+        note_mismatches(&counter);
+        Ok(data)
     }
 
     /// Gives `each` the rows a few thousand at a time, and at least once.
@@ -119,9 +166,14 @@ impl Data {
         mut each: impl FnMut(&Dataset) -> Result<()>,
     ) -> Result<()> {
         let most = (BATCH_VALUES / pipeline.description().classes.len()).max(256);
-        let mut in_slices = |data: Dataset| match data.rows() {
-            rows if rows <= most => each(&data),
-            rows => Vec::from_iter(0..rows).chunks(most).try_for_each(|rows| each(&data.select(rows))),
+        let mut counter = MismatchCounter::new(&pipeline.description().schema);
+        let mut in_slices = |data: Dataset| {
+            counter.add(&data.features);
+            let rows = data.rows();
+            if rows <= most {
+                return each(&data);
+            }
+            (0..rows).step_by(most).try_for_each(|start| each(&data.slice(start..rows.min(start + most))))
         };
         // A note that one batch has would come again with every other.
         let mut notes = 0;
@@ -133,21 +185,26 @@ impl Data {
                 _ => {}
             }
         };
+        let known = pipeline.known(false);
         match self.file() {
-            Some(path) => ip_data::read_batches(
-                path,
-                &pipeline.known(false),
-                &self.format(),
-                &mut first_notes,
-                &mut in_slices,
-            ),
-            None => in_slices(self.load_for(pipeline, false, offline)?),
+            Some(path) => {
+                ip_data::read_batches(path, &known, &self.format(), &mut first_notes, &mut in_slices)?
+            }
+            None => in_slices(self.load(Wanted::Known(&known), offline)?)?,
         }
+        note_mismatches(&counter);
+        Ok(())
     }
 
     /// Names the data in an error about its values.
     pub fn blame(&self, error: ip_pipeline::Error) -> anyhow::Error {
         anyhow::Error::from(error).context(self.to_string())
+    }
+}
+
+fn note_mismatches(counter: &MismatchCounter) {
+    for mismatch in counter.mismatches() {
+        note(mismatch);
     }
 }
 

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use ip_prob::LogProbabilities;
 use rayon::prelude::*;
 
+use crate::table::record_of;
 use crate::{NamedLabels, Photos};
 
 /// Rows that one thread turns into text at a time.
@@ -72,6 +73,8 @@ pub struct PredictionColumns<'a> {
     pub novelty: Option<(&'a [f64], Option<f64>)>,
     /// The true classes.
     pub labels: Option<&'a NamedLabels>,
+    /// As in [`Table::skipped_rows`](crate::Table::skipped_rows). Each gets a line with its number alone.
+    pub skipped_rows: &'a [usize],
 }
 
 /// Writes `row`, `prediction`, one `p_<class>` a class, and any further columns, batch by batch.
@@ -89,13 +92,14 @@ impl<W: Write> PredictionWriter<W> {
         Self { out, classes: classes.into(), rows: None }
     }
 
-    fn write_header(&mut self, columns: PredictionColumns) -> io::Result<()> {
+    /// The header's cells.
+    fn names(&self, columns: PredictionColumns) -> Vec<String> {
         let mut names = vec!["row".to_owned()];
         names.extend(columns.photos.map(|_| "file".into()).into_iter().chain(["prediction".into()]));
         names.extend(self.classes.iter().map(|class| format!("p_{class}")));
         names.extend(columns.novelty.iter().flat_map(|_| ["novelty".into(), "is_novel".into()]));
         names.extend(columns.labels.map(|named| label_heading(&named.column).into_owned()));
-        writeln!(self.out, "{}", Vec::from_iter(names.iter().map(|name| cell(name))).join(","))
+        names.iter().map(|name| cell(name)).collect()
     }
 
     /// Writes the next rows, after the header if they are the first. Every batch must have the
@@ -108,9 +112,11 @@ impl<W: Write> PredictionWriter<W> {
         log_probabilities: &LogProbabilities,
         columns: PredictionColumns,
     ) -> io::Result<()> {
+        let names = self.names(columns);
         if self.rows.is_none() {
-            self.write_header(columns)?;
+            writeln!(self.out, "{}", names.join(","))?;
         }
+        let empty_cells = ",".repeat(names.len() - 1);
         let (classes, first) =
             (Vec::from_iter(self.classes.iter().map(|class| cell(class))), self.rows.unwrap_or(0) + 1);
         let truths = columns.labels.map(|named| {
@@ -118,9 +124,16 @@ impl<W: Write> PredictionWriter<W> {
         });
         let lines = |start: usize| {
             let mut text = String::new();
+            let mut record =
+                start.checked_sub(1).map_or(0, |previous| record_of(previous, columns.skipped_rows) + 1);
             for row in start..log_probabilities.rows().min(start + TASK_ROWS) {
+                while columns.skipped_rows.get(record - row) == Some(&record) {
+                    let _ = writeln!(text, "{}{empty_cells}", first + record);
+                    record += 1;
+                }
                 let file = columns.photos.map_or(String::new(), |photos| cell(&photos.name(row)) + ",");
-                let _ = write!(text, "{},{file}{}", first + row, classes[log_probabilities.top_class(row)]);
+                let _ =
+                    write!(text, "{},{file}{}", first + record, classes[log_probabilities.top_class(row)]);
                 for &log_probability in log_probabilities.view().row(row) {
                     text.push(',');
                     push_probability(&mut text, log_probability);
@@ -134,12 +147,13 @@ impl<W: Write> PredictionWriter<W> {
                     text.extend([",", &names[indices[row] as usize]]);
                 }
                 text.push('\n');
+                record += 1;
             }
             text
         };
         let parts: Vec<String> =
             (0..log_probabilities.rows()).into_par_iter().step_by(TASK_ROWS).map(lines).collect();
-        self.rows = Some(first - 1 + log_probabilities.rows());
+        self.rows = Some(first - 1 + log_probabilities.rows() + columns.skipped_rows.len());
         parts.iter().try_for_each(|part| self.out.write_all(part.as_bytes()))
     }
 }

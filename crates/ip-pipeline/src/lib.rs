@@ -22,5 +22,5 @@ pub use fit::{Estimate, HoldOut};
 pub use map::Map;
 pub use model::{Model, Settings};
 pub use pipeline::{Description, Pipeline};
-pub use schema::{Column, Compression, Schema};
+pub use schema::{Column, Compression, Mismatch, MismatchCounter, Schema};
 pub use vision::{Album, Embedding, EncoderKind, Vision};

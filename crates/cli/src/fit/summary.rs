@@ -35,12 +35,7 @@ pub fn describe_data(data: &Dataset) {
 
 fn describe_table(table: &Table) {
     note(format_args!("Read {} rows.", table.values.nrows()));
-    let mut gaps = vec![0usize; table.names.len()];
-    for row in table.values.outer_iter() {
-        ndarray::Zip::from(&mut gaps[..])
-            .and(row)
-            .for_each(|gaps, value| *gaps += usize::from(value.is_nan()));
-    }
+    let gaps = table.missing_counts();
     let describe = |place: usize| {
         let kinds = table.categories.get(&place).map(|names| format!("{} kinds", names.len()));
         let details = Vec::from_iter(

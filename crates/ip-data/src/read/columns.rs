@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Known, Note, Problem, Roles, Wanted, is_named_as_identifier, quoted, some_of, spelling};
+use super::cells::missing::Missing;
+use super::{Format, Known, Note, Problem, Roles, Wanted, is_named_as_identifier, quoted, some_of, spelling};
 use crate::SideRole;
 
 pub(super) const MOST_COLUMNS: usize = 1_000_000;
@@ -55,6 +56,7 @@ pub(super) struct Selection {
     pub sides: Vec<(usize, SideRole)>,
     pub label: Option<usize>,
     pub positions: Option<usize>,
+    pub missing: Missing,
 }
 
 /// The columns of each spelling.
@@ -108,13 +110,13 @@ pub(super) fn counted(given: &str, width: usize) -> Option<usize> {
 }
 
 impl Selection {
-    pub fn new(heading: &Heading, wanted: Wanted, note: &mut Note) -> Result<Self, Problem> {
+    pub fn new(heading: &Heading, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
         let chosen = match wanted {
             Wanted::All(roles) => for_training(heading, roles, note)?,
             Wanted::Known(known) => for_model(heading, known)?,
         };
         let positions = heading.positional.then_some(heading.names.len() - usize::from(heading.own_labels));
-        Ok(Self { names: heading.names.clone(), positions, ..chosen })
+        Ok(Self { names: heading.names.clone(), positions, missing: wanted.missing(format), ..chosen })
     }
 
     /// A column of the file, for a message.

@@ -9,8 +9,12 @@ use zip::ZipArchive;
 use super::array::{self, Array};
 use super::grid::Rows;
 use super::text::TextRows;
-use super::{Format, Note, Problem, Wanted, workbook};
+use super::zipped::{self, Archive, Contents};
+use super::{Format, Note, Problem, Wanted, foreign, workbook};
 use crate::{Dataset, Error};
+
+/// Enough to see past the comments at the top of an ARFF file.
+const PEEKED_BYTES: u64 = 64 << 10;
 
 pub(super) type Bytes = Box<dyn Read + Send>;
 
@@ -21,8 +25,8 @@ impl<T: Read + Seek> Seekable for T {}
 pub(super) enum Container {
     Text(Option<Bytes>),
     Array(Option<Bytes>),
-    Workbook(Option<Box<dyn Seekable>>),
-    Arrays(ZipArchive<Box<dyn Seekable>>),
+    Workbook(Option<Archive>),
+    Arrays(Archive),
 }
 
 pub(super) enum Opened<'a> {
@@ -37,41 +41,65 @@ pub(super) fn shown(path: &Path) -> &Path {
 /// The first bytes, and a reader that still gives them.
 fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
     let mut start = Vec::new();
-    bytes.by_ref().take(8).read_to_end(&mut start)?;
+    bytes.by_ref().take(PEEKED_BYTES).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }
 
 pub(super) fn open(path: &Path) -> Result<Container, Error> {
-    let (piped, failed) = (path == Path::new("-"), || Error::io(shown(path)));
-    let file: Bytes =
-        if piped { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed())?) };
-    let (mut start, mut bytes) = peek(file).map_err(failed())?;
-    let zipped = start.starts_with(b"\x1F\x8B");
-    if zipped {
-        (start, bytes) = peek(Box::new(flate2::read::MultiGzDecoder::new(bytes))).map_err(failed())?;
+    if path == Path::new("-") {
+        return identify(Box::new(io::stdin()), None, path, false);
     }
-    let refuse = |problem: String| super::malformed(path)(problem);
-    Ok(match start[..] {
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] | [0, 0, 0x08..=0x0E, ..] => Container::Array(Some(bytes)),
-        [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-            return Err(refuse("this is an old or encrypted workbook; save it as xlsx or CSV".into()));
+    open_file(File::open(path).map_err(Error::io(path))?, path, false)
+}
+
+fn open_file(file: File, path: &Path, was_zipped: bool) -> Result<Container, Error> {
+    let is_seekable = file.metadata().is_ok_and(|metadata| metadata.is_file());
+    let seekable = is_seekable.then(|| file.try_clone()).transpose().map_err(Error::io(path))?;
+    identify(Box::new(file), seekable, path, was_zipped)
+}
+
+/// `seekable` holds the same bytes, if they can be read in any order.
+fn identify(
+    bytes: Bytes,
+    mut seekable: Option<File>,
+    path: &Path,
+    was_zipped: bool,
+) -> Result<Container, Error> {
+    let failed = || Error::io(shown(path));
+    let refuse = super::malformed(path);
+    let (mut start, mut bytes) = peek(bytes).map_err(failed())?;
+    if start.starts_with(b"\x1F\x8B") {
+        (start, bytes) = peek(Box::new(flate2::read::MultiGzDecoder::new(bytes))).map_err(failed())?;
+        seekable = None;
+    }
+    match start[..] {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] | [0, 0, 0x08..=0x0E, ..] => {
+            Ok(Container::Array(Some(bytes)))
         }
         [b'P', b'K', 3, 4, ..] => {
-            let file: Box<dyn Seekable> = if !piped && !zipped && path.is_file() {
-                Box::new(BufReader::new(File::open(path).map_err(failed())?))
-            } else {
-                let mut all = Vec::new();
-                bytes.read_to_end(&mut all).map_err(failed())?;
-                Box::new(Cursor::new(all))
+            let file: Box<dyn Seekable> = match seekable {
+                Some(file) => Box::new(BufReader::new(file)),
+                None => {
+                    let mut all = Vec::new();
+                    bytes.read_to_end(&mut all).map_err(failed())?;
+                    Box::new(Cursor::new(all))
+                }
             };
-            let archive = ZipArchive::new(file).map_err(|error| refuse(error.to_string()))?;
-            match archive.index_for_name("[Content_Types].xml") {
-                Some(_) => Container::Workbook(Some(archive.into_inner())),
-                None => Container::Arrays(archive),
+            let mut archive = ZipArchive::new(file).map_err(|error| refuse(error.to_string()))?;
+            match zipped::contents(&mut archive).map_err(&refuse)? {
+                Contents::Workbook => Ok(Container::Workbook(Some(archive))),
+                Contents::Arrays => Ok(Container::Arrays(archive)),
+                Contents::Table(_) if was_zipped => {
+                    Err(refuse("this is a zip archive within another; unpack it".into()))
+                }
+                Contents::Table(file) => open_file(file, path, true),
             }
         }
-        _ => Container::Text(Some(bytes)),
-    })
+        _ => match foreign::refusal(&start) {
+            Some(problem) => Err(refuse(problem)),
+            None => Ok(Container::Text(Some(bytes))),
+        },
+    }
 }
 
 impl Container {
@@ -91,9 +119,9 @@ impl Container {
         }
         let rows = match self {
             Self::Text(bytes) => TextRows::open(bytes.take().expect("once"), wanted, format, note)?,
-            Self::Workbook(file) => {
-                let csv = workbook::as_csv(file.take().expect("once"), format.sheet.as_deref(), note)?;
-                TextRows::of_sheet(csv, wanted, format, note)?
+            Self::Workbook(archive) => {
+                let sheet = workbook::read(archive.take().expect("once"), format.sheet.as_deref(), note)?;
+                TextRows::of_sheet(sheet, wanted, format, note)?
             }
             Self::Array(bytes) => {
                 let labels = format.labels.clone().or_else(|| array::labels_beside(path));

@@ -2,7 +2,7 @@
 
 use super::Problem;
 use super::columns::{Heading, Selection};
-use super::text::Marks;
+use super::marks::Marks;
 
 /// A table's rows, from text or from an array.
 pub(super) trait Rows {
@@ -40,13 +40,35 @@ pub(super) struct Grid {
     /// Where each row is in the file, and what that number counts.
     pub lines: Vec<u64>,
     pub unit: &'static str,
-    /// The decimal marks of each feature, if the file could have either.
-    pub marks: Vec<Marks>,
+    /// The lines of the records that are not among the rows, in rising order.
+    pub skipped_lines: Vec<u64>,
+    pub marks: Marks,
+    /// What separated the cells, if they came from text.
+    pub separator: u8,
 }
 
 impl Grid {
     pub fn rows(&self) -> usize {
         self.lines.len()
+    }
+
+    pub fn label(&self, row: usize) -> &str {
+        &self.texts[self.labels[row]].text
+    }
+
+    /// Takes out these rows, which are in rising order, and remembers their lines.
+    pub fn skip_rows(&mut self, rows: &[usize]) {
+        if rows.is_empty() {
+            return;
+        }
+        let width = self.cells.len() / self.rows();
+        self.skipped_lines.extend(rows.iter().map(|&row| self.lines[row]));
+        self.skipped_lines.sort_unstable();
+        remove_rows(&mut self.cells, width, rows);
+        remove_rows(&mut self.lines, 1, rows);
+        if !self.labels.is_empty() {
+            remove_rows(&mut self.labels, 1, rows);
+        }
     }
 
     /// A cell's place, for a message. `column` counts in the file.
@@ -66,7 +88,16 @@ impl Grid {
         self.labels.extend(part.labels.iter().map(|index| index + offset));
         self.texts.append(&mut part.texts);
         self.lines.extend(part.lines.iter().map(|line| line + first_line));
-        self.marks.resize(self.marks.len().max(part.marks.len()), Marks::default());
-        self.marks.iter_mut().zip(&part.marks).for_each(|(all, part)| all.merge(part, first_line));
+        self.skipped_lines.extend(part.skipped_lines.iter().map(|line| line + first_line));
+        self.marks.append(&part.marks, first_line);
     }
+}
+
+/// In place. `rows` are in rising order.
+fn remove_rows<T: Copy>(values: &mut Vec<T>, width: usize, rows: &[usize]) {
+    for (removed, &row) in rows.iter().enumerate() {
+        let end = rows.get(removed + 1).map_or(values.len(), |next| next * width);
+        values.copy_within((row + 1) * width..end, (row - removed) * width);
+    }
+    values.truncate(values.len() - rows.len() * width);
 }

@@ -1,13 +1,13 @@
 //! Cells as classes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ip_prob::Labels;
 use unicode_normalization::UnicodeNormalization;
 
+use super::cells::yes_no;
 use super::columns::{Selection, positional};
 use super::grid::Grid;
-use super::text::is_missing;
 use super::{Problem, quoted};
 use crate::NamedLabels;
 
@@ -61,12 +61,6 @@ impl<'a> Classes<'a> {
         if let Some(&class) = self.by_name.get(name) {
             return Ok(class);
         }
-        if strict && is_missing(cell) {
-            return Err(format!(
-                "the label is missing ({}); fill it in, rename that class, or remove the row",
-                quoted(cell)
-            ));
-        }
         if strict && self.names.len() == MOST_CLASSES {
             return Err(format!("there are over {MOST_CLASSES} classes; is this the label?"));
         }
@@ -82,10 +76,25 @@ impl<'a> Classes<'a> {
     }
 }
 
+/// The first spellings of no and of yes, if the labels are those two and nothing else.
+fn answer_names(grid: &Grid) -> Option<[&str; 2]> {
+    let mut names = [None; 2];
+    let mut spellings = HashSet::new();
+    let mut is_seen = vec![false; grid.texts.len()];
+    for &text in &grid.labels {
+        if !std::mem::replace(&mut is_seen[text], true) {
+            let label = &*grid.texts[text].text;
+            names[usize::from(yes_no::answer(label)?)].get_or_insert(label);
+            spellings.insert(label);
+        }
+    }
+    yes_no::are_one_pair(spellings).then_some([names[0]?, names[1]?])
+}
+
 /// The label column, if there is one. If not `strict`, its cells are only carried along, and
 /// anything goes. `ended` says that the grid holds the file's last row.
-pub(super) fn classes(
-    grid: &Grid,
+pub(super) fn classes<'a>(
+    grid: &'a Grid,
     selection: &Selection,
     strict: bool,
     ended: bool,
@@ -93,8 +102,22 @@ pub(super) fn classes(
     let Some(column) = selection.label else { return Ok(None) };
     let (mut classes, mut of_text, mut indices) =
         (Classes::default(), vec![None; grid.texts.len()], Vec::with_capacity(grid.rows()));
+    let answers = if strict { answer_names(grid) } else { None };
+    let mut number = |cell: &'a str| {
+        let is_missing = selection.missing.matches(cell);
+        if strict && is_missing {
+            return Err(format!("the label is missing ({}); fill it in, or remove the row", quoted(cell)));
+        }
+        let name = match answers.zip(yes_no::answer(cell)) {
+            Some((names, is_yes)) => names[usize::from(is_yes)],
+            // Other commands would not know the user's own spellings.
+            None if is_missing && selection.missing.given.is_some() => "",
+            None => cell,
+        };
+        classes.number(name, strict)
+    };
     for (row, &text) in grid.labels.iter().enumerate() {
-        let class = of_text[text].map_or_else(|| classes.number(&grid.texts[text].text, strict), Ok);
+        let class = of_text[text].map_or_else(|| number(&grid.texts[text].text), Ok);
         indices.push(
             *of_text[text].insert(
                 class.map_err(|problem| format!("{}: {problem}", grid.place(row, column, selection)))?,

@@ -1,27 +1,36 @@
 //! Users' files: text tables, workbooks and arrays. `docs/data.md` gives the rules.
 
 mod array;
-mod cells;
+pub(crate) mod cells;
 mod columns;
 mod container;
+mod encoding;
+mod foreign;
 mod grid;
 mod kinds;
 mod labels;
+mod marks;
 mod pages;
 mod scored;
+mod skipped;
 mod text;
 mod workbook;
+mod zipped;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use array::labels_beside;
 pub(crate) use array::parse_images;
+pub use cells::amounts::DecimalMark;
+pub use cells::missing::is_missing;
+pub use encoding::Encoding;
 pub use kinds::is_named_as_identifier;
 pub(crate) use labels::{sort_names, spelling};
-pub use scored::{Scored, read_predictions};
-pub use text::is_missing;
+pub use scored::{Scored, read_predictions, read_predictions_as};
 
 use crate::{Dataset, Error, Features, photos};
+use cells::missing::Missing;
 use columns::Selection;
 use container::Opened;
 use grid::Rows;
@@ -43,6 +52,13 @@ pub struct Format {
     pub labels: Option<PathBuf>,
     /// Whether a cell that is no number, in a column of numbers, is missing instead of an error.
     pub bad_cells_missing: bool,
+    /// The spellings of a missing value, beside the empty cell. Unset, they are a fitted model's,
+    /// or else the usual ones.
+    pub missing: Option<Vec<String>>,
+    /// The encoding of a text file.
+    pub encoding: Encoding,
+    /// The decimal mark of columns whose own cells leave it in doubt, as `1,200` does.
+    pub decimal_mark: Option<DecimalMark>,
 }
 
 /// The parts that columns play in training. A column is given by its name in any letter case, by
@@ -70,6 +86,12 @@ pub struct Roles {
 pub struct Known {
     /// Each feature's name, and whether it holds categories. The table gets them in this order.
     pub columns: Vec<(String, bool)>,
+    /// The places of the columns of numbers that held only 0 and 1. They also take no and yes.
+    pub zero_or_one: BTreeSet<usize>,
+    /// As in [`Table::decimal_marks`](crate::Table::decimal_marks).
+    pub decimal_marks: BTreeMap<usize, DecimalMark>,
+    /// As in [`Table::missing`](crate::Table::missing).
+    pub missing: Option<Vec<String>>,
     /// As in [`Table::positions`](crate::Table::positions).
     pub positions: Option<usize>,
     /// Whether the model takes images.
@@ -78,7 +100,7 @@ pub struct Known {
     pub white: Option<f64>,
     /// The label's name.
     pub label: String,
-    /// Whether every row must have a label.
+    /// Whether the label must be there. A table's rows that lack it are then left out.
     pub labelled: bool,
 }
 
@@ -94,6 +116,11 @@ pub enum Wanted<'a> {
 impl Wanted<'_> {
     fn needs_labels(&self) -> bool {
         !matches!(self, Self::Known(Known { labelled: false, .. }))
+    }
+
+    fn missing(&self, format: &Format) -> Missing {
+        let stored = if let Self::Known(known) = self { known.missing.as_ref() } else { None };
+        Missing::new(format.missing.as_ref().or(stored).cloned())
     }
 }
 
@@ -113,7 +140,7 @@ pub fn read(path: &Path, wanted: Wanted, format: &Format, note: &mut Note) -> Re
 }
 
 /// Gives `each` the rows of a file about a megabyte at a time, at least once. Each batch has its
-/// own numbering of classes and categories.
+/// own numbering of classes, categories and skipped rows.
 ///
 /// # Errors
 /// As [`read`], or from `each`.
@@ -154,12 +181,19 @@ fn read_parts<E: From<Error>>(
         Opened::Images(images) => return each(images),
         Opened::Rows(rows) => rows,
     };
-    let selection = Selection::new(rows.heading(), wanted, note).map_err(&blame)?;
-    let mut marks = text::Marks::default();
+    let selection = Selection::new(rows.heading(), wanted, format, note).map_err(&blame)?;
+    let mut conventions = kinds::Conventions::new(format.decimal_mark);
+    let mut skipped = skipped::Skipped::default();
     loop {
         let (mut grid, ended) = rows.read(&selection, whole).map_err(&blame)?;
+        if wanted.needs_labels() {
+            let is_training = matches!(wanted, Wanted::All(_));
+            skipped::leave_out_unlabelled(&mut grid, &selection, is_training, note).map_err(&blame)?;
+        }
         let labels = labels::classes(&grid, &selection, wanted.needs_labels(), ended).map_err(&blame)?;
-        let table = kinds::table(&mut grid, &selection, wanted, format, &mut marks, note).map_err(&blame)?;
+        let mut table =
+            kinds::table(&mut grid, &selection, wanted, format, &mut conventions, note).map_err(&blame)?;
+        table.skipped_rows = skipped.places(&grid);
         each(Dataset { features: Features::Table(table), labels })?;
         if ended {
             return Ok(());

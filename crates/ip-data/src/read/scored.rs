@@ -6,11 +6,12 @@ use std::path::Path;
 use ip_prob::LogProbabilities;
 use ndarray::Array2;
 
+use super::cells::missing::Missing;
 use super::columns::{Index, Kind, Selection};
 use super::container::{self, Opened};
 use super::grid::{Grid, text_index};
-use super::text::{Marks, is_missing};
-use super::{Format, Known, Note, Problem, Wanted, labels, malformed, quoted};
+use super::skipped::{Skipped, leave_out_unlabelled};
+use super::{Format, Known, Note, Problem, Wanted, is_missing, labels, malformed, quoted};
 use crate::{Error, NamedLabels, label_heading, unguard_cell};
 
 /// A row's sum may always be this far from 1, and by its rounding at most that far.
@@ -28,10 +29,12 @@ pub struct Scored {
     pub labels: Option<NamedLabels>,
     /// The column `row`, if there is one.
     pub row_numbers: Option<Vec<f64>>,
+    /// As in [`Table::skipped_rows`](crate::Table::skipped_rows): the lines without a prediction.
+    pub skipped_rows: Vec<usize>,
 }
 
-/// Reads predictions, with the column `label` if they have it. If they must be `labelled`, every
-/// row needs one.
+/// Reads predictions, with the column `label` if they have it. If they must be `labelled`, rows
+/// without a label are left out.
 ///
 /// # Errors
 /// As [`read`](super::read), or if a row's probabilities do not sum to 1 within their rounding.
@@ -41,14 +44,36 @@ pub fn read_predictions(
     labelled: bool,
     note: &mut Note,
 ) -> Result<Scored, Error> {
-    let (mut file, format) = (container::open(path)?, Format { header: Some(true), ..Format::default() });
+    read_predictions_as(path, label, labelled, &Format::default(), note)
+}
+
+/// [`read_predictions`], for a file whose encoding or sheet must be given.
+///
+/// # Errors
+/// The same.
+pub fn read_predictions_as(
+    path: &Path,
+    label: Option<&str>,
+    labelled: bool,
+    format: &Format,
+    note: &mut Note,
+) -> Result<Scored, Error> {
+    let mut file = container::open(path)?;
+    // A file is always taken to have a header where a model's columns have names.
     let named = Known { columns: vec![(String::new(), false)], ..Known::default() };
     let mut read = || {
-        let Opened::Rows(mut rows) = file.contents(path, Wanted::Known(&named), &format, note)? else {
+        let Opened::Rows(mut rows) = file.contents(path, Wanted::Known(&named), format, note)? else {
             unreachable!("no images were asked for")
         };
-        let (selection, classes) = select(&rows.heading().names, label, labelled)?;
-        scored(rows.read(&selection, true)?.0, &selection, classes, labelled)
+        let (mut selection, classes) = select(&rows.heading().names, label, labelled)?;
+        let mut grid = rows.read(&selection, true)?.0;
+        clear_missing_labels(&mut grid, &classes);
+        selection.missing = Missing::new(Some(Vec::new()));
+        skip_unpredicted(&mut grid, &selection, classes.len());
+        if labelled {
+            leave_out_unlabelled(&mut grid, &selection, false, note)?;
+        }
+        scored(grid, &selection, classes, labelled)
     };
     read().map_err(malformed(path))
 }
@@ -93,15 +118,31 @@ fn select(
     Ok((Selection { names: names.into(), features, label, ..Selection::default() }, classes))
 }
 
+/// A label such as `NA` is a class if it has a column of probabilities.
+fn clear_missing_labels(grid: &mut Grid, classes: &[String]) {
+    for text in grid.texts.iter_mut().filter(|text| text.feature.is_none()) {
+        let is_gap = is_missing(&text.text) && !classes.contains(&text.text);
+        text.text = if is_gap { "" } else { unguard_cell(&text.text) }.into();
+    }
+}
+
+/// `predict` writes a line with nothing but its number for an empty record.
+fn skip_unpredicted(grid: &mut Grid, selection: &Selection, classes: usize) {
+    let is_empty = |cell: &f64| cell.is_nan() && text_index(*cell).is_none();
+    let is_unpredicted = |&row: &usize| {
+        let probabilities = &grid.cells[row * selection.features.len()..][..classes];
+        probabilities.iter().all(is_empty) && (selection.label.is_none() || grid.label(row).is_empty())
+    };
+    let rows = Vec::from_iter((0..grid.rows()).filter(is_unpredicted));
+    grid.skip_rows(&rows);
+}
+
 fn scored(
     mut grid: Grid,
     selection: &Selection,
     classes: Vec<String>,
     labelled: bool,
 ) -> Result<Scored, Problem> {
-    let mut marks = Marks::default();
-    grid.marks.iter().take(classes.len()).for_each(|its| marks.merge(its, 0));
-    marks.check()?;
     let cells =
         Array2::from_shape_vec((grid.rows(), selection.features.len()), std::mem::take(&mut grid.cells))
             .expect("whole rows");
@@ -126,10 +167,8 @@ fn scored(
             grid.lines[row]
         ));
     }
-    for text in grid.texts.iter_mut().filter(|text| text.feature.is_none()) {
-        text.text = if is_missing(&text.text) { "" } else { unguard_cell(&text.text) }.into();
-    }
     Ok(Scored {
+        skipped_rows: Skipped::default().places(&grid),
         classes,
         log_probabilities: LogProbabilities::from_scores(logs.to_owned())
             .map_err(|error| error.to_string())?,

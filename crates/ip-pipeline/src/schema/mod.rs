@@ -1,6 +1,7 @@
 //! What a model expects of its inputs, and how it scales them.
 
 mod column;
+mod mismatch;
 mod views;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use column::{Column, Compression};
+pub use mismatch::{Mismatch, MismatchCounter};
 
 use crate::Error;
 use views::{Expanded, Scaled};
@@ -32,6 +34,9 @@ pub enum Schema {
         /// The number of columns in the training file, if that had no header.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         positions: Option<usize>,
+        /// The spellings of a missing value, if they are not the usual ones.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        missing: Option<Vec<String>>,
     },
 }
 
@@ -57,20 +62,33 @@ pub(crate) fn all_pixels(images: &Features, shape: ImageShape) -> Result<Pixels,
 impl Schema {
     pub(crate) fn of_table(table: &Table, standardise: bool) -> Result<Self, Error> {
         ip_prob::Error::check_count("column names", table.values.ncols(), table.names.len())?;
-        let column = |(place, name): (usize, &String)| {
-            Column::of(name, table.values.column(place), table.categories.get(&place), standardise)
+        let missing_counts = table.missing_counts();
+        let column = |(place, name): (usize, &String)| Column {
+            missing_share: missing_counts[place] as f32 / table.values.nrows().max(1) as f32,
+            decimal_mark: table.decimal_marks.get(&place).copied(),
+            ..Column::of(name, table.values.column(place), table.categories.get(&place), standardise)
         };
         Ok(Self::Table {
             columns: table.names.par_iter().enumerate().map(column).collect(),
             positions: table.positions,
+            missing: table.missing.clone(),
         })
     }
 
     /// What a reader needs to know of the features.
     pub(crate) fn known(&self) -> Known {
         let name_and_kind = |column: &Column| (column.name.clone(), column.categories.is_some());
+        let numbered = || self.columns().iter().enumerate();
         Known {
             columns: self.columns().iter().map(name_and_kind).collect(),
+            zero_or_one: numbered()
+                .filter(|(_, column)| column.zero_or_one)
+                .map(|(place, _)| place)
+                .collect(),
+            decimal_marks: numbered()
+                .filter_map(|(place, column)| Some((place, column.decimal_mark?)))
+                .collect(),
+            missing: if let Self::Table { missing, .. } = self { missing.clone() } else { None },
             positions: if let Self::Table { positions, .. } = self { *positions } else { None },
             images: matches!(self, Self::Images(_)),
             ..Known::default()

@@ -17,6 +17,21 @@ pub fn seconds(text: &str) -> Option<f64> {
     elapsed(text)
 }
 
+/// The same in days, as a spreadsheet counts. A duration may be negative, or start with whole
+/// days as in Python's `2 days, 1:30:00`.
+pub fn days(text: &str) -> Option<f64> {
+    if let Some((whole_days, rest)) = text.split_once(" day") {
+        let whole_days: i32 = whole_days.parse().ok()?;
+        let rest = rest.trim_start_matches(['s', ',', ' ', '+']);
+        return Some(f64::from(whole_days) + elapsed(rest)? / SECONDS_A_DAY);
+    }
+    let seconds = match text.strip_prefix('-') {
+        Some(length) => -elapsed(length)?,
+        None => seconds(text)?,
+    };
+    Some(seconds / SECONDS_A_DAY).filter(|days| days.is_finite())
+}
+
 fn elapsed(text: &str) -> Option<f64> {
     let (first, rest) = text.split_once(':')?;
     let first: f64 = first.parse().ok().filter(|_| is_digits(first))?;

@@ -1,112 +1,239 @@
 //! Gives each column its type, or leaves it out.
 
+mod categories;
+mod column;
+mod decimal;
+mod guess;
+mod numbers;
 mod sides;
 mod times;
 mod useless;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeMap;
 
-use ndarray::{Array2, ArrayView1, ArrayViewMut1};
+use ndarray::Array2;
+use rayon::prelude::*;
 
-use super::columns::{Kind, Selection, positional};
-use super::grid::{Grid, text_index};
-use super::labels::sort_names;
-use super::text::Marks;
-use super::{Format, Note, Problem, Wanted, quoted, some_of, spelling};
-use crate::{SideRole, Table};
-use useless::Reason;
+pub(super) use decimal::Conventions;
 pub use useless::is_named_as_identifier;
 
-/// `marks` are those of the file's earlier batches.
+use super::cells::amounts::Amount;
+use super::columns::{Kind, Selection};
+use super::grid::{Grid, Text};
+use super::{Format, Note, Problem, Wanted, quoted, some_of};
+use crate::{SideRole, Table};
+use column::Column;
+use decimal::Evidence;
+use guess::Guess;
+use useless::Reason;
+
+/// What is to become of a column.
+enum Plan {
+    Numbers(Evidence),
+    Categories,
+    DigitCodes,
+    Side,
+}
+
+/// A table that is being put together, column by column.
+struct Builder<'a, 'n> {
+    wanted: Wanted<'a>,
+    format: &'a Format,
+    conventions: &'a mut Conventions,
+    note: &'a mut Note<'n>,
+    /// All but the values.
+    table: Table,
+    /// The features that the table keeps.
+    kept: Vec<usize>,
+    left_out: BTreeMap<Reason, Vec<String>>,
+    digit_codes: Vec<String>,
+}
+
+/// `conventions` are those of the file's earlier batches.
 pub(super) fn table(
     grid: &mut Grid,
     selection: &Selection,
     wanted: Wanted,
     format: &Format,
-    marks: &mut Marks,
+    conventions: &mut Conventions,
     note: &mut Note,
 ) -> Result<Table, Problem> {
+    if grid.rows() == 0 && matches!(wanted, Wanted::All(_)) {
+        return Err("there are no rows".into());
+    }
+    selection.missing.clear_numbers(&mut grid.cells);
     let shape = (grid.rows(), selection.features.len());
     let mut values = Array2::from_shape_vec(shape, std::mem::take(&mut grid.cells)).expect("whole rows");
-    let mut has_text = vec![false; shape.1];
-    grid.texts.iter().filter_map(|text| text.feature).for_each(|feature| has_text[feature] = true);
-    let (mut kept, mut categories, mut left_out) =
-        (Vec::new(), BTreeMap::new(), BTreeMap::<Reason, Vec<String>>::new());
-    let mut side_columns = Vec::new();
-    let mut declared = BTreeSet::new();
-    for (feature, (&(place, kind), cells)) in selection.features.iter().zip(values.columns_mut()).enumerate()
-    {
-        let mut column = Column { grid, selection, place, cells };
-        let name = &selection.names[place];
-        if kind == Kind::IgnoredIdentifier {
-            side_columns.extend(sides::read(&column, SideRole::Identifier)?);
-            continue;
+    let amounts = amounts(grid, selection);
+    let columns = columns(&mut values, grid, selection, &amounts);
+
+    let mut builder = Builder {
+        wanted,
+        format,
+        conventions,
+        note,
+        table: Table::default(),
+        kept: Vec::new(),
+        left_out: BTreeMap::new(),
+        digit_codes: Vec::new(),
+    };
+    let plans = columns.iter().map(|column| builder.plan(column)).collect::<Result<Vec<_>, _>>()?;
+    for (mut column, plan) in columns.into_iter().zip(plans) {
+        match plan {
+            Plan::Numbers(evidence) => builder.add_numbers(&mut column, &evidence)?,
+            Plan::Categories => builder.add_categories(&mut column, false)?,
+            Plan::DigitCodes => builder.add_categories(&mut column, true)?,
+            Plan::Side => builder.add_side(&column)?,
         }
-        if kind == Kind::Side {
-            for &(_, role) in selection.sides.iter().filter(|side| side.0 == place) {
-                side_columns.extend(sides::read(&column, role)?);
+    }
+    builder.finish(values, selection)
+}
+
+/// What each text is as a number, where its column may hold numbers.
+fn amounts(grid: &Grid, selection: &Selection) -> Vec<Option<Amount>> {
+    let amount = |text: &Text| match selection.features[text.feature?].1 {
+        Kind::Undecided | Kind::Numbers => Amount::parse(&text.text),
+        _ => None,
+    };
+    grid.texts.par_iter().map(amount).collect()
+}
+
+fn columns<'a>(
+    values: &'a mut Array2<f64>,
+    grid: &'a Grid,
+    selection: &'a Selection,
+    amounts: &'a [Option<Amount>],
+) -> Vec<Column<'a>> {
+    let mut has_text = vec![false; values.ncols()];
+    for feature in grid.texts.iter().filter_map(|text| text.feature) {
+        has_text[feature] = true;
+    }
+    let runs = grid.marks.runs_by_feature(values.ncols());
+    let column = |(feature, (cells, doubtful_runs))| Column {
+        grid,
+        selection,
+        amounts,
+        feature,
+        cells,
+        has_text: has_text[feature],
+        doubtful_runs,
+    };
+    values.columns_mut().into_iter().zip(runs).enumerate().map(column).collect()
+}
+
+impl Builder<'_, '_> {
+    fn plan(&mut self, column: &Column) -> Result<Plan, Problem> {
+        let guess = match column.kind() {
+            Kind::Side | Kind::IgnoredIdentifier => return Ok(Plan::Side),
+            Kind::Undecided => guess::guess(column, self.format.bad_cells_missing),
+            Kind::Categories => Guess::Categories,
+            Kind::Numbers | Kind::Probabilities => Guess::Numbers,
+        };
+        Ok(match guess {
+            Guess::Numbers => Plan::Numbers(self.conventions.examine(column)?),
+            Guess::Categories => Plan::Categories,
+            Guess::DigitCodes => Plan::DigitCodes,
+        })
+    }
+
+    fn add_numbers(&mut self, column: &mut Column, evidence: &Evidence) -> Result<(), Problem> {
+        let known = if let Wanted::Known(known) = self.wanted { Some(known) } else { None };
+        let trained_mark = known.and_then(|known| known.decimal_marks.get(&column.feature).copied());
+        let rules = numbers::Rules {
+            mark: self.conventions.settle(column, evidence, trained_mark)?,
+            takes_yes_no: known.is_some_and(|known| known.zero_or_one.contains(&column.feature)),
+            bad_cells_missing: self.format.bad_cells_missing,
+            is_training: known.is_none(),
+        };
+        numbers::read(column, &rules, self.note)?;
+        if column.kind() == Kind::Undecided {
+            let is_leading = column.place() == 0 && column.selection.positions.is_some();
+            let has_company = column.selection.features.len() > 1;
+            if let Some(reason) =
+                useless::numbers(column.cells.view(), &column.name(), is_leading, has_company)
+            {
+                return self.leave_out(column, reason);
             }
-            continue;
         }
-        let categorical = kind == Kind::Categories
-            || (kind == Kind::Undecided && has_text[feature] && column.is_mostly_text());
-        let (mut names, mut merged) = (None, None);
-        if categorical {
-            names = Some(column.number_categories(kind == Kind::Undecided, &mut merged));
-        } else if has_text[feature] {
-            column.clear_bad_cells(format.bad_cells_missing, kind, note)?;
+        if rules.is_training && evidence.has_thousands(rules.mark) {
+            self.table.decimal_marks.insert(self.kept.len(), rules.mark);
         }
-        grid.marks.get(feature).filter(|_| !categorical).into_iter().for_each(|its| marks.merge(its, 0));
-        let reason = (kind == Kind::Undecided).then(|| match &names {
-            Some(names) => useless::categories(column.cells.view(), names),
-            None => useless::numbers(
-                column.cells.view(),
-                name,
-                place == 0 && selection.positions.is_some(),
-                shape.1 > 1,
-            ),
-        });
-        if let Some(reason) = reason.flatten() {
-            if reason.may_identify() {
-                side_columns.extend(sides::read(&column, SideRole::Identifier)?);
-            }
-            left_out.entry(reason).or_default().push(quoted(name));
-            continue;
+        self.keep(column);
+        Ok(())
+    }
+
+    fn add_categories(&mut self, column: &mut Column, is_digit_code: bool) -> Result<(), Problem> {
+        let is_guess = column.kind() == Kind::Undecided;
+        let categories = categories::read(column, is_guess);
+        if is_guess && let Some(reason) = useless::categories(column.cells.view(), &categories.names) {
+            return self.leave_out(column, reason);
         }
-        if let Some([first, second]) = merged {
-            note(format!(
-                "In {}, spellings such as {first} and {second} count as one category. --categorical keeps them apart.",
-                quoted(name)
+        if let Some([first, second]) = &categories.merged {
+            (self.note)(format!(
+                "In {}, spellings such as {} and {} count as one category. --categorical keeps them apart.",
+                quoted(&column.name()),
+                quoted(first),
+                quoted(second)
             ));
         }
-        categories.extend(names.map(|names| (kept.len(), names)));
-        if kind != Kind::Undecided && matches!(wanted, Wanted::All(_)) {
-            declared.insert(kept.len());
+        if is_digit_code {
+            self.digit_codes.push(quoted(&column.name()));
         }
-        kept.push(feature);
+        self.table.categories.insert(self.kept.len(), categories.names);
+        self.keep(column);
+        Ok(())
     }
-    marks.check()?;
-    for (reason, names) in left_out {
-        note(format!("Left out as {reason}: {}.{}", some_of(names, 12), reason.remedy()));
-    }
-    let names = match wanted {
-        Wanted::Known(known) => known.columns.iter().map(|(name, _)| name.clone()).collect(),
-        Wanted::All(_) if shape.0 == 0 => return Err("there are no rows".into()),
-        Wanted::All(_) if kept.is_empty() => return Err("no columns are left beside the label".into()),
-        Wanted::All(_) => {
-            kept.iter().map(|&feature| selection.names[selection.features[feature].0].clone()).collect()
+
+    fn add_side(&mut self, column: &Column) -> Result<(), Problem> {
+        if column.kind() == Kind::IgnoredIdentifier {
+            self.table.side_columns.extend(sides::read(column, SideRole::Identifier)?);
         }
-    };
-    let values = keep_columns(values, &kept);
-    Ok(Table {
-        names,
-        values,
-        categories,
-        declared,
-        side_columns,
-        positions: selection.positions,
-        ..Table::default()
-    })
+        for &(_, role) in column.selection.sides.iter().filter(|(place, _)| *place == column.place()) {
+            self.table.side_columns.extend(sides::read(column, role)?);
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, column: &Column) {
+        let name = match self.wanted {
+            Wanted::Known(known) => known.columns[column.feature].0.clone(),
+            Wanted::All(_) => column.name(),
+        };
+        if column.kind() != Kind::Undecided && matches!(self.wanted, Wanted::All(_)) {
+            self.table.declared.insert(self.kept.len());
+        }
+        self.table.names.push(name);
+        self.kept.push(column.feature);
+    }
+
+    fn leave_out(&mut self, column: &Column, reason: Reason) -> Result<(), Problem> {
+        if reason.may_identify() {
+            self.table.side_columns.extend(sides::read(column, SideRole::Identifier)?);
+        }
+        self.left_out.entry(reason).or_default().push(quoted(&column.name()));
+        Ok(())
+    }
+
+    fn finish(self, values: Array2<f64>, selection: &Selection) -> Result<Table, Problem> {
+        if !self.digit_codes.is_empty() {
+            (self.note)(format!(
+                "Read as codes, for their leading zeros or their length: {}. --numeric keeps one as numbers.",
+                some_of(self.digit_codes, 12)
+            ));
+        }
+        for (reason, names) in self.left_out {
+            (self.note)(format!("Left out as {reason}: {}.{}", some_of(names, 12), reason.remedy()));
+        }
+        if self.kept.is_empty() && matches!(self.wanted, Wanted::All(_)) {
+            return Err("no columns are left beside the label".into());
+        }
+        Ok(Table {
+            values: keep_columns(values, &self.kept),
+            positions: selection.positions,
+            missing: selection.missing.given.clone(),
+            ..self.table
+        })
+    }
 }
 
 /// In place, so that a large table is never held twice.
@@ -117,127 +244,10 @@ fn keep_columns(values: Array2<f64>, kept: &[usize]) -> Array2<f64> {
     }
     let mut cells = values.into_raw_vec_and_offset().0;
     for row in 0..rows {
-        kept.iter()
-            .enumerate()
-            .for_each(|(to, from)| cells[row * kept.len() + to] = cells[row * width + from]);
+        for (to, from) in kept.iter().enumerate() {
+            cells[row * kept.len() + to] = cells[row * width + from];
+        }
     }
     cells.truncate(rows * kept.len());
     Array2::from_shape_vec((rows, kept.len()), cells).expect("whole rows")
-}
-
-struct Column<'a> {
-    grid: &'a Grid,
-    selection: &'a Selection,
-    /// In the file.
-    place: usize,
-    cells: ArrayViewMut1<'a, f64>,
-}
-
-/// Whether text is a number in a form that is not read: with a currency, a percent sign, a unit
-/// after a space, or thousands separators.
-fn is_dressed_number(text: &str) -> bool {
-    let number = text
-        .rsplit_once(' ')
-        .filter(|(_, unit)| unit.chars().count() <= 4 && !unit.contains(|c: char| c.is_ascii_digit()))
-        .map_or(text, |(number, _)| number);
-    let bare = number.trim_matches(|letter: char| letter.is_whitespace() || "$€£¥%()<>+-".contains(letter));
-    bare.contains(|letter: char| letter.is_ascii_digit())
-        && bare
-            .chars()
-            .all(|letter| letter.is_ascii_digit() || letter.is_whitespace() || ".,'’".contains(letter))
-        && !useless::is_date(text)
-}
-
-impl<'a> Column<'a> {
-    fn text(&self, cell: f64) -> Option<&'a str> {
-        text_index(cell).map(|index| &*self.grid.texts[index].text)
-    }
-
-    fn name(&self) -> String {
-        let name = &self.selection.names[self.place];
-        if name.is_empty() { positional(self.place) } else { name.clone() }
-    }
-
-    /// A cell's place, for a message.
-    fn locate(&self, row: usize) -> String {
-        self.grid.place(row, self.place, self.selection)
-    }
-
-    /// A cell's text or number, for a message.
-    fn shown(&self, row: usize) -> String {
-        self.text(self.cells[row]).map_or_else(|| self.cells[row].to_string(), String::from)
-    }
-
-    fn is_mostly_text(&self) -> bool {
-        let vote = |&cell: &f64| match self.text(cell) {
-            Some(text) if !is_dressed_number(text) => 1,
-            None if cell.is_nan() => 0,
-            _ => -1,
-        };
-        // Many different numbers beside a few words are measurements with a stand-in for the unknown.
-        let (mut numbers, mut words) = (HashSet::new(), HashSet::new());
-        for &cell in self.cells.iter().take(10_000) {
-            words.extend(self.text(cell));
-            numbers.extend((!cell.is_nan()).then_some(cell.to_bits()));
-        }
-        self.cells.iter().map(vote).sum::<i64>() > 0 && numbers.len() <= 10 + 2 * words.len()
-    }
-
-    fn clear_bad_cells(&mut self, allowed: bool, kind: Kind, note: &mut Note) -> Result<(), Problem> {
-        let bad = self.cells.iter().enumerate().filter_map(|(row, &cell)| Some((row, self.text(cell)?)));
-        let (unit, count) = (self.grid.unit, bad.clone().count());
-        let cells =
-            some_of(bad.map(|(row, text)| format!("{} on {unit} {}", quoted(text), self.grid.lines[row])), 6);
-        let column = self.selection.describe(self.place);
-        if !allowed {
-            let others = if kind == Kind::Undecided {
-                ", --categorical to read the column as text, or --ignore to leave it out"
-            } else {
-                ""
-            };
-            return Err(format!(
-                "{column} holds numbers, but {count} of its cells are not plain, finite ones: {cells}.\n\
-                 Mend them, or use --bad-cells missing to treat them as missing{others}"
-            ));
-        }
-        note(format!("Taken as missing in {column}: {cells}."));
-        self.cells.mapv_inplace(|cell| if cell.is_nan() { f64::NAN } else { cell });
-        Ok(())
-    }
-
-    /// Turns each cell into the index of its category. If spellings are to be merged and some
-    /// are, `merged` gets two of them.
-    fn number_categories(&mut self, merge: bool, merged: &mut Option<[String; 2]>) -> Vec<String> {
-        let (mut names, mut by_key, mut by_bits) = (Vec::<String>::new(), HashMap::new(), HashMap::new());
-        for row in 0..self.cells.len() {
-            let (cell, text) = (self.cells[row], self.text(self.cells[row]));
-            if cell.is_nan() && text.is_none() {
-                continue;
-            }
-            self.cells[row] = *by_bits.entry(cell.to_bits()).or_insert_with(|| {
-                let name = text.map_or_else(|| (cell + 0.0).to_string(), String::from);
-                let index =
-                    *by_key.entry(if merge { spelling(&name) } else { name.clone() }).or_insert(names.len());
-                match names.get(index) {
-                    None => names.push(name),
-                    Some(first) if *first != name => {
-                        *merged = merged.take().or_else(|| Some([quoted(first), quoted(&name)]));
-                    }
-                    Some(_) => {}
-                }
-                index as f64
-            });
-        }
-        // By spelling first, so that letter case does not change the order.
-        let mut keys =
-            Vec::from_iter(names.iter().map(|name| if merge { spelling(name) } else { name.clone() }));
-        let places = sort_names(&mut keys);
-        self.cells.mapv_inplace(|cell| if cell.is_nan() { cell } else { f64::from(places[cell as usize]) });
-        names.into_iter().zip(places).for_each(|(name, place)| keys[place as usize] = name);
-        keys
-    }
-}
-
-fn observed(cells: ArrayView1<'_, f64>) -> impl Iterator<Item = f64> + Clone {
-    cells.into_iter().copied().filter(|cell| !cell.is_nan())
 }

@@ -1,6 +1,8 @@
 //! The column that orders the rows.
 
 use super::Column;
+use crate::DecimalMark;
+use crate::read::cells::amounts::Amount;
 use crate::read::cells::dates::{self, Order};
 use crate::read::{Problem, quoted};
 
@@ -20,8 +22,9 @@ pub(super) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
         }
     }
     let Some(first) = readings.pop() else {
-        let number = |text: &str| text.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
-        return read_with(column, number).map_err(|row| unreadable(column, farthest_fault.max(row)));
+        let with_mark = |mark| read_with(column, |text| Amount::parse(text)?.value(mark));
+        let numbers = with_mark(DecimalMark::Point).or_else(|_| with_mark(DecimalMark::Comma));
+        return numbers.map_err(|row| unreadable(column, farthest_fault.max(row)));
     };
     match readings.iter().find_map(|other| first_disagreement(&first, other)) {
         None => Ok(first),
@@ -29,7 +32,7 @@ pub(super) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
             "{}: in {} the day cannot be told from the month, and the order of the rows depends on it; \
              write the dates as 2026-01-31 is written",
             column.locate(row),
-            quoted(&column.shown(row))
+            quoted(&column.spelt(column.cells[row]))
         )),
     }
 }
@@ -45,7 +48,7 @@ fn unreadable(column: &Column, row: usize) -> Problem {
         "{}: {} is no time, or is not written like those above it; \
          write every time as a number, or every one as 2026-01-31 or 2026-01-31 14:30 is written",
         column.locate(row),
-        quoted(&column.shown(row))
+        quoted(&column.spelt(column.cells[row]))
     )
 }
 

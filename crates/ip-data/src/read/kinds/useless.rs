@@ -6,11 +6,9 @@ use std::fmt;
 
 use ndarray::ArrayView1;
 
-use super::observed;
-
 /// With fewer rows, an identifier cannot be told from a measurement.
 const LEAST_ROWS: usize = 20;
-const MOST_CATEGORIES: usize = 1000;
+pub(super) const MOST_CATEGORIES: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reason {
@@ -50,6 +48,10 @@ impl Reason {
             _ => " --categorical keeps one.",
         }
     }
+}
+
+fn observed(cells: ArrayView1<'_, f64>) -> impl Iterator<Item = f64> + Clone {
+    cells.into_iter().copied().filter(|cell| !cell.is_nan())
 }
 
 /// A column of one value and gaps is not constant: the gaps may tell.

@@ -2,11 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::cells::{Marks, is_missing, log_probability, plain_number};
+use super::cells::{comma_number, log_probability, may_be_digit_code, plain_number};
 use super::records::Splitter;
+use crate::DecimalMark;
 use crate::read::Problem;
+use crate::read::cells::is_digit_code;
+use crate::read::cells::missing::Missing;
 use crate::read::columns::{Kind, Selection};
+use crate::read::encoding::NOT_TEXT;
 use crate::read::grid::{Grid, Text, text_cell};
+use crate::read::marks::Marks;
 
 /// What to do with a column of the file.
 #[derive(Clone, Copy)]
@@ -25,8 +30,9 @@ pub(super) struct BlockReader {
     roles: Vec<Role>,
     features: usize,
     separator: u8,
-    /// Whether rows may stop short of the last column.
-    ragged: bool,
+    /// In a sheet, rows may stop short of the last column, and every point is a decimal one.
+    is_sheet: bool,
+    missing: Missing,
 }
 
 /// A fault on a line that was counted from the block's start.
@@ -42,24 +48,30 @@ struct Filling {
 }
 
 impl BlockReader {
-    pub fn new(selection: &Selection, separator: u8, ragged: bool) -> Self {
+    pub fn new(selection: &Selection, separator: u8, is_sheet: bool) -> Self {
         let mut roles = vec![Role::Skip; selection.names.len()];
         for (&(place, kind), feature) in selection.features.iter().zip(0..) {
             roles[place] = match kind {
                 Kind::Probabilities => Role::Probability(feature),
-                Kind::Side => Role::Exact(feature),
+                Kind::Categories | Kind::Side => Role::Exact(feature),
                 Kind::IgnoredIdentifier => Role::Bytes(feature),
-                _ => Role::Feature(feature),
+                Kind::Undecided | Kind::Numbers => Role::Feature(feature),
             };
         }
         selection.label.into_iter().for_each(|place| roles[place] = Role::Label);
-        Self { roles, features: selection.features.len(), separator, ragged }
+        Self {
+            roles,
+            features: selection.features.len(),
+            separator,
+            is_sheet,
+            missing: selection.missing.clone(),
+        }
     }
 
     /// The grid, whose cells overwrite `spare`, and the number of lines.
     pub fn read(&self, mut text: &[u8], mut spare: Vec<f64>) -> Result<(Grid, u64), Fault> {
         let (mut filling, mut splitter, mut line) = (Filling::default(), Splitter::new(self.separator), 0);
-        filling.grid.marks = vec![Marks::default(); if self.separator == b',' { 0 } else { self.features }];
+        filling.grid.marks = Marks::new(self.features);
         let (mut row, has_label) =
             (vec![f64::NAN; self.features], self.roles.iter().any(|role| matches!(role, Role::Label)));
         let lines = memchr::memchr_iter(b'\n', text).count();
@@ -89,15 +101,15 @@ impl BlockReader {
                             row[feature as usize] = self.number(cell, feature as usize, line, &mut filling)
                         }
                         Some(&Role::Probability(feature)) => {
-                            row[feature as usize] =
-                                self.probability(cell, feature as usize, line, &mut filling)
+                            row[feature as usize] = self.probability(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Exact(feature)) => {
-                            row[feature as usize] = filling.exact(feature as usize, cell)
+                            row[feature as usize] = self.exact(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Bytes(feature)) => {
+                            let escaped = cell.escape_ascii().to_string();
                             row[feature as usize] =
-                                filling.exact(feature as usize, cell.escape_ascii().to_string().as_bytes())
+                                self.exact(escaped.as_bytes(), feature as usize, &mut filling)
                         }
                         Some(Role::Label) => label = Some(filling.text(None, cell)),
                         Some(Role::Skip) | None => {}
@@ -106,10 +118,10 @@ impl BlockReader {
             );
             let length = length.expect("whole records");
             if filling.not_text {
-                return Err((line, "is not UTF-8 text; save the table as \"CSV UTF-8\"".into()));
+                return Err((line, NOT_TEXT.into()));
             }
             // Spreadsheets may write empty cells past the table.
-            if reach > self.roles.len() || (reach > 0 && count < self.roles.len() && !self.ragged) {
+            if reach > self.roles.len() || (reach > 0 && count < self.roles.len() && !self.is_sheet) {
                 return Err((
                     line,
                     format!("has {count} cells, but the table has {} columns", self.roles.len()),
@@ -120,6 +132,9 @@ impl BlockReader {
                 filling.grid.cells.extend_from_slice(&row);
                 filling.grid.labels.extend(label);
                 filling.grid.lines.push(line);
+            } else if self.is_sheet || count > 1 || text[..length].contains(&b'"') {
+                // An empty record, unlike a blank line, has its separators or its quotes.
+                filling.grid.skipped_lines.push(line);
             }
             line += memchr::memchr_iter(b'\n', &text[..length]).count() as u64;
             text = &text[length..];
@@ -130,55 +145,51 @@ impl BlockReader {
     #[inline(always)]
     fn number(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {
         match plain_number(cell) {
-            Some(value) => {
-                if let Some(Marks { point: first @ None, .. }) = filling.grid.marks.get_mut(feature)
-                    && cell.contains(&b'.')
-                {
-                    *first = Some((String::from_utf8_lossy(cell).into(), line));
-                }
+            Some(value) if !may_be_digit_code(cell, value) => {
+                filling.grid.marks.observe(cell, feature, DecimalMark::Point, line, self.is_sheet);
                 value
             }
-            None => self.unusual(cell, feature, line, filling),
+            _ => self.unusual(cell, feature, line, filling),
         }
     }
 
-    /// A missing value, a number with odd padding, a true minus sign or a decimal comma, or text.
+    /// A missing value, a number with a decimal comma, or text that the whole column will decide on.
     #[inline(never)]
     fn unusual(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {
-        let text = std::str::from_utf8(cell).map_or("x", str::trim);
-        if is_missing(text) {
+        let text = std::str::from_utf8(cell).map(str::trim);
+        if text.is_ok_and(|text| self.missing.matches(text)) {
             return f64::NAN;
         }
-        let plain = text.strip_prefix('−').map(|rest| format!("-{rest}"));
-        let plain = plain.as_deref().unwrap_or(text);
-        if !cell.is_ascii() && plain_number(plain.as_bytes()).is_some() {
-            return self.number(plain.as_bytes(), feature, line, filling);
+        if let Some(value) = plain_number(cell).filter(|_| !text.is_ok_and(is_digit_code)) {
+            filling.grid.marks.observe(cell, feature, DecimalMark::Point, line, self.is_sheet);
+            return value;
         }
-        let with_comma = filling
-            .grid
-            .marks
-            .get_mut(feature)
-            .and_then(|marks| marks.with_comma(plain, line, self.separator == b';'));
-        with_comma.unwrap_or_else(|| text_cell(filling.text(Some(feature), cell)))
+        // Where commas separate the cells, one within a cell is more often part of a category.
+        if self.separator != b','
+            && let Some(value) = comma_number(cell)
+        {
+            filling.grid.marks.observe(cell, feature, DecimalMark::Comma, line, false);
+            return value;
+        }
+        text_cell(filling.text(Some(feature), cell))
     }
 
-    fn probability(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {
-        match self.number(cell, feature, line, filling) {
-            value if value.is_nan() => value,
-            value => log_probability(&String::from_utf8_lossy(cell), value)
-                .unwrap_or_else(|| text_cell(filling.text(Some(feature), cell))),
+    /// No probability has thousands, so either mark is a decimal one.
+    fn probability(&self, cell: &[u8], feature: usize, filling: &mut Filling) -> f64 {
+        let value = plain_number(cell).or_else(|| comma_number(cell));
+        let log = value.and_then(|value| log_probability(&String::from_utf8_lossy(cell), value));
+        log.unwrap_or_else(|| self.exact(cell, feature, filling))
+    }
+
+    fn exact(&self, cell: &[u8], feature: usize, filling: &mut Filling) -> f64 {
+        if std::str::from_utf8(cell).is_ok_and(|text| self.missing.matches(text.trim())) {
+            return f64::NAN;
         }
+        text_cell(filling.text(Some(feature), cell))
     }
 }
 
 impl Filling {
-    fn exact(&mut self, feature: usize, cell: &[u8]) -> f64 {
-        if std::str::from_utf8(cell).is_ok_and(|text| is_missing(text.trim())) {
-            return f64::NAN;
-        }
-        text_cell(self.text(Some(feature), cell))
-    }
-
     fn text(&mut self, feature: Option<usize>, cell: &[u8]) -> usize {
         self.key.clear();
         self.key.extend(feature.map_or(u32::MAX, |feature| feature as u32).to_le_bytes());

@@ -1,27 +1,20 @@
 //! Cells as numbers.
 
-use crate::read::Problem;
-
-const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "?", "<na>"];
-
-/// Whether a cell's text stands for a missing value.
-pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
 /// Whether a cell is a number, with either decimal mark.
 pub(super) fn is_number(cell: &str) -> bool {
     cell.replacen(',', ".", 1).replacen('−', "-", 1).parse().is_ok_and(f64::is_finite)
 }
 
 /// The number of up to four digits that `text` starts with, and its length, if `separator` follows.
+/// One with a leading zero may be a code, and is left for the general path.
 /// All lengths take the same steps, since they cannot be predicted.
 #[inline(always)]
 pub(super) fn short_integer(text: &[u8], separator: u8) -> Option<(u32, usize)> {
     let bytes: &[u8; 5] = text.first_chunk()?;
     let digits = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) ^ 0x3030_3030;
     let length = ((digits | digits.wrapping_add(0x0606_0606)) & 0xF0F0_F0F0).trailing_zeros() as usize / 8;
-    (length > 0 && bytes[length] == separator).then(|| {
+    let is_padded = (bytes[0] == b'0') & (length > 1);
+    ((length > 0) & !is_padded && bytes[length] == separator).then(|| {
         let pairs = (digits << (32 - 8 * length)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF;
         (pairs.wrapping_mul(100 << 16 | 1) >> 16, length)
     })
@@ -31,6 +24,23 @@ pub(super) fn short_integer(text: &[u8], separator: u8) -> Option<(u32, usize)> 
 #[inline(always)]
 pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
+}
+
+/// A finite number with a decimal comma.
+pub(super) fn comma_number(cell: &[u8]) -> Option<f64> {
+    let mut buffer = [0; 64];
+    let copy = buffer.get_mut(..cell.len())?;
+    copy.copy_from_slice(cell);
+    copy[memchr::memchr(b',', cell)?] = b'.';
+    plain_number(copy)
+}
+
+/// A quick test that every cell of [`is_digit_code`](crate::read::cells::is_digit_code) passes.
+#[inline(always)]
+pub(super) fn may_be_digit_code(cell: &[u8], value: f64) -> bool {
+    let is_padded =
+        cell.first_chunk().is_some_and(|[first, second]| (*first == b'0') & second.is_ascii_digit());
+    is_padded | (value >= 1e15)
 }
 
 /// The natural logarithm of a probability, even one that is too small for a double.
@@ -45,50 +55,6 @@ pub(super) fn log_probability(cell: &str, value: f64) -> Option<f64> {
     }
 }
 
-/// The decimal marks that some numbers have. A file's must agree.
-#[derive(Debug, Clone, Default)]
-pub(in crate::read) struct Marks {
-    /// The first cell with each mark, and its line.
-    pub(super) point: Option<(String, u64)>,
-    comma: Option<(String, u64)>,
-    /// Whether a comma was seen that cannot be separating thousands.
-    comma_is_decimal: bool,
-}
-
-impl Marks {
-    /// `usual` says that files like this one have decimal commas as a rule.
-    pub(super) fn with_comma(&mut self, cell: &str, line: u64, usual: bool) -> Option<f64> {
-        let (whole, fraction) = cell.split_once(',')?;
-        let value = format!("{whole}.{fraction}").parse().ok().filter(|value: &f64| value.is_finite())?;
-        let digits = whole.trim_start_matches(['-', '+']);
-        self.comma_is_decimal |= usual || fraction.len() != 3 || digits.len() > 3 || digits.starts_with('0');
-        self.comma.get_or_insert_with(|| (cell.into(), line));
-        Some(value)
-    }
-
-    /// `later`'s lines were counted from `first_line`.
-    pub fn merge(&mut self, later: &Self, first_line: u64) {
-        for (first, later) in [(&mut self.point, &later.point), (&mut self.comma, &later.comma)] {
-            if first.is_none() {
-                *first = later.as_ref().map(|(cell, line)| (cell.clone(), line + first_line));
-            }
-        }
-        self.comma_is_decimal |= later.comma_is_decimal;
-    }
-
-    pub fn check(&self) -> Result<(), Problem> {
-        match (&self.comma, &self.point) {
-            (Some((comma, line)), Some((point, other))) => Err(format!(
-                "line {line} has `{comma}` and line {other} has `{point}`; use one decimal mark, and no thousands separator"
-            )),
-            (Some((comma, line)), None) if !self.comma_is_decimal => Err(format!(
-                "line {line}: the comma in `{comma}` could mark decimals or thousands; use a decimal point, and no thousands separator"
-            )),
-            _ => Ok(()),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     #[test]
@@ -98,7 +64,7 @@ mod tests {
             let expected = cell
                 .parse::<u16>()
                 .ok()
-                .filter(|&number| number < 10_000)
+                .filter(|&number| number < 10_000 && number.to_string() == cell)
                 .map(|number| (number.into(), cell.len()));
             assert_eq!(super::short_integer(format!("{cell},9876").as_bytes(), b','), expected, "{cell}");
         }

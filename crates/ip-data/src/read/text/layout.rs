@@ -1,9 +1,11 @@
 //! What the first rows show: the separator, title lines, and whether there is a header.
 
-use super::cells::{is_missing, is_number};
+use super::cells::is_number;
 use super::records::{Splitter, WHITESPACE};
+use super::subheader;
 use crate::read::columns::{Heading, MOST_COLUMNS, counted, position_of};
-use crate::read::{Format, Note, Problem, Wanted, spelling};
+use crate::read::encoding::NOT_TEXT;
+use crate::read::{Format, Note, Problem, Wanted, is_missing, quoted, spelling};
 
 const SAMPLE_ROWS: usize = 60;
 
@@ -54,6 +56,9 @@ fn usual(sizes: impl Iterator<Item = usize> + Clone) -> (usize, usize) {
 /// The separator that gives the most rows one width. In a tie the comma loses, as it may be a
 /// decimal mark. Spaces also pad cells, so they must do better than any other.
 pub(super) fn separator(sample: &[u8]) -> u8 {
+    if has_quoted_names_between_spaces(sample) {
+        return WHITESPACE;
+    }
     let agreement = |separator: u8| usual(survey(sample, separator).iter().map(|row| row.cells.len())).0;
     let (rows, best) = [b',', b'|', b';', b'\t']
         .map(|separator| (agreement(separator), separator))
@@ -68,6 +73,14 @@ pub(super) fn separator(sample: &[u8]) -> u8 {
         0 => b',',
         _ => best,
     }
+}
+
+/// As R's `write.table` writes them. The cells below may all be text, and hold commas.
+fn has_quoted_names_between_spaces(sample: &[u8]) -> bool {
+    let first_line = sample.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii();
+    let parts = Vec::from_iter(first_line.split(|&byte| byte == b'"'));
+    let [[], inner @ .., []] = &parts[..] else { return false };
+    inner.len() >= 3 && inner.iter().skip(1).step_by(2).all(|between| between == b" ")
 }
 
 /// The columns, and where in `sample` the data starts. Rows of a sheet are `ragged`: they end at
@@ -97,7 +110,7 @@ pub(super) fn heading(
         return Err(format!("the table has over {MOST_COLUMNS} columns"));
     }
     if first.cells.iter().any(|cell| cell.contains(['\0', '\u{FFFD}'])) {
-        return Err("the first row is not UTF-8 text; save the table as \"CSV UTF-8\"".into());
+        return Err(format!("the first row {NOT_TEXT}"));
     }
     let mut names = first.cells.clone();
     // NumPy writes its header as a comment.
@@ -124,11 +137,23 @@ pub(super) fn heading(
     if is_short {
         note("The header is one name short, so the first column has none.".into());
     }
+    let mut start = first.end;
+    let below_cells = Vec::from_iter(below.iter().map(|row| &row.cells[..]));
+    if format.header.is_none() {
+        for row in &below[..subheader::count(&names, &below_cells, &wanted.missing(format))] {
+            let text = row.cells.iter().find(|cell| !cell.is_empty()).expect("a filled row");
+            note(format!(
+                "Skipped a second header, which starts with {}. --header yes reads it as data.",
+                quoted(text)
+            ));
+            start = row.end;
+        }
+    }
     if by_position && !names.iter().any(|name| position_of(name).is_some()) {
         note("Skipped the header: the model's columns go by position.".into());
-        return Ok((Heading::without_names(names.len()), first.end));
+        return Ok((Heading::without_names(names.len()), start));
     }
-    Ok((Heading { names, positional: false, own_labels: false }, first.end))
+    Ok((Heading { names, positional: false, own_labels: false }, start))
 }
 
 /// A title or comment is text that fills much less than the rows below it.

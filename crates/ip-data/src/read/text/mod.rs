@@ -4,17 +4,17 @@ mod block;
 mod cells;
 mod layout;
 mod records;
+mod subheader;
 
+use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
 use rayon::prelude::*;
 
-pub(super) use cells::Marks;
-pub use cells::is_missing;
-
-use super::columns::{Heading, Selection};
+use super::columns::{Heading, Kind, Selection};
 use super::container::Bytes;
 use super::grid::{Grid, Rows};
+use super::workbook::{Position, Sheet};
 use super::{Format, Note, Problem, Wanted, pages};
 use block::BlockReader;
 use records::Splitter;
@@ -39,6 +39,9 @@ pub(super) struct TextRows {
     /// The number of the next line.
     line: u64,
     is_sheet: bool,
+    /// The formulas without a value, from the header down.
+    uncalculated: Vec<Position>,
+    needs_labels: bool,
 }
 
 struct Blocks {
@@ -107,13 +110,37 @@ fn mend_returns(text: &mut [u8]) {
 
 impl TextRows {
     pub fn open(bytes: Bytes, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
-        let text =
-            encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(bytes);
-        Self::new(Box::new(text), false, wanted, format, note)
+        Self::new(format.encoding.decode(bytes), false, wanted, format, note)
     }
 
-    pub fn of_sheet(csv: Vec<u8>, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
-        Self::new(Box::new(Cursor::new(csv)), true, wanted, format, note)
+    pub fn of_sheet(sheet: Sheet, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
+        let mut rows = Self::new(Box::new(Cursor::new(sheet.csv)), true, wanted, format, note)?;
+        let first_line = rows.line - u64::from(!rows.heading.positional);
+        rows.uncalculated = sheet.uncalculated;
+        rows.uncalculated.retain(|cell| u64::from(cell.row) + 1 >= first_line);
+        Ok(rows)
+    }
+
+    /// A formula without a value matters only in a column that is used.
+    fn check_formulas(&mut self, selection: &Selection) -> Result<(), Problem> {
+        if self.uncalculated.is_empty() {
+            return Ok(());
+        }
+        let features = selection.features.iter().filter(|(_, kind)| *kind != Kind::IgnoredIdentifier);
+        let label = selection.label.filter(|_| self.needs_labels);
+        let used = HashSet::<usize>::from_iter(features.map(|&(place, _)| place).chain(label));
+        match std::mem::take(&mut self.uncalculated)
+            .iter()
+            .find(|cell| used.contains(&(cell.column as usize)))
+        {
+            None => Ok(()),
+            Some(cell) => Err(format!(
+                "row {}, {}: the formula in {cell} was never calculated; open the workbook in a spreadsheet, \
+                 have it recalculate, and save it",
+                u64::from(cell.row) + 1,
+                selection.describe(cell.column as usize)
+            )),
+        }
     }
 
     fn new(
@@ -145,7 +172,15 @@ impl TextRows {
         let (heading, start) =
             layout::heading(&blocks.rest, blocks.separator, is_sheet, wanted, format, note)?;
         let line = 1 + blocks.rest.drain(..start).filter(|&byte| byte == b'\n').count() as u64;
-        Ok(Self { heading, blocks, ahead: None, line, is_sheet })
+        Ok(Self {
+            heading,
+            blocks,
+            ahead: None,
+            line,
+            is_sheet,
+            uncalculated: Vec::new(),
+            needs_labels: wanted.needs_labels(),
+        })
     }
 }
 
@@ -155,8 +190,10 @@ impl Rows for TextRows {
     }
 
     fn read(&mut self, selection: &Selection, whole: bool) -> Result<(Grid, bool), Problem> {
+        self.check_formulas(selection)?;
         let reader = BlockReader::new(selection, self.blocks.separator, self.is_sheet);
-        let mut grid = Grid { unit: if self.is_sheet { "row" } else { "line" }, ..Grid::default() };
+        let unit = if self.is_sheet { "row" } else { "line" };
+        let mut grid = Grid { unit, separator: self.blocks.separator, ..Grid::default() };
         // A batch joins the grid while the next is parsed, as touching new memory is slow. Its cells
         // are then used again, or the allocator would hand them back to the system each time.
         let (mut parsed, mut spares) = (Vec::new(), Vec::new());

@@ -56,8 +56,16 @@ impl Splitter {
     }
 
     fn split_quoted(&mut self, text: &[u8], each: &mut dyn FnMut(&[u8])) -> Option<usize> {
-        let build =
-            || ReaderBuilder::new().delimiter(self.separator).terminator(Terminator::Any(b'\n')).build();
+        let separator = self.separator;
+        // R's `write.table` separates cells with spaces, and writes a quote within one as `\"`.
+        let escape = (separator == WHITESPACE).then_some(b'\\');
+        let build = || {
+            ReaderBuilder::new()
+                .delimiter(separator)
+                .escape(escape)
+                .terminator(Terminator::Any(b'\n'))
+                .build()
+        };
         let (parser, mut read, mut length) = (self.parser.get_or_insert_with(build), 0, 0);
         parser.reset();
         while read < text.len() {

@@ -1,0 +1,65 @@
+//! Turns every cell of a column into the index of its category.
+
+use std::collections::HashMap;
+
+use super::Column;
+use crate::read::cells::yes_no;
+use crate::read::{sort_names, spelling};
+
+pub(super) struct Categories {
+    pub names: Vec<String>,
+    /// Two spellings that were taken for one category.
+    pub merged: Option<[String; 2]>,
+}
+
+/// If `merge`, spellings that differ only by accident are one category, named by the first.
+pub(super) fn read(column: &mut Column, merge: bool) -> Categories {
+    let spellings = number_spellings(column);
+    let mut keys = spellings.clone();
+    if merge {
+        keys = spellings.iter().map(|name| spelling(name)).collect();
+        if yes_no::are_one_pair(keys.iter().map(String::as_str)) {
+            keys =
+                keys.iter().filter_map(|key| yes_no::answer(key)).map(|is_yes| is_yes.to_string()).collect();
+        }
+    }
+    // Sorted by key, so that letter case does not change the order.
+    let mut sorted_keys = keys.clone();
+    sort_names(&mut sorted_keys);
+    sorted_keys.dedup();
+    let places: HashMap<&String, usize> = sorted_keys.iter().zip(0..).collect();
+    let category_of = Vec::from_iter(keys.iter().map(|key| places[key]));
+    column.cells.mapv_inplace(|cell| if cell.is_nan() { cell } else { category_of[cell as usize] as f64 });
+
+    let mut names: Vec<Option<String>> = vec![None; sorted_keys.len()];
+    let mut merged = None;
+    for (name, category) in spellings.into_iter().zip(category_of) {
+        match &names[category] {
+            None => names[category] = Some(name),
+            Some(first) if merged.is_none() => merged = Some([first.clone(), name]),
+            Some(_) => {}
+        }
+    }
+    Categories { names: names.into_iter().flatten().collect(), merged }
+}
+
+/// Turns each cell into the index of its spelling. They are in the order in which they first come.
+fn number_spellings(column: &mut Column) -> Vec<String> {
+    let mut spellings = Vec::new();
+    let mut by_spelling = HashMap::new();
+    let mut by_bits = HashMap::new();
+    for row in 0..column.cells.len() {
+        let cell = column.cells[row];
+        if cell.is_nan() && column.text(cell).is_none() {
+            continue;
+        }
+        let index = *by_bits.entry(cell.to_bits()).or_insert_with(|| {
+            *by_spelling.entry(column.spelt(cell)).or_insert_with_key(|name| {
+                spellings.push(name.clone());
+                spellings.len() - 1
+            })
+        });
+        column.cells[row] = index as f64;
+    }
+    spellings
+}

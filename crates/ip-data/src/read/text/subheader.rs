@@ -1,0 +1,56 @@
+//! Further header rows below the names: a survey's questions, or units.
+
+use std::collections::HashSet;
+
+use crate::read::cells::amounts::Amount;
+use crate::read::cells::missing::Missing;
+use crate::read::cells::yes_no;
+
+/// Survey tools write up to two such rows.
+const MOST_ROWS: usize = 2;
+
+/// How many of the first `rows` below the header describe the columns too.
+pub(super) fn count(names: &[String], rows: &[&[String]], missing: &Missing) -> usize {
+    let data = |skipped: usize| rows.get(skipped..).filter(|data| !data.is_empty());
+    let are_subheaders = |&count: &usize| {
+        data(count)
+            .is_some_and(|data| rows[..count].iter().all(|row| is_subheader(row, names, data, missing)))
+    };
+    (1..=MOST_ROWS).rev().find(are_subheaders).unwrap_or(0)
+}
+
+/// No cell may be like the data below it, and most must be plainly unlike it. A row of rare
+/// values is then never taken for a header.
+fn is_subheader(row: &[String], names: &[String], data: &[&[String]], missing: &Missing) -> bool {
+    let mut filled = 0;
+    let mut unlike = 0;
+    for (place, cell) in row.iter().enumerate().filter(|(_, cell)| !missing.matches(cell)) {
+        let column = data.iter().filter_map(|row| row.get(place)).map(String::as_str);
+        let below = Vec::from_iter(column.filter(|cell| !missing.matches(cell)));
+        if is_value(cell) || below.contains(&cell.as_str()) {
+            return false;
+        }
+        filled += 1;
+        unlike += usize::from(names.get(place) == Some(cell) || describes(cell, &below));
+    }
+    unlike >= 2 && 2 * unlike >= filled
+}
+
+fn is_value(cell: &str) -> bool {
+    Amount::parse(cell).is_some() || yes_no::answer(cell).is_some() || cell.starts_with(['<', '>'])
+}
+
+/// Whether text is a question, or stands over numbers, or is much longer than the categories below.
+fn describes(text: &str, below: &[&str]) -> bool {
+    let is_question = |text: &str| text.ends_with(['?', '？']);
+    let numbers = below.iter().filter(|cell| Amount::parse(cell).is_some()).count();
+    if 2 * numbers > below.len() {
+        return !text.starts_with(|letter: char| letter.is_ascii_digit());
+    }
+    if is_question(text) {
+        return !below.iter().any(|cell| is_question(cell));
+    }
+    let categories = HashSet::<&&str>::from_iter(below);
+    let is_phrase = text.contains([' ', '{']) && below.iter().all(|cell| cell.len() < text.len());
+    is_phrase && !below.is_empty() && 3 * categories.len() <= below.len()
+}

@@ -1,0 +1,61 @@
+//! An xlsx workbook. Its sheet becomes CSV, so that one reader judges the cells of both.
+
+mod sheet;
+
+use std::io::{Read, SeekFrom};
+
+use calamine::{Reader, SheetType, SheetVisible, Xlsx};
+
+pub(super) use sheet::{Position, Sheet};
+
+use super::zipped::Archive;
+use super::{Note, Problem, quoted, some_of};
+use sheet::Options;
+
+/// A sheet may be this many times the file's size as text, and as a grid. A few far-flung cells,
+/// or one long string that many cells share, could otherwise stand for terabytes.
+const MOST_GROWTH: u64 = 200;
+const ALWAYS_ALLOWED: u64 = 4 << 20;
+
+/// The sheet that is `wanted`, or else the first visible one that holds anything.
+pub(super) fn read(mut archive: Archive, wanted: Option<&str>, note: &mut Note) -> Result<Sheet, Problem> {
+    let is_uncalculated = asks_for_calculation(&mut archive);
+    let mut file = archive.into_inner();
+    let size = file.seek(SeekFrom::End(0)).map_err(|error| error.to_string())?;
+    file.rewind().map_err(|error| error.to_string())?;
+    let options = Options { limit: ALWAYS_ALLOWED + MOST_GROWTH * size, is_uncalculated };
+    let mut workbook =
+        Xlsx::new(file).map_err(|error| format!("this is not a sound xlsx workbook: {error}"))?;
+    let listed = Vec::from_iter(
+        workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned(),
+    );
+    let names = || some_of(listed.iter().map(|entry| quoted(&entry.name)), 8);
+    for entry in &listed {
+        let is_candidate = match wanted {
+            Some(name) => name.to_lowercase() == entry.name.to_lowercase(),
+            None => entry.visible == SheetVisible::Visible,
+        };
+        if !is_candidate {
+            continue;
+        }
+        let sheet = sheet::read(&mut workbook, &entry.name, options)
+            .map_err(|problem| format!("sheet {}: {problem}", quoted(&entry.name)))?;
+        if wanted.is_none() && listed.len() > 1 && !sheet.csv.is_empty() {
+            note(format!("Read the sheet {}. --sheet picks one of {}.", quoted(&entry.name), names()));
+        }
+        if wanted.is_some() || !sheet.csv.is_empty() {
+            return Ok(sheet);
+        }
+    }
+    Err(wanted.map_or("every sheet is empty".into(), |name| {
+        format!("there is no sheet {}; give --sheet one of {}", quoted(name), names())
+    }))
+}
+
+/// Whether the workbook was written by a library that leaves its formulas to whoever opens it.
+fn asks_for_calculation(archive: &mut Archive) -> bool {
+    const MOST_BYTES: u64 = 1 << 20;
+    let mut settings = String::new();
+    let Ok(entry) = archive.by_name("xl/workbook.xml") else { return false };
+    entry.take(MOST_BYTES).read_to_string(&mut settings).is_ok() && settings.contains("fullCalcOnLoad=\"1\"")
+}
