@@ -132,8 +132,10 @@ impl<'a> Writer<'a> {
 
     fn label(&self, row: usize) -> Option<&'a str> {
         let named = self.data.labels.as_ref()?;
-        Some(&*named.classes[named.labels.indices()[row] as usize])
-            .filter(|label| !ip_data::is_missing(label))
+        Some(&*named.classes[named.labels.indices()[row] as usize]).filter(|&label| {
+            !ip_data::is_missing(label)
+                || self.pipeline.description().classes.iter().any(|class| class == label)
+        })
     }
 
     fn quality(&mut self, outcomes: &Outcomes) -> Result<()> {
@@ -265,8 +267,8 @@ impl<'a> Writer<'a> {
             self.pipeline.explain(&self.data.features, row, REASONS)?;
         let training_photos =
             self.gallery.as_ref().map(|gallery| gallery.look_up(&mut training_rows)).transpose()?;
-        let (predicted, mut cells) =
-            (&self.predicted.log_probabilities, vec![("Row", text((row + 1).to_string()))]);
+        let predicted = &self.predicted.log_probabilities;
+        let mut cells = vec![("Row", text((self.data.record_of(row) + 1).to_string()))];
         cells.extend(self.data.features.photos().map(|photos| ("File", text(photos.name(row)))));
         if let Schema::Images(shape) = self.pipeline.description().schema {
             let image = pictures::strip(&self.data.features.pixels(&[row], shape)?, shape)?;

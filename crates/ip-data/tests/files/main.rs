@@ -4,6 +4,7 @@ mod arrays;
 mod kinds;
 mod pixel_scales;
 mod scored;
+mod sides;
 mod text;
 mod workbook;
 

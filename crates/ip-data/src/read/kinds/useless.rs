@@ -6,11 +6,9 @@ use std::fmt;
 
 use ndarray::ArrayView1;
 
-use super::observed;
-
 /// With fewer rows, an identifier cannot be told from a measurement.
 const LEAST_ROWS: usize = 20;
-const MOST_CATEGORIES: usize = 1000;
+pub(super) const MOST_CATEGORIES: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reason {
@@ -38,6 +36,11 @@ impl fmt::Display for Reason {
 }
 
 impl Reason {
+    /// Whether rows that share a value of such a column may belong together.
+    pub fn may_identify(self) -> bool {
+        matches!(self, Self::Counter | Self::NumericIdentifier | Self::Identifier | Self::TooVaried)
+    }
+
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Constant => "",
@@ -45,6 +48,10 @@ impl Reason {
             _ => " --categorical keeps one.",
         }
     }
+}
+
+fn observed(cells: ArrayView1<'_, f64>) -> impl Iterator<Item = f64> + Clone {
+    cells.into_iter().copied().filter(|cell| !cell.is_nan())
 }
 
 /// A column of one value and gaps is not constant: the gaps may tell.
@@ -99,7 +106,8 @@ fn words(name: &str) -> Vec<String> {
     words.map(|word| String::from_iter(word).to_lowercase()).collect()
 }
 
-fn is_named_as_identifier(name: &str) -> bool {
+/// Whether a column's name is that of an identifier, as `id`, `patient_id` and `Customer No` are.
+pub fn is_named_as_identifier(name: &str) -> bool {
     words(name)
         .last()
         .is_some_and(|word| ["id", "no", "nr", "number", "key", "identifier"].contains(&&**word))
