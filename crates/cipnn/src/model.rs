@@ -96,6 +96,14 @@ impl<E: Encoder> Model<E> {
         &self.memory
     }
 
+    /// Gives each remembered row another identity, such as its place in a file.
+    pub fn renumber_rows(&mut self, new_number: impl Fn(u32) -> u32) {
+        self.memory.renumber(&new_number);
+        for degree in &mut self.degrees {
+            degree.memory.renumber(&new_number);
+        }
+    }
+
     /// What is remembered for each further label.
     pub fn degrees(&self) -> &[DegreeMemory] {
         &self.degrees

@@ -103,6 +103,13 @@ impl Memory {
         Ok(Self { ids, ..self })
     }
 
+    /// Replaces each row's identity.
+    pub fn renumber(&mut self, new_id: impl Fn(u32) -> u32) {
+        for id in &mut self.ids {
+            *id = new_id(*id);
+        }
+    }
+
     /// Makes each row count `exp(log_weight)` times.
     ///
     /// # Errors

@@ -3,12 +3,14 @@
 //! Everything is computed from log-probabilities, and no probability is ever floored.
 
 mod calibration;
+mod clustered;
 mod outcomes;
 mod ranking;
 mod resampling;
 mod risk;
 
 pub use calibration::{Bin, CALIBRATION_BINS};
+pub use clustered::ClusteredMean;
 pub use outcomes::{Outcomes, Summary};
 pub use ranking::auroc;
 pub use risk::{Bootstrap, DECISIVENESS, Interval, PROBABILITY_ACCURACY, ROBUSTNESS};

@@ -1,7 +1,7 @@
 //! Columns whose values name a person or a thing that has several rows.
 
 use ip_prob::{Inputs, Labels};
-use ndarray::Axis;
+use ndarray::{ArrayView1, Axis};
 
 use crate::sample::{Sample, bits, count_distinct};
 use crate::votes::Triples;
@@ -42,8 +42,12 @@ pub struct Identifiers {
 }
 
 impl Naming {
-    /// The fewest different values that a column so named has, if it is an identifier.
-    pub fn least_values(self) -> usize {
+    /// Whether a column so named has enough different values for an identifier.
+    pub fn fits(self, values: ArrayView1<f64>) -> bool {
+        count_distinct(values) >= self.least_values()
+    }
+
+    fn least_values(self) -> usize {
         if self == Self::Person { LEAST_PERSONS } else { LEAST_VALUES }
     }
 }

@@ -72,8 +72,13 @@ impl<'a> Search<'a> {
 
         if distinct_rows.len() < labels.rows() {
             let copies = copies::find(inputs, labels, &equal_rows, &sample);
-            groups.merge(&copies);
-            found.copies = copies.extent();
+            // A few rows that recur in several large groups must not make one group of them all.
+            if groups.extent().is_none() {
+                groups.merge(&copies);
+                found.copies = copies.extent();
+            } else if groups.merge_if_splittable(&copies, labels) {
+                found.copies = copies.extent();
+            }
         }
         if self.looks_for_runs
             && let Some(runs) = runs::find(inputs, labels, &groups.first_rows(), &sketches)

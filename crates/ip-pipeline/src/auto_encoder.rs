@@ -1,10 +1,10 @@
 //! A CIPAE that also classifies: the paper's Figure 2b.
 
 use ip_nn::{Keep, Observer, Stream, remember_rows};
-use ip_prob::{Classifier, Inputs, Labels, Pixels, Selection};
+use ip_prob::{Classifier, Fold, Inputs, Pixels, Selection};
 use ndarray::Axis;
 
-use crate::holdout::Split;
+use crate::fit::{Fitted, HeldOut, TrainingSet};
 use crate::vision::Stem;
 use crate::{Error, Model};
 
@@ -26,49 +26,43 @@ impl Inputs for Squeezed<'_> {
     }
 }
 
-/// The model, and the novelty of any rows that it was not trained on. `inputs` are the features as
-/// the encoder sees them.
+/// `pixels` are the images to rebuild. A table rebuilds its own columns.
 pub(crate) fn fit(
     config: &cipae::Config,
     stem: &mut Stem,
     pixels: Option<&Pixels>,
-    inputs: &dyn Inputs,
-    labels: &Labels,
-    split: Option<Split>,
+    set: &TrainingSet,
+    fold: Option<Fold>,
     observer: &mut Observer,
-) -> Result<(Model, Vec<f64>), Error> {
-    let (squeezed, network) = (Squeezed(inputs), stem.lend(inputs, |width| config.new_encoder(width))?);
-    let Split { training, held_out } =
-        split.unwrap_or_else(|| Split { training: (0..labels.rows()).collect(), held_out: Vec::new() });
-    let (rows, its_labels) = (&training, labels.select(&training));
+) -> Result<Fitted, Error> {
+    let inputs = &*set.views.for_network;
+    let squeezed = Squeezed(inputs);
+    let network = stem.lend(inputs, |width| config.new_encoder(width))?;
+    let learnable = set.learnable_rows();
+    let rows = fold.as_ref().map_or(&learnable, |fold| &fold.training);
+    let labels = set.labels.select(rows);
     let images = Selection { inputs: pixels.map_or(&squeezed, |pixels| pixels), rows };
     let examples =
-        cipae::Examples { inputs: &Selection { inputs, rows }, images: &images, labels: Some(&its_labels) };
+        cipae::Examples { inputs: &Selection { inputs, rows }, images: &images, labels: Some(&labels) };
     let cipae::Model { encoder, decoder } = config.fit_encoder(network, examples, observer)?;
-    let mut memory = cipae::labelled(decoder.into_memory(), &its_labels)?;
-    let mut novelty = Vec::new();
-    if let (Keep::Rows(budget), [_, ..]) = (config.keep, &held_out[..]) {
-        novelty = cipnn::Model::new(encoder.clone(), memory, Vec::new())?
-            .predict(&Selection { inputs, rows: &held_out })?
-            .novelty;
+    let mut memory = cipae::labelled(decoder.into_memory(), &labels)?;
+
+    let mut held_out = None;
+    if let (Keep::Rows(budget), Some(fold)) = (config.keep, &fold) {
+        let draft = cipnn::Model::new(encoder.clone(), memory, Vec::new())?;
+        let predictions = draft.predict(&Selection { inputs, rows: &fold.held_out })?;
+        held_out = Some(HeldOut { rows: fold.held_out.clone(), predictions });
         memory = remember_rows(
             &encoder,
-            inputs,
-            &[&labels.clone().into()],
+            &Selection { inputs, rows: &learnable },
+            &[&set.labels.select(&learnable).into()],
             budget,
             &mut config.schedule.rng(Stream::Keep),
         )?;
     }
     let remembered = Vec::from_iter(memory.ids().iter().map(|&row| row as usize));
-    let classifier = Box::new(
-        cipnn::Model::new(stem.take_back(encoder), memory, Vec::new())?
-            .with_draws(config.prediction_draws, config.schedule.seed)?,
-    );
-    Ok((
-        Model::Cipae {
-            classifier,
-            images: pixels.map(|pixels| Pixels(pixels.0.select(Axis(0), &remembered))),
-        },
-        novelty,
-    ))
+    let images = pixels.map(|pixels| Pixels(pixels.0.select(Axis(0), &remembered)));
+    let classifier = cipnn::Model::new(stem.take_back(encoder), memory, Vec::new())?
+        .with_draws(config.prediction_draws, config.schedule.seed)?;
+    Ok(Fitted::unaudited(Model::Cipae { classifier: Box::new(classifier), images }, held_out))
 }

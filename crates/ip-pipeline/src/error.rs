@@ -21,6 +21,14 @@ pub enum Error {
     Weights(ip_nn::Error),
     #[error("the data has no labels")]
     NoLabels,
+    #[error("the validation data cannot be used: {problem}")]
+    Validation { problem: String },
+    #[error("the rows form {groups} groups, but at least {least} are needed to hold some out")]
+    TooFewGroups { groups: usize, least: usize },
+    #[error("every class lies within one group, so no group can be held out")]
+    ClassesAreGroups,
+    #[error("no rows can be held out by time: the times are all equal, or the latest rows share no class with the earlier ones")]
+    NoLaterRows,
     #[error("the model takes {expected}, but the data holds {found}")]
     WrongInputs { expected: String, found: String },
     #[error("the data lacks columns that the model needs: {names}")]

@@ -66,7 +66,7 @@ impl Pipeline {
         InvalidSetting::check(row < rows, "the row", format_args!("below {rows}"), row)?;
         let (features, classes) = (features.select(&[row]), &self.description.classes);
         let views = self.views(&features)?;
-        let predicted = self.model.log_probabilities(&views)?;
+        let predicted = self.blended(self.model.log_probabilities(&views)?)?;
         let mut ranking = Vec::from_iter(0..classes.len());
         ranking.sort_by(|&a, &b| predicted.view()[[0, b]].total_cmp(&predicted.view()[[0, a]]));
         let mut evidence = match (self.model.field(), &ranking[..]) {
@@ -91,9 +91,18 @@ impl Pipeline {
                 unreachable!("a pipeline is fitted on hard labels")
             };
             let point = Vec::from_iter(encoded.iter().copied().take(memory.dimensions()));
+            let mut shares = vec![0.0; memory.rows()];
             for heavy in memory.heaviest_rows(&point, memory.rows()).map_err(ip_nn::Error::from)? {
-                *weights.entry((memory.ids()[heavy.row], labels.indices()[heavy.row])).or_insert(0.0) +=
-                    heavy.share / networks.len() as f64;
+                shares[heavy.row] = heavy.share;
+            }
+            // In `auto`, the blend comes after the pooling, and is no part of a CIPNN's vote.
+            if let (Some(blend), None) = (&self.description.blend, self.model.field()) {
+                blend.apply_to_shares(&mut shares, labels, memory.log_weights());
+            }
+            for ((&id, &class), share) in memory.ids().iter().zip(labels.indices()).zip(shares) {
+                if share > 0.0 {
+                    *weights.entry((id, class)).or_insert(0.0) += share / networks.len() as f64;
+                }
             }
         }
         let mut rows = Vec::from_iter(weights);

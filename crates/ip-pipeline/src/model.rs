@@ -130,6 +130,12 @@ impl Model {
         }
     }
 
+    pub(crate) fn renumber_remembered_rows(&mut self, new_number: impl Fn(u32) -> u32) {
+        for model in self.posteriors_mut() {
+            model.renumber_rows(&new_number);
+        }
+    }
+
     pub(crate) fn move_to(&mut self, device: Device) -> Result<(), ip_nn::Error> {
         match self {
             Self::Ipnn(model) => model.move_to(device),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::schema::Views;
 use crate::vision::Traces;
-use crate::{Album, AutoConfig, Embedding, Error, Estimate, Model, Schema, Settings};
+use crate::{Album, AutoConfig, Embedding, Error, Estimate, Findings, Model, PriorBlend, Schema, Settings, novelty};
 
 /// Everything about a model but its numbers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,9 +25,15 @@ pub struct Description {
     /// The novelty above which a row counts as novel, if rows were held out to set it.
     #[serde(default)]
     pub novelty_threshold: Option<f64>,
-    /// How `auto` and its parts scored on training rows that nothing was tuned on.
+    /// How far its probabilities are drawn toward the class frequencies, if at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blend: Option<PriorBlend>,
+    /// How its parts, and last the whole model, scored on rows that they did not learn from.
     #[serde(default)]
     pub estimates: Vec<Estimate>,
+    /// What the fit found out about the rows, and what the estimates mean.
+    #[serde(default)]
+    pub findings: Findings,
     /// Which values of its training images stood for black and white. Models of tables have none,
     /// and nor have those before format 4.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -153,7 +159,15 @@ impl Pipeline {
     /// # Errors
     /// If the features do not fit the schema, or hold values that the model cannot take.
     pub fn log_probabilities(&self, features: &Features) -> Result<LogProbabilities, Error> {
-        self.model.log_probabilities(&self.views(features)?)
+        self.blended(self.model.log_probabilities(&self.views(features)?)?)
+    }
+
+    /// The last step of every prediction.
+    pub(crate) fn blended(&self, predicted: LogProbabilities) -> Result<LogProbabilities, Error> {
+        match &self.description.blend {
+            Some(blend) => Ok(blend.apply(&predicted)?),
+            None => Ok(predicted),
+        }
     }
 
     /// The same probabilities, with each row's novelty.
@@ -161,7 +175,11 @@ impl Pipeline {
     /// # Errors
     /// As [`Pipeline::log_probabilities`].
     pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
-        self.model.predict(&self.views(features)?)
+        let Predictions { log_probabilities, mut novelty } = self.model.predict(&self.views(features)?)?;
+        if let (Some(threshold), Features::Table(table)) = (self.description.novelty_threshold, features) {
+            novelty::raise_for_far_rows(&mut novelty, threshold, self.description.schema.columns(), table);
+        }
+        Ok(Predictions { log_probabilities: self.blended(log_probabilities)?, novelty })
     }
 
     /// The data's labels in the model's numbering, matched by name, and in any letter case where

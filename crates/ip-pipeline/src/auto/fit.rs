@@ -7,133 +7,125 @@ use std::sync::Mutex;
 
 use cipnn::{Rows, Validated};
 use coupled::{Parameters, Pooling};
-use ip_eval::Outcomes;
 use ip_nn::{Observer, Progress, side_by_side};
-use ip_prob::{Classifier, Labels, Predictions, Selection};
+use ip_prob::{Classifier, Fold, Predictions};
 
 use super::{Auto, AutoConfig, NoveltyScale, Weighing};
 use crate::Error;
-use crate::fit::{Estimate, Fitted};
-use crate::holdout::{self, Split};
+use crate::fit::{Audit, Fitted, HeldOut, TrainingSet, field_predictions};
 use crate::model::Model;
-use crate::schema::Views;
 
-/// The audit set is a fifth of the rows, or about this many.
+/// The audit set is one row in this many, or about this many rows.
+const AUDIT_ONE_IN: usize = 5;
 const AUDIT_ROWS: usize = 1000;
 
-/// Up to this many rows, the networks are trained again after the audit, with its rows.
-const RETRAINED_ROWS: usize = 4000;
+/// Up to this many groups of rows, the networks are trained again after the audit, with its rows.
+const RETRAINED_GROUPS: usize = 4000;
 
 /// Up to this many rows, and this many values in them, there are several networks.
 const FOLDED_ROWS: usize = 50_000;
 const FOLDED_VALUES: usize = 5_000_000;
 const FOLDS: usize = 4;
 
-/// Past that, the one network's held-out rows.
+/// A single network holds out one row in this many, or about this many rows.
+const HELD_OUT_ONE_IN: usize = 8;
 const HELD_OUT_ROWS: usize = 4000;
 
 struct Fitting<'a> {
     config: &'a AutoConfig,
-    views: &'a Views<'a>,
-    labels: &'a Labels,
+    set: &'a TrainingSet<'a>,
 }
 
 /// What the folds of some rows gave.
-struct Lessons {
+struct CrossValidation {
     parameters: Parameters,
     networks: Vec<Validated>,
     weighing: Weighing,
-    novelty: Vec<f64>,
+    /// The pooled predictions of the folds' rows.
+    held_out: Option<HeldOut>,
 }
 
-pub(crate) fn fit(
-    config: &AutoConfig,
-    views: &Views,
-    labels: &Labels,
-    observer: &mut Observer,
-) -> Result<Fitted, Error> {
-    let (fitting, all) = (Fitting { config, views, labels }, Vec::from_iter(0..labels.rows()));
-    let (lessons, estimates) = match holdout::one(labels, 5, AUDIT_ROWS, config.cipnn.schedule.seed) {
-        None => (fitting.learn(&all, None, observer)?, Vec::new()),
-        Some(Split { training, held_out }) => {
-            let draft = fitting.learn(&training, None, observer)?;
-            let estimates = fitting.audit(&fitting.assemble(&draft, &training)?, &held_out)?;
-            let is_small = all.len() <= RETRAINED_ROWS;
-            (if is_small { fitting.learn(&all, Some(draft.parameters), observer)? } else { draft }, estimates)
-        }
+pub(crate) fn fit(config: &AutoConfig, set: &TrainingSet, observer: &mut Observer) -> Result<Fitted, Error> {
+    let fitting = Fitting { config, set };
+    let all = set.all_rows();
+    let audit_fold = if set.splitter.has_validation() {
+        None
+    } else {
+        set.one_fold(AUDIT_ONE_IN, AUDIT_ROWS, config.cipnn.schedule.seed)
     };
-    Ok(Fitted {
-        model: Model::Auto(Box::new(fitting.assemble(&lessons, &all)?)),
-        held_out_novelty: lessons.novelty,
-        estimates,
-    })
+    let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
+    let mut outcome = fitting.cross_validate(training, None, observer)?;
+    let audit = audit_fold.map(|fold| fitting.audit(&outcome, fold)).transpose()?;
+
+    let audit_rows_matter = set.splitter.has_times() || set.splitter.count_groups(&all) <= RETRAINED_GROUPS;
+    if audit.is_some() && audit_rows_matter && all.len() <= FOLDED_ROWS {
+        outcome = fitting.cross_validate(&all, Some(outcome.parameters), observer)?;
+    }
+    let model = fitting.assemble(&outcome, &set.learnable_rows())?;
+    Ok(Fitted { model: Model::Auto(Box::new(model)), held_out: outcome.held_out, audit })
 }
 
 impl Fitting<'_> {
-    fn select<'s>(&'s self, rows: &'s [usize]) -> (Views<'s>, Labels) {
-        let for_field = Box::new(Selection { inputs: &*self.views.for_field, rows });
-        (
-            Views { for_field, for_network: Box::new(Selection { inputs: &*self.views.for_network, rows }) },
-            self.labels.select(rows),
-        )
-    }
-
     /// The field's parameters are searched for unless they are given.
-    fn learn(
+    fn cross_validate(
         &self,
         rows: &[usize],
         parameters: Option<Parameters>,
         observer: &mut Observer,
-    ) -> Result<Lessons, Error> {
-        let ((views, labels), seed) = (self.select(rows), self.config.cipnn.schedule.seed.wrapping_add(1));
-        let parameters =
-            parameters.map_or_else(|| self.config.coupled.search(&*views.for_field, &labels), Ok)?;
-        let folds = match rows.len() <= FOLDED_ROWS.min(FOLDED_VALUES / views.for_network.width().max(1)) {
-            true => holdout::folds(self.labels, rows, FOLDS, FOLDS, seed),
-            false => holdout::folds(self.labels, rows, 8.max(rows.len() / HELD_OUT_ROWS), 1, seed),
+    ) -> Result<CrossValidation, Error> {
+        let (views, labels) = self.set.select(rows);
+        let parameters = match parameters {
+            Some(parameters) => parameters,
+            None => self.config.coupled.search_with(&*views.for_field, &labels, &self.set.splitter.select(rows))?,
         };
-        let field = holdout::field_predictions(parameters, &*self.views.for_field, self.labels, &folds)?;
+        let folds = self.folds(rows);
+        let field = field_predictions(parameters, self.set, &folds)?;
         let networks = self.train_networks(&folds, observer)?;
 
-        let scales = [&field]
-            .into_iter()
-            .chain(networks.iter().map(|network| &network.held_out))
-            .map(|one| NoveltyScale::of(&one.novelty));
-        let mut weighing = Weighing { pooling: Pooling::FIRST, novelty_scales: scales.collect() };
-        let by_network = networks.iter().zip(&weighing.novelty_scales[1..]);
-        let by_network = by_network.flat_map(|(network, scale)| {
-            network.held_out.novelty.iter().map(|&novelty| scale.apply(novelty))
-        });
-        let novelty = field
-            .novelty
-            .iter()
-            .zip(by_network)
-            .map(|(&field, network)| weighing.novelty_scales[0].apply(field).max(network))
-            .collect();
-        if !folds.is_empty() {
-            let truth = self
-                .labels
-                .select(&Vec::from_iter(folds.iter().flat_map(|fold| fold.held_out.iter().copied())));
-            let together = Predictions::concatenate(
-                labels.classes(),
-                networks.iter().map(|network| network.held_out.clone()).collect(),
-            );
-            let prior =
-                Vec::from_iter(labels.rows_by_class().iter().map(|rows| (rows.len() as f64).max(1e-300)));
-            weighing.pooling =
-                Pooling::fit([&field.log_probabilities, &together.log_probabilities], &prior, &truth)?;
+        let mut novelty_scales = vec![NoveltyScale::of(&field.novelty)];
+        let mut by_networks = Vec::new();
+        for network in &networks {
+            let scale = NoveltyScale::of(&network.held_out.novelty);
+            let novelty = network.held_out.novelty.iter().map(|&novelty| scale.apply(novelty)).collect();
+            by_networks.push(Predictions { novelty, ..network.held_out.clone() });
+            novelty_scales.push(scale);
         }
-        Ok(Lessons { parameters, networks, weighing, novelty })
+        let mut weighing = Weighing { pooling: Pooling::FIRST, novelty_scales };
+        let mut held_out = HeldOut::of_folds(&folds, Predictions::concatenate(labels.classes(), by_networks));
+        if let Some(HeldOut { rows: judged, predictions }) = &mut held_out {
+            let learnable = self.set.splitter.select(rows).learnable_rows(rows.len());
+            let class_rows = labels.select(&learnable).class_rows();
+            let prior = Vec::from_iter(class_rows.into_iter().map(|count| (count as f64).max(1e-300)));
+            let members = [&field.log_probabilities, &predictions.log_probabilities];
+            weighing.pooling = Pooling::fit(members, &prior, &self.set.labels.select(judged))?;
+            *predictions = weighing.combine(&field, Some(predictions), &prior)?;
+        }
+        Ok(CrossValidation { parameters, networks, weighing, held_out })
     }
 
-    fn train_networks(&self, folds: &[Split], observer: &mut Observer) -> Result<Vec<Validated>, Error> {
+    /// One fold for each network.
+    fn folds(&self, rows: &[usize]) -> Vec<Fold> {
+        let seed = self.config.cipnn.schedule.seed.wrapping_add(1);
+        let width = self.set.views.for_network.width().max(1);
+        if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
+            return self.set.folds(rows, HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS), 1, seed);
+        }
+        let folds = self.set.folds(rows, FOLDS, FOLDS, seed);
+        match &folds[..] {
+            // The networks still differ in their seeds.
+            [only] if self.set.splitter.has_validation() => vec![only.clone(); FOLDS],
+            _ => folds,
+        }
+    }
+
+    fn train_networks(&self, folds: &[Fold], observer: &mut Observer) -> Result<Vec<Validated>, Error> {
         let shared = Mutex::new((observer, 0));
         let jobs = Vec::from_iter(folds.iter().zip(0..));
         Ok(side_by_side(&jobs, |&(fold, index)| {
             let mut config = self.config.cipnn.clone();
             config.schedule.seed = config.schedule.seed.wrapping_mul(FOLDS as u64).wrapping_add(index);
-            let ((training, labels), (held_out, truth)) =
-                (self.select(&fold.training), self.select(&fold.held_out));
+            let (training, labels) = self.set.select(&fold.training);
+            let (held_out, truth) = self.set.select(&fold.held_out);
             let mut report = |progress: &Progress| -> ControlFlow<()> {
                 let (observer, step) = &mut *shared.lock().expect("an observer panicked");
                 *step += 1;
@@ -152,29 +144,32 @@ impl Fitting<'_> {
     }
 
     /// The model whose field and memories are made of `rows`.
-    fn assemble(&self, lessons: &Lessons, rows: &[usize]) -> Result<Auto, Error> {
-        let (views, labels) = self.select(rows);
+    fn assemble(&self, outcome: &CrossValidation, rows: &[usize]) -> Result<Auto, Error> {
+        let (views, labels) = self.set.select(rows);
         let remember = |network| {
             self.config.cipnn.remember(network, Rows { inputs: &*views.for_network, labels: &labels })
         };
         Ok(Auto {
-            field: coupled::Config::from(lessons.parameters).fit(&*views.for_field, &labels)?,
-            networks: lessons.networks.iter().map(remember).collect::<Result<_, _>>()?,
-            weighing: lessons.weighing.clone(),
+            field: coupled::Config::from(outcome.parameters).fit(&*views.for_field, &labels)?,
+            networks: outcome.networks.iter().map(remember).collect::<Result<_, _>>()?,
+            weighing: outcome.weighing.clone(),
         })
     }
 
-    fn audit(&self, model: &Auto, rows: &[usize]) -> Result<Vec<Estimate>, Error> {
-        let (views, truth) = self.select(rows);
-        let (field, networks) = (model.field.predict(&*views.for_field)?, model.ask_networks(&views)?);
-        let both = model.combine(&field, networks.as_ref())?;
-        let named = [("coupled", Some(field)), ("cipnn", networks), ("auto", Some(both))];
-        let estimate = |(name, predicted): (&str, Predictions)| {
-            Ok(Estimate {
-                model: name.into(),
-                summary: Outcomes::new(&predicted.log_probabilities, &truth)?.summary(),
-            })
-        };
-        named.into_iter().filter_map(|(name, predicted)| Some((name, predicted?))).map(estimate).collect()
+    /// Predicts a fold's held-out rows with the model of its training rows, blend included.
+    fn audit(&self, outcome: &CrossValidation, fold: Fold) -> Result<Audit, Error> {
+        let model = self.assemble(outcome, &fold.training)?;
+        let (views, _) = self.set.select(&fold.held_out);
+        let field = model.field.predict(&*views.for_field)?;
+        let networks = model.ask_networks(&views)?;
+        drop(views);
+        let mut whole = model.weighing.combine(&field, networks.as_ref(), &model.prior())?.log_probabilities;
+        if let Some(blend) = self.set.blend(&fold.training, outcome.held_out.as_ref()) {
+            whole = blend.apply(&whole)?;
+        }
+        let mut predictions = vec![("coupled", field.log_probabilities)];
+        predictions.extend(networks.map(|networks| ("cipnn", networks.log_probabilities)));
+        predictions.push(("auto", whole));
+        Ok(Audit { fold, predictions, is_tuned: false })
     }
 }

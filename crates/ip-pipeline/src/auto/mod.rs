@@ -92,8 +92,8 @@ impl NoveltyScale {
 
 impl Auto {
     /// Each class's share of the training rows. One without rows gets a share too small to matter.
-    fn prior(field: &coupled::Model) -> Vec<f64> {
-        field.parts().log_priors.iter().map(|log| log.exp().max(1e-300)).collect()
+    fn prior(&self) -> Vec<f64> {
+        self.field.parts().log_priors.iter().map(|log| log.exp().max(1e-300)).collect()
     }
 
     /// The CIPNNs' mean probabilities, and their mean scaled novelty.
@@ -117,20 +117,29 @@ impl Auto {
         Ok(Some(Predictions { log_probabilities: LogProbabilities::from_scores(sums)?, novelty }))
     }
 
-    /// A row is as novel as the more surprised of the two finds it.
-    fn combine(&self, field: &Predictions, networks: Option<&Predictions>) -> Result<Predictions, Error> {
-        let scaled = field.novelty.iter().map(|&novelty| self.weighing.novelty_scales[0].apply(novelty));
+    pub(crate) fn predict(&self, views: &Views) -> Result<Predictions, Error> {
+        let field = self.field.predict(&*views.for_field)?;
+        self.weighing.combine(&field, self.ask_networks(views)?.as_ref(), &self.prior())
+    }
+}
+
+impl Weighing {
+    /// A row is as novel as the more surprised of the two finds it. The networks' novelty is
+    /// already scaled.
+    fn combine(
+        &self,
+        field: &Predictions,
+        networks: Option<&Predictions>,
+        prior: &[f64],
+    ) -> Result<Predictions, Error> {
+        let scaled = field.novelty.iter().map(|&novelty| self.novelty_scales[0].apply(novelty));
         let Some(networks) = networks else {
             return Ok(Predictions { novelty: scaled.collect(), ..field.clone() });
         };
         let models = [&field.log_probabilities, &networks.log_probabilities];
         Ok(Predictions {
-            log_probabilities: self.weighing.pooling.apply(models, &Self::prior(&self.field))?,
+            log_probabilities: self.pooling.apply(models, prior)?,
             novelty: scaled.zip(&networks.novelty).map(|(field, &networks)| field.max(networks)).collect(),
         })
-    }
-
-    pub(crate) fn predict(&self, views: &Views) -> Result<Predictions, Error> {
-        self.combine(&self.field.predict(&*views.for_field)?, self.ask_networks(views)?.as_ref())
     }
 }

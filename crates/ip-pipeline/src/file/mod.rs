@@ -14,7 +14,7 @@ use crate::{Description, Error, Pipeline};
 use tensors::Tensors;
 
 /// The version of the files that are written, and the newest that can be read.
-pub const FORMAT_VERSION: u64 = 3;
+pub const FORMAT_VERSION: u64 = 4;
 
 /// The tensor that holds a header too long for its usual place, which then has only the version.
 const LONG_HEADER: &str = "header";
@@ -61,6 +61,9 @@ impl Pipeline {
         tensors.verify(&header)?;
         let header = tensors.bytes(LONG_HEADER).unwrap_or(header.as_bytes());
         let description = serde_json::from_slice::<Header<Description>>(header).map_err(corrupt)?.description;
+        if description.blend.as_ref().is_some_and(|blend| !blend.is_sound(description.classes.len())) {
+            return Err(corrupt("the blend with the class frequencies is impossible"));
+        }
         let (trunk, traces) = vision::restore(&description, &tensors).map_err(corrupt)?;
         Ok(Self {
             trunk,

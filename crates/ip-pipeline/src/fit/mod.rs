@@ -1,18 +1,26 @@
 //! From data to a whole model.
 
+mod audit;
+mod encoding;
+mod labels;
 mod models;
+mod training_set;
 
-use ip_data::{Dataset, Features, NamedLabels};
-use ip_eval::Summary;
+use ip_data::{Dataset, Features};
 use ip_nn::{Device, Observer};
-use ip_prob::{InvalidSetting, Labels};
-use serde::{Deserialize, Serialize};
+use ip_prob::{Grouped, InvalidSetting};
 
-pub(crate) use models::Fitted;
+pub(crate) use audit::Audit;
+pub(crate) use models::{Fitted, field_predictions};
+pub(crate) use training_set::{HeldOut, TrainingSet};
 
 use crate::schema::{Views, all_pixels};
-use crate::vision::{Stem, Traces, shape_of};
-use crate::{Description, EncoderKind, Error, FORMAT_VERSION, Pipeline, Schema, Settings, Vision, holdout};
+use crate::splitting::Grouping;
+use crate::vision::Traces;
+use crate::{
+    Description, EncoderKind, Error, FORMAT_VERSION, Pipeline, Schema, Settings, Splitting, Vision, novelty,
+};
+use encoding::{Encoded, Encoding};
 
 /// Whether training rows are set aside, and what for.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,8 +28,8 @@ pub enum HoldOut {
     /// Every row is trained on, as in the papers. The model has no threshold of novelty, and
     /// `auto` cannot be fitted.
     Nothing,
-    /// Some rows decide when a CIPNN stops, and set the threshold of novelty. They then join what
-    /// the model remembers. Recipes that keep their last window, and softmax, hold nothing out.
+    /// Some rows decide when a CIPNN stops, and set the threshold of novelty and the
+    /// [`PriorBlend`](crate::PriorBlend). They then join what the model remembers. Recipes that keep their last window, and softmax, hold nothing out.
     Some {
         /// The share of usual rows that are to count as novel.
         false_alarms: f64,
@@ -52,15 +60,6 @@ impl HoldOut {
             }
         }
     }
-}
-
-/// How a model scored on training rows that nothing was tuned on.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
-    /// The model, or one of its parts.
-    pub model: String,
-    /// Its scores.
-    pub summary: Summary,
 }
 
 impl Pipeline {
@@ -97,93 +96,121 @@ impl Pipeline {
         data: &Dataset,
         observer: &mut Observer,
     ) -> Result<Self, Error> {
+        Self::fit_split(settings, hold_out, vision, data, Splitting::default(), observer)
+    }
+
+    /// [`Pipeline::fit_images`] for rows that have groups or times, or with validation rows.
+    ///
+    /// # Errors
+    /// As [`Pipeline::fit_images`], or if the groups or times leave nothing to hold out, or the
+    /// validation rows do not match the training rows.
+    pub fn fit_split(
+        settings: &Settings,
+        hold_out: HoldOut,
+        vision: &Vision,
+        data: &Dataset,
+        splitting: Splitting,
+        observer: &mut Observer,
+    ) -> Result<Self, Error> {
         settings.check()?;
         vision.check(settings)?;
         hold_out.check(settings)?;
-        let NamedLabels { column: label, classes, labels } = match (&data.labels, settings) {
-            (Some(named), _) => named.clone(),
-            (None, Settings::Cipae(_)) => NamedLabels {
-                column: "label".into(),
-                classes: vec!["unlabelled".into()],
-                labels: Labels::new(vec![0; data.rows()], 1)?,
-            },
-            (None, _) => return Err(Error::NoLabels),
-        };
-        ip_prob::Error::check_count("class names", labels.classes(), classes.len())?;
-        ip_prob::Error::check_count("labels", data.rows(), labels.rows())?;
-        let (mut settings, features, mut seed) = (settings.clone(), &data.features, 0);
-        let mut vision = vision.clone();
-        if let Some((_, schedule)) = settings.network_mut() {
-            schedule.epochs = if vision.encoder.is_trained() {
-                Some(schedule.epochs_for(data.rows()))
-            } else {
-                schedule.epochs
-            };
-            seed = schedule.seed;
-            vision.device = if vision.device == Device::Cpu { schedule.device } else { vision.device };
-            schedule.device = vision.device;
-        }
-        let shape = vision.schema_shape(features)?;
-        let schema = match features {
-            Features::Table(table) => Schema::of_table(table, settings.is_neural())?,
+        let (settings, vision) = settle(settings.clone(), vision.clone(), data.rows());
+        let named = labels::of_training_rows(data, &settings)?;
+        let labels = labels::with_validation_rows(&named, data, splitting.validation)?;
+        let is_paper = hold_out == HoldOut::Nothing;
+        let holds_out = !is_paper && models::can_hold_out(&settings);
+
+        let mut grouping = Grouping::of(splitting, data, &labels)?;
+        let looks_for_relations = !is_paper && !splitting.independent_rows;
+        let identifiers = if looks_for_relations { grouping.join_by_identifiers() } else { Vec::new() };
+        let shape = vision.schema_shape(&data.features)?;
+        let schema = match &data.features {
+            Features::Table(table) => Schema::of_table(table, &identifiers, settings.is_neural())?,
             _ => Schema::Images(shape.expect("images have a shape")),
         };
-        let (mut stem, mut frozen) = (Stem::default(), None);
-        let views = match vision.trunk(features, seed)? {
-            Some(trunk) if vision.encoder == EncoderKind::Frozen => {
-                Views::of(vision.embedding.features(frozen.insert(trunk), features)?)
-            }
-            Some(trunk) => {
-                let (pixels, run) =
-                    (all_pixels(features, shape_of(trunk.layout()))?, format!("{settings:?} {hold_out:?}"));
-                stem = Stem::new(trunk, vision.checkpoints.as_deref(), &run, &pixels, &labels);
-                Views::of(pixels)
-            }
-            None if settings.is_neural() => schema.views_for_network_training(features)?,
-            None => schema.views(features)?,
+        let encoding = Encoding { settings: &settings, hold_out, vision: &vision, schema: &schema };
+        let Encoded { views, mut stem, frozen } = encoding.encode(data, splitting, &named.labels)?;
+        if looks_for_relations && holds_out {
+            grouping.join_similar_rows(&*views.for_field);
+        }
+        let must_hold_out = holds_out && grouping.is_declared();
+        let (splitter, mut findings) = grouping.finish()?;
+        let views = match splitter.groups() {
+            Some(groups) => Views { for_network: Box::new(Grouped { inputs: views.for_network, groups }), ..views },
+            None => views,
         };
-        let images = shape
-            .filter(|_| matches!(settings, Settings::Cipae(_)))
-            .map(|shape| all_pixels(features, shape))
-            .transpose()?;
-        let Fitted { model, held_out_novelty, estimates } = models::fit(
-            &settings,
-            hold_out != HoldOut::Nothing,
-            &mut stem,
-            &views,
-            images.as_ref(),
-            &labels,
-            observer,
-        )?;
-        drop(views);
-        let novelty_threshold = match hold_out {
-            HoldOut::Some { false_alarms } => holdout::threshold(held_out_novelty, false_alarms),
-            HoldOut::Nothing => None,
+        let set = TrainingSet { views: &views, labels: &labels, splitter: &splitter };
+        if must_hold_out {
+            set.check_splittable()?;
+        }
+        if !is_paper {
+            findings.telltales = audit::telltales(&set, &schema);
+        }
+
+        let is_auto_encoder = matches!(settings, Settings::Cipae(_));
+        let images = shape.filter(|_| is_auto_encoder).map(|shape| all_pixels(&data.features, shape)).transpose()?;
+        let Fitted { mut model, held_out, audit } =
+            models::fit(&settings, holds_out, &mut stem, &set, images.as_ref(), observer)?;
+        model.renumber_remembered_rows(|row| data.record_of(row as usize) as u32);
+        let (novelty_threshold, blend) = match hold_out {
+            HoldOut::Nothing => (None, None),
+            HoldOut::Some { false_alarms } => {
+                let novelty = held_out.as_ref().map(|held_out| held_out.predictions.novelty.clone());
+                let threshold = novelty.and_then(|novelty| novelty::threshold(novelty, false_alarms));
+                (threshold, set.blend(&set.learnable_rows(), held_out.as_ref()))
+            }
         };
-        let traces = Traces::of(&model, features, &vision)?;
+
         let (trained, checkpoint) = stem.finish();
         let trunk = frozen.or(trained);
         let description = Description {
-            settings,
-            schema,
-            label,
-            classes,
+            settings: settings.clone(),
+            schema: schema.clone(),
+            label: named.column.clone(),
+            classes: named.classes.clone(),
             training_rows: data.rows(),
             novelty_threshold,
-            estimates,
-            pixel_scale: features.pixel_scale(),
+            blend,
+            estimates: Vec::new(),
+            findings,
+            pixel_scale: data.features.pixel_scale(),
             trunk: trunk.as_ref().map(|trunk| *trunk.layout()),
             frozen: vision.encoder == EncoderKind::Frozen,
         };
         let pipeline = Self {
             description,
+            traces: Traces::of(&model, &data.features, &vision)?,
             model,
             trunk,
-            traces,
             embedding: Default::default(),
             format_version: FORMAT_VERSION,
             checkpoint,
         };
-        Ok(pipeline.with_embedding(vision.embedding.clone()))
+        let mut pipeline = pipeline.with_embedding(vision.embedding.clone());
+        let audit = match audit {
+            Some(audit) => Some(audit),
+            None => Audit::of_finished(&pipeline, &set, held_out, splitting.validation)?,
+        };
+        if let Some(audit) = audit {
+            let (estimates, verdict) = audit.score(&set)?;
+            pipeline.description.estimates = estimates;
+            pipeline.description.findings.verdict = Some(verdict);
+        }
+        Ok(pipeline)
     }
+}
+
+/// Gives the settings and the vision one device, and a trunk that learns its number of epochs.
+fn settle<'a>(mut settings: Settings, mut vision: Vision<'a>, rows: usize) -> (Settings, Vision<'a>) {
+    if let Some((_, schedule)) = settings.network_mut() {
+        if vision.encoder.is_trained() {
+            schedule.epochs = Some(schedule.epochs_for(rows));
+        }
+        if vision.device == Device::Cpu {
+            vision.device = schedule.device;
+        }
+        schedule.device = vision.device;
+    }
+    (settings, vision)
 }

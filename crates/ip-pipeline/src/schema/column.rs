@@ -2,6 +2,8 @@ use ip_data::DecimalMark;
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
+use super::extremes::{Extremes, UsualRange};
+
 /// The most values of a column that its compression is chosen on.
 const SAMPLE: usize = 2000;
 
@@ -20,6 +22,12 @@ pub struct Column {
     /// What is done to a value first, if the column has long tails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compression: Option<Compression>,
+    /// What a value is clipped to before that, if training had wild values, or only rounding errors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<[f64; 2]>,
+    /// A value outside this makes its row novel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usual: Option<UsualRange>,
     /// The names of its categories, if it has them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub categories: Option<Vec<String>>,
@@ -112,6 +120,8 @@ impl Column {
             mean: 0.0,
             scale: 1.0,
             compression: None,
+            limits: None,
+            usual: None,
             categories: categories.cloned(),
             has_gaps: false,
             missing_share: 0.0,
@@ -119,26 +129,46 @@ impl Column {
                 && values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan()),
             decimal_mark: None,
         };
-        if !standardise {
-            return column;
-        }
         let mut finite = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
-        column.has_gaps = finite.len() < values.len();
+        column.has_gaps = standardise && finite.len() < values.len();
         if categories.is_none() {
-            column.compression = Compression::choose(&finite);
-            column.compression.into_iter().for_each(|compression| {
-                finite.iter_mut().for_each(|value| *value = compression.apply(*value))
-            });
-            let (mean, deviation) = moments(&finite);
-            (column.mean, column.scale) = (mean, if deviation.is_normal() { deviation } else { 1.0 });
+            let Extremes { limits, usual } = Extremes::of(&finite);
+            column.limits = limits;
+            column.usual = usual;
+            if standardise {
+                column.standardise(&mut finite);
+            }
         }
         column
+    }
+
+    fn standardise(&mut self, values: &mut [f64]) {
+        if let Some([low, high]) = self.limits {
+            for value in values.iter_mut() {
+                *value = value.clamp(low, high);
+            }
+        }
+        self.compression = Compression::choose(values);
+        if let Some(compression) = self.compression {
+            for value in values.iter_mut() {
+                *value = compression.apply(*value);
+            }
+        }
+        let (mean, deviation) = moments(values);
+        self.mean = mean;
+        self.scale = if deviation.is_normal() { deviation } else { 1.0 };
+    }
+
+    /// Whether its training values differed by rounding alone, so that the model ignores it.
+    pub fn is_rounding_only(&self) -> bool {
+        self.limits.is_some_and(|[low, high]| low == high)
     }
 
     /// A number as the model sees it. One that is finite stays so, and no other changes.
     #[inline]
     pub(super) fn scaled(&self, value: f64) -> f64 {
-        let bent = self.compression.map_or(value, |compression| compression.apply(value));
+        let clipped = self.limits.map_or(value, |[low, high]| value.max(low).min(high));
+        let bent = self.compression.map_or(clipped, |compression| compression.apply(clipped));
         if value.is_finite() { ((bent - self.mean) / self.scale).clamp(f64::MIN, f64::MAX) } else { value }
     }
 

@@ -1,6 +1,7 @@
 //! What a model expects of its inputs, and how it scales them.
 
 mod column;
+mod extremes;
 mod mismatch;
 mod views;
 
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use column::{Column, Compression};
+pub use extremes::UsualRange;
 pub use mismatch::{Mismatch, MismatchCounter};
 
 use crate::Error;
@@ -60,7 +62,8 @@ pub(crate) fn all_pixels(images: &Features, shape: ImageShape) -> Result<Pixels,
 }
 
 impl Schema {
-    pub(crate) fn of_table(table: &Table, standardise: bool) -> Result<Self, Error> {
+    /// `left_out` are the places of columns that are no features.
+    pub(crate) fn of_table(table: &Table, left_out: &[usize], standardise: bool) -> Result<Self, Error> {
         ip_prob::Error::check_count("column names", table.values.ncols(), table.names.len())?;
         let missing_counts = table.missing_counts();
         let column = |(place, name): (usize, &String)| Column {
@@ -69,7 +72,7 @@ impl Schema {
             ..Column::of(name, table.values.column(place), table.categories.get(&place), standardise)
         };
         Ok(Self::Table {
-            columns: table.names.par_iter().enumerate().map(column).collect(),
+            columns: table.names.par_iter().enumerate().filter(|(place, _)| !left_out.contains(place)).map(column).collect(),
             positions: table.positions,
             missing: table.missing.clone(),
         })

@@ -1,0 +1,52 @@
+//! The labels of a fit.
+
+use ip_data::{Dataset, NamedLabels, quoted};
+use ip_prob::Labels;
+
+use crate::{Error, Settings};
+
+/// An auto-encoder's rows may have none, and then form one class.
+pub(super) fn of_training_rows(data: &Dataset, settings: &Settings) -> Result<NamedLabels, Error> {
+    let named = match (&data.labels, settings) {
+        (Some(named), _) => named.clone(),
+        (None, Settings::Cipae(_)) => NamedLabels {
+            column: "label".into(),
+            classes: vec!["unlabelled".into()],
+            labels: Labels::new(vec![0; data.rows()], 1)?,
+        },
+        (None, _) => return Err(Error::NoLabels),
+    };
+    ip_prob::Error::check_count("class names", named.labels.classes(), named.classes.len())?;
+    ip_prob::Error::check_count("labels", data.rows(), named.labels.rows())?;
+    Ok(named)
+}
+
+/// The labels of the training rows, followed by those of any validation rows.
+pub(super) fn with_validation_rows(
+    named: &NamedLabels,
+    training: &Dataset,
+    validation: Option<&Dataset>,
+) -> Result<Labels, Error> {
+    let Some(validation) = validation else { return Ok(named.labels.clone()) };
+    let refuse = |problem: String| Error::Validation { problem };
+    if validation.rows() == 0 {
+        return Err(refuse("it has no rows".into()));
+    }
+    let mut indices = named.labels.indices().to_vec();
+    match (&training.labels, &validation.labels) {
+        (None, _) => indices.resize(training.rows() + validation.rows(), 0),
+        (Some(_), None) => return Err(refuse("it has no labels".into())),
+        (Some(_), Some(own)) => {
+            ip_prob::Error::check_count("validation labels", validation.rows(), own.labels.rows())?;
+            let matched = own.among(&named.classes)?;
+            let is_unseen = |&class: &u32| class as usize >= named.classes.len();
+            if let Some(row) = matched.indices().iter().position(is_unseen) {
+                let class = quoted(&own.classes[own.labels.indices()[row] as usize]);
+                let row = validation.record_of(row) + 1;
+                return Err(refuse(format!("row {row} has the class {class}, which no training row has")));
+            }
+            indices.extend(matched.indices());
+        }
+    }
+    Ok(Labels::new(indices, named.classes.len())?)
+}

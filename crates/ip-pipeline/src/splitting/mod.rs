@@ -1,0 +1,158 @@
+//! From what the user says and what the rows show, to the splitter of a fit.
+
+mod identifiers;
+
+use ip_data::{Dataset, Features, Known, SideColumn, SideRole};
+use ip_leaks::{Extent, Search, Sets};
+use ip_prob::{Inputs, Labels, Splitter};
+
+use crate::{Error, Findings, Relation, RelationKind, Schema};
+
+/// With fewer groups, none is left to train on once an estimate and the tuning have had theirs.
+const LEAST_DECLARED_GROUPS: usize = 3;
+
+/// What is known about how the rows are related. A table's [side columns](ip_data::SideColumn) are
+/// honoured too. By default, related rows are looked for.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Splitting<'a> {
+    /// One number a row. Rows with the same number are held out together.
+    pub groups: Option<&'a [u32]>,
+    /// One time a row. The model is tuned and judged on rows later than those that it learns from.
+    pub times: Option<&'a [f64]>,
+    /// Labelled rows to tune and judge on, instead of any training rows. They are never learnt from.
+    pub validation: Option<&'a Dataset>,
+    /// Looks for no copies, runs or identifiers, because new rows will repeat old ones as these do.
+    pub independent_rows: bool,
+}
+
+impl Splitting<'_> {
+    /// The columns to read from a file of validation rows, so that they match the training rows.
+    ///
+    /// # Errors
+    /// If the training table does not have one name a column.
+    pub fn validation_columns(training: &Dataset) -> Result<Known, Error> {
+        let features = match &training.features {
+            Features::Table(table) => Schema::of_table(table, &[], false)?.known(),
+            _ => Known { images: true, ..Known::default() },
+        };
+        Ok(Known {
+            label: training.labels.as_ref().map(|named| named.column.clone()).unwrap_or_default(),
+            labelled: training.labels.is_some(),
+            pixel_scale: training.features.pixel_scale(),
+            ..features
+        })
+    }
+}
+
+/// The groups among the rows, as they are collected. Validation rows follow the training rows.
+pub(crate) struct Grouping<'a> {
+    splitting: Splitting<'a>,
+    data: &'a Dataset,
+    /// Of the training rows and the validation rows.
+    labels: &'a Labels,
+    sets: Sets,
+    has_declared_groups: bool,
+    relations: Vec<Relation>,
+}
+
+fn side_columns(data: &Dataset, role: SideRole) -> impl Iterator<Item = &SideColumn> {
+    let columns = if let Features::Table(table) = &data.features { &table.side_columns[..] } else { &[] };
+    columns.iter().filter(move |column| column.role == role)
+}
+
+impl<'a> Grouping<'a> {
+    /// Starts from the groups that the user gave.
+    pub fn of(splitting: Splitting<'a>, data: &'a Dataset, labels: &'a Labels) -> Result<Self, Error> {
+        let sets = Sets::of_single_rows(labels.rows());
+        let mut grouping =
+            Self { splitting, data, labels, sets, has_declared_groups: false, relations: Vec::new() };
+        if let Some(groups) = splitting.groups {
+            grouping.declare("groups", groups.iter().map(|&group| f64::from(group)))?;
+        }
+        for column in side_columns(data, SideRole::Group) {
+            grouping.declare(&column.name, column.values.iter().copied())?;
+        }
+        Ok(grouping)
+    }
+
+    fn declare(&mut self, name: &str, values: impl ExactSizeIterator<Item = f64>) -> Result<(), Error> {
+        ip_prob::Error::check_count("groups", self.data.rows(), values.len())?;
+        let sets = Sets::of_equal_values(values);
+        self.sets.merge(&sets);
+        self.has_declared_groups = true;
+        self.record(RelationKind::Declared { column: name.into() }, sets.extent());
+        Ok(())
+    }
+
+    fn record(&mut self, kind: RelationKind, extent: Option<Extent>) {
+        if let Some(Extent { rows, groups }) = extent {
+            self.relations.push(Relation { kind, rows, groups });
+        }
+    }
+
+    /// Joins rows that share an identifier. Returns the places of the table's columns that are no
+    /// features for that reason.
+    pub fn join_by_identifiers(&mut self) -> Vec<usize> {
+        let Features::Table(table) = &self.data.features else { return Vec::new() };
+        let training_labels = self.labels.select(&Vec::from_iter(0..self.data.rows()));
+        let mut left_out = Vec::new();
+        for candidate in identifiers::candidates(table, &training_labels) {
+            let sets = Sets::of_equal_values(candidate.values.iter().copied());
+            if !self.sets.merge_if_splittable(&sets, self.labels) {
+                continue;
+            }
+            let has_other_features = left_out.len() + 1 < table.names.len();
+            let dropped = candidate.place.filter(|_| candidate.is_only_a_name && has_other_features);
+            left_out.extend(dropped);
+            let is_feature = candidate.place.is_some() && dropped.is_none();
+            self.record(RelationKind::Identifier { column: candidate.name.into(), is_feature }, sets.extent());
+        }
+        left_out
+    }
+
+    /// Joins copies, near copies and runs. `inputs` include the validation rows.
+    pub fn join_similar_rows(&mut self, inputs: &dyn Inputs) {
+        let mut search = Search::new(inputs, self.labels);
+        if self.is_declared() || self.splitting.validation.is_some() {
+            search = search.without_runs();
+        }
+        let found = search.join_related_rows(&mut self.sets);
+        self.record(RelationKind::Copies, found.copies);
+        self.record(RelationKind::NearCopies, found.near_copies);
+        self.record(RelationKind::Runs, found.runs);
+    }
+
+    fn times(&self) -> Option<&'a [f64]> {
+        let of_column = || side_columns(self.data, SideRole::Time).next().map(|column| &column.values[..]);
+        self.splitting.times.or_else(of_column)
+    }
+
+    /// Whether the user gave groups or times, so that failing to honour them is an error.
+    pub fn is_declared(&self) -> bool {
+        self.has_declared_groups || self.times().is_some()
+    }
+
+    /// The splitter, and what it keeps together.
+    pub fn finish(self) -> Result<(Splitter, Findings), Error> {
+        let rows = self.data.rows();
+        let leaders = self.sets.leaders();
+        let mut splitter = Splitter::default();
+        if !self.relations.is_empty() {
+            splitter = splitter.with_groups(&leaders);
+        }
+        if self.splitting.validation.is_some() {
+            splitter = splitter.with_validation_from(rows);
+        } else if let Some(times) = self.times() {
+            splitter = splitter.with_times(times.to_vec());
+        }
+        splitter.check(self.labels.rows())?;
+        if self.has_declared_groups && !splitter.has_validation() {
+            let groups = splitter.count_groups(&splitter.learnable_rows(rows));
+            if groups < LEAST_DECLARED_GROUPS.min(rows) {
+                return Err(Error::TooFewGroups { groups, least: LEAST_DECLARED_GROUPS });
+            }
+        }
+        let validation_copies = leaders[rows..].iter().filter(|&&leader| (leader as usize) < rows).count();
+        Ok((splitter, Findings { relations: self.relations, validation_copies, ..Findings::default() }))
+    }
+}
