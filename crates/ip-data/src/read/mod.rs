@@ -25,7 +25,7 @@ pub(crate) use array::parse_images;
 pub use cells::amounts::DecimalMark;
 pub use cells::missing::is_missing;
 pub use encoding::Encoding;
-pub use kinds::is_named_as_identifier;
+pub use kinds::{is_named_as_identifier, name_words};
 pub(crate) use labels::{sort_names, spelling};
 pub use scored::{Scored, read_predictions, read_predictions_as};
 

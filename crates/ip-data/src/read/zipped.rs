@@ -49,8 +49,9 @@ pub(super) fn contents(archive: &mut Archive) -> Result<Contents, Problem> {
 /// Whether a file only comes along with a table, as a system's own files and a description do.
 fn is_companion(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let stem = name.split('.').next().unwrap_or_default();
     path.starts_with("__MACOSX/")
-        || [".", "readme", "license", "licence", "thumbs.db"].iter().any(|start| name.starts_with(start))
+        || ["", "readme", "license", "licence", "thumbs"].contains(&stem)
         || [".md", ".pdf", ".names"].iter().any(|ending| name.ends_with(ending))
 }
 

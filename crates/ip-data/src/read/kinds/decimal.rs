@@ -69,7 +69,11 @@ impl Evidence {
     }
 
     /// The mark that files like this one have as a rule.
-    fn usual(&self, separator: u8) -> Option<DecimalMark> {
+    fn usual(&self, column: &Column) -> Option<DecimalMark> {
+        let separator = column.grid.separator;
+        if separator != b',' && has_zeros_unlike_decimals(column) {
+            return None;
+        }
         match self.doubtful_rows {
             [Some(_), None] if self.currency.is_none() => Some(Point),
             [None, Some(_)] if separator == b';' => Some(Comma),
@@ -163,7 +167,7 @@ impl Conventions {
                 let trained = trained.filter(|&mark| mark == doubtful.other());
                 let inferred = match (of_file, trained) {
                     (Some(first), Some(second)) if first != second => None,
-                    (None, None) if self.proven == [false; 2] => evidence.usual(column.grid.separator),
+                    (None, None) if self.proven == [false; 2] => evidence.usual(column),
                     _ => of_file.or(trained),
                 };
                 let mark = self.given.or(evidence.implied_by_prices()).or(inferred);
@@ -173,6 +177,19 @@ impl Conventions {
         self.settled.insert(column.feature, mark);
         Ok(mark)
     }
+}
+
+/// Whether a cell such as `1.200` stands beside one such as `950`. A program that kept the zeros of
+/// the first as decimals would have written `950.000`.
+fn has_zeros_unlike_decimals(column: &Column) -> bool {
+    let mut is_doubtful = vec![false; column.cells.len()];
+    for run in &column.doubtful_runs {
+        is_doubtful[column.rows_of(run)].fill(true);
+    }
+    let cells = || column.cells.iter().zip(&is_doubtful);
+    let ends_in_zero = |cell: f64| (1000.0 * cell).round() % 10.0 == 0.0;
+    cells().any(|(&cell, &is_doubtful)| is_doubtful && ends_in_zero(cell))
+        && cells().any(|(&cell, &is_doubtful)| !is_doubtful && cell.abs() >= 1.0)
 }
 
 fn ambiguous(column: &Column, mark: DecimalMark, row: usize) -> Problem {

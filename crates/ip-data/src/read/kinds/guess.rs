@@ -50,7 +50,7 @@ pub(super) fn guess(column: &Column, bad_cells_missing: bool) -> Guess {
     let is_categorical = tally.is_mostly_words()
         || tally.is_yes_or_no()
         || tally.is_mixed_codes(&column.name())
-        || (tally.is_scale() && !bad_cells_missing);
+        || (tally.is_scale() && (tally.has_bands_only() || !bad_cells_missing));
     if is_categorical { Guess::Categories } else { Guess::Numbers }
 }
 
@@ -108,14 +108,18 @@ impl<'a> Tally<'a> {
         (codes >= 4 && 25 * codes >= self.numbers.len()) || (is_varied && is_named_as_identifier(name))
     }
 
-    /// A few numbers and a few words, which all recur.
-    fn is_scale(&self) -> bool {
+    /// Whether every word is a band such as `3+`, or a capital letter.
+    fn has_bands_only(&self) -> bool {
         let is_band_or_letter = |word: &str| {
             word.contains(|letter: char| letter.is_ascii_digit())
                 || (word.len() == 1 && word.starts_with(|letter: char| letter.is_ascii_uppercase()))
         };
-        let has_bands_only = self.count_words(is_band_or_letter) == self.words.len();
-        let most_levels = if has_bands_only { MOST_LEVELS_BESIDE_BANDS } else { MOST_LEVELS };
+        self.count_words(is_band_or_letter) == self.words.len()
+    }
+
+    /// A few numbers and a few words, which all recur.
+    fn is_scale(&self) -> bool {
+        let most_levels = if self.has_bands_only() { MOST_LEVELS_BESIDE_BANDS } else { MOST_LEVELS };
         self.numbers.len() <= most_levels
             && self.number_cells >= 3 * self.numbers.len()
             && self.word_cells > 2 * self.words.len()

@@ -15,7 +15,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 pub(super) use decimal::Conventions;
-pub use useless::is_named_as_identifier;
+pub use useless::{is_named_as_identifier, name_words};
 
 use super::cells::amounts::Amount;
 use super::columns::{Kind, Selection};

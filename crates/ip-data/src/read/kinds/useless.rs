@@ -70,7 +70,7 @@ pub(super) fn numbers(
         return Some(Reason::Constant);
     }
     // A spreadsheet's days since 1900, or seconds since 1970.
-    if words(name).iter().any(|word| ["date", "datetime", "timestamp"].contains(&&**word))
+    if name_words(name).iter().any(|word| ["date", "datetime", "timestamp"].contains(&&**word))
         && observed(cells).all(|cell| cell >= 1e4)
     {
         return Some(Reason::NumericDate);
@@ -98,7 +98,7 @@ pub(super) fn numbers(
 }
 
 /// The words of a name such as `Customer No` or `customerId`, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub fn name_words(name: &str) -> Vec<String> {
     let letters = Vec::from_iter(name.chars());
     let words = letters
         .split(|letter| !letter.is_alphanumeric())
@@ -108,7 +108,7 @@ fn words(name: &str) -> Vec<String> {
 
 /// Whether a column's name is that of an identifier, as `id`, `patient_id` and `Customer No` are.
 pub fn is_named_as_identifier(name: &str) -> bool {
-    words(name)
+    name_words(name)
         .last()
         .is_some_and(|word| ["id", "no", "nr", "number", "key", "identifier"].contains(&&**word))
         || ["index", "unnamed: 0"].contains(&&*name.to_lowercase())
@@ -155,4 +155,16 @@ pub(super) fn is_date(text: &str) -> bool {
         && parts.iter().all(|part| is_month(part) || [1, 2, 4].contains(&digits(part)))
         && parts.iter().filter(|part| digits(part) == 4).count() <= 1
         && [0, 2].into_iter().any(|end| digits(parts[end]) >= 2)
+        && (parts.iter().any(|part| is_month(part)) || has_one_separator(&lower))
+}
+
+/// Whether the same text follows the first and the second number. It does in `18.5.24`, and not in
+/// the band `18.5-24.9`.
+fn has_one_separator(text: &str) -> bool {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let from_first_digit = text.trim_start_matches(|letter| !is_digit(letter));
+    let mut separators = from_first_digit.split(is_digit).filter(|part| !part.is_empty());
+    let first = separators.next();
+    // In `2026年 1月 31日` each number has its own word.
+    first == separators.next() || first.is_some_and(|word| !word.is_ascii() && word.contains(char::is_alphabetic))
 }

@@ -132,7 +132,9 @@ pub(super) fn heading(
         note("The first row is data, so columns go by position. --header yes says otherwise.".into());
         let widest =
             if ragged { rows[titles..].iter().map(Row::reach).max().unwrap_or(0) } else { first.cells.len() };
-        return Ok((Heading::without_names(widest), first.start));
+        // Empty records above the first row count too, except for a sheet's margin.
+        let start = if ragged || titles > 0 { first.start } else { 0 };
+        return Ok((Heading::without_names(widest), start));
     }
     if is_short {
         note("The header is one name short, so the first column has none.".into());
