@@ -1,6 +1,7 @@
 //! The `indet` command, run as users run it, on the bundled digits.
 
 mod analysis;
+mod cell_cases;
 mod commands;
 mod failures;
 mod photos;

@@ -1,7 +1,10 @@
 //! Users' files, read as a program would read them.
 
 mod arrays;
+mod cells;
+mod containers;
 mod kinds;
+mod respelling;
 mod scored;
 mod sides;
 mod text;

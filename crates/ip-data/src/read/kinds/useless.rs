@@ -166,5 +166,6 @@ fn has_one_separator(text: &str) -> bool {
     let mut separators = from_first_digit.split(is_digit).filter(|part| !part.is_empty());
     let first = separators.next();
     // In `2026年 1月 31日` each number has its own word.
-    first == separators.next() || first.is_some_and(|word| !word.is_ascii() && word.contains(char::is_alphabetic))
+    first == separators.next()
+        || first.is_some_and(|word| !word.is_ascii() && word.contains(char::is_alphabetic))
 }
