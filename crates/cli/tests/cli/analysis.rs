@@ -111,13 +111,13 @@ fn fuse_matches_classes_by_name_and_applies_the_prior_once() {
     let [x, y] = [1.0 / 0.9 + 1.0 / 0.6 - 1.0, 1.0 / 0.1 + 1.0 / 0.4 - 1.0];
     assert!((first_class("--kappa -1 --prior y=0.5,x=0.5")[0] - y / (x + y)).abs() < 1e-12);
     assert_eq!(first_class("--label truth").len(), 2);
+    assert_eq!(sandbox.json("score a.csv --label truth --json")["rows"], 1);
     let lines = [
         "fuse a.csv c.csv --label truth",
         "fuse a.csv d.csv --label truth",
         "fuse a.csv b.csv --label nothing",
         "fuse a.csv b.csv --kappa 0 --prior x=0.5",
         "fuse a.csv b.csv --label truth -o b.csv",
-        "score a.csv --label truth",
     ];
     insta::assert_snapshot!(lines.map(|line| sandbox.fail(line)).concat());
 }

@@ -77,7 +77,7 @@ fn options_overrule_the_guesses() {
 #[test]
 fn a_column_keeps_the_models_type() {
     let known = Known { columns: vec![("size".into(), true), ("x".into(), false)], ..known(&[], "y") };
-    assert_eq!(table(predict("size,x\n2.0,1\n10,1\n", &known).unwrap()).categories[&0], ["2", "10"]);
+    assert_eq!(table(predict("size,x\n2.0,1\n10,1\n", &known).unwrap()).categories[&0], ["2.0", "10"]);
     assert_fails(predict("size,x\nS,one\n", &known), "`one` on line 2");
 }
 

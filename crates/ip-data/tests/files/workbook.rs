@@ -55,7 +55,7 @@ const PETS: [(&str, &str); 9] = [
 
 #[test]
 fn a_sheet_reads_as_its_csv_would() {
-    let csv = "kind,kg,coat\ncat,4.5,\"short, \"\"grey\"\"\"\ndog,20,\n";
+    let csv = "kind,kg,coat\ncat,4.5,\"short, \"\"grey\"\"\"\n,,\ndog,20,\n";
     assert_eq!(
         format!("{:?}", fit(workbook(&PETS), "kind").unwrap()),
         format!("{:?}", fit(csv, "kind").unwrap())

@@ -107,6 +107,8 @@ fn judge_bad_cells(column: &Column, rows: &[usize], rules: &Rules, note: &mut No
     }
     if column.kind() == Kind::Undecided {
         remedies.extend(["--categorical to read the column as text", "--ignore to leave it out"]);
+    } else if rules.is_training {
+        remedies.push("--categorical in place of --numeric");
     }
     let options = match &remedies[..] {
         [] => String::new(),
