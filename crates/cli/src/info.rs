@@ -74,6 +74,9 @@ impl Info {
         fields.extend(
             auto.map(|auto| ("pooling".into(), crate::fit::pooling(&auto.weighing, auto.networks.len()))),
         );
+        if let Some(blend) = &description.blend {
+            fields.push(("weight of class frequencies".into(), format!("{:.4}", 1.0 - blend.trust)));
+        }
         fields.push((
             "novel above".into(),
             description

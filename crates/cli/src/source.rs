@@ -15,7 +15,7 @@ use crate::encoder;
 /// The most rows times classes that are predicted at once.
 const BATCH_VALUES: usize = 1 << 17;
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Data {
     /// A table or array (CSV, TSV, xlsx, npy, npz, IDX; perhaps gzipped), a folder of photos, - for standard input, or a named set such as mnist:train
     #[arg(value_name = "DATA")]
@@ -55,7 +55,7 @@ pub struct Data {
     labels: Option<PathBuf>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct EncodingOption {
     /// The encoding of text, such as windows-1252 or shift_jis [default: utf-8]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
@@ -101,6 +101,11 @@ impl Data {
     /// Data that is read with no options.
     pub fn at(given: PathBuf) -> Self {
         Self { given, ..Self::default() }
+    }
+
+    /// Other data that is read with the same options, but has labels of its own.
+    pub fn alike(&self, given: PathBuf) -> Self {
+        Self { given, labels: None, ..self.clone() }
     }
 
     /// The file, unless it is a named set.

@@ -27,7 +27,9 @@ pub enum Error {
     TooFewGroups { groups: usize, least: usize },
     #[error("every class lies within one group, so no group can be held out")]
     ClassesAreGroups,
-    #[error("no rows can be held out by time: the times are all equal, or the latest rows share no class with the earlier ones")]
+    #[error(
+        "no rows can be held out by time: the times are all equal, or the latest rows share no class with the earlier ones"
+    )]
     NoLaterRows,
     #[error("the model takes {expected}, but the data holds {found}")]
     WrongInputs { expected: String, found: String },

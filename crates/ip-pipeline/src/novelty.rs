@@ -18,7 +18,8 @@ pub(crate) fn raise_for_far_rows(novelty: &mut [f64], threshold: f64, columns: &
     let ranges = Vec::from_iter(ranges);
     novelty.par_iter_mut().enumerate().with_min_len(TASK_ROWS).for_each(|(row, novelty)| {
         let values = table.values.row(row);
-        let remoteness = ranges.iter().map(|&(place, usual)| usual.remoteness(values[place])).fold(0.0, f64::max);
+        let remoteness =
+            ranges.iter().map(|&(place, usual)| usual.remoteness(values[place])).fold(0.0, f64::max);
         if remoteness > 1.0 {
             *novelty = novelty.max(threshold + 1.0 + remoteness.min(f64::MAX).ln());
         }

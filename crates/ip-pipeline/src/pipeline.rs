@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::schema::Views;
 use crate::vision::Traces;
-use crate::{Album, AutoConfig, Embedding, Error, Estimate, Findings, Model, PriorBlend, Schema, Settings, novelty};
+use crate::{
+    Album, AutoConfig, Embedding, Error, Estimate, Findings, Model, PriorBlend, Schema, Settings, novelty,
+};
 
 /// Everything about a model but its numbers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

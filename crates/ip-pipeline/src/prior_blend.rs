@@ -78,7 +78,8 @@ impl PriorBlend {
         let row_weight = ClusteredMean::of(&gains, &groups).effective_rows / sample.len() as f64;
         let effective_rows = row_weight * training.rows() as f64;
 
-        let log_likelihood = |trust| row_weight * ratios.iter().map(|&ratio| log_gain(ratio, trust)).sum::<f64>();
+        let log_likelihood =
+            |trust| row_weight * ratios.iter().map(|&ratio| log_gain(ratio, trust)).sum::<f64>();
         let posterior = Vec::from_iter(
             log_prior_of_trust(effective_rows).map(|(trust, log)| (trust, log + log_likelihood(trust))),
         );

@@ -231,12 +231,7 @@ fn few_usual_rows_are_novel_and_far_ones_are() {
             model.predict(features).unwrap().novelty.iter().filter(|&&novelty| novelty > threshold).count()
         };
         assert!(novel(&usual.features) < 45, "{}", novel(&usual.features));
-        // IPNN's cells have no distance between them.
-        assert!(
-            novel(&far) > 850 || matches!(model.description().settings, Settings::Ipnn(_)),
-            "{}",
-            novel(&far)
-        );
+        assert_eq!(novel(&far), 900);
     });
 }
 

@@ -1,3 +1,5 @@
+mod findings;
+mod held_out;
 mod options;
 mod summary;
 
@@ -11,13 +13,14 @@ use indet::failure::Usage;
 use indet::output::{check_output, note};
 use ip_data::{Roles, Wanted};
 use ip_nn::Progress;
-use ip_pipeline::{EncoderKind, HoldOut, Model, Pipeline, Settings, Vision};
+use ip_pipeline::{EncoderKind, HoldOut, Model, Pipeline, Settings, Splitting, Vision};
 
 pub use summary::pooling;
 
 use crate::device::DeviceOption;
 use crate::encoder::ImageOptions;
 use crate::source::Data;
+use held_out::HeldOutOptions;
 use options::{Kind, Options};
 
 #[derive(Args)]
@@ -58,6 +61,9 @@ pub struct Fit {
     /// The share of usual rows that `is_novel` may flag [default: 0.01]
     #[arg(long, value_name = "SHARE")]
     false_alarms: Option<f64>,
+
+    #[command(flatten)]
+    held_out: HeldOutOptions,
 
     #[command(flatten)]
     options: Options,
@@ -145,28 +151,40 @@ impl Fit {
         Ok((settings.with_seed(self.seed), hold_out))
     }
 
-    pub fn run(&self, offline: bool) -> Result<()> {
-        let label_optional = matches!(self.settings(false)?.0, Settings::Cipae(_));
-        let [ignore, numeric, categorical] = [&self.ignore, &self.numeric, &self.categorical].map(Vec::clone);
-        if self.data.file().is_none()
-            && (self.label.is_some() || ignore.len() + numeric.len() + categorical.len() > 0)
-        {
-            return Err(Usage(
-                "--label, --ignore, --numeric and --categorical apply to files, not to named sets".into(),
-            )
-            .into());
-        }
-        let device = self.device.open()?;
-        check_output(&self.output, self.data.files().chain(self.images.weights.clone()))?;
+    fn roles(&self) -> Result<Roles> {
         let roles = Roles {
             label: self.label.clone(),
-            label_optional,
-            ignore,
-            numeric,
-            categorical,
-            ..Roles::default()
+            label_optional: matches!(self.settings(false)?.0, Settings::Cipae(_)),
+            ignore: self.ignore.clone(),
+            numeric: self.numeric.clone(),
+            categorical: self.categorical.clone(),
+            groups: self.held_out.group.clone(),
+            time: self.held_out.time.clone(),
         };
-        let (data, start) = (self.data.load(Wanted::All(&roles), offline)?, Instant::now());
+        let lists = [&roles.ignore, &roles.numeric, &roles.categorical, &roles.groups];
+        let names_a_column =
+            roles.label.is_some() || roles.time.is_some() || lists.iter().any(|list| !list.is_empty());
+        if names_a_column && self.data.file().is_none() {
+            let options = "--label, --ignore, --numeric, --categorical, --group and --time";
+            return Err(Usage(format!("{options} apply to files, not to named sets")).into());
+        }
+        Ok(roles)
+    }
+
+    pub fn run(&self, offline: bool) -> Result<()> {
+        let roles = self.roles()?;
+        let device = self.device.open()?;
+        let validation_source = self.held_out.validation.clone().map(|given| self.data.alike(given));
+        let inputs = self.data.files().chain(validation_source.iter().flat_map(Data::files));
+        check_output(&self.output, inputs.chain(self.images.weights.clone()))?;
+        let data = self.data.load(Wanted::All(&roles), offline)?;
+        let validation = match &validation_source {
+            Some(source) => {
+                Some(source.load(Wanted::Known(&Splitting::validation_columns(&data)?), offline)?)
+            }
+            None => None,
+        };
+        let start = Instant::now();
         if self.data.file().is_some() {
             summary::describe_data(&data);
         }
@@ -183,20 +201,28 @@ impl Fit {
             ..self.images.vision(self.encoder()?, &weights)
         };
         let (mut bar, mut last) = (indet::progress::training("Training"), None);
-        let pipeline = Pipeline::fit_images(
+        let pipeline = Pipeline::fit_split(
             &settings,
             hold_out,
             &vision,
             &data,
+            self.held_out.splitting(validation.as_ref()),
             &mut |progress: &Progress| -> ControlFlow<()> {
                 last = Some(*progress);
                 bar(progress)
             },
         );
         drop(bar);
-        let pipeline = pipeline.map_err(|error| self.images.blame(error, &self.data))?;
+        let pipeline = pipeline.map_err(|error| match (&error, &validation_source) {
+            (ip_pipeline::Error::Validation { .. }, Some(source)) => source.blame(error),
+            _ => self.images.blame(error, &self.data),
+        })?;
         pipeline.save(&self.output)?;
+        findings::describe(pipeline.description());
         summary::describe_model(&pipeline);
+        if self.held_out.is_declared() && pipeline.description().estimates.is_empty() {
+            note("This fit held no rows out, so --group and --time only left their columns out.");
+        }
         let details = match (pipeline.model(), last) {
             (Model::Coupled(field), _) => format!(" ({})", field.parts().parameters),
             (Model::Auto(_), _) | (_, None) => String::new(),

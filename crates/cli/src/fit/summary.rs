@@ -2,9 +2,12 @@
 
 use indet::output::{note, percent};
 use ip_data::{Dataset, Features, Table, quoted, some_of};
-use ip_pipeline::{Model, Pipeline, Weighing};
+use ip_pipeline::{Estimate, JudgedOn, Model, Pipeline, Settings, Verdict, Weighing};
 
 const MOST_NAMES: usize = 40;
+
+/// A blend with less trust than this is worth a word.
+const NOTABLE_TRUST: f64 = 0.9;
 
 /// How each column was read.
 pub fn describe_data(data: &Dataset) {
@@ -59,22 +62,60 @@ fn describe_table(table: &Table) {
 
 /// What held-out rows showed.
 pub fn describe_model(pipeline: &Pipeline) {
-    let estimates = &pipeline.description().estimates;
-    if let Some(first) = estimates.first() {
-        note(format_args!("On {} held-out rows that no setting was tuned on:", first.summary.rows));
-        note("  model    accuracy  probability accuracy  calibration error");
+    let description = pipeline.description();
+    if description.classes.len() == 1 {
+        if !matches!(description.settings, Settings::Cipae(_)) {
+            let class = quoted(&description.classes[0]);
+            note(format_args!("There is only one class, so the model predicts {class} for every row."));
+        }
+        return;
     }
-    for estimate in estimates {
-        let [accuracy, probability, error] =
-            [estimate.summary.accuracy, estimate.summary.probability_accuracy, estimate.summary.ece]
-                .map(percent);
-        note(format_args!("  {:7}  {accuracy:>8}  {probability:>20}  {error:>17}", estimate.model));
+    if let Some(verdict) = &description.findings.verdict {
+        describe_estimates(&description.estimates, verdict);
     }
     if let Model::Auto(auto) = pipeline.model() {
         note(match auto.networks.len() {
             0 => "There are too few rows to hold any out, so the model is the coupled field alone.".into(),
             count => format!("The model is {}.", pooling(&auto.weighing, count)),
         });
+    }
+    if let Some(blend) = description.blend.as_ref().filter(|blend| blend.trust < NOTABLE_TRUST) {
+        note(format_args!(
+            "The rows support only so much confidence: {} of each prediction is the class frequencies.",
+            percent(1.0 - blend.trust)
+        ));
+    }
+}
+
+fn describe_estimates(estimates: &[Estimate], verdict: &Verdict) {
+    let rows = match verdict.judged_on {
+        JudgedOn::HeldOutRows => "held-out rows",
+        JudgedOn::LaterRows => "later rows",
+        JudgedOn::ValidationRows => "validation rows",
+    };
+    let tuning = if verdict.is_tuned { "that also tuned the model" } else { "that no setting was tuned on" };
+    note(format_args!("On {} {rows} {tuning}, with 95% intervals:", verdict.baseline.summary.rows));
+    let line = |[model, accuracy, probability, error]: [&str; 4]| {
+        note(format_args!("  {model:17}  {accuracy:>23}  {probability:>23}  {error:>17}"));
+    };
+    line(["model", "accuracy", "probability accuracy", "calibration error"]);
+    for Estimate { model, summary, intervals } in estimates.iter().chain([&verdict.baseline]) {
+        let accuracy = with_interval(summary.accuracy, intervals.map(|intervals| intervals.accuracy));
+        let probability = with_interval(
+            summary.probability_accuracy,
+            intervals.map(|intervals| intervals.probability_accuracy),
+        );
+        line([model, &accuracy, &probability, &percent(summary.ece)]);
+    }
+    if !verdict.beats_baseline {
+        note("On these rows the model is no better than predicting the class frequencies, beyond chance.");
+    }
+}
+
+fn with_interval(value: f64, interval: Option<[f64; 2]>) -> String {
+    match interval {
+        Some([low, high]) => format!("{} ({:.1} to {:.1})", percent(value), 100.0 * low, 100.0 * high),
+        None => percent(value),
     }
 }
 

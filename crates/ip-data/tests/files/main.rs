@@ -1,8 +1,14 @@
 //! Users' files, read as a program would read them.
 
 mod arrays;
+mod cells;
+mod containers;
 mod kinds;
+<<<<<<< HEAD
 mod pixel_scales;
+=======
+mod respelling;
+>>>>>>> cells
 mod scored;
 mod sides;
 mod text;

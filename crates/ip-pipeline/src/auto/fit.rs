@@ -76,7 +76,11 @@ impl Fitting<'_> {
         let (views, labels) = self.set.select(rows);
         let parameters = match parameters {
             Some(parameters) => parameters,
-            None => self.config.coupled.search_with(&*views.for_field, &labels, &self.set.splitter.select(rows))?,
+            None => self.config.coupled.search_with(
+                &*views.for_field,
+                &labels,
+                &self.set.splitter.select(rows),
+            )?,
         };
         let folds = self.folds(rows);
         let field = field_predictions(parameters, self.set, &folds)?;

@@ -25,7 +25,12 @@ pub(super) struct Encoded<'a> {
 }
 
 impl<'a> Encoding<'a> {
-    pub fn encode(&self, data: &'a Dataset, splitting: Splitting<'a>, labels: &Labels) -> Result<Encoded<'a>, Error> {
+    pub fn encode(
+        &self,
+        data: &'a Dataset,
+        splitting: Splitting<'a>,
+        labels: &Labels,
+    ) -> Result<Encoded<'a>, Error> {
         let validation = splitting.validation.map(|validation| &validation.features);
         let seed = self.settings.clone().network_mut().map_or(0, |(_, schedule)| schedule.seed);
         let Some(trunk) = self.vision.trunk(&data.features, seed)? else {

@@ -137,7 +137,9 @@ impl Pipeline {
         let must_hold_out = holds_out && grouping.is_declared();
         let (splitter, mut findings) = grouping.finish()?;
         let views = match splitter.groups() {
-            Some(groups) => Views { for_network: Box::new(Grouped { inputs: views.for_network, groups }), ..views },
+            Some(groups) => {
+                Views { for_network: Box::new(Grouped { inputs: views.for_network, groups }), ..views }
+            }
             None => views,
         };
         let set = TrainingSet { views: &views, labels: &labels, splitter: &splitter };
@@ -149,7 +151,8 @@ impl Pipeline {
         }
 
         let is_auto_encoder = matches!(settings, Settings::Cipae(_));
-        let images = shape.filter(|_| is_auto_encoder).map(|shape| all_pixels(&data.features, shape)).transpose()?;
+        let images =
+            shape.filter(|_| is_auto_encoder).map(|shape| all_pixels(&data.features, shape)).transpose()?;
         let Fitted { mut model, held_out, audit } =
             models::fit(&settings, holds_out, &mut stem, &set, images.as_ref(), observer)?;
         model.renumber_remembered_rows(|row| data.record_of(row as usize) as u32);

@@ -86,7 +86,9 @@ impl TrainingSet<'_> {
                 let truth = self.labels.select(rows);
                 PriorBlend::fit(&labels, &predictions.log_probabilities, &truth, &self.groups_of(rows))
             }
-            None => (self.splitter.count_groups(training) < LEAST_ROWS).then(|| PriorBlend::untested(&labels)),
+            None => {
+                (self.splitter.count_groups(training) < LEAST_ROWS).then(|| PriorBlend::untested(&labels))
+            }
         }
     }
 }

@@ -95,7 +95,8 @@ impl Extremes {
                 ratio >= VERY_WILD_RATIO && are_rare_beyond(distances[place - 1], RARE_ONE_IN)
             }
         };
-        let first_wild = (distances.len().saturating_sub(MOST_WILD_VALUES).max(1)..distances.len()).find(is_first_wild);
+        let first_wild =
+            (distances.len().saturating_sub(MOST_WILD_VALUES).max(1)..distances.len()).find(is_first_wild);
 
         let ordinary = &distances[..first_wild.unwrap_or(distances.len())];
         let farthest = ordinary[ordinary.len() - 1];

@@ -72,7 +72,13 @@ impl Schema {
             ..Column::of(name, table.values.column(place), table.categories.get(&place), standardise)
         };
         Ok(Self::Table {
-            columns: table.names.par_iter().enumerate().filter(|(place, _)| !left_out.contains(place)).map(column).collect(),
+            columns: table
+                .names
+                .par_iter()
+                .enumerate()
+                .filter(|(place, _)| !left_out.contains(place))
+                .map(column)
+                .collect(),
             positions: table.positions,
             missing: table.missing.clone(),
         })

@@ -57,7 +57,13 @@ pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate
         let values = aview1(&column.values);
         let naming = naming(&column.name);
         if naming.fits(values) {
-            candidates.push(Candidate { name: &column.name, values, place: None, is_only_a_name: true, naming });
+            candidates.push(Candidate {
+                name: &column.name,
+                values,
+                place: None,
+                is_only_a_name: true,
+                naming,
+            });
         }
     }
 

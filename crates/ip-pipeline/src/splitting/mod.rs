@@ -105,7 +105,10 @@ impl<'a> Grouping<'a> {
             let dropped = candidate.place.filter(|_| candidate.is_only_a_name && has_other_features);
             left_out.extend(dropped);
             let is_feature = candidate.place.is_some() && dropped.is_none();
-            self.record(RelationKind::Identifier { column: candidate.name.into(), is_feature }, sets.extent());
+            self.record(
+                RelationKind::Identifier { column: candidate.name.into(), is_feature },
+                sets.extent(),
+            );
         }
         left_out
     }
