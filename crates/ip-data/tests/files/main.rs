@@ -4,11 +4,8 @@ mod arrays;
 mod cells;
 mod containers;
 mod kinds;
-<<<<<<< HEAD
 mod pixel_scales;
-=======
 mod respelling;
->>>>>>> cells
 mod scored;
 mod sides;
 mod text;
