@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::Error;
-use crate::partial::{Listed, unless_abandoned};
+use crate::partial::{PartialPath, unless_abandoned};
 
 const STANDARD_OUTPUT: u32 = 1;
 const STANDARD_ERROR: u32 = 2;
@@ -20,7 +20,7 @@ struct Staged {
     temporary: NamedTempFile,
     target: PathBuf,
     /// Dropped last, so the file is listed for as long as it exists.
-    _listed: Listed,
+    _listed: PartialPath,
 }
 
 /// Calls `write` on a temporary file beside `path`, and renames that over `path` if it succeeds.
@@ -112,7 +112,7 @@ fn stage(path: &Path) -> io::Result<Option<Staged>> {
         Some(_) => return Ok(None),
     };
     // Opened by hand, so that the umask applies and errors do not name the temporary file.
-    let (temporary, listed) = Listed::create(|| {
+    let (temporary, listed) = PartialPath::create(|| {
         tempfile::Builder::new()
             .prefix(".indet-")
             .suffix(".partial")

@@ -7,6 +7,13 @@ const VALUES_FOR_EACH_WILD_ONE: u64 = 1000;
 /// Among fewer values than this, none is wild.
 const FEWEST_TO_TRIM: u64 = 100;
 
+/// Ends that would squeeze the other values into this share of the range are wild, if they come
+/// from one value or from a few images.
+const SQUEEZED_SHARE: f64 = 0.05;
+
+/// One in this many images may be on another scale than the rest.
+const IMAGES_FOR_EACH_STRAY_ONE: usize = 10;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Extent {
     pub least: f64,
@@ -26,6 +33,48 @@ impl Extent {
 
     /// None if a value is not finite. `values` is called once for each pass over them.
     pub fn of<I: Iterator<Item = f64>>(values: impl Fn() -> I) -> Option<Self> {
+        let all = Self::trimmed(&values)?;
+        if !all.may_be_marker(all.low) && !all.may_be_marker(all.high) {
+            return Some(all);
+        }
+        let others = Self::trimmed(|| values().filter(|&value| !all.may_be_marker(value)))?;
+        Some(all.narrowed_to(others.low, others.high))
+    }
+
+    /// From how often each whole number occurs, starting at 0.
+    pub fn of_counts(counts: &[u64]) -> Self {
+        let all = Self::trimmed_counts(counts);
+        let unmarked =
+            |(value, &count): (usize, &u64)| if all.may_be_marker(value as f64) { 0 } else { count };
+        let others = Self::trimmed_counts(&Vec::from_iter(counts.iter().enumerate().map(unmarked)));
+        all.narrowed_to(others.low, others.high)
+    }
+
+    /// Without a few images that are far brighter than all others. `peaks` has each image's
+    /// highest value.
+    pub fn without_stray_images(self, peaks: &[f64]) -> Self {
+        let limit = self.low + SQUEEZED_SHARE * (self.high - self.low);
+        let dim_peaks = || peaks.iter().copied().filter(|&peak| peak < limit);
+        let strays = peaks.len() - dim_peaks().count();
+        if self.high <= 1.0 || strays > peaks.len() / IMAGES_FOR_EACH_STRAY_ONE {
+            return self;
+        }
+        self.narrowed_to(self.low, dim_peaks().fold(self.low, f64::max))
+    }
+
+    /// Saturated pixels and no-data markers share one value at an end, however many they are.
+    fn may_be_marker(&self, value: f64) -> bool {
+        value.abs() > 1.0 && (value == self.least || value == self.most)
+    }
+
+    /// With these ends, if its own would squeeze what lies between them.
+    fn narrowed_to(self, low: f64, high: f64) -> Self {
+        let is_squeezed = low < high && high - low < SQUEEZED_SHARE * (self.high - self.low);
+        if is_squeezed { Self { low, high, ..self } } else { self }
+    }
+
+    /// With a fixed share of the values taken for wild.
+    fn trimmed<I: Iterator<Item = f64>>(values: impl Fn() -> I) -> Option<Self> {
         let mut least = f64::INFINITY;
         let mut most = f64::NEG_INFINITY;
         let mut is_whole = true;
@@ -55,8 +104,7 @@ impl Extent {
         Some(if zeros > wild { extent.with_zero() } else { extent })
     }
 
-    /// From how often each whole number occurs, starting at 0.
-    pub fn of_counts(counts: &[u64]) -> Self {
+    fn trimmed_counts(counts: &[u64]) -> Self {
         let nonzero = || counts.iter().copied().enumerate().skip(1);
         let total: u64 = nonzero().map(|(_, count)| count).sum();
         if total == 0 {

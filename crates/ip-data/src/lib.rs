@@ -32,7 +32,7 @@ pub use hub::{Hub, Repository};
 pub use named::{MFEAT_VIEWS, NamedSet, Split};
 pub use names::match_names;
 pub use npz::write_npz;
-pub use partial::{abandon_writes, stop_flag};
+pub use partial::{PartialPath, abandon_writes, stop_flag};
 pub use photos::{Photos, Thumbnail, photo_files};
 pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::{PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell};

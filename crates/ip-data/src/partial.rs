@@ -14,11 +14,18 @@ fn paths() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// Keeps a path on the list of those that [`abandon_writes`] deletes, until it is dropped.
-pub(crate) struct Listed(PathBuf);
+#[derive(Debug)]
+pub struct PartialPath(PathBuf);
 
-impl Listed {
+impl PartialPath {
+    /// Lists a path that other code writes to.
+    pub fn new(path: PathBuf) -> Self {
+        paths().push(path.clone());
+        Self(path)
+    }
+
     /// Creates a file or folder and lists it, with no gap in which it could be missed.
-    pub fn create<T: AsRef<Path>>(create: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Self)> {
+    pub(crate) fn create<T: AsRef<Path>>(create: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Self)> {
         let mut paths = paths();
         let created = create()?;
         let path = created.as_ref().to_owned();
@@ -27,7 +34,7 @@ impl Listed {
     }
 }
 
-impl Drop for Listed {
+impl Drop for PartialPath {
     fn drop(&mut self) {
         paths().retain(|path| *path != self.0);
     }

@@ -86,3 +86,24 @@ fn a_file_of_any_format_that_is_cut_short_is_skipped() {
     assert_eq!(data.labels.unwrap().classes, ["whole"]);
     assert!(!notes.contains("not a JPEG"), "{notes}");
 }
+
+#[test]
+fn dim_photos_of_16_bits_keep_their_detail_beside_hot_pixels_or_a_bright_photo() {
+    let dim = |x: u32, y: u32| (x * 8 + y) as u16 * 16;
+    let shape = ImageShape { channels: 1, height: 8, width: 8 };
+    for has_hot_pixels in [true, false] {
+        let folder = tempfile::tempdir().unwrap();
+        for number in 0..12 {
+            let mut photo = image::ImageBuffer::from_fn(8, 8, |x, y| Luma([dim(x, y)]));
+            if has_hot_pixels {
+                photo.put_pixel(1, 0, Luma([u16::MAX]));
+            } else if number == 11 {
+                photo.iter_mut().for_each(|value| *value *= 64);
+            }
+            photo.save(place(folder.path(), &format!("a/{number}.png"))).unwrap();
+        }
+        let (data, notes) = read(folder.path()).unwrap();
+        assert!(notes.contains("to 1023 (white)") && notes.contains("clipped"), "{notes}");
+        assert_eq!(data.features.pixels(&[0], shape).unwrap().0[[0, 63]], 251);
+    }
+}

@@ -205,7 +205,7 @@ impl Fit {
         let (name, rows, seconds) = (settings.name(), data.rows(), start.elapsed().as_secs_f32());
         note(format_args!(
             "Fitted {name} to {rows} rows in {seconds:.1} s{details}. Saved {}.",
-            self.output.display()
+            indet::output::shown(&self.output)
         ));
         Ok(())
     }

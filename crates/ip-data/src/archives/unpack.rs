@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::Archive;
-use crate::partial::{Listed, unless_abandoned};
+use crate::partial::{PartialPath, unless_abandoned};
 use crate::sources::check_digest;
 use crate::{Error, Split, Store, Transfer};
 
@@ -26,7 +26,7 @@ struct Staging<'a> {
     /// The set's folder in the store.
     home: PathBuf,
     temporary: TempDir,
-    _listed: Listed,
+    _listed: PartialPath,
     bytes: u64,
 }
 
@@ -35,7 +35,7 @@ impl<'a> Staging<'a> {
         let home = store.root.join(archive.name);
         fs::create_dir_all(&home)?;
         let (temporary, listed) =
-            Listed::create(|| tempfile::Builder::new().prefix(".indet-").tempdir_in(&home))?;
+            PartialPath::create(|| tempfile::Builder::new().prefix(".indet-").tempdir_in(&home))?;
         Ok(Self { archive, home, temporary, _listed: listed, bytes: 0 })
     }
 

@@ -1,7 +1,7 @@
 //! Decoding every photo once, to find those that fail and what the others are like.
 
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use rayon::prelude::*;
 
@@ -9,36 +9,54 @@ use super::{Photos, decode};
 use crate::extent::Extent;
 use crate::{ImageShape, PixelScale, PixelType};
 
-/// How often each value occurs in the photos that have 16 bits a colour.
+/// The values of the photos that have 16 bits a colour.
 #[derive(Default)]
-pub(super) struct DeepCounts(Mutex<Vec<u64>>);
+pub(super) struct DeepCounts(Mutex<Tally>);
+
+#[derive(Default)]
+struct Tally {
+    /// How often each value occurs.
+    counts: Vec<u64>,
+    /// The highest value of each photo.
+    peaks: Vec<f64>,
+}
+
+impl Tally {
+    /// None if there are no photos.
+    fn extent(&self) -> Option<Extent> {
+        (!self.peaks.is_empty()).then(|| Extent::of_counts(&self.counts).without_stray_images(&self.peaks))
+    }
+}
 
 impl DeepCounts {
-    fn add(&self, values: impl Iterator<Item = u16>) {
-        let mut counts = self.0.lock().expect("counting does not panic");
-        counts.resize(usize::from(u16::MAX) + 1, 0);
-        values.for_each(|value| counts[usize::from(value)] += 1);
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.0.lock().expect("counting does not panic")
+    }
+
+    fn add(&self, photo: impl Iterator<Item = u16>) {
+        let mut tally = self.tally();
+        tally.counts.resize(usize::from(u16::MAX) + 1, 0);
+        let mut peak = 0;
+        for value in photo {
+            tally.counts[usize::from(value)] += 1;
+            peak = peak.max(value);
+        }
+        tally.peaks.push(peak.into());
     }
 
     /// One scale for them all, if there are any. Scaling each photo alone would hide which are dark.
     pub fn detect_scale(&self) -> Option<PixelScale> {
-        let counts = self.0.lock().expect("counting does not panic");
-        if counts.is_empty() {
-            return None;
-        }
-        PixelScale::detect(&Extent::of_counts(&counts), PixelType::Integers)
+        PixelScale::detect(&self.tally().extent()?, PixelType::Integers)
     }
 
     /// Their extent, and the share of their values that `scale` clips. None if there are no such photos.
     pub fn measure(&self, scale: PixelScale) -> Option<(Extent, f64)> {
-        let counts = self.0.lock().expect("counting does not panic");
-        if counts.is_empty() {
-            return None;
-        }
-        let clipped = counts.iter().enumerate().filter(|&(value, _)| scale.clips(value as f64));
+        let tally = self.tally();
+        let extent = tally.extent()?;
+        let clipped = tally.counts.iter().enumerate().filter(|&(value, _)| scale.clips(value as f64));
         let clipped: u64 = clipped.map(|(_, count)| count).sum();
-        let total: u64 = counts.iter().sum();
-        Some((Extent::of_counts(&counts), clipped as f64 / total as f64))
+        let total: u64 = tally.counts.iter().sum();
+        Some((extent, clipped as f64 / total as f64))
     }
 }
 

@@ -97,3 +97,36 @@ fn values_on_no_scale_of_images_are_a_table_or_an_error() {
     assert_fails(for_model(&standardised, Some(PixelScale::BYTES)), "convert them");
     assert_fails(for_model(&floats(levels().map(|level| 1.0 / level)), Some(PixelScale::BYTES)), "infinite");
 }
+
+#[test]
+fn a_marker_in_every_image_does_not_set_the_scale() {
+    let marked = |marker: f32, divisor: f32| {
+        levels().map(move |level| if level % 32.0 == 5.0 { marker } else { level / divisor })
+    };
+    for (file, white) in [
+        (integers(marked(65_535.0, 1.0)), 255.0),
+        (floats(marked(255.0, 255.0)), 1.0),
+        (floats(marked(-9999.0, 255.0)), 1.0),
+    ] {
+        let scale = for_training(&file).pixel_scale().unwrap();
+        assert_eq!((scale.black, scale.white), (0.0, white));
+        assert!(for_model(&file, Some(scale)).unwrap() == for_training(&file));
+    }
+}
+
+#[test]
+fn one_image_on_another_scale_does_not_darken_the_rest() {
+    const IMAGE_VALUES: usize = 64;
+    let stray = levels().take(IMAGE_VALUES).map(|level| 4.0 * level);
+    let file = floats(stray.chain(levels().skip(IMAGE_VALUES).map(|level| level / 255.0)));
+    assert!(levels_of(&for_training(&file))[IMAGE_VALUES..] == Vec::from_iter(levels().skip(IMAGE_VALUES)));
+}
+
+#[test]
+fn channels_in_different_units_are_a_table() {
+    let units = [0.001, 100.1].into_iter().cycle();
+    let readings = floats(levels().zip(units).map(|(level, unit)| level * unit));
+    assert!(matches!(for_training(&readings), Features::Table(_)));
+    let resampled = floats(levels().map(|level| level * 100.1));
+    assert!(for_training(&resampled).images().is_some());
+}

@@ -28,7 +28,7 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     /// The file's name until it is whole.
-    fn partial(&self) -> PathBuf {
+    pub fn partial(&self) -> PathBuf {
         self.path.with_added_extension("partial")
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ip_data::PartialPath;
 use ip_nn::{Checkpoint, Mlp, Network, Trunk};
 use ip_prob::{Inputs, Labels, Pixels};
 use xxhash_rust::xxh3::Xxh3;
@@ -16,6 +17,8 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
 pub(crate) struct Stem {
     trunk: Option<Trunk>,
     checkpoint: Option<Checkpoint>,
+    /// Has a half-written checkpoint deleted if the process is told to stop.
+    _partial: Option<PartialPath>,
 }
 
 impl Stem {
@@ -41,7 +44,9 @@ impl Stem {
             let path = folder.join(format!("{:032x}", hash.digest128()));
             Checkpoint { path, interval: CHECKPOINT_INTERVAL }
         };
-        Self { checkpoint: checkpoints.map(checkpoint), trunk: Some(trunk) }
+        let checkpoint = checkpoints.map(checkpoint);
+        let partial = checkpoint.as_ref().map(|checkpoint| PartialPath::new(checkpoint.partial()));
+        Self { trunk: Some(trunk), checkpoint, _partial: partial }
     }
 
     /// A network of the trunk and the dense layers that `top` makes for its number of features.

@@ -8,8 +8,8 @@ use crate::extent::Extent;
 use crate::read::{Note, Problem};
 use crate::{Features, ImageShape, PixelScale, PixelType};
 
-/// Values that are turned into numbers at a time.
-const CHUNK_VALUES: usize = 4096;
+/// An array is a table if bytes would flatten more than one in this many of its positions.
+const POSITIONS_FOR_EACH_FLAT_ONE: usize = 10;
 
 /// The images' size, and whether their channels come last, if the axes are those of images.
 pub(super) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
@@ -25,15 +25,20 @@ pub(super) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
 pub(super) struct Values {
     pub element: Element,
     pub bytes: Vec<u8>,
+    pub shape: ImageShape,
 }
 
 impl Values {
-    fn numbers(&self) -> impl Iterator<Item = f64> {
-        self.bytes.chunks(self.element.size * CHUNK_VALUES).flat_map(|chunk| {
+    fn images(&self) -> impl Iterator<Item = Vec<f64>> {
+        self.bytes.chunks(self.element.size * self.shape.values()).map(|image| {
             let mut numbers = Vec::new();
-            self.element.push_numbers(chunk, &mut numbers);
+            self.element.push_numbers(image, &mut numbers);
             numbers
         })
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = f64> {
+        self.images().flatten()
     }
 
     fn pixel_type(&self, extent: &Extent) -> PixelType {
@@ -48,7 +53,8 @@ impl Values {
 
     fn extent(&self) -> Option<Extent> {
         if self.element != Element::BYTE {
-            return Extent::of(|| self.numbers());
+            let peaks = self.images().map(|image| image.into_iter().fold(f64::NEG_INFINITY, f64::max));
+            return Some(Extent::of(|| self.numbers())?.without_stray_images(&Vec::from_iter(peaks)));
         }
         // Counting is far quicker, and most sets of images are bytes.
         let mut counts = [0; 256];
@@ -66,10 +72,31 @@ impl Values {
         clipped as f64 / (self.bytes.len() / self.element.size) as f64
     }
 
+    /// Whether they are measurements in several units, such as a sensor's channels over time. One
+    /// scale for them all would flatten those that vary least.
+    fn have_mixed_units(&self, scale: &PixelScale, extent: &Extent) -> bool {
+        if extent.is_whole || scale.white == 1.0 || extent.lies_within(0.0, u8::MAX.into()) {
+            return false;
+        }
+        let mut ends = vec![(f64::INFINITY, f64::NEG_INFINITY); self.shape.values()];
+        for image in self.images() {
+            for ((least, most), value) in ends.iter_mut().zip(image) {
+                *least = least.min(value);
+                *most = most.max(value);
+            }
+        }
+        let flattened =
+            ends.iter().filter(|&&(least, most)| least < most && scale.level(most) - scale.level(least) <= 1);
+        flattened.count() > ends.len() / POSITIONS_FOR_EACH_FLAT_ONE
+    }
+
     /// Their own scale, unless they are not the values of images.
     pub fn detect_scale(&self, note: &mut Note) -> Option<PixelScale> {
         let extent = self.extent()?;
         let scale = PixelScale::detect(&extent, self.pixel_type(&extent))?;
+        if self.have_mixed_units(&scale, &extent) {
+            return None;
+        }
         note(format!("Pixels are read {scale}."));
         scale.warnings(&extent, self.clipped_share(&scale, &extent)).into_iter().for_each(note);
         Some(scale)
@@ -88,7 +115,8 @@ impl Values {
         Ok(scale)
     }
 
-    pub fn into_features(self, scale: PixelScale, shape: ImageShape, channels_last: bool) -> Features {
+    pub fn into_features(self, scale: PixelScale, channels_last: bool) -> Features {
+        let shape = self.shape;
         if self.element == Element::BYTE && scale.has_ends_of(&PixelScale::BYTES) {
             return Features::Images(shape, pixels(self.bytes, shape, channels_last));
         }

@@ -19,7 +19,7 @@ use crate::{Dataset, Features};
 use element::Element;
 use rows::{ArrayLabels, ArrayRows};
 
-const PIXEL_RANGES: &str = "from -1 to 1, or from 0 to 65,535";
+const PIXEL_RANGES: &str = "from -1 to 1 or from 0 to 65,535";
 
 struct Header {
     element: Element,
@@ -105,7 +105,7 @@ impl<'a> Array<'a> {
         }
         let takes_images = !matches!(wanted, Wanted::Known(Known { images: false, .. }));
         if let Some((shape, channels_last)) = images::shape(&self.shape).filter(|_| takes_images) {
-            let values = images::Values { element: self.element, bytes: self.take_all()? };
+            let values = images::Values { element: self.element, bytes: self.take_all()?, shape };
             let scale = match wanted {
                 Wanted::Known(Known { pixel_scale: Some(training), .. }) => {
                     Some(values.scale_for(*training, note)?)
@@ -113,14 +113,14 @@ impl<'a> Array<'a> {
                 _ => values.detect_scale(note),
             };
             if let Some(scale) = scale {
-                let features = values.into_features(scale, shape, channels_last);
+                let features = values.into_features(scale, channels_last);
                 return image_data(features, labels, wanted).map(Opened::Images);
             }
             if matches!(wanted, Wanted::Known(_)) {
-                return Err(format!("pixels must lie {PIXEL_RANGES}"));
+                return Err(format!("pixels must share one scale, {PIXEL_RANGES}"));
             }
             note(format!(
-                "The values do not lie {PIXEL_RANGES}, so each sample is read as a row of a table."
+                "The values do not share one scale, {PIXEL_RANGES}, so each sample is read as a row of a table."
             ));
             self.values = Box::new(Cursor::new(values.bytes));
         }
