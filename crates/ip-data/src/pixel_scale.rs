@@ -118,7 +118,9 @@ impl PixelScale {
         let is_other_type = other.stored_as != self.stored_as
             && (self.stored_as, other.stored_as) != (PixelType::Floats, PixelType::WholeFloats);
         let were_divided = other.stored_as.is_float() && other.white == 1.0 && self.white > 1.0;
-        if is_other_type && were_divided {
+        // No set of images is so dark that fractions of one level are all it has.
+        let are_below_one_level = other.stored_as == PixelType::Floats && self.white >= WHITE_LEVEL;
+        if were_divided && (is_other_type || are_below_one_level) {
             return true;
         }
         // A sensor's counts mean the same in every image, however bright.

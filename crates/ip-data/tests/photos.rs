@@ -107,3 +107,23 @@ fn dim_photos_of_16_bits_keep_their_detail_beside_hot_pixels_or_a_bright_photo()
         assert_eq!(data.features.pixels(&[0], shape).unwrap().0[[0, 63]], 251);
     }
 }
+
+#[test]
+fn a_jpeg_is_judged_by_its_pixels_and_not_by_its_end_marker() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name| place(folder.path(), name);
+    GrayImage::from_fn(48, 40, |x, y| Luma([(x * y * 31) as u8])).save(at("a/whole.jpg")).unwrap();
+    let bytes = fs::read(at("a/whole.jpg")).unwrap();
+    let (unmarked, end_marker) = bytes.split_at(bytes.len() - 2);
+    fs::write(at("a/unmarked.jpg"), unmarked).unwrap();
+    fs::write(at("a/patched.jpg"), [&bytes[..bytes.len() / 2], end_marker].concat()).unwrap();
+    fs::write(at("a/zeros.jpg"), [&bytes[..bytes.len() / 2], &[0; 4096]].concat()).unwrap();
+    // Stray bytes before the second segment, which strict decoding refuses.
+    fs::write(at("a/padded.jpg"), [&bytes[..20], &[0; 8], &bytes[20..]].concat()).unwrap();
+
+    let (data, notes) = read(folder.path()).unwrap();
+    assert!(notes.contains("`patched.jpg`") && notes.contains("truncated"), "{notes}");
+    assert_eq!(data.rows(), 3, "{notes}");
+    let pixels = data.features.pixels(&[0, 1, 2], data.features.image_shape().unwrap()).unwrap().0;
+    assert!(pixels.outer_iter().all(|photo| photo == pixels.row(2)));
+}

@@ -40,6 +40,7 @@ fn the_usual_scales_give_the_same_images_whichever_a_model_was_fitted_on() {
     let files = [
         bytes(levels()),
         floats(levels()),
+        floats(levels().map(|level| level + 0.25)),
         floats(levels().map(|level| level / 255.0)),
         floats(levels().map(|level| level / 255.0 * 1.001)),
     ];
