@@ -36,7 +36,9 @@ impl Data {
         let mut hash = Xxh3::new();
         for half in [&train, &test] {
             match &half.features {
-                Features::Images(_, pixels) => hash.update(pixels.0.as_slice().expect("standard layout")),
+                Features::Images(_, pixels) | Features::ScaledImages(_, pixels, _) => {
+                    hash.update(pixels.0.as_slice().expect("standard layout"))
+                }
                 Features::Photos(photos) => photos
                     .files
                     .iter()
