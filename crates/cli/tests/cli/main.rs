@@ -4,6 +4,7 @@ mod analysis;
 mod cell_cases;
 mod commands;
 mod failures;
+mod held_out_cases;
 mod hub;
 mod image_cases;
 mod outputs;
@@ -11,7 +12,8 @@ mod photos;
 mod released_models;
 mod tables;
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 /// An empty working folder, which is also the data folder.
@@ -20,6 +22,17 @@ struct Sandbox(tempfile::TempDir);
 impl Sandbox {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A working folder with a copy of the files in a folder of `cases/`.
+    fn of_case(name: &str) -> Self {
+        let sandbox = Self::new();
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/cases").join(name);
+        for entry in fs::read_dir(folder).unwrap() {
+            let entry = entry.unwrap();
+            fs::copy(entry.path(), sandbox.0.path().join(entry.file_name())).unwrap();
+        }
+        sandbox
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -45,6 +58,15 @@ impl Sandbox {
         String::from_utf8(stdout).unwrap()
     }
 
+    /// The standard error of a command that must succeed.
+    #[track_caller]
+    fn notes(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{line}: {notes}");
+        notes
+    }
+
     #[track_caller]
     fn json(&self, line: &str) -> serde_json::Value {
         serde_json::from_str(&self.run(line)).unwrap()
@@ -57,4 +79,9 @@ impl Sandbox {
         assert!(!status.success() && stdout.is_empty(), "{line}");
         format!("$ indet {line}\n[{}] {}", status.code().unwrap(), String::from_utf8_lossy(&stderr))
     }
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{text}");
 }
