@@ -8,10 +8,13 @@ use ip_prob::{Inputs, Labels};
 
 use crate::hashing::HashMap;
 use crate::sample::{self, Sample};
-use crate::sets::{LARGEST_PART, Sets};
+use crate::sets::{LARGEST_PART, LEAST_GROUPS, Sets};
 
 /// A table repeats by nature if independent columns would make one of its rows this often.
 const NATURAL_COVERAGE: f64 = 0.5;
+
+/// Among a few distinct rows, columns depend on each other by chance, and cover less.
+const SMALL_TABLE_COVERAGE: f64 = 0.25;
 
 /// Columns that depend on each other cover less. This is enough if the rows also repeat often, or
 /// if equal rows often differ in their labels, as copies would not.
@@ -39,7 +42,15 @@ pub(crate) fn find(inputs: &dyn Inputs, labels: &Labels, equal_rows: &Sets, samp
     } else {
         let coverage = distinct_rows as f64 * frequencies.mean_probability(sample);
         let has_other_signs = repeats_often || mixed_share(labels, &leaders, &sizes) >= MIXED_SHARE;
-        coverage >= if has_other_signs { WEAK_COVERAGE } else { NATURAL_COVERAGE }
+        let least_coverage = if has_other_signs {
+            WEAK_COVERAGE
+        } else if distinct_rows < LEAST_DISTINCT_ROWS {
+            SMALL_TABLE_COVERAGE
+        } else {
+            NATURAL_COVERAGE
+        };
+        // So few kinds of row could not be held out anyway.
+        coverage >= least_coverage || distinct_rows < LEAST_GROUPS
     };
 
     let mut values = vec![0.0; inputs.width()];

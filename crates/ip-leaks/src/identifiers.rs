@@ -19,6 +19,9 @@ const MOST_PAIRS: usize = 1000;
 /// How far to look for a row of the same class under another value.
 const MOST_SKIPPED_ROWS: usize = 100;
 
+/// A distant value lies this part of the rows further on, in the order of the values.
+const DISTANT_PART: usize = 8;
+
 /// Rows that share a value must agree in their labels this well, as Cohen's kappa.
 const LEAST_AGREEMENT: f64 = 0.9;
 
@@ -112,27 +115,42 @@ impl Identifiers {
     /// label and the other columns depend smoothly, shows no resemblance.
     fn rows_resemble(&self, column: usize, order: &[usize], pairs: &[usize]) -> bool {
         let values = &self.sample.values;
-        let triple = |&place: &usize| {
-            let anchor = order[place];
-            let next_value = order.partition_point(|&row| values[[row, column]] <= values[[anchor, column]]);
-            let mut later = order[next_value..].iter().take(MOST_SKIPPED_ROWS);
-            let unrelated = later.find(|&&row| self.classes[row] == self.classes[anchor])?;
-            Some([anchor, order[place - 1], *unrelated])
+        let classmate_from = |place: usize, anchor: usize| {
+            let mut later = order[place..].iter().take(MOST_SKIPPED_ROWS).copied();
+            later.find(|&row| self.classes[row] == self.classes[anchor])
         };
-        let triples =
-            Vec::from_iter(pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS)).filter_map(triple));
-        let rows =
-            |role: usize| values.select(Axis(0), &Vec::from_iter(triples.iter().map(|triple| triple[role])));
-        let triples = Triples {
+        let mut by_value = Vec::new();
+        let mut by_nearness = Vec::new();
+        for &place in pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS)) {
+            let anchor = order[place];
+            let next_place = order.partition_point(|&row| values[[row, column]] <= values[[anchor, column]]);
+            let Some(next) = classmate_from(next_place, anchor) else { continue };
+            by_value.push([anchor, order[place - 1], next]);
+            let distant_place = order.len().min(next_place + order.len() / DISTANT_PART);
+            by_nearness.extend(classmate_from(distant_place, anchor).map(|distant| [anchor, next, distant]));
+        }
+        let by_value = self.triples(&by_value);
+        let by_nearness = self.triples(&by_nearness);
+        // A column that never differs within a value, or that rises with it, is the same fact in
+        // other words.
+        let is_another_fact = |&other: &usize| {
+            by_value.anchors.column(other) != by_value.related.column(other)
+                && !by_nearness.tally(&[other]).reaches(0.7, 2.0)
+        };
+        let others = Vec::from_iter((0..values.ncols()).filter(is_another_fact));
+        by_value.tally(&others).reaches(0.75, 4.0)
+    }
+
+    /// Each triple is an anchor, a related row and an unrelated row of the sample.
+    fn triples(&self, triples: &[[usize; 3]]) -> Triples {
+        let rows = |role: usize| {
+            self.sample.values.select(Axis(0), &Vec::from_iter(triples.iter().map(|triple| triple[role])))
+        };
+        Triples {
             anchors: rows(0),
             related: rows(1),
             unrelated: rows(2),
             is_categorical: self.sample.is_categorical.clone(),
-        };
-        // A column that never differs within a value may be the same fact in other words.
-        let varies_within_a_value =
-            |&other: &usize| triples.anchors.column(other) != triples.related.column(other);
-        let others = Vec::from_iter((0..values.ncols()).filter(varies_within_a_value));
-        triples.tally(&others).reaches(0.75, 4.0)
+        }
     }
 }

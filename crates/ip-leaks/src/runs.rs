@@ -42,7 +42,10 @@ pub(crate) fn find(
     let mut probes = Probes::spread_over(inputs, rows, &classes);
     let mut triples = probes.triples(1);
     let sort_keys = Vec::from_iter((0..inputs.width()).filter(|&column| is_sort_key(&triples, column)));
+    let mut followers = Vec::new();
     if !sort_keys.is_empty() {
+        let follows = |&column: &usize| direction(&triples, &triples.unrelated, column).agreement() >= 0.9;
+        followers.extend((0..inputs.width()).filter(follows));
         let has_sections = |&key: &usize| count_distinct(triples.anchors.column(key)) <= MOST_SECTIONS;
         let section_keys = Vec::from_iter(sort_keys.iter().copied().filter(has_sections));
         probes.stay_within_sections(&section_keys);
@@ -54,6 +57,7 @@ pub(crate) fn find(
 
     let may_drift = |&column: &usize| {
         !triples.is_categorical[column]
+            && followers.binary_search(&column).is_err()
             && !follows_the_order(&triples, column, !sort_keys.is_empty())
             && count_distinct(triples.anchors.column(column)) >= LEAST_VALUES
     };

@@ -5,7 +5,7 @@ use ip_prob::Labels;
 use crate::hashing::HashMap;
 
 /// Groups that were only guessed must number at least this many.
-const LEAST_GROUPS: usize = 5;
+pub(crate) const LEAST_GROUPS: usize = 5;
 
 /// No guessed group may hold more than one part in this many of the rows.
 pub(crate) const LARGEST_PART: usize = 3;

@@ -49,7 +49,8 @@ fn every_kind() -> Vec<Settings> {
 fn table(classes: &[u32]) -> Dataset {
     let count = classes.iter().max().map_or(0, |&last| last as usize + 1);
     let values = Array2::from_shape_fn((classes.len(), 3), |(row, column)| {
-        let jitter = ((row * 7 + column * 3) as f64 * 1.7).sin() * 0.2;
+        // Without the square, rows would recur at regular steps, as near copies.
+        let jitter = ((row * 7 + column * 3) as f64).powi(2).sin() * 0.2;
         (f64::from(classes[row] as usize == column) + jitter) * 1e3f64.powi(column as i32) + 5.0
     });
     let labels = Labels::new(classes.to_vec(), count).unwrap();
