@@ -109,10 +109,10 @@ fn one_stands_for_true_and_true_for_one() {
 fn a_column_of_unseen_or_newly_missing_values_is_named() {
     let sandbox = case("recoded-column");
     fit(&sandbox, "train.csv");
-    fs::write(sandbox.path("gaps.csv"), "x0,x1,label,code\n1,,no,east\n2,,yes,west\n").unwrap();
+    fs::write(sandbox.path("gaps.csv"), "x0,x1,label,code\n1,,no,east\n2,,yes,west\n3,1,no,east\n").unwrap();
     for command in ["predict", "evaluate", "report -o page.html"] {
         assert_has(&notes(&sandbox, &format!("{command} m fresh.csv")), "In `code`, 200 of 200 values");
-        assert_has(&notes(&sandbox, &format!("{command} m gaps.csv")), "`x1` is missing in 2 of 2 rows");
+        assert_has(&notes(&sandbox, &format!("{command} m gaps.csv")), "`x1` is missing in 2 of 3 rows");
         assert_eq!(notes(&sandbox, &format!("{command} m train.csv")), "");
     }
 }

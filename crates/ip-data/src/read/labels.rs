@@ -92,12 +92,11 @@ fn answer_names(grid: &Grid) -> Option<[&str; 2]> {
 }
 
 /// The label column, if there is one. If not `strict`, its cells are only carried along, and
-/// anything goes. `ended` says that the grid holds the file's last row.
+/// anything goes.
 pub(super) fn classes<'a>(
     grid: &'a Grid,
     selection: &Selection,
     strict: bool,
-    ended: bool,
 ) -> Result<Option<NamedLabels>, Problem> {
     let Some(column) = selection.label else { return Ok(None) };
     let (mut classes, mut of_text, mut indices) =
@@ -124,14 +123,6 @@ pub(super) fn classes<'a>(
             ),
         );
     }
-    if let Some((last, earlier @ [_, ..])) = indices.split_last().filter(|_| strict && ended) {
-        let word = spelling(&classes.names[*last as usize]);
-        if ["total", "totals", "grand total", "sum", "average", "mean"].contains(&word.trim_end_matches(':'))
-            && !earlier.contains(last)
-        {
-            return Err("the last row looks like a total, not a sample; remove it".into());
-        }
-    }
     let places = sort_names(&mut classes.names);
     let labels = Labels::new(indices.iter().map(|&class| places[class as usize]).collect(), places.len())
         .expect("renumbered classes");
@@ -141,4 +132,12 @@ pub(super) fn classes<'a>(
         classes: classes.names,
         labels,
     }))
+}
+
+/// Whether the last row alone has a label such as `Total`.
+pub(super) fn ends_with_total(named: &NamedLabels) -> bool {
+    const WORDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+    let Some((last, earlier @ [_, ..])) = named.labels.indices().split_last() else { return false };
+    let word = spelling(&named.classes[*last as usize]);
+    WORDS.contains(&word.trim_end_matches(':')) && !earlier.contains(last)
 }

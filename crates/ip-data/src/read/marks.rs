@@ -40,14 +40,14 @@ impl Marks {
         self.columns.get(feature)?.proofs[mark as usize]
     }
 
-    /// Takes note of a number that may have this mark. In a `certain` one it is a decimal mark.
+    /// Takes note of a number that may have this mark.
     #[inline(always)]
-    pub fn observe(&mut self, cell: &[u8], feature: usize, mark: DecimalMark, line: u64, certain: bool) {
+    pub fn observe(&mut self, cell: &[u8], feature: usize, mark: DecimalMark, line: u64) {
         if self.proof(feature, mark).is_some() {
             return;
         }
         let Some(place) = cell.iter().position(|&byte| byte == mark.symbol() as u8) else { return };
-        if certain || !could_be_thousands(&cell[..place], &cell[place + 1..]) {
+        if !could_be_thousands(&cell[..place], &cell[place + 1..]) {
             self.columns[feature].proofs[mark as usize] = Some(line);
             return;
         }

@@ -190,7 +190,13 @@ fn read_parts<E: From<Error>>(
             let is_training = matches!(wanted, Wanted::All(_));
             skipped::leave_out_unlabelled(&mut grid, &selection, is_training, note).map_err(&blame)?;
         }
-        let labels = labels::classes(&grid, &selection, wanted.needs_labels(), ended).map_err(&blame)?;
+        let labels = labels::classes(&grid, &selection, wanted.needs_labels()).map_err(&blame)?;
+        if ended && labels.as_ref().is_some_and(labels::ends_with_total) {
+            if wanted.needs_labels() {
+                return Err(blame("the last row looks like a total, not a sample; remove it".into()).into());
+            }
+            note("The last row looks like a total, not a sample.".into());
+        }
         let mut table =
             kinds::table(&mut grid, &selection, wanted, format, &mut conventions, note).map_err(&blame)?;
         table.skipped_rows = skipped.places(&grid);

@@ -172,7 +172,7 @@ fn scored(
         classes,
         log_probabilities: LogProbabilities::from_scores(logs.to_owned())
             .map_err(|error| error.to_string())?,
-        labels: labels::classes(&grid, selection, labelled, false)?,
+        labels: labels::classes(&grid, selection, labelled)?,
         row_numbers: others
             .columns()
             .into_iter()

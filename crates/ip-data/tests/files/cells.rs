@@ -155,3 +155,23 @@ fn empty_records_keep_their_places_from_batch_to_batch() {
     let by_position = known(&["column 1", "column 2"], "y");
     assert_eq!(predict(",\n1,2\n", &by_position).unwrap().skipped_rows(), [0]);
 }
+
+#[test]
+fn dates_and_addresses_with_dots_are_no_numbers() {
+    for pattern in ["#.#.2026", "10.0.#.#"] {
+        let spell = |row: usize| {
+            pattern.replacen('#', &(row % 28 + 1).to_string(), 1).replace('#', &(row % 11 + 1).to_string())
+        };
+        let cells = Vec::from_iter((0..60).map(spell));
+        let text = file(&Vec::from_iter(cells.iter().map(String::as_str)), ',');
+        assert_eq!(table(fit(text, "y").unwrap()).names, ["z"], "{pattern}");
+    }
+}
+
+#[test]
+fn a_total_is_pointed_out_in_prediction() {
+    let model = known(&["x"], "y");
+    let (data, notes) = read("x,y\n1,a\n2,b\n3,Total\n", Wanted::Known(&model), &Format::default()).unwrap();
+    assert_eq!(data.rows(), 3);
+    assert!(notes.contains("looks like a total"), "{notes}");
+}

@@ -5,7 +5,11 @@ fn workbook(cells: &[(&str, &str)]) -> Vec<u8> {
     const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let cell = |&(place, value): &(&str, &str)| match value.parse::<f64>() {
         Ok(_) => format!("<c r=\"{place}\"><v>{value}</v></c>"),
-        Err(_) => format!("<c r=\"{place}\" t=\"inlineStr\"><is><t>{value}</t></is></c>"),
+        Err(_) => {
+            // As in a spreadsheet, an apostrophe makes text of a number.
+            let text = value.trim_start_matches('\'');
+            format!("<c r=\"{place}\" t=\"inlineStr\"><is><t>{text}</t></is></c>")
+        }
     };
     let sheet = |cells: String| {
         format!(
@@ -79,4 +83,13 @@ fn far_flung_cells_are_refused_before_they_are_spread_out() {
         "far larger than its file",
     );
     assert!(fit(&workbook(&PETS)[..500], "kind").is_err());
+}
+
+#[test]
+fn numbers_that_are_held_as_text_have_their_own_decimal_mark() {
+    let header = [("A1", "grams"), ("B1", "price"), ("C1", "y")];
+    let first = [("A2", "'3.750"), ("B2", "2.559,11"), ("C2", "a")];
+    let second = [("A3", "1.125"), ("B3", "720.8"), ("C3", "b")];
+    let values = table(fit(workbook(&[header, first, second].concat()), "y").unwrap()).values;
+    assert_eq!(values, ndarray::array![[3750.0, 2559.11], [1.125, 720.8]]);
 }

@@ -26,19 +26,15 @@ pub struct Column {
     /// Whether some training rows had no value. A network is then told when one is missing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_gaps: bool,
-    /// The share of the training rows that had no value.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub missing_share: f32,
+    /// The share of the training rows that had no value. Models of formats 1 to 3 lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_share: Option<f32>,
     /// Whether it held the numbers 0 and 1 alone, so that no and yes may stand for them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub zero_or_one: bool,
     /// Its decimal mark in the training file, if it separated thousands there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decimal_mark: Option<DecimalMark>,
-}
-
-fn is_zero(share: &f32) -> bool {
-    *share == 0.0
 }
 
 /// `asinh((value - centre) / width)`: straight near the centre, and logarithmic far from it.
@@ -114,7 +110,7 @@ impl Column {
             compression: None,
             categories: categories.cloned(),
             has_gaps: false,
-            missing_share: 0.0,
+            missing_share: None,
             zero_or_one: categories.is_none()
                 && values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan()),
             decimal_mark: None,

@@ -24,7 +24,7 @@ pub enum Mismatch {
         /// One such value.
         example: String,
     },
-    /// It is missing far more often than in training.
+    /// It is missing far more often than in training, or always if that is not known.
     Missing {
         /// The column's name.
         column: String,
@@ -44,6 +44,9 @@ impl fmt::Display for Mismatch {
                 quoted(column),
                 quoted(example)
             ),
+            Self::Missing { column, rows, all_rows } if rows == all_rows => {
+                write!(formatter, "{} is missing in every row.", quoted(column))
+            }
             Self::Missing { column, rows, all_rows } => write!(
                 formatter,
                 "{} is missing in {rows} of {all_rows} rows, far more often than in training.",
@@ -122,12 +125,7 @@ impl<'a> MismatchCounter<'a> {
     }
 
     fn is_newly_missing(&self, column: &Column, missing: usize) -> bool {
-        // Models of formats 1 to 3 know only whether there were gaps.
-        let trained = if column.has_gaps && column.missing_share == 0.0 {
-            0.5
-        } else {
-            f64::from(column.missing_share)
-        };
+        let Some(trained) = column.missing_share.map(f64::from) else { return missing == self.rows };
         let chance = 2.0 * (trained * (1.0 - trained) / self.rows as f64).sqrt();
         let share = missing as f64 / self.rows as f64;
         // Near 1 there is less room to rise.

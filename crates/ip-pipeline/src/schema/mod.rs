@@ -64,7 +64,7 @@ impl Schema {
         ip_prob::Error::check_count("column names", table.values.ncols(), table.names.len())?;
         let missing_counts = table.missing_counts();
         let column = |(place, name): (usize, &String)| Column {
-            missing_share: missing_counts[place] as f32 / table.values.nrows().max(1) as f32,
+            missing_share: Some(missing_counts[place] as f32 / table.values.nrows().max(1) as f32),
             decimal_mark: table.decimal_marks.get(&place).copied(),
             ..Column::of(name, table.values.column(place), table.categories.get(&place), standardise)
         };

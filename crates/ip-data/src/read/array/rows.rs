@@ -42,7 +42,7 @@ impl ArrayLabels {
         let mut grid = Grid { lines: (1..=self.rows() as u64).collect(), unit: "sample", ..Grid::default() };
         self.add_to(&mut grid, 0..self.rows());
         let selection = Selection { names: vec!["label".into()], label: Some(0), ..Selection::default() };
-        Ok(labels::classes(&grid, &selection, strict, false)?.expect("a label was selected"))
+        Ok(labels::classes(&grid, &selection, strict)?.expect("a label was selected"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Column;
 use super::useless::{self, is_named_as_identifier};
 use crate::DecimalMark;
-use crate::read::cells::amounts::Unit;
+use crate::read::cells::amounts::{Amount, Unit};
 use crate::read::cells::{is_digit_code, is_digits, yes_no};
 
 /// The most cells that a guess rests on. They are spread over the whole column.
@@ -152,22 +152,15 @@ fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
         && (is_learnable || is_long)
 }
 
-/// The text after the number that a word starts with, if it starts with one.
-fn after_number(word: &str) -> Option<&str> {
-    let number = word.trim_start_matches(|letter: char| "<>=≤≥~$€£+- ".contains(letter));
-    let rest = number.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
-    number.starts_with(|letter: char| letter.is_ascii_digit()).then_some(rest)
-}
-
 /// Whether a word is one number with a unit or a bound, as `72 kg`, `1.5M` and `<0.5` are.
 fn is_measurement(word: &str) -> bool {
-    after_number(word).is_some_and(|unit| {
-        let is_short =
-            unit.trim().chars().count() <= 4 && !unit.contains(|letter: char| letter.is_ascii_digit());
-        let is_code_letter =
-            unit.starts_with(|letter: char| letter.is_uppercase()) && !["K", "M", "B"].contains(&unit);
-        is_short && !is_code_letter
-    })
+    let bare = word.trim_start_matches(|letter: char| "<>=≤≥~$€£+- ".contains(letter));
+    let unit = bare.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
+    let number = &bare[..bare.len() - unit.len()];
+    let is_short = unit.trim().chars().count() <= 4 && !unit.contains(|letter: char| letter.is_ascii_digit());
+    let ends_a_code = unit.starts_with(|letter: char| letter.is_uppercase() || letter == '-')
+        && !["K", "M", "B"].contains(&unit);
+    is_short && !ends_a_code && Amount::parse(number).is_some()
 }
 
 /// Whether a word joins letters and digits, as `PC 17599` and `85123A` do, and `about 12` does not.

@@ -119,6 +119,7 @@ pub(super) fn categories(cells: ArrayView1<f64>, names: &[String]) -> Option<Rea
     let mut counts = vec![0; names.len()];
     observed(cells).for_each(|cell| counts[cell as usize] += 1);
     let most = |is: &dyn Fn(&str) -> bool| 2 * names.iter().filter(|name| is(name)).count() > names.len();
+    let has_digit = |name: &str| name.contains(|letter: char| letter.is_ascii_digit());
     let (rows, singles) = (counts.iter().sum::<usize>(), counts.iter().filter(|&&count| count == 1).count());
     if is_constant(cells) {
         Some(Reason::Constant)
@@ -127,6 +128,9 @@ pub(super) fn categories(cells: ArrayView1<f64>, names: &[String]) -> Option<Rea
     } else if 4 * singles >= names.len() && singles >= 2 && most(&|name| name.split_whitespace().count() >= 4)
     {
         Some(Reason::FreeText)
+    } else if names.len() > MOST_CATEGORIES && 10 * names.len() < 9 * rows && !most(&has_digit) {
+        // Such as job titles.
+        Some(Reason::TooVaried)
     } else if rows >= LEAST_ROWS && 2 * names.len() > rows {
         Some(Reason::Identifier)
     } else {

@@ -30,7 +30,7 @@ pub(super) struct BlockReader {
     roles: Vec<Role>,
     features: usize,
     separator: u8,
-    /// In a sheet, rows may stop short of the last column, and every point is a decimal one.
+    /// In a sheet, rows may stop short of the last column, and a plain number was stored as one.
     is_sheet: bool,
     missing: Missing,
 }
@@ -146,10 +146,18 @@ impl BlockReader {
     fn number(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {
         match plain_number(cell) {
             Some(value) if !may_be_digit_code(cell, value) => {
-                filling.grid.marks.observe(cell, feature, DecimalMark::Point, line, self.is_sheet);
+                self.observe_point(cell, feature, line, filling);
                 value
             }
             _ => self.unusual(cell, feature, line, filling),
+        }
+    }
+
+    /// A sheet's own numbers say nothing about the decimal mark of those that it holds as text.
+    #[inline(always)]
+    fn observe_point(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) {
+        if !self.is_sheet {
+            filling.grid.marks.observe(cell, feature, DecimalMark::Point, line);
         }
     }
 
@@ -161,14 +169,14 @@ impl BlockReader {
             return f64::NAN;
         }
         if let Some(value) = plain_number(cell).filter(|_| !text.is_ok_and(is_digit_code)) {
-            filling.grid.marks.observe(cell, feature, DecimalMark::Point, line, self.is_sheet);
+            self.observe_point(cell, feature, line, filling);
             return value;
         }
         // Where commas separate the cells, one within a cell is more often part of a category.
         if self.separator != b','
             && let Some(value) = comma_number(cell)
         {
-            filling.grid.marks.observe(cell, feature, DecimalMark::Comma, line, false);
+            filling.grid.marks.observe(cell, feature, DecimalMark::Comma, line);
             return value;
         }
         text_cell(filling.text(Some(feature), cell))
@@ -176,6 +184,8 @@ impl BlockReader {
 
     /// No probability has thousands, so either mark is a decimal one.
     fn probability(&self, cell: &[u8], feature: usize, filling: &mut Filling) -> f64 {
+        // A sheet puts a no-break space before a number that it holds as text.
+        let cell = cell.strip_prefix("\u{A0}".as_bytes()).unwrap_or(cell);
         let value = plain_number(cell).or_else(|| comma_number(cell));
         let log = value.and_then(|value| log_probability(&String::from_utf8_lossy(cell), value));
         log.unwrap_or_else(|| self.exact(cell, feature, filling))

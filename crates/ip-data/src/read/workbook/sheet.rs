@@ -167,7 +167,7 @@ impl Writer {
 }
 
 fn write_value(value: &DataRef, csv: &mut Vec<u8>) -> io::Result<()> {
-    let mut text = |text: &str| write!(csv, "\"{}\"", text.replace('"', "\"\"").replace(['\r', '\n'], " "));
+    let mut text = |text: &str| write_text(text, csv);
     match value {
         DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => text(value),
         DataRef::SharedString(value) => text(value),
@@ -183,6 +183,14 @@ fn write_value(value: &DataRef, csv: &mut Vec<u8>) -> io::Result<()> {
         DataRef::Float(value) => write!(csv, "{value}"),
         DataRef::Empty => Ok(()),
     }
+}
+
+fn write_text(text: &str, csv: &mut Vec<u8>) -> io::Result<()> {
+    // Text such as `1.200` must not pass for one of the sheet's own numbers, as its point may
+    // separate thousands. Behind a no-break space it is read as text, and then trimmed.
+    let looks_plain = text.contains('.') && text.trim().parse::<f64>().is_ok();
+    let padding = if looks_plain { "\u{A0}" } else { "" };
+    write!(csv, "\"{padding}{}\"", text.replace('"', "\"\"").replace(['\r', '\n'], " "))
 }
 
 fn write_date(time: &ExcelDateTime, csv: &mut Vec<u8>) -> io::Result<()> {
