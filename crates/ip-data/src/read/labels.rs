@@ -15,6 +15,10 @@ const MOST_CLASSES: usize = 10_000;
 
 /// What is left of a name without the details that people vary by accident.
 pub(crate) fn spelling(name: &str) -> String {
+    // A column of identifiers has as many names as rows, and most need nothing else.
+    if name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return name.trim_end_matches('.').to_ascii_lowercase();
+    }
     let visible: String = name
         .nfkc()
         .filter(|&letter| !letter.is_control() && !matches!(letter, '\u{200B}' | '\u{FEFF}'))

@@ -129,6 +129,11 @@ fn further_headers_are_skipped_and_rare_first_rows_are_not() {
     for first in ["9,9,Neither of the two\n", "NA,NA,Neither of the two\n"] {
         assert_eq!(fit(format!("a,b,y\n{first}{rows}"), "y").unwrap().rows(), 13, "{first}");
     }
+
+    let survey = "a,b,y\nSpeed,Price,Again\n".to_owned() + &"Good,Bad,Never\nBad,Good,Soon\n".repeat(10);
+    assert_eq!(fit(&survey, "y").unwrap().rows(), 20);
+    let model = Known { columns: vec![("a".into(), true)], ..known(&[], "y") };
+    assert_eq!(predict(&survey, &model).unwrap().rows(), 21);
 }
 
 #[test]
@@ -174,4 +179,22 @@ fn a_total_is_pointed_out_in_prediction() {
     let (data, notes) = read("x,y\n1,a\n2,b\n3,Total\n", Wanted::Known(&model), &Format::default()).unwrap();
     assert_eq!(data.rows(), 3);
     assert!(notes.contains("looks like a total"), "{notes}");
+}
+
+#[test]
+fn serial_numbers_are_left_out_for_a_few_letters_or_a_leading_zero() {
+    let serials = |prefix: fn(usize) -> &'static str| {
+        let cells =
+            Vec::from_iter((0..60).map(|row| format!("{}{}", prefix(row), 5_000_000 + row * 7919 % 1009)));
+        file(&Vec::from_iter(cells.iter().map(String::as_str)), ',')
+    };
+    assert_eq!(table(fit(serials(|_| ""), "y").unwrap()).names, ["x", "z"]);
+    assert_eq!(table(fit(serials(|_| "0"), "y").unwrap()).names, ["z"]);
+    assert_eq!(table(fit(serials(|row| if row < 2 { "C" } else { "" }), "y").unwrap()).names, ["z"]);
+}
+
+#[test]
+fn the_open_end_of_a_scale_may_be_rare() {
+    let text = file(&["0", "1", "2"], ',') + "3+,1,a\n";
+    assert_eq!(table(fit(text, "y").unwrap()).categories[&0], ["0", "1", "2", "3+"]);
 }

@@ -15,23 +15,10 @@ pub(super) struct Categories {
 /// If `merge`, spellings that differ only by accident are one category, named by the first.
 pub(super) fn read(column: &mut Column, merge: bool) -> Categories {
     let spellings = number_spellings(column);
-    let mut keys = spellings.clone();
-    if merge {
-        keys = spellings.iter().map(|name| spelling(name)).collect();
-        if yes_no::are_one_pair(keys.iter().map(String::as_str)) {
-            keys =
-                keys.iter().filter_map(|key| yes_no::answer(key)).map(|is_yes| is_yes.to_string()).collect();
-        }
-    }
-    // Sorted by key, so that letter case does not change the order.
-    let mut sorted_keys = keys.clone();
-    sort_names(&mut sorted_keys);
-    sorted_keys.dedup();
-    let places: HashMap<&String, usize> = sorted_keys.iter().zip(0..).collect();
-    let category_of = Vec::from_iter(keys.iter().map(|key| places[key]));
+    let category_of = ranks(if merge { merging_keys(&spellings) } else { spellings.clone() });
     column.cells.mapv_inplace(|cell| if cell.is_nan() { cell } else { category_of[cell as usize] as f64 });
 
-    let mut names: Vec<Option<String>> = vec![None; sorted_keys.len()];
+    let mut names: Vec<Option<String>> = vec![None; spellings.len()];
     let mut merged = None;
     for (name, category) in spellings.into_iter().zip(category_of) {
         match &names[category] {
@@ -41,6 +28,23 @@ pub(super) fn read(column: &mut Column, merge: bool) -> Categories {
         }
     }
     Categories { names: names.into_iter().flatten().collect(), merged }
+}
+
+/// Equal keys for the spellings of one category. They sort alike whatever the letter case.
+fn merging_keys(spellings: &[String]) -> Vec<String> {
+    let keys = Vec::from_iter(spellings.iter().map(|name| spelling(name)));
+    if !yes_no::are_one_pair(keys.iter().map(String::as_str)) {
+        return keys;
+    }
+    keys.iter().filter_map(|key| yes_no::answer(key)).map(|is_yes| is_yes.to_string()).collect()
+}
+
+/// The place of each key among the different ones, once those are sorted.
+fn ranks(mut keys: Vec<String>) -> Vec<usize> {
+    let places = sort_names(&mut keys);
+    let runs = keys.chunk_by(|a, b| a == b).enumerate();
+    let rank_of_place = Vec::from_iter(runs.flat_map(|(rank, run)| std::iter::repeat_n(rank, run.len())));
+    places.iter().map(|&place| rank_of_place[place as usize]).collect()
 }
 
 /// Turns each cell into the index of its spelling. They are in the order in which they first come.

@@ -17,6 +17,9 @@ const MOST_LEVELS: usize = 12;
 /// The same where the words are bands or letters, which never stand in for an unknown amount.
 const MOST_LEVELS_BESIDE_BANDS: usize = 30;
 
+/// Padded numbers of this length are accounts, telephone numbers or the like.
+const LEAST_SERIAL_DIGITS: usize = 8;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Guess {
     Numbers,
@@ -105,7 +108,10 @@ impl<'a> Tally<'a> {
         if is_varied && !self.has_whole_numbers_only() {
             return false;
         }
-        (codes >= 4 && 25 * codes >= self.numbers.len()) || (is_varied && is_named_as_identifier(name))
+        let are_many = codes >= 4 && 25 * codes >= self.numbers.len();
+        let is_serial = |word: &str| is_lettered_code(word) && word.matches(char::is_numeric).count() >= 4;
+        let are_all_serials = codes >= 2 && self.count_words(is_serial) == self.words.len();
+        are_many || (is_varied && (are_all_serials || is_named_as_identifier(name)))
     }
 
     /// Whether every word is a band such as `3+`, or a capital letter.
@@ -117,12 +123,15 @@ impl<'a> Tally<'a> {
         self.count_words(is_band_or_letter) == self.words.len()
     }
 
-    /// A few numbers and a few words, which all recur.
+    /// A few numbers and a few words, which all recur. Only the open end of a short scale need not.
     fn is_scale(&self) -> bool {
         let most_levels = if self.has_bands_only() { MOST_LEVELS_BESIDE_BANDS } else { MOST_LEVELS };
+        let is_open_end = |word: &str| word.starts_with(['<', '>', '≤', '≥']) || word.ends_with('+');
+        let has_open_ends_only =
+            self.numbers.len() <= MOST_LEVELS && self.count_words(is_open_end) == self.words.len();
         self.numbers.len() <= most_levels
             && self.number_cells >= 3 * self.numbers.len()
-            && self.word_cells > 2 * self.words.len()
+            && (self.word_cells > 2 * self.words.len() || has_open_ends_only)
             && self.count_words(is_damaged_number) == 0
     }
 }
@@ -145,7 +154,7 @@ fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
     };
     // Padded numbers that seldom repeat, as in a fixed-width export, can teach only as numbers.
     let is_learnable = 2 * counts.len() <= sample.len() && counts.len() <= useless::MOST_CATEGORIES;
-    let is_long = 2 * count_cells(&|text| text.len() > 15) > sample.len();
+    let is_long = 2 * count_cells(&|text| text.len() >= LEAST_SERIAL_DIGITS) > sample.len();
     count_cells(&is_digits) == sample.len()
         && count_cells(&is_digit_code) >= 2
         && 2 * count_cells(&|text| text.len() >= width) > sample.len()

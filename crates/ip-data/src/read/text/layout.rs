@@ -142,7 +142,9 @@ pub(super) fn heading(
     let mut start = first.end;
     let below_cells = Vec::from_iter(below.iter().map(|row| &row.cells[..]));
     if format.header.is_none() {
-        for row in &below[..subheader::count(&names, &below_cells, &wanted.missing(format))] {
+        let subheaders =
+            subheader::count(&names, &below_cells, &wanted.missing(format), wanted.needs_labels());
+        for row in &below[..subheaders] {
             let text = row.cells.iter().find(|cell| !cell.is_empty()).expect("a filled row");
             note(format!(
                 "Skipped a second header, which starts with {}. --header yes reads it as data.",

@@ -9,21 +9,30 @@ use crate::read::cells::yes_no;
 /// Survey tools write up to two such rows.
 const MOST_ROWS: usize = 2;
 
-/// How many of the first `rows` below the header describe the columns too.
-pub(super) fn count(names: &[String], rows: &[&[String]], missing: &Missing) -> usize {
+/// How many of the first `rows` below the header describe the columns too. Where they are
+/// `labelled`, such a row would become a class, so less evidence will do.
+pub(super) fn count(names: &[String], rows: &[&[String]], missing: &Missing, labelled: bool) -> usize {
     let data = |skipped: usize| rows.get(skipped..).filter(|data| !data.is_empty());
     let are_subheaders = |&count: &usize| {
-        data(count)
-            .is_some_and(|data| rows[..count].iter().all(|row| is_subheader(row, names, data, missing)))
+        data(count).is_some_and(|data| {
+            rows[..count].iter().all(|row| is_subheader(row, names, data, missing, labelled))
+        })
     };
     (1..=MOST_ROWS).rev().find(are_subheaders).unwrap_or(0)
 }
 
 /// No cell may be like the data below it, and most must be plainly unlike it. A row of rare
 /// values is then never taken for a header.
-fn is_subheader(row: &[String], names: &[String], data: &[&[String]], missing: &Missing) -> bool {
+fn is_subheader(
+    row: &[String],
+    names: &[String],
+    data: &[&[String]],
+    missing: &Missing,
+    labelled: bool,
+) -> bool {
     let mut filled = 0;
     let mut unlike = 0;
+    let mut over_few_categories = 0;
     for (place, cell) in row.iter().enumerate().filter(|(_, cell)| !missing.matches(cell)) {
         let column = data.iter().filter_map(|row| row.get(place)).map(String::as_str);
         let below = Vec::from_iter(column.filter(|cell| !missing.matches(cell)));
@@ -32,8 +41,10 @@ fn is_subheader(row: &[String], names: &[String], data: &[&[String]], missing: &
         }
         filled += 1;
         unlike += usize::from(names.get(place) == Some(cell) || describes(cell, &below));
+        over_few_categories += usize::from(recurs(&below, 8));
     }
-    unlike >= 2 && 2 * unlike >= filled
+    let is_new_throughout = filled >= 3 && over_few_categories == filled;
+    (unlike >= 2 && 2 * unlike >= filled) || (labelled && is_new_throughout)
 }
 
 fn is_value(cell: &str) -> bool {
@@ -50,7 +61,11 @@ fn describes(text: &str, below: &[&str]) -> bool {
     if is_question(text) {
         return !below.iter().any(|cell| is_question(cell));
     }
-    let categories = HashSet::<&&str>::from_iter(below);
     let is_phrase = text.contains([' ', '{']) && below.iter().all(|cell| cell.len() < text.len());
-    is_phrase && !below.is_empty() && 3 * categories.len() <= below.len()
+    is_phrase && recurs(below, 3)
+}
+
+/// Whether a value comes this many times on average.
+fn recurs(cells: &[&str], times: usize) -> bool {
+    !cells.is_empty() && times * HashSet::<&&str>::from_iter(cells).len() <= cells.len()
 }
