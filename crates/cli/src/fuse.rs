@@ -9,7 +9,7 @@ use ip_data::{NamedLabels, PredictionColumns, PredictionWriter, Scored, match_na
 use ip_prob::{Labels, LogProbabilities};
 use ndarray::Axis;
 
-use crate::source::EncodingOption;
+use crate::source::TableOptions;
 
 /// The most labelled rows that kappa is fitted on.
 const FITTED_ROWS: usize = 20_000;
@@ -38,7 +38,7 @@ pub struct Fuse {
     output: Option<PathBuf>,
 
     #[command(flatten)]
-    encoding: EncodingOption,
+    table: TableOptions,
 }
 
 impl Fuse {
@@ -46,7 +46,7 @@ impl Fuse {
         if let Some(output) = &self.output {
             check_output(output, self.files.iter().map(PathBuf::as_path))?;
         }
-        let format = self.encoding.format();
+        let format = self.table.format();
         let read = |path: &PathBuf| {
             ip_data::read_predictions_as(path, self.label.as_deref(), false, &format, &mut note)
         };

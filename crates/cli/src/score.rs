@@ -5,7 +5,7 @@ use clap::Args;
 use indet::output::note;
 
 use crate::scores::print_scores;
-use crate::source::EncodingOption;
+use crate::source::TableOptions;
 
 #[derive(Args)]
 pub struct Score {
@@ -22,12 +22,12 @@ pub struct Score {
     json: bool,
 
     #[command(flatten)]
-    encoding: EncodingOption,
+    table: TableOptions,
 }
 
 impl Score {
     pub fn run(&self) -> Result<()> {
-        let format = self.encoding.format();
+        let format = self.table.format();
         let scored = ip_data::read_predictions_as(&self.file, Some(&self.label), true, &format, &mut note)?;
         let truth = scored.labels.expect("labels were required").among(&scored.classes)?;
         let outcomes = ip_eval::Outcomes::new(&scored.log_probabilities, &truth)

@@ -21,9 +21,8 @@ pub struct Data {
     #[arg(value_name = "DATA")]
     given: PathBuf,
 
-    /// Whether the first row names the columns [default: as its cells suggest]
-    #[arg(long, value_enum, ignore_case = true, help_heading = "Reading")]
-    header: Option<Answer>,
+    #[command(flatten)]
+    table: TableOptions,
 
     /// What to make of a cell that is no number, in a column of numbers [default: error]
     #[arg(long, value_enum, value_name = "WHAT", ignore_case = true, help_heading = "Reading")]
@@ -43,29 +42,35 @@ pub struct Data {
     #[arg(long, value_enum, value_name = "MARK", ignore_case = true, help_heading = "Reading")]
     decimal: Option<Decimal>,
 
-    #[command(flatten)]
-    encoding: EncodingOption,
-
-    /// A workbook's sheet [default: the first that holds anything]
-    #[arg(long, value_name = "NAME", help_heading = "Reading")]
-    sheet: Option<String>,
-
     /// An npy or IDX file with the labels of an array
     #[arg(long, value_name = "FILE", help_heading = "Reading")]
     labels: Option<PathBuf>,
 }
 
-#[derive(Args, Default)]
-pub struct EncodingOption {
+#[derive(Args)]
+pub struct TableOptions {
+    /// Whether the first row names the columns [default: as its cells suggest]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Reading")]
+    header: Option<Answer>,
+
     /// The encoding of text, such as windows-1252 or shift_jis [default: utf-8]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     encoding: Option<Encoding>,
+
+    /// A workbook's sheet [default: the first that holds anything]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    sheet: Option<String>,
 }
 
-impl EncodingOption {
-    /// The default format, with this encoding.
+impl TableOptions {
+    /// The default format, with these options.
     pub fn format(&self) -> Format {
-        Format { encoding: self.encoding.unwrap_or_default(), ..Format::default() }
+        Format {
+            header: self.header.map(|answer| answer == Answer::Yes),
+            sheet: self.sheet.clone(),
+            encoding: self.encoding.unwrap_or_default(),
+            ..Format::default()
+        }
     }
 }
 
@@ -114,8 +119,6 @@ impl Data {
 
     fn format(&self) -> Format {
         Format {
-            header: self.header.map(|answer| answer == Answer::Yes),
-            sheet: self.sheet.clone(),
             labels: self.labels.clone(),
             bad_cells_missing: self.bad_cells == Some(BadCells::Missing),
             missing: self.missing.clone(),
@@ -123,7 +126,7 @@ impl Data {
                 Decimal::Point => DecimalMark::Point,
                 Decimal::Comma => DecimalMark::Comma,
             }),
-            ..self.encoding.format()
+            ..self.table.format()
         }
     }
 
@@ -136,7 +139,7 @@ impl Data {
             .to_string_lossy()
             .parse()
             .map_err(|error| Usage(format!("no such file, and {error}")))?;
-        if self.header.is_some() || self.sheet.is_some() || self.labels.is_some() {
+        if self.table.header.is_some() || self.table.sheet.is_some() || self.labels.is_some() {
             return Err(
                 Usage("--header, --sheet and --labels apply to files, not to named sets".into()).into()
             );

@@ -112,7 +112,7 @@ impl Container {
         note: &mut Note,
     ) -> Result<Opened<'_>, Problem> {
         if format.labels.is_some() && !matches!(self, Self::Array(_) | Self::Arrays(_)) {
-            return Err("--labels applies to arrays; give a table's label column with --label".into());
+            return Err("--labels applies to arrays; a table holds its labels in a column".into());
         }
         if format.sheet.is_some() && !matches!(self, Self::Workbook(_)) {
             return Err("--sheet applies to xlsx workbooks only".into());
