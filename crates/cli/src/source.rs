@@ -57,7 +57,7 @@ pub struct TableOptions {
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     encoding: Option<Encoding>,
 
-    /// A workbook's sheet [default: the first that holds anything]
+    /// A workbook's sheet [default: the first that holds a table]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
 }

@@ -120,7 +120,11 @@ impl Container {
         let rows = match self {
             Self::Text(bytes) => TextRows::open(bytes.take().expect("once"), wanted, format, note)?,
             Self::Workbook(archive) => {
-                let sheet = workbook::read(archive.take().expect("once"), format.sheet.as_deref(), note)?;
+                // A sheet of one column is a page of notes, unless a model needs no more.
+                let needs_one_column = matches!(wanted, Wanted::Known(known) if known.columns.len() == 1);
+                let least_columns = if needs_one_column { 1 } else { 2 };
+                let archive = archive.take().expect("once");
+                let sheet = workbook::read(archive, format.sheet.as_deref(), least_columns, note)?;
                 TextRows::of_sheet(sheet, wanted, format, note)?
             }
             Self::Array(bytes) => {

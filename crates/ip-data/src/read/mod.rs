@@ -46,7 +46,7 @@ pub type Note<'a> = dyn FnMut(String) + 'a;
 pub struct Format {
     /// Whether the first row names the columns. Unset, its cells decide.
     pub header: Option<bool>,
-    /// A workbook's sheet. Unset, it is the first visible one that holds anything.
+    /// A workbook's sheet. Unset, it is the first visible one that holds a table.
     pub sheet: Option<String>,
     /// An npy or IDX file with the label of each row of an array.
     pub labels: Option<PathBuf>,

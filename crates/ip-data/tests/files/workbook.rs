@@ -2,6 +2,10 @@ use crate::*;
 
 /// A workbook whose second sheet has these cells, and claims to fill the whole grid.
 fn workbook(cells: &[(&str, &str)]) -> Vec<u8> {
+    two_sheets(&[], cells)
+}
+
+fn two_sheets(first: &[(&str, &str)], cells: &[(&str, &str)]) -> Vec<u8> {
     const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let cell = |&(place, value): &(&str, &str)| match value.parse::<f64>() {
         Ok(_) => format!("<c r=\"{place}\"><v>{value}</v></c>"),
@@ -39,7 +43,7 @@ fn workbook(cells: &[(&str, &str)]) -> Vec<u8> {
                 relation("b", "worksheet", "worksheets/b.xml")
             ),
         ),
-        ("xl/worksheets/a.xml", sheet(String::new())),
+        ("xl/worksheets/a.xml", sheet(first.iter().map(cell).collect())),
         ("xl/worksheets/b.xml", sheet(cells.iter().map(cell).collect())),
     ];
     zipped(&parts.each_ref().map(|(name, text)| (*name, text.as_bytes())))
@@ -92,4 +96,11 @@ fn numbers_that_are_held_as_text_have_their_own_decimal_mark() {
     let second = [("A3", "1.125"), ("B3", "720.8"), ("C3", "b")];
     let values = table(fit(workbook(&[header, first, second].concat()), "y").unwrap()).values;
     assert_eq!(values, ndarray::array![[3750.0, 2559.11], [1.125, 720.8]]);
+}
+
+#[test]
+fn a_sheet_of_notes_is_passed_over() {
+    let bytes = two_sheets(&[("A1", "kg"), ("A2", "7")], &PETS);
+    assert_eq!(fit(&bytes, "kind").unwrap().rows(), 2);
+    assert_eq!(table(predict(&bytes, &known(&["kg"], "kind")).unwrap()).values, ndarray::array![[7.0]]);
 }

@@ -17,8 +17,14 @@ use sheet::Options;
 const MOST_GROWTH: u64 = 200;
 const ALWAYS_ALLOWED: u64 = 4 << 20;
 
-/// The sheet that is `wanted`, or else the first visible one that holds anything.
-pub(super) fn read(mut archive: Archive, wanted: Option<&str>, note: &mut Note) -> Result<Sheet, Problem> {
+/// The sheet that is `wanted`, or else the first visible one with `least_columns`. If none has that
+/// many, it is the first that holds anything.
+pub(super) fn read(
+    mut archive: Archive,
+    wanted: Option<&str>,
+    least_columns: u64,
+    note: &mut Note,
+) -> Result<Sheet, Problem> {
     let is_uncalculated = asks_for_calculation(&mut archive);
     let mut file = archive.into_inner();
     let size = file.seek(SeekFrom::End(0)).map_err(|error| error.to_string())?;
@@ -30,6 +36,7 @@ pub(super) fn read(mut archive: Archive, wanted: Option<&str>, note: &mut Note) 
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned(),
     );
     let names = || some_of(listed.iter().map(|entry| quoted(&entry.name)), 8);
+    let mut chosen = None;
     for entry in &listed {
         let is_candidate = match wanted {
             Some(name) => name.to_lowercase() == entry.name.to_lowercase(),
@@ -40,16 +47,26 @@ pub(super) fn read(mut archive: Archive, wanted: Option<&str>, note: &mut Note) 
         }
         let sheet = sheet::read(&mut workbook, &entry.name, options)
             .map_err(|problem| format!("sheet {}: {problem}", quoted(&entry.name)))?;
-        if wanted.is_none() && listed.len() > 1 && !sheet.csv.is_empty() {
-            note(format!("Read the sheet {}. --sheet picks one of {}.", quoted(&entry.name), names()));
-        }
-        if wanted.is_some() || !sheet.csv.is_empty() {
+        if wanted.is_some() {
             return Ok(sheet);
         }
+        if sheet.width >= least_columns {
+            chosen = Some((entry, sheet));
+            break;
+        }
+        if chosen.is_none() && sheet.width > 0 {
+            chosen = Some((entry, sheet));
+        }
     }
-    Err(wanted.map_or("every sheet is empty".into(), |name| {
-        format!("there is no sheet {}; give --sheet one of {}", quoted(name), names())
-    }))
+    let Some((entry, sheet)) = chosen else {
+        return Err(wanted.map_or("every sheet is empty".into(), |name| {
+            format!("there is no sheet {}; give --sheet one of {}", quoted(name), names())
+        }));
+    };
+    if listed.len() > 1 {
+        note(format!("Read the sheet {}. --sheet picks one of {}.", quoted(&entry.name), names()));
+    }
+    Ok(sheet)
 }
 
 /// Whether the workbook was written by a library that leaves its formulas to whoever opens it.

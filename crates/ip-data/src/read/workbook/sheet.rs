@@ -38,6 +38,8 @@ impl fmt::Display for Position {
 pub(in crate::read) struct Sheet {
     /// Row n of the sheet is line n. Rows end at their last filled cell.
     pub csv: Vec<u8>,
+    /// The number of columns, up to the last that holds anything.
+    pub width: u64,
     /// The formulas that have no value. The CSV has `#N/A` for them.
     pub uncalculated: Vec<Position>,
 }
@@ -60,7 +62,7 @@ pub(super) fn read(
 ) -> Result<Sheet, Problem> {
     let unmerged = write_cells(workbook, name, &Merges::new(), options)?;
     // Merged ranges are listed after the cells. Only a sheet with gaps is worth another pass.
-    if unmerged.cells == unmerged.rows * unmerged.width {
+    if unmerged.cells == unmerged.rows * unmerged.sheet.width {
         return Ok(unmerged.sheet);
     }
     let ranges = workbook.merge_cells_by_sheet_name(name).map_err(|error| error.to_string())?;
@@ -119,10 +121,9 @@ struct Writer {
     sheet: Sheet,
     limit: u64,
     last: Option<Position>,
-    /// The counts of filled cells, of the rows that have any, and of columns.
+    /// The counts of filled cells, and of the rows that have any.
     cells: u64,
     rows: u64,
-    width: u64,
     /// The next cell of each merged range that has begun, with the range's last row and its text.
     repeats: BTreeMap<Position, (u32, Vec<u8>)>,
     last_repeated: Option<Position>,
@@ -151,9 +152,9 @@ impl Writer {
         let commas = if new_lines > 0 { position.column } else { position.column - last.column };
         self.cells += 1;
         self.rows += u64::from(self.last.is_none() || new_lines > 0);
-        self.width = self.width.max(u64::from(position.column) + 1);
+        self.sheet.width = self.sheet.width.max(u64::from(position.column) + 1);
         let csv = &mut self.sheet.csv;
-        if (self.rows * self.width).max(csv.len() as u64 + u64::from(new_lines)) > self.limit {
+        if (self.rows * self.sheet.width).max(csv.len() as u64 + u64::from(new_lines)) > self.limit {
             return Err("it is far larger than its file, and nearly all empty or repeated; \
                         save just the table, or save it as CSV"
                 .into());
