@@ -13,6 +13,12 @@ const SAMPLE_ROWS: usize = 20_000;
 const LEAST_VALUES: usize = 20;
 const LEAST_PERSONS: usize = 5;
 
+/// So many are enough in a panel, where another column numbers the rows of each value.
+const LEAST_PANEL_VALUES: usize = 10;
+
+/// In a panel, ties in that column are this many times rarer than chance would make them.
+const LEAST_EXPECTED_TIES: f64 = 9.0;
+
 const LEAST_PAIRS: usize = 20;
 const MOST_PAIRS: usize = 1000;
 
@@ -67,29 +73,50 @@ impl Identifiers {
     }
 
     /// Whether a column is an identifier whose values repeat. Without a telling name it must behave
-    /// as one: rows that share a value have one label, and resemble each other in other columns.
+    /// as one: rows that share a value have one label, and either are numbered by another column, as
+    /// visits are, or resemble each other.
     pub fn includes(&self, column: usize, naming: Naming) -> bool {
         let values = self.sample.values.column(column);
         let mut order = Vec::from_iter((0..values.len()).filter(|&row| !values[row].is_nan()));
         let distinct = count_distinct(values);
-        if distinct < naming.least_values() || distinct == order.len() {
+        if distinct < naming.least_values().min(LEAST_PANEL_VALUES) || distinct == order.len() {
             return false;
         }
-        if naming != Naming::Plain && values.iter().all(|value| value.is_nan() || value.fract() == 0.0) {
+        let has_enough_values = distinct >= naming.least_values();
+        let are_whole = values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
+        if has_enough_values && naming != Naming::Plain && are_whole {
             return true;
         }
 
         order.sort_by(|&first, &second| values[first].total_cmp(&values[second]));
-        let pairs = (1..order.len()).filter(|&place| values[order[place]] == values[order[place - 1]]);
+        let shares_value = |&place: &usize| values[order[place]] == values[order[place - 1]];
+        let all_pairs = Vec::from_iter((1..order.len()).filter(shares_value));
         let (copies, pairs): (Vec<usize>, Vec<usize>) =
-            pairs.partition(|&place| self.are_copies(order[place], order[place - 1]));
+            all_pairs.iter().partition(|&&place| self.are_copies(order[place], order[place - 1]));
         // Each row had a name of its own until the rows were copied.
         if self.sample.is_categorical[column] && copies.len() >= 9 * pairs.len() {
-            return self.has_measurement(distinct);
+            return has_enough_values && self.has_measurement(distinct);
         }
-        pairs.len() >= LEAST_PAIRS
-            && self.labels_agree(&order, &pairs)
-            && self.rows_resemble(column, &order, &pairs)
+        if pairs.len() < LEAST_PAIRS || !self.labels_agree(&order, &pairs) {
+            return false;
+        }
+        self.has_occasions(&order, &all_pairs)
+            || (has_enough_values && self.rows_resemble(column, &order, &pairs))
+    }
+
+    /// Whether some column, such as the week of a visit, all but never has one value in both rows of
+    /// a pair, though by chance it often would.
+    fn has_occasions(&self, order: &[usize], pairs: &[usize]) -> bool {
+        self.sample.values.columns().into_iter().any(|values| {
+            let count_equal = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
+                pairs.filter(|&(row, other)| values[row] == values[other]).count() as f64
+            };
+            let observed = count_equal(&mut pairs.iter().map(|&place| (order[place], order[place - 1])));
+            // The sample is in random order, so its neighbours are unrelated.
+            let by_chance = count_equal(&mut (1..values.len()).map(|row| (row, row - 1)));
+            let expected = by_chance * pairs.len() as f64 / (values.len() - 1) as f64;
+            expected >= LEAST_EXPECTED_TIES * (observed + 1.0)
+        })
     }
 
     fn are_copies(&self, row: usize, other: usize) -> bool {

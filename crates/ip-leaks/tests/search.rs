@@ -199,3 +199,22 @@ fn only_a_column_that_decides_the_label_is_a_telltale() {
         assert_eq!(BTreeSet::from_iter(telltales.iter().map(|telltale| telltale.column)), [1, 2].into());
     });
 }
+
+#[test]
+fn an_animal_weighed_every_week_is_told_from_a_postcode_that_decides_the_label() {
+    for_each_shape(|rng, rows, width| {
+        let weeks = 5;
+        let animals = Vec::from_iter((0..rows).map(|row| row / weeks));
+        let labels = coin_labels(rng, rows / weeks).select(&animals);
+        let mut values = noise(rng, rows, width);
+        let mut is_identifier = |week: &mut dyn FnMut(usize) -> usize| {
+            for (row, mut cells) in values.outer_iter_mut().enumerate() {
+                cells[0] = animals[row] as f64;
+                cells[1] = week(row) as f64;
+            }
+            Identifiers::among(&values, vec![false; width], &labels).includes(0, Naming::Plain)
+        };
+        assert!(is_identifier(&mut |row| row % weeks));
+        assert!(!is_identifier(&mut |_| rng.random_range(0..weeks)));
+    });
+}

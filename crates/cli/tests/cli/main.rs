@@ -28,10 +28,7 @@ impl Sandbox {
     fn of_case(name: &str) -> Self {
         let sandbox = Self::new();
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/cases").join(name);
-        for entry in fs::read_dir(folder).unwrap() {
-            let entry = entry.unwrap();
-            fs::copy(entry.path(), sandbox.0.path().join(entry.file_name())).unwrap();
-        }
+        copy_folder(&folder, sandbox.0.path());
         sandbox
     }
 
@@ -84,4 +81,16 @@ impl Sandbox {
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{text}");
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap() {
+        let name = entry.unwrap().file_name();
+        if from.join(&name).is_dir() {
+            copy_folder(&from.join(&name), &to.join(&name));
+        } else {
+            fs::copy(from.join(&name), to.join(&name)).unwrap();
+        }
+    }
 }

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 
 use crate::Sandbox;
-use crate::image_cases::notes_of;
 
 const TABLE: &str = "x,label\n1,a\n2,a\n3,a\n7,b\n8,b\n9,b\n";
 
@@ -36,10 +35,10 @@ fn a_dash_is_standard_output() {
 fn training_goes_on_without_checkpoints() {
     let sandbox = crate::photos::with_photos();
     let fit = "fit test --encoder cnn --epochs 2 -o";
-    assert!(!notes_of(&sandbox, &format!("{fit} with")).contains("checkpoint"));
+    assert!(!sandbox.notes(&format!("{fit} with")).contains("checkpoint"));
     fs::remove_dir(sandbox.path("checkpoints")).unwrap();
     fs::write(sandbox.path("checkpoints"), "a file in the folder's place").unwrap();
-    let notes = notes_of(&sandbox, &format!("{fit} without"));
+    let notes = sandbox.notes(&format!("{fit} without"));
     assert_eq!(notes.matches("A checkpoint cannot be written").count(), 1, "{notes}");
     assert!(fs::read(sandbox.path("with")).unwrap() == fs::read(sandbox.path("without")).unwrap());
 }

@@ -15,6 +15,10 @@ const MOST_CLASSES: usize = 10_000;
 
 /// What is left of a name without the details that people vary by accident.
 pub(crate) fn spelling(name: &str) -> String {
+    // A column of identifiers has as many names as rows, and most need nothing else.
+    if name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return name.trim_end_matches('.').to_ascii_lowercase();
+    }
     let visible: String = name
         .nfkc()
         .filter(|&letter| !letter.is_control() && !matches!(letter, '\u{200B}' | '\u{FEFF}'))
@@ -92,12 +96,11 @@ fn answer_names(grid: &Grid) -> Option<[&str; 2]> {
 }
 
 /// The label column, if there is one. If not `strict`, its cells are only carried along, and
-/// anything goes. `ended` says that the grid holds the file's last row.
+/// anything goes.
 pub(super) fn classes<'a>(
     grid: &'a Grid,
     selection: &Selection,
     strict: bool,
-    ended: bool,
 ) -> Result<Option<NamedLabels>, Problem> {
     let Some(column) = selection.label else { return Ok(None) };
     let (mut classes, mut of_text, mut indices) =
@@ -124,14 +127,6 @@ pub(super) fn classes<'a>(
             ),
         );
     }
-    if let Some((last, earlier @ [_, ..])) = indices.split_last().filter(|_| strict && ended) {
-        let word = spelling(&classes.names[*last as usize]);
-        if ["total", "totals", "grand total", "sum", "average", "mean"].contains(&word.trim_end_matches(':'))
-            && !earlier.contains(last)
-        {
-            return Err("the last row looks like a total, not a sample; remove it".into());
-        }
-    }
     let places = sort_names(&mut classes.names);
     let labels = Labels::new(indices.iter().map(|&class| places[class as usize]).collect(), places.len())
         .expect("renumbered classes");
@@ -141,4 +136,12 @@ pub(super) fn classes<'a>(
         classes: classes.names,
         labels,
     }))
+}
+
+/// Whether the last row alone has a label such as `Total`.
+pub(super) fn ends_with_total(named: &NamedLabels) -> bool {
+    const WORDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+    let Some((last, earlier @ [_, ..])) = named.labels.indices().split_last() else { return false };
+    let word = spelling(&named.classes[*last as usize]);
+    WORDS.contains(&word.trim_end_matches(':')) && !earlier.contains(last)
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Column;
 use super::useless::{self, is_named_as_identifier};
 use crate::DecimalMark;
-use crate::read::cells::amounts::Unit;
+use crate::read::cells::amounts::{Amount, Unit};
 use crate::read::cells::{is_digit_code, is_digits, yes_no};
 
 /// The most cells that a guess rests on. They are spread over the whole column.
@@ -16,6 +16,9 @@ const MOST_LEVELS: usize = 12;
 
 /// The same where the words are bands or letters, which never stand in for an unknown amount.
 const MOST_LEVELS_BESIDE_BANDS: usize = 30;
+
+/// Padded numbers of this length are accounts, telephone numbers or the like.
+const LEAST_SERIAL_DIGITS: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Guess {
@@ -105,7 +108,10 @@ impl<'a> Tally<'a> {
         if is_varied && !self.has_whole_numbers_only() {
             return false;
         }
-        (codes >= 4 && 25 * codes >= self.numbers.len()) || (is_varied && is_named_as_identifier(name))
+        let are_many = codes >= 4 && 25 * codes >= self.numbers.len();
+        let is_serial = |word: &str| is_lettered_code(word) && word.matches(char::is_numeric).count() >= 4;
+        let are_all_serials = codes >= 2 && self.count_words(is_serial) == self.words.len();
+        are_many || (is_varied && (are_all_serials || is_named_as_identifier(name)))
     }
 
     /// Whether every word is a band such as `3+`, or a capital letter.
@@ -117,12 +123,15 @@ impl<'a> Tally<'a> {
         self.count_words(is_band_or_letter) == self.words.len()
     }
 
-    /// A few numbers and a few words, which all recur.
+    /// A few numbers and a few words, which all recur. Only the open end of a short scale need not.
     fn is_scale(&self) -> bool {
         let most_levels = if self.has_bands_only() { MOST_LEVELS_BESIDE_BANDS } else { MOST_LEVELS };
+        let is_open_end = |word: &str| word.starts_with(['<', '>', '≤', '≥']) || word.ends_with('+');
+        let has_open_ends_only =
+            self.numbers.len() <= MOST_LEVELS && self.count_words(is_open_end) == self.words.len();
         self.numbers.len() <= most_levels
             && self.number_cells >= 3 * self.numbers.len()
-            && self.word_cells > 2 * self.words.len()
+            && (self.word_cells > 2 * self.words.len() || has_open_ends_only)
             && self.count_words(is_damaged_number) == 0
     }
 }
@@ -145,29 +154,22 @@ fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
     };
     // Padded numbers that seldom repeat, as in a fixed-width export, can teach only as numbers.
     let is_learnable = 2 * counts.len() <= sample.len() && counts.len() <= useless::MOST_CATEGORIES;
-    let is_long = 2 * count_cells(&|text| text.len() > 15) > sample.len();
+    let is_long = 2 * count_cells(&|text| text.len() >= LEAST_SERIAL_DIGITS) > sample.len();
     count_cells(&is_digits) == sample.len()
         && count_cells(&is_digit_code) >= 2
         && 2 * count_cells(&|text| text.len() >= width) > sample.len()
         && (is_learnable || is_long)
 }
 
-/// The text after the number that a word starts with, if it starts with one.
-fn after_number(word: &str) -> Option<&str> {
-    let number = word.trim_start_matches(|letter: char| "<>=≤≥~$€£+- ".contains(letter));
-    let rest = number.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
-    number.starts_with(|letter: char| letter.is_ascii_digit()).then_some(rest)
-}
-
 /// Whether a word is one number with a unit or a bound, as `72 kg`, `1.5M` and `<0.5` are.
 fn is_measurement(word: &str) -> bool {
-    after_number(word).is_some_and(|unit| {
-        let is_short =
-            unit.trim().chars().count() <= 4 && !unit.contains(|letter: char| letter.is_ascii_digit());
-        let is_code_letter =
-            unit.starts_with(|letter: char| letter.is_uppercase()) && !["K", "M", "B"].contains(&unit);
-        is_short && !is_code_letter
-    })
+    let bare = word.trim_start_matches(|letter: char| "<>=≤≥~$€£+- ".contains(letter));
+    let unit = bare.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
+    let number = &bare[..bare.len() - unit.len()];
+    let is_short = unit.trim().chars().count() <= 4 && !unit.contains(|letter: char| letter.is_ascii_digit());
+    let ends_a_code = unit.starts_with(|letter: char| letter.is_uppercase() || letter == '-')
+        && !["K", "M", "B"].contains(&unit);
+    is_short && !ends_a_code && Amount::parse(number).is_some()
 }
 
 /// Whether a word joins letters and digits, as `PC 17599` and `85123A` do, and `about 12` does not.
