@@ -6,9 +6,12 @@ use ip_pipeline::{Column, Description, Findings, JudgedOn, Relation, RelationKin
 
 const MOST_NAMES: usize = 8;
 
+/// Groups that hold fewer than one row in this many hardly change a fit.
+const NOTABLE_ONE_IN: usize = 20;
+
 pub fn describe(description: &Description) {
     describe_columns(description.schema.columns());
-    describe_relations(&description.findings);
+    describe_relations(&description.findings, description.training_rows);
     let telltales = description.findings.telltales.iter();
     let telltales =
         telltales.map(|found| format!("{} ({} right)", quoted(&found.column), percent(found.accuracy)));
@@ -35,14 +38,16 @@ fn describe_columns(columns: &[Column]) {
     }
 }
 
-fn describe_relations(findings: &Findings) {
+fn describe_relations(findings: &Findings, rows: usize) {
     let has_validation =
         findings.verdict.as_ref().is_some_and(|verdict| verdict.judged_on == JudgedOn::ValidationRows);
     for relation in &findings.relations {
         note(sentence(relation));
     }
-    let is_guessed = |relation: &Relation| !matches!(relation.kind, RelationKind::Declared { .. });
-    if findings.verdict.is_some() && !has_validation && findings.relations.iter().any(is_guessed) {
+    let is_notable_guess = |relation: &Relation| {
+        !matches!(relation.kind, RelationKind::Declared { .. }) && relation.rows * NOTABLE_ONE_IN >= rows
+    };
+    if findings.verdict.is_some() && !has_validation && findings.relations.iter().any(is_notable_guess) {
         note(
             "Each group is held out whole, so the estimate is for new groups. \
              If new rows will belong to these same groups, give --independent-rows.",

@@ -19,8 +19,10 @@ use crate::model::Model;
 const AUDIT_ONE_IN: usize = 5;
 const AUDIT_ROWS: usize = 1000;
 
-/// Up to this many groups of rows, the networks are trained again after the audit, with its rows.
+/// Up to this many groups of rows, the networks are trained again after the audit, if that took one
+/// row in this many.
 const RETRAINED_GROUPS: usize = 4000;
+const RETRAINED_ONE_IN: usize = 10;
 
 /// Up to this many rows, and this many values in them, there are several networks.
 const FOLDED_ROWS: usize = 50_000;
@@ -57,12 +59,19 @@ pub(crate) fn fit(config: &AutoConfig, set: &TrainingSet, observer: &mut Observe
     let mut outcome = fitting.cross_validate(training, None, observer)?;
     let audit = audit_fold.map(|fold| fitting.audit(&outcome, fold)).transpose()?;
 
-    let audit_rows_matter = set.splitter.has_times() || set.splitter.count_groups(&all) <= RETRAINED_GROUPS;
-    if audit.is_some() && audit_rows_matter && all.len() <= FOLDED_ROWS {
+    if audit.as_ref().is_some_and(|audit| is_worth_retraining(set, &audit.fold)) {
         outcome = fitting.cross_validate(&all, Some(outcome.parameters), observer)?;
     }
     let model = fitting.assemble(&outcome, &set.learnable_rows())?;
     Ok(Fitted { model: Model::Auto(Box::new(model)), held_out: outcome.held_out, audit })
+}
+
+/// Whether the networks would miss the audit's rows: they are the latest, or a large part of few.
+fn is_worth_retraining(set: &TrainingSet, audit: &Fold) -> bool {
+    let rows = set.all_rows();
+    let is_large_part = (rows.len() - audit.training.len()) * RETRAINED_ONE_IN >= rows.len();
+    let are_few = set.splitter.count_groups(&rows) <= RETRAINED_GROUPS;
+    rows.len() <= FOLDED_ROWS && (set.splitter.has_times() || (is_large_part && are_few))
 }
 
 impl Fitting<'_> {
