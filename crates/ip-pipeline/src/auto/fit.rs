@@ -33,6 +33,10 @@ const FOLDS: usize = 4;
 const HELD_OUT_ONE_IN: usize = 8;
 const HELD_OUT_ROWS: usize = 4000;
 
+/// The pooling is fitted on single networks. Their mean is more often right, yet less sure of itself,
+/// so its power is raised by this factor.
+const POWER_OF_A_MEAN: f64 = 1.2;
+
 struct Fitting<'a> {
     config: &'a AutoConfig,
     set: &'a TrainingSet<'a>,
@@ -162,10 +166,14 @@ impl Fitting<'_> {
         let remember = |network| {
             self.config.cipnn.remember(network, Rows { inputs: &*views.for_network, labels: &labels })
         };
+        let mut weighing = outcome.weighing.clone();
+        if outcome.networks.len() > 1 {
+            weighing.pooling.powers[1] *= POWER_OF_A_MEAN;
+        }
         Ok(Auto {
             field: coupled::Config::from(outcome.parameters).fit(&*views.for_field, &labels)?,
             networks: outcome.networks.iter().map(remember).collect::<Result<_, _>>()?,
-            weighing: outcome.weighing.clone(),
+            weighing,
         })
     }
 
