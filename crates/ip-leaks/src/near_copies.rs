@@ -4,7 +4,7 @@
 //! make a plateau: a row has some neighbours very close by, and then none for a while. A few probes
 //! look for that plateau, and only if there is one are all the rows searched.
 
-use ip_prob::{Labels, dispatch};
+use ip_prob::Labels;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::sample::generator;
 use crate::sets::Sets;
-use crate::sketch::{Sketch, squared_distance};
+use crate::sketch::{Block, Sketch, TASK_ROWS, squared_distance};
 
 /// The probes number between these, as many as make this many comparisons.
 const LEAST_PROBES: usize = 64;
@@ -31,6 +31,9 @@ const LEAST_CLUSTERS: usize = 20;
 /// The search for pairs cuts the rows into leaves of this size, in this many different ways.
 const LEAF_ROWS: usize = 256;
 const TREES: usize = 4;
+
+/// Once a way of cutting finds under one new link in this many rows, the next would find next to none.
+const ROWS_A_LAST_JOIN: usize = 20;
 
 /// A few links are enough to tie a row to its cluster.
 const LINKS_A_ROW: usize = 3;
@@ -52,20 +55,19 @@ pub(crate) fn find(
     let probe_count = (COMPARISONS / rows.len()).clamp(LEAST_PROBES, MOST_PROBES);
     let probes = Vec::from_iter(rows.choose_multiple(&mut generator(), probe_count).copied());
     let largest = usual_squared_distance(&probes, sketches)?;
-    let neighbours_of = |&probe: &usize| {
-        let classmates = &members[labels.indices()[probe] as usize];
-        let others = classmates.iter().filter(|&&row| row != probe);
-        count_neighbours(&sketches[probe], others.map(|&row| &sketches[row]), largest)
-    };
-    let neighbours: Vec<Neighbours> = probes.par_iter().map(neighbours_of).collect();
+    let mut neighbours = Vec::new();
+    for (classmates, own_probes) in members.iter().zip(labels.select(&probes).rows_by_class()) {
+        let points = Vec::from_iter(own_probes.iter().map(|&place| sketches[probes[place]]));
+        // Each probe finds itself.
+        let without_itself = |within: Neighbours| within.map(|count| count.saturating_sub(1));
+        neighbours.extend(count_neighbours(&points, sketches, classmates, largest).map(without_itself));
+    }
     let plateau = Plateau::best(&neighbours)?;
 
     // Switches read with a little noise also make clusters, and so do their shuffled columns.
-    let has_neighbour = |point: &&Sketch| {
-        count_neighbours(point, rows.iter().map(|&row| &sketches[row]), largest)[plateau.radius] > 0
-    };
     let shuffled = &shuffled[..shuffled.len().min(probes.len())];
-    let by_chance = shuffled.par_iter().filter(has_neighbour).count();
+    let of_shuffled = count_neighbours(shuffled, sketches, rows, largest);
+    let by_chance = of_shuffled.filter(|within| within[plateau.radius] > 0).count();
     if 2 * by_chance * probes.len() >= plateau.isolated * shuffled.len() {
         return None;
     }
@@ -93,25 +95,43 @@ fn usual_squared_distance(probes: &[usize], sketches: &[Sketch]) -> Option<f32> 
     distances.get(distances.len() / 2).copied().filter(|distance| distance.is_normal())
 }
 
-fn count_neighbours<'a>(
-    point: &Sketch,
-    others: impl Iterator<Item = &'a Sketch>,
+/// The neighbours of each point among `rows`. `largest` is the square of the largest radius.
+fn count_neighbours(
+    points: &[Sketch],
+    sketches: &[Sketch],
+    rows: &[usize],
     largest: f32,
-) -> Neighbours {
-    let mut counts = [0; RADII];
+) -> impl Iterator<Item = Neighbours> {
     let inverse = 1.0 / largest;
-    dispatch!(|_simd| for other in others {
-        // The exponent of a number says how often 1 must be halved to reach it.
-        let exponent = (squared_distance(point, other) * inverse).to_bits() >> 23;
-        let halvings = 127usize.saturating_sub(exponent as usize);
-        counts[halvings.min(RADII - 1)] += 1;
-    });
-    // A row that needed more than `radius` halvings lies within that radius.
-    let mut within = [0; RADII];
-    for radius in (0..RADII - 1).rev() {
-        within[radius] = within[radius + 1] + counts[radius + 1];
-    }
-    within
+    let no_counts = || vec![[0; RADII]; points.len()];
+    let count_task = |mut counts: Vec<[u32; RADII]>, rows: &[usize]| {
+        let mut block = Block::of(sketches, rows);
+        for (point, counts) in points.iter().zip(&mut counts) {
+            for distance in block.squared_distances(point, rows.len()) {
+                // The exponent of a number says how often 1 must be halved to reach it.
+                let exponent = (distance * inverse).to_bits() >> 23;
+                let halvings = 127usize.saturating_sub(exponent as usize);
+                counts[halvings.min(RADII - 1)] += 1;
+            }
+        }
+        counts
+    };
+    let add = |mut total: Vec<[u32; RADII]>, part: Vec<[u32; RADII]>| {
+        for (total, part) in total.as_flattened_mut().iter_mut().zip(part.as_flattened()) {
+            *total += part;
+        }
+        total
+    };
+    let rows = if points.is_empty() { &[] } else { rows };
+    let counts = rows.par_chunks(TASK_ROWS).fold(no_counts, count_task).reduce(no_counts, add);
+    counts.into_iter().map(|counts| {
+        // A row that needed more than `radius` halvings lies within that radius.
+        let mut within = [0; RADII];
+        for radius in (0..RADII - 1).rev() {
+            within[radius] = within[radius + 1] + counts[radius + 1];
+        }
+        within
+    })
 }
 
 /// A radius within which many probes have neighbours, and just beyond which few have more.
@@ -167,20 +187,27 @@ impl Linker<'_> {
         let trees = if rows.len() <= 2 * LEAF_ROWS { 1 } else { TREES };
         let leaf_rows = if trees == 1 { rows.len() } else { LEAF_ROWS };
         for _ in 0..trees {
+            let mut joins = 0;
             for (row, other) in self.close_pairs(rows, leaf_rows, rng.random()) {
-                self.join(row, other);
+                joins += usize::from(self.join(row, other));
+            }
+            if joins * ROWS_A_LAST_JOIN < rows.len() {
+                break;
             }
         }
     }
 
-    fn join(&mut self, row: usize, other: usize) {
+    /// Returns whether two sets became one.
+    fn join(&mut self, row: usize, other: usize) -> bool {
         let leader = self.sets.leader(row);
         let other_leader = self.sets.leader(other);
         let size = self.sizes[leader] + self.sizes[other_leader];
-        if leader != other_leader && size <= self.most_rows {
+        let is_joined = leader != other_leader && size <= self.most_rows;
+        if is_joined {
             self.sets.join(leader, other_leader);
             self.sizes[leader.min(other_leader)] = size;
         }
+        is_joined
     }
 
     /// Halves the rows along random directions, and compares every two in each leaf.
@@ -208,13 +235,13 @@ impl Linker<'_> {
     }
 
     fn close_pairs_in_leaf(&self, rows: &[usize]) -> Vec<(usize, usize)> {
-        let points = Vec::from_iter(rows.iter().map(|&row| self.sketches[row]));
+        let mut block = Block::of(self.sketches, rows);
         let mut pairs = Vec::new();
-        dispatch!(|_simd| for (place, point) in points.iter().enumerate() {
-            let close =
-                (0..place).filter(|&earlier| squared_distance(point, &points[earlier]) < self.squared_radius);
-            pairs.extend(close.take(LINKS_A_ROW).map(|earlier| (rows[place], rows[earlier])));
-        });
+        for (place, &row) in rows.iter().enumerate() {
+            let earlier = block.squared_distances(&self.sketches[row], place).iter().zip(rows);
+            let close = earlier.filter(|&(&distance, _)| distance < self.squared_radius);
+            pairs.extend(close.take(LINKS_A_ROW).map(|(_, &other)| (row, other)));
+        }
         pairs
     }
 }

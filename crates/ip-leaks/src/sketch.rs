@@ -19,7 +19,9 @@ const FARTHEST: f64 = 6.0;
 /// What a category or a missing value adds to one dimension.
 const CATEGORY_STEP: f32 = 2.0;
 
-const TASK_ROWS: usize = 1024;
+pub(crate) const TASK_ROWS: usize = 1024;
+
+const LANES: usize = 32;
 
 pub(crate) struct Sketcher {
     means: Vec<f64>,
@@ -40,6 +42,39 @@ pub(crate) fn squared_distance(first: &Sketch, second: &Sketch) -> f32 {
     let halves: [f32; 8] = std::array::from_fn(|place| squares[place] + squares[place + 8]);
     let quarters: [f32; 4] = std::array::from_fn(|place| halves[place] + halves[place + 4]);
     (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
+}
+
+/// The sketches of some rows, laid out so that vector lanes hold different rows.
+pub(crate) struct Block {
+    groups: Vec<[[f32; LANES]; DIMENSIONS]>,
+    distances: Vec<[f32; LANES]>,
+}
+
+impl Block {
+    pub fn of(sketches: &[Sketch], rows: &[usize]) -> Self {
+        let mut groups = vec![[[0.0; LANES]; DIMENSIONS]; rows.len().div_ceil(LANES)];
+        for (place, &row) in rows.iter().enumerate() {
+            for (lanes, &value) in groups[place / LANES].iter_mut().zip(&sketches[row]) {
+                lanes[place % LANES] = value;
+            }
+        }
+        Self { distances: vec![[0.0; LANES]; groups.len()], groups }
+    }
+
+    /// From a point to each of its first `count` rows.
+    pub fn squared_distances(&mut self, point: &Sketch, count: usize) -> &[f32] {
+        let groups = &self.groups[..count.div_ceil(LANES)];
+        dispatch!(|_simd| for (group, distances) in groups.iter().zip(&mut self.distances) {
+            let mut sums = [0.0; LANES];
+            for (lanes, value) in group.iter().zip(point) {
+                for lane in 0..LANES {
+                    sums[lane] += (lanes[lane] - value) * (lanes[lane] - value);
+                }
+            }
+            *distances = sums;
+        });
+        &self.distances.as_flattened()[..count]
+    }
 }
 
 fn mean_and_deviation(column: ArrayView1<f64>) -> (f64, f64) {
