@@ -1,7 +1,5 @@
 //! Images on other scales, and damaged ones.
 
-use std::fs;
-
 use crate::Sandbox;
 
 #[test]

@@ -32,7 +32,7 @@ fn a_csv_file_goes_from_fit_to_predictions() {
     assert!(
         ["decisiveness", "robustness", "probability_accuracy"]
             .iter()
-            .all(|name| report[name].as_f64().unwrap() > 0.99)
+            .all(|name| report[name].as_f64().unwrap() > 0.95)
     );
     assert_eq!(sandbox.json("info m --json")["chosen"]["full"], true);
 

@@ -127,7 +127,7 @@ impl Config {
     /// # Errors
     /// As [`Config::fit`].
     pub fn search(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Parameters, Error> {
-        self.search_with(inputs, labels, &Splitter::default())
+        self.search_with(inputs, labels, &Splitter::keeping_neighbours())
     }
 
     /// [`Config::search`] for rows that have groups or times, or end in validation rows.
@@ -150,7 +150,7 @@ impl Config {
     /// If a setting is impossible, there are no rows or not one label a row, a value is infinite,
     /// or full covariances would not fit in memory.
     pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Model, Error> {
-        self.fit_with(inputs, labels, &Splitter::default())
+        self.fit_with(inputs, labels, &Splitter::keeping_neighbours())
     }
 
     /// [`Config::fit`] for rows that have groups or times, or end in validation rows. Validation

@@ -1,6 +1,7 @@
 //! The one maker of folds.
 
 mod by_time;
+mod in_order;
 mod shuffled;
 #[cfg(test)]
 mod tests;
@@ -37,9 +38,16 @@ pub struct Splitter {
     groups: Option<Vec<u32>>,
     times: Option<Vec<f64>>,
     first_validation_row: Option<usize>,
+    keeps_neighbours: bool,
 }
 
 impl Splitter {
+    /// Cuts each class into runs of neighbouring rows instead of shuffling it. That is the cautious
+    /// choice when nothing is known of the rows' order. Groups and times take precedence.
+    pub fn keeping_neighbours() -> Self {
+        Self { keeps_neighbours: true, ..Self::default() }
+    }
+
     /// Keeps rows with the same number on one side of every fold.
     #[must_use]
     pub fn with_groups(self, groups: &[u32]) -> Self {
@@ -106,6 +114,7 @@ impl Splitter {
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {
             groups: self.groups.as_ref().map(|groups| renumbered(&pick(groups, rows))),
+            keeps_neighbours: self.keeps_neighbours,
             times: self.times.as_ref().map(|times| pick(times, rows)),
             first_validation_row: self
                 .first_validation_row
@@ -128,6 +137,9 @@ impl Splitter {
         } else {
             let mut folds = match &self.times {
                 Some(times) => by_time::folds(times, self.groups(), count, used),
+                None if self.keeps_neighbours && self.groups.is_none() => {
+                    in_order::folds(labels, count, used)
+                }
                 None => shuffled::folds(labels, self.groups(), count, used, seed),
             };
             if used < count {

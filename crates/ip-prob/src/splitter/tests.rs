@@ -75,3 +75,11 @@ fn a_sample_of_large_groups_spans_several_of_them() {
     assert_eq!(fold.held_out.len(), 1000);
     assert_eq!(fold.training.len(), 80_000);
 }
+
+#[test]
+fn neighbours_stay_together_within_each_class() {
+    let labels = Labels::new(vec![0, 1, 0, 1, 0, 1, 0, 1], 2).unwrap();
+    let folds = Splitter::keeping_neighbours().folds(&labels, 2, 2, 0);
+    assert_eq!(folds[0], Fold { training: vec![4, 5, 6, 7], held_out: vec![0, 1, 2, 3] });
+    assert_eq!(folds[1].held_out, folds[0].training);
+}
