@@ -6,6 +6,7 @@
 use ip_prob::{Inputs, Labels};
 use ndarray::Array2;
 
+use crate::hashing::HashSet;
 use crate::sample::{self, count_distinct, read_rows};
 use crate::sets::Sets;
 use crate::sketch::{Sketch, squared_distance};
@@ -26,6 +27,9 @@ const LEAST_VALUES: usize = 10;
 /// A sort key with at most this many values divides the file into sections.
 const MOST_SECTIONS: usize = 100;
 
+/// More categories than this, each in one stretch, may be persons and not sections.
+const MOST_ARRANGING_CATEGORIES: usize = 10;
+
 /// A block is this many times as long as the resemblance lasts, if that leaves enough blocks.
 const BLOCK_RANGES: usize = 4;
 const USUAL_BLOCKS: usize = 20;
@@ -41,7 +45,9 @@ pub(crate) fn find(
     let classes = labels.select(rows);
     let mut probes = Probes::spread_over(inputs, rows, &classes);
     let mut triples = probes.triples(1);
-    let sort_keys = Vec::from_iter((0..inputs.width()).filter(|&column| is_sort_key(&triples, column)));
+    let arranges_the_file =
+        |&column: &usize| is_sort_key(&triples, column) || probes.are_arranged_by(&triples, column);
+    let sort_keys = Vec::from_iter((0..inputs.width()).filter(arranges_the_file));
     let mut followers = Vec::new();
     if !sort_keys.is_empty() {
         let follows = |&column: &usize| direction(&triples, &triples.unrelated, column).agreement() >= 0.9;
@@ -150,6 +156,20 @@ impl<'a> Probes<'a> {
             unrelated: self.read_later(|class| self.distant_lag(class)),
             is_categorical: self.is_categorical.clone(),
         }
+    }
+
+    /// Whether a column has a few categories, in any order, that each fill one stretch of a class.
+    fn are_arranged_by(&self, triples: &Triples, column: usize) -> bool {
+        let values = triples.anchors.column(column);
+        if !self.is_categorical[column] || !(2..=MOST_ARRANGING_CATEGORIES).contains(&count_distinct(values))
+        {
+            return false;
+        }
+        let classes = self.places.iter().map(|&(class, _)| class);
+        let mut stretches = Vec::from_iter(classes.zip(values.iter().map(|&value| sample::bits(value))));
+        stretches.dedup();
+        let class_count = stretches.chunk_by(|first, second| first.0 == second.0).count();
+        stretches.len() > class_count && HashSet::from_iter(&stretches).len() == stretches.len()
     }
 
     /// Brings the distant rows closer, and keeps the probes that agree with theirs in these columns.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ip_leaks::{Found, Identifiers, Naming, Search, Sets, telltale_columns};
-use ip_prob::{Labels, Splitter};
+use ip_prob::{Inputs, Labels, Splitter};
 use ndarray::{Array2, Axis, concatenate};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -216,5 +216,42 @@ fn an_animal_weighed_every_week_is_told_from_a_postcode_that_decides_the_label()
         };
         assert!(is_identifier(&mut |row| row % weeks));
         assert!(!is_identifier(&mut |_| rng.random_range(0..weeks)));
+    });
+}
+
+/// Values whose first column holds three categories.
+struct WithCategories(Array2<f64>);
+
+impl Inputs for WithCategories {
+    fn row_count(&self) -> usize {
+        self.0.nrows()
+    }
+
+    fn width(&self) -> usize {
+        self.0.ncols()
+    }
+
+    fn categories(&self, column: usize) -> Option<usize> {
+        (column == 0).then_some(3)
+    }
+
+    fn read_row(&self, row: usize, out: &mut [f32]) {
+        self.0.read_row(row, out);
+    }
+}
+
+#[test]
+fn a_file_arranged_by_species_has_no_runs() {
+    for_each_shape(|rng, rows, width| {
+        let mut values = noise(rng, rows, width);
+        for (row, mut cells) in values.outer_iter_mut().enumerate() {
+            let species = [0.0, 2.0, 1.0][3 * row / rows];
+            cells += 4.0 * species;
+            cells[0] = species;
+        }
+        let labels = coin_labels(rng, rows);
+        let found =
+            Search::new(&WithCategories(values), &labels).join_related_rows(&mut Sets::of_single_rows(rows));
+        assert_eq!(found.runs, None);
     });
 }

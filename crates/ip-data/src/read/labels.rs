@@ -69,6 +69,12 @@ impl<'a> Classes<'a> {
             return Err(format!("there are over {MOST_CLASSES} classes; is this the label?"));
         }
         if strict && let Some(twin) = self.by_spelling.insert(spelling(name), name) {
+            // Unicode has several encodings of one accented letter.
+            if name.nfc().eq(twin.nfc()) {
+                let class = self.by_name[twin];
+                self.by_name.insert(name, class);
+                return Ok(class);
+            }
             let [name, twin] = [name, twin].map(quoted);
             return Err(format!(
                 "{name} and {twin} differ only in letter case, a full stop or an invisible detail; spell the class one way"
@@ -136,12 +142,4 @@ pub(super) fn classes<'a>(
         classes: classes.names,
         labels,
     }))
-}
-
-/// Whether the last row alone has a label such as `Total`.
-pub(super) fn ends_with_total(named: &NamedLabels) -> bool {
-    const WORDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
-    let Some((last, earlier @ [_, ..])) = named.labels.indices().split_last() else { return false };
-    let word = spelling(&named.classes[*last as usize]);
-    WORDS.contains(&word.trim_end_matches(':')) && !earlier.contains(last)
 }

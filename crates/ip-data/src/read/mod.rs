@@ -14,6 +14,7 @@ mod pages;
 mod scored;
 mod skipped;
 mod text;
+mod total_row;
 mod workbook;
 mod zipped;
 
@@ -191,11 +192,8 @@ fn read_parts<E: From<Error>>(
             skipped::leave_out_unlabelled(&mut grid, &selection, is_training, note).map_err(&blame)?;
         }
         let labels = labels::classes(&grid, &selection, wanted.needs_labels()).map_err(&blame)?;
-        if ended && labels.as_ref().is_some_and(labels::ends_with_total) {
-            if wanted.needs_labels() {
-                return Err(blame("the last row looks like a total, not a sample; remove it".into()).into());
-            }
-            note("The last row looks like a total, not a sample.".into());
+        if ended {
+            total_row::check(&grid, labels.as_ref(), wanted.needs_labels(), note).map_err(&blame)?;
         }
         let mut table =
             kinds::table(&mut grid, &selection, wanted, format, &mut conventions, note).map_err(&blame)?;

@@ -174,6 +174,23 @@ fn dates_and_addresses_with_dots_are_no_numbers() {
 }
 
 #[test]
+fn a_total_is_noticed_in_any_column() {
+    let roles = Roles::default();
+    let read = |text| read(text, Wanted::All(&roles), &Format::default());
+    let refusal = read("site,x,label\nn,1,1\ns,2,0\nn,4,1\nTotal,7,2\n").unwrap_err();
+    assert!(refusal.to_string().contains("looks like a total"), "{refusal}");
+    let (_, notes) = read("knee,x,label\nPartial,1,1\nTotal,2,0\nTotal,4,1\n").unwrap();
+    assert!(!notes.contains("total"), "{notes}");
+}
+
+#[test]
+fn labels_in_two_unicode_forms_are_one_class() {
+    let text = "x,label\n1,caf\u{e9}\n2,cafe\u{301}\n3,tea\n4,cafe\u{301}\n";
+    let (data, _) = read(text, Wanted::All(&Roles::default()), &Format::default()).unwrap();
+    assert_eq!(data.labels.unwrap().labels.indices(), [0, 0, 1, 0]);
+}
+
+#[test]
 fn a_total_is_pointed_out_in_prediction() {
     let model = known(&["x"], "y");
     let (data, notes) = read("x,y\n1,a\n2,b\n3,Total\n", Wanted::Known(&model), &Format::default()).unwrap();
