@@ -61,7 +61,7 @@ impl TrainingOption {
 /// A model's training images.
 pub enum Gallery<'a> {
     Stored(&'a Album),
-    Found(TrainingImages),
+    Found(Box<TrainingImages>),
 }
 
 impl Gallery<'_> {

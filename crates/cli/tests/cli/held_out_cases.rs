@@ -200,6 +200,7 @@ fn explanations_count_rows_as_the_training_file_does() {
     assert!(!rows.is_empty());
     for row in rows {
         let place = row["row"].as_u64().unwrap() as usize - 1;
-        assert!(place >= 150 && row["label"] == (scattered(place) > 0.0).to_string(), "{row}");
+        let label = (scattered(place) > 0.0).to_string();
+        assert!(place >= 150 && row["label"] == label, "{row}");
     }
 }

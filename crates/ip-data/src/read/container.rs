@@ -31,7 +31,7 @@ pub(super) enum Container {
 
 pub(super) enum Opened<'a> {
     Rows(Box<dyn Rows + 'a>),
-    Images(Dataset),
+    Images(Box<Dataset>),
 }
 
 pub(super) fn shown(path: &Path) -> &Path {

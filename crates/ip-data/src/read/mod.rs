@@ -179,7 +179,7 @@ fn read_parts<E: From<Error>>(
     }
     let (mut file, blame) = (container::open(path)?, malformed(path));
     let mut rows: Box<dyn Rows> = match file.contents(path, wanted, format, note).map_err(&blame)? {
-        Opened::Images(images) => return each(images),
+        Opened::Images(images) => return each(*images),
         Opened::Rows(rows) => rows,
     };
     let selection = Selection::new(rows.heading(), wanted, format, note).map_err(&blame)?;

@@ -114,7 +114,7 @@ impl<'a> Array<'a> {
             };
             if let Some(scale) = scale {
                 let features = values.into_features(scale, channels_last);
-                return image_data(features, labels, wanted).map(Opened::Images);
+                return Ok(Opened::Images(Box::new(image_data(features, labels, wanted)?)));
             }
             if matches!(wanted, Wanted::Known(_)) {
                 return Err(format!("pixels must share one scale, {PIXEL_RANGES}"));
