@@ -16,26 +16,43 @@ fn main() -> anyhow::Result<()> {
     let mut criterion = Criterion::default().configure_from_args();
     let mut group = criterion.benchmark_group("kernel");
     let seeds: Vec<u64> = (0..64).collect();
-    let cases =
-        [(3, 3000, 10), (3, 3000, 1000), (10, 256, 10), (100, 500, 10), (10_000, 500, 10), (2, 3000, 784)];
+    let cases = [
+        (3, 3000, 10),
+        (3, 3000, 1000),
+        (10, 256, 10),
+        (100, 500, 10),
+        (10_000, 500, 10),
+        (2, 3000, 784),
+    ];
     for (dimensions, rows, width) in cases {
-        let (means, log_vars) = (normal(1, (rows, dimensions), 6.0), normal(2, (rows, dimensions), 0.1));
+        let means = normal(1, (rows, dimensions), 6.0);
+        let log_vars = normal(2, (rows, dimensions), 0.1);
         let targets: Targets = match width {
             784 => Targets::wide(normal(3, (rows, width), 1.0).view())?,
             _ => Labels::new((0..rows).map(|row| (row % width) as u32).collect(), width)?.into(),
         };
-        let memory = Arc::new(Memory::new(Gaussians::new(means.view(), log_vars.view())?, targets)?);
+        let memory = Arc::new(Memory::new(
+            Gaussians::new(means.view(), log_vars.view())?,
+            targets,
+        )?);
         let batch = ndarray::s![..seeds.len(), ..];
-        let query = Query::sampled(Gaussians::new(means.slice(batch), log_vars.slice(batch))?, 2, &seeds);
+        let query = Query::sampled(
+            Gaussians::new(means.slice(batch), log_vars.slice(batch))?,
+            2,
+            &seeds,
+        );
         let upstream = normal(4, (seeds.len(), width), 0.1);
         group.throughput(Throughput::Elements((2 * seeds.len() * rows) as u64));
-        group.bench_function(format!("{dimensions}d-{rows}-rows-{width}-wide"), |bencher| {
-            bencher.iter(|| {
-                memory
-                    .posterior_with_tape(&query, 0.0, &[])
-                    .and_then(|(_, tape)| tape.backward(upstream.view()))
-            });
-        });
+        group.bench_function(
+            format!("{dimensions}d-{rows}-rows-{width}-wide"),
+            |bencher| {
+                bencher.iter(|| {
+                    memory
+                        .posterior_with_tape(&query, 0.0, &[])
+                        .and_then(|(_, tape)| tape.backward(upstream.view()))
+                });
+            },
+        );
     }
     group.finish();
     criterion.final_summary();

@@ -11,7 +11,8 @@ fn main() -> anyhow::Result<()> {
         let data = std::cell::LazyCell::new(|| {
             Images::load(&store, workload.task.data_set()).unwrap_or_else(|error| panic!("{error}"))
         });
-        let timer = std::cell::LazyCell::new(|| workload.task.prepare(&data).expect("the set-up succeeds"));
+        let timer =
+            std::cell::LazyCell::new(|| workload.task.prepare(&data).expect("the set-up succeeds"));
         criterion.bench_function(workload.name, |bencher| {
             bencher.iter_custom(|repeats| timer(repeats as usize).expect("the workload succeeds"));
         });

@@ -49,20 +49,76 @@ pub struct Workload {
 
 /// Every workload.
 pub const WORKLOADS: &[Workload] = &[
-    Workload { name: "train-cipnn", task: Task::TrainCipnn(3, 3000), target: 3.0 },
-    Workload { name: "train-cipnn-100d", task: Task::TrainCipnn(100, 500), target: 2.0 },
-    Workload { name: "train-cipnn-1000d", task: Task::TrainCipnn(1000, 500), target: 1.5 },
-    Workload { name: "train-cipae", task: Task::TrainCipae, target: 2.0 },
-    Workload { name: "train-softmax", task: Task::TrainSoftmax, target: 2.0 },
-    Workload { name: "predict-3k", task: Task::Predict(3, 3000), target: 2.5 },
-    Workload { name: "predict-60k", task: Task::Predict(3, 60_000), target: 3.0 },
-    Workload { name: "predict-60k-32d", task: Task::Predict(32, 60_000), target: 1.5 },
-    Workload { name: "fit-coupled", task: Task::FitCoupled, target: 4.0 },
-    Workload { name: "predict-coupled", task: Task::PredictCoupled, target: 10.0 },
-    Workload { name: "read-csv", task: Task::ReadCsv, target: 2.0 },
-    Workload { name: "resnet-features-96", task: Task::ResnetFeatures(96), target: 1.0 },
-    Workload { name: "fine-tune-32", task: Task::FineTune(32), target: 0.8 },
-    Workload { name: "fine-tune-96", task: Task::FineTune(96), target: 0.8 },
+    Workload {
+        name: "train-cipnn",
+        task: Task::TrainCipnn(3, 3000),
+        target: 3.0,
+    },
+    Workload {
+        name: "train-cipnn-100d",
+        task: Task::TrainCipnn(100, 500),
+        target: 2.0,
+    },
+    Workload {
+        name: "train-cipnn-1000d",
+        task: Task::TrainCipnn(1000, 500),
+        target: 1.5,
+    },
+    Workload {
+        name: "train-cipae",
+        task: Task::TrainCipae,
+        target: 2.0,
+    },
+    Workload {
+        name: "train-softmax",
+        task: Task::TrainSoftmax,
+        target: 2.0,
+    },
+    Workload {
+        name: "predict-3k",
+        task: Task::Predict(3, 3000),
+        target: 2.5,
+    },
+    Workload {
+        name: "predict-60k",
+        task: Task::Predict(3, 60_000),
+        target: 3.0,
+    },
+    Workload {
+        name: "predict-60k-32d",
+        task: Task::Predict(32, 60_000),
+        target: 1.5,
+    },
+    Workload {
+        name: "fit-coupled",
+        task: Task::FitCoupled,
+        target: 4.0,
+    },
+    Workload {
+        name: "predict-coupled",
+        task: Task::PredictCoupled,
+        target: 10.0,
+    },
+    Workload {
+        name: "read-csv",
+        task: Task::ReadCsv,
+        target: 2.0,
+    },
+    Workload {
+        name: "resnet-features-96",
+        task: Task::ResnetFeatures(96),
+        target: 1.0,
+    },
+    Workload {
+        name: "fine-tune-32",
+        task: Task::FineTune(32),
+        target: 0.8,
+    },
+    Workload {
+        name: "fine-tune-96",
+        task: Task::FineTune(96),
+        target: 0.8,
+    },
 ];
 
 /// A set of images in memory.
@@ -85,17 +141,25 @@ impl Images {
         let load = |split| -> Result<_> {
             let Dataset { features, labels } =
                 store.load(&format!("{name}:{split}").parse()?, &mut |_| {})?;
-            let Features::Images(_, pixels) = features else { bail!("{name} is not a set of images") };
+            let Features::Images(_, pixels) = features else {
+                bail!("{name} is not a set of images")
+            };
             Ok((pixels, labels.context("the set has no labels")?.labels))
         };
-        let ((train, labels), (test, _)) = (load("train")?, load("test")?);
-        Ok(Self { train, labels, test })
+        let (train, labels) = load("train")?;
+        let (test, _) = load("test")?;
+        Ok(Self {
+            train,
+            labels,
+            test,
+        })
     }
 
     /// The training images and their labels as CSV.
     fn csv(&self) -> Vec<u8> {
         let mut text =
-            String::from_iter((0..self.train.0.ncols()).map(|pixel| format!("x{pixel},"))) + "label\n";
+            String::from_iter((0..self.train.0.ncols()).map(|pixel| format!("x{pixel},")))
+                + "label\n";
         let cells = Vec::from_iter((0..256).map(|level| format!("{level},")));
         for (image, class) in self.train.0.outer_iter().zip(self.labels.indices()) {
             text.extend(image.iter().map(|&level| &*cells[usize::from(level)]));
@@ -107,7 +171,12 @@ impl Images {
     /// The arrays as the peers read them: file names and plain bytes.
     pub fn raw_arrays(&self) -> [(&'static str, Vec<u8>); 4] {
         let pixels = |images: &Pixels| images.0.iter().copied().collect();
-        let labels = self.labels.indices().iter().map(|&class| class as u8).collect();
+        let labels = self
+            .labels
+            .indices()
+            .iter()
+            .map(|&class| class as u8)
+            .collect();
         [
             ("train", pixels(&self.train)),
             ("labels", labels),
@@ -123,7 +192,10 @@ pub type Timer<'a> = Box<dyn Fn(usize) -> Result<Duration> + 'a>;
 impl Task {
     /// The named set that it works on.
     pub fn data_set(self) -> &'static str {
-        if matches!(self, Self::FitCoupled | Self::PredictCoupled | Self::ReadCsv) {
+        if matches!(
+            self,
+            Self::FitCoupled | Self::PredictCoupled | Self::ReadCsv
+        ) {
             "fashion-mnist"
         } else {
             "mnist"
@@ -142,7 +214,14 @@ impl Task {
 
     /// How many units make one measurement, as in the peers.
     pub fn repeats(self) -> usize {
-        if matches!(self, Self::TrainCipnn(..) | Self::TrainCipae | Self::TrainSoftmax) { 150 } else { 1 }
+        if matches!(
+            self,
+            Self::TrainCipnn(..) | Self::TrainCipae | Self::TrainSoftmax
+        ) {
+            150
+        } else {
+            1
+        }
     }
 
     /// Does the untimed set-up.
@@ -150,11 +229,22 @@ impl Task {
     /// # Errors
     /// If a model cannot be fitted.
     pub fn prepare(self, data: &Images) -> Result<Timer<'_>> {
-        let endless = Schedule { epochs: Some(1_000_000), ..Schedule::paper() };
-        let diagonal = coupled::Config { covariance: coupled::Covariance::Diagonal, ..Default::default() };
+        let endless = Schedule {
+            epochs: Some(1_000_000),
+            ..Schedule::paper()
+        };
+        let diagonal = coupled::Config {
+            covariance: coupled::Covariance::Diagonal,
+            ..Default::default()
+        };
         Ok(match self {
             Self::TrainCipnn(latent, memory) => {
-                let config = cipnn::Config { latent, memory, schedule: endless, ..cipnn::Config::paper() };
+                let config = cipnn::Config {
+                    latent,
+                    memory,
+                    schedule: endless,
+                    ..cipnn::Config::paper()
+                };
                 Box::new(move |steps| {
                     time_steps(memory, steps, |observer| {
                         config.fit(&data.train, data.labels.clone(), observer)
@@ -162,15 +252,26 @@ impl Task {
                 })
             }
             Self::TrainCipae => {
-                let config = cipae::Config { gamma: vec![0.9], schedule: endless, ..cipae::Config::paper() };
+                let config = cipae::Config {
+                    gamma: vec![0.9],
+                    schedule: endless,
+                    ..cipae::Config::paper()
+                };
                 Box::new(move |steps| {
-                    time_steps(config.memory, steps, |observer| config.fit(&data.train, observer))
+                    time_steps(config.memory, steps, |observer| {
+                        config.fit(&data.train, observer)
+                    })
                 })
             }
             Self::TrainSoftmax => {
-                let config = softmax::Config { schedule: endless, ..softmax::Config::paper() };
+                let config = softmax::Config {
+                    schedule: endless,
+                    ..softmax::Config::paper()
+                };
                 Box::new(move |steps| {
-                    time_steps(0, steps, |observer| config.fit(&data.train, &data.labels, observer))
+                    time_steps(0, steps, |observer| {
+                        config.fit(&data.train, &data.labels, observer)
+                    })
                 })
             }
             Self::ResnetFeatures(side) => resnet::features(side)?,
@@ -182,22 +283,35 @@ impl Task {
             Self::ReadCsv => {
                 let file = tempfile::NamedTempFile::new()?;
                 std::fs::write(&file, data.csv())?;
-                let (roles, format) = (Roles::default(), Format::default());
+                let roles = Roles::default();
+                let format = Format::default();
                 Box::new(move |repeats| {
                     time(repeats, || {
-                        Ok(ip_data::read(file.path(), Wanted::All(&roles), &format, &mut |_| {})?)
+                        Ok(ip_data::read(
+                            file.path(),
+                            Wanted::All(&roles),
+                            &format,
+                            &mut |_| {},
+                        )?)
                     })
                 })
             }
             Self::PredictCoupled => {
-                let (model, table) =
-                    (diagonal.fit(&data.train.0.mapv(f64::from), &data.labels)?, data.test.0.mapv(f64::from));
+                let model = diagonal.fit(&data.train.0.mapv(f64::from), &data.labels)?;
+                let table = data.test.0.mapv(f64::from);
                 Box::new(move |repeats| time(repeats, || Ok(model.log_probabilities(&table)?)))
             }
             Self::Predict(latent, rows) => {
-                let schedule = Schedule { epochs: Some(1), ..Schedule::paper() };
-                let config =
-                    cipnn::Config { latent, keep: Keep::Rows(rows), schedule, ..cipnn::Config::paper() };
+                let schedule = Schedule {
+                    epochs: Some(1),
+                    ..Schedule::paper()
+                };
+                let config = cipnn::Config {
+                    latent,
+                    keep: Keep::Rows(rows),
+                    schedule,
+                    ..cipnn::Config::paper()
+                };
                 let model = config.fit(&data.train, data.labels.clone(), &mut quietly)?;
                 Box::new(move |repeats| time(repeats, || Ok(model.log_probabilities(&data.test)?)))
             }
@@ -219,7 +333,9 @@ fn time_steps<T>(
     steps: usize,
     fit: impl FnOnce(&mut Observer) -> Result<T, ip_nn::Error>,
 ) -> Result<Duration> {
-    let (warm_up, mut start, mut elapsed) = (memory / 64 + 20, Instant::now(), None);
+    let warm_up = memory / 64 + 20;
+    let mut start = Instant::now();
+    let mut elapsed = None;
     let outcome = fit(&mut |progress: &Progress| {
         if progress.step == warm_up {
             start = Instant::now();

@@ -22,25 +22,41 @@ fn random(side: usize, images: usize) -> Result<(Trunk, Array2<f32>)> {
     let pixels = Array2::from_shape_fn((images, layout.input_width()), |(image, place)| {
         ((image * 131 + place * place) % 256) as f32 / 255.0
     });
-    Ok((Trunk::random(layout, &mut Schedule::default().rng(Stream::Trunk))?, pixels))
+    Ok((
+        Trunk::random(layout, &mut Schedule::default().rng(Stream::Trunk))?,
+        pixels,
+    ))
 }
 
 pub fn features<'a>(side: usize) -> Result<Timer<'a>> {
     let (trunk, images) = random(side, EMBEDDED_IMAGES)?;
-    Ok(Box::new(move |repeats| time(repeats, || Ok(trunk.features(&images)?))))
+    Ok(Box::new(move |repeats| {
+        time(repeats, || Ok(trunk.features(&images)?))
+    }))
 }
 
 /// Steps after the first, which touches the memory. The loss is the sum of ten outputs.
 pub fn fine_tuning<'a>(side: usize) -> Result<Timer<'a>> {
     let (trunk, images) = random(side, BATCH)?;
-    let top = softmax::Config { hidden: Vec::new(), ..Default::default() }
-        .new_encoder(trunk.layout().features(), 10)?;
-    let (start, rows) = (Network { trunk: Some(trunk), top, checkpoint: None }, Vec::from_iter(0..BATCH));
+    let top = softmax::Config {
+        hidden: Vec::new(),
+        ..Default::default()
+    }
+    .new_encoder(trunk.layout().features(), 10)?;
+    let start = Network {
+        trunk: Some(trunk),
+        top,
+        checkpoint: None,
+    };
+    let rows = Vec::from_iter(0..BATCH);
     Ok(Box::new(move |steps| {
         let mut network = start.clone();
         let mut learner = network.learner();
-        let mut step =
-            || learner.forward(&images, &rows).and_then(|out| learner.update(Array2::ones(out.dim()), 1e-6));
+        let mut step = || {
+            learner
+                .forward(&images, &rows)
+                .and_then(|out| learner.update(Array2::ones(out.dim()), 1e-6))
+        };
         step()?;
         let start = Instant::now();
         (0..steps).try_for_each(|_| step())?;

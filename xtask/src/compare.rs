@@ -40,12 +40,25 @@ impl Peer {
     fn start(python: &Path, name: &'static str, workload: &str, data: &Path) -> Result<Self> {
         let script = crate::workspace().join(format!("benches/peers/{name}_peer.py"));
         let mut command = Command::new(python);
-        command.arg(script).arg(workload).arg(data).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .arg(script)
+            .arg(workload)
+            .arg(data)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         // These pin an old, slow kernel in NumPy's BLAS.
-        command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
-        let mut process = command.spawn().with_context(|| format!("cannot run {}", python.display()))?;
+        command
+            .env_remove("OPENBLAS_CORETYPE")
+            .env_remove("OPENBLAS_L2_SIZE");
+        let mut process = command
+            .spawn()
+            .with_context(|| format!("cannot run {}", python.display()))?;
         let answers = BufReader::new(process.stdout.take().expect("piped"));
-        let mut peer = Self { name, process, answers };
+        let mut peer = Self {
+            name,
+            process,
+            answers,
+        };
         // The first round compiles and warms up.
         peer.round()?;
         Ok(peer)
@@ -56,7 +69,10 @@ impl Peer {
         let mut line = String::new();
         let asked = writeln!(self.process.stdin.as_ref().expect("piped"));
         if asked.is_err() || self.answers.read_line(&mut line)? == 0 {
-            bail!("the {} peer stopped. Is --python set up as in docs/performance.md?", self.name);
+            bail!(
+                "the {} peer stopped. Is --python set up as in docs/performance.md?",
+                self.name
+            );
         }
         Ok(serde_json::from_str(&line)?)
     }
@@ -75,14 +91,22 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 impl Compare {
     pub fn run(&self, store: &Store) -> Result<()> {
-        let mut table =
-            Table::new(["Workload", "indet, ms", "Fastest peer, ms", "Ratio", "Target", "Each peer, ms"]);
+        let mut table = Table::new([
+            "Workload",
+            "indet, ms",
+            "Fastest peer, ms",
+            "Ratio",
+            "Target",
+            "Each peer, ms",
+        ]);
         let chosen = |workload: &&Workload| {
             self.workloads.is_empty() || self.workloads.iter().any(|name| name == workload.name)
         };
         for workload in WORKLOADS.iter().filter(chosen) {
             note(format_args!("Timing {}", workload.name));
-            table.rows.push(self.time(workload, &Images::load(store, workload.task.data_set())?)?);
+            table
+                .rows
+                .push(self.time(workload, &Images::load(store, workload.task.data_set())?)?);
         }
         print(table.markdown())
     }
@@ -93,13 +117,20 @@ impl Compare {
             std::fs::write(folder.path().join(name), bytes)?;
         }
         let start = |&name| Peer::start(&self.python, name, workload.name, folder.path());
-        let mut peers = workload.task.peers().iter().map(start).collect::<Result<Vec<_>>>()?;
-        let (timer, repeats) = (workload.task.prepare(data)?, workload.task.repeats());
+        let mut peers = workload
+            .task
+            .peers()
+            .iter()
+            .map(start)
+            .collect::<Result<Vec<_>>>()?;
+        let timer = workload.task.prepare(data)?;
+        let repeats = workload.task.repeats();
         timer(repeats)?;
 
         // Idle threads spin for up to 200 ms in OpenMP, and would slow whoever is next.
         let settle = || std::thread::sleep(std::time::Duration::from_millis(300));
-        let (mut ours, mut theirs) = (Vec::new(), BTreeMap::<_, Vec<f64>>::new());
+        let mut ours = Vec::new();
+        let mut theirs = BTreeMap::<_, Vec<f64>>::new();
         for _ in 0..self.rounds {
             settle();
             ours.push(1e3 * timer(repeats)?.as_secs_f64() / repeats as f64);
@@ -115,13 +146,31 @@ impl Compare {
             let best = best_ways.entry(peer).or_insert(f64::INFINITY);
             *best = median(times).min(*best);
         }
-        let (ours, fastest) = (median(ours), best_ways.values().copied().fold(f64::INFINITY, f64::min));
-        let digits = |time: f64| format!("{time:.*}", (2.0 - time.log10().floor()).max(0.0) as usize);
-        let verdict = if fastest / ours >= workload.target { "met" } else { "missed" };
-        let each = Vec::from_iter(best_ways.iter().map(|(peer, &time)| format!("{peer} {}", digits(time))));
-        let (ratio, target) = (format!("{:.2}x", fastest / ours), format!("{}x, {verdict}", workload.target));
-        Ok([format!("`{}`", workload.name), digits(ours), digits(fastest), ratio, target, each.join(", ")]
-            .map(Cell::from)
-            .into())
+        let ours = median(ours);
+        let fastest = best_ways.values().copied().fold(f64::INFINITY, f64::min);
+        let digits =
+            |time: f64| format!("{time:.*}", (2.0 - time.log10().floor()).max(0.0) as usize);
+        let verdict = if fastest / ours >= workload.target {
+            "met"
+        } else {
+            "missed"
+        };
+        let each = Vec::from_iter(
+            best_ways
+                .iter()
+                .map(|(peer, &time)| format!("{peer} {}", digits(time))),
+        );
+        let ratio = format!("{:.2}x", fastest / ours);
+        let target = format!("{}x, {verdict}", workload.target);
+        Ok([
+            format!("`{}`", workload.name),
+            digits(ours),
+            digits(fastest),
+            ratio,
+            target,
+            each.join(", "),
+        ]
+        .map(Cell::from)
+        .into())
     }
 }

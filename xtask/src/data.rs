@@ -18,7 +18,10 @@ pub struct Data {
 }
 
 fn names() -> impl Iterator<Item = &'static str> {
-    SOURCES.map(|source| source.name).into_iter().chain(ARCHIVES.map(|archive| archive.name))
+    SOURCES
+        .map(|source| source.name)
+        .into_iter()
+        .chain(ARCHIVES.map(|archive| archive.name))
 }
 
 impl Data {
@@ -31,21 +34,36 @@ impl Data {
                 |from| store.import_archive(archive, from),
             );
         }
-        let source = SOURCES.into_iter().find(|source| source.name == name).expect("one of the names");
-        self.from.as_ref().map(|from| store.import(source, from)).transpose()?;
+        let source = SOURCES
+            .into_iter()
+            .find(|source| source.name == name)
+            .expect("one of the names");
+        self.from
+            .as_ref()
+            .map(|from| store.import(source, from))
+            .transpose()?;
         Ok(store.fetch(source, progress)?[0].with_file_name(""))
     }
 
     pub fn run(&self, store: &Store) -> Result<()> {
-        let store = Store { offline: store.offline || self.from.is_some(), ..store.clone() };
+        let store = Store {
+            offline: store.offline || self.from.is_some(),
+            ..store.clone()
+        };
         let wanted = |name: &&str| match self.names[..] {
             [] => {
                 self.from.is_some()
-                    || SOURCES.iter().any(|source| source.name == *name && **source != RESNET50)
+                    || SOURCES
+                        .iter()
+                        .any(|source| source.name == *name && **source != RESNET50)
             }
-            _ => self.names.iter().any(|given| given.eq_ignore_ascii_case(name)),
+            _ => self
+                .names
+                .iter()
+                .any(|given| given.eq_ignore_ascii_case(name)),
         };
-        let (mut ready, mut failures) = (0, Vec::new());
+        let mut ready = 0;
+        let mut failures = Vec::new();
         for name in names().filter(wanted) {
             match self.get(&store, name) {
                 Ok(folder) => {
@@ -59,9 +77,14 @@ impl Data {
         if self.from.is_some() && self.names.is_empty() && ready > 0 {
             failures.retain(|(_, error)| !matches!(error, Error::Malformed { .. }));
         }
-        failures.iter().for_each(|(name, error)| note(format_args!("{name}: {error}")));
+        failures
+            .iter()
+            .for_each(|(name, error)| note(format_args!("{name}: {error}")));
         if !failures.is_empty() {
-            bail!("could not get {}", Vec::from_iter(failures.iter().map(|(name, _)| *name)).join(", "));
+            bail!(
+                "could not get {}",
+                Vec::from_iter(failures.iter().map(|(name, _)| *name)).join(", ")
+            );
         }
         Ok(())
     }

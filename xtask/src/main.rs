@@ -36,12 +36,16 @@ enum Task {
 
 /// The top of the checkout.
 fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask is inside the workspace")
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
     indet::interrupt::clean_up_on_signals()?;
-    rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.threads.map_or(0, usize::from))
+        .build_global()?;
     let mut store = ip_data::Store::from_env()?;
     store.offline |= arguments.offline;
     match arguments.task {
@@ -52,5 +56,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    run(Arguments::parse()).map_or_else(|error| indet::failure::report(&error), |()| ExitCode::SUCCESS)
+    run(Arguments::parse()).map_or_else(
+        |error| indet::failure::report(&error),
+        |()| ExitCode::SUCCESS,
+    )
 }

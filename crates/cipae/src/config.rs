@@ -78,11 +78,18 @@ impl Config {
         InvalidSetting::check_range("prediction_draws", self.prediction_draws, 0, MAX_DRAWS)?;
         losses::check_regulariser(self.latent, self.beta, &self.gamma)?;
         self.keep.check(images, self.latent.max(pixels))?;
-        self.window().check(&self.schedule, images, self.latent.max(pixels))
+        self.window()
+            .check(&self.schedule, images, self.latent.max(pixels))
     }
 
     pub(crate) fn window(&self) -> Window {
-        let &Self { memory: capacity, training_draws: draws, hide_self, batch_gradient, .. } = self;
+        let &Self {
+            memory: capacity,
+            training_draws: draws,
+            hide_self,
+            batch_gradient,
+            ..
+        } = self;
         Window {
             capacity,
             draws,

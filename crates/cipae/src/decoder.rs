@@ -43,7 +43,10 @@ pub fn labelled(memory: Memory, labels: &Labels) -> Result<Memory, Error> {
 /// Every pair of values, in the order of a picture's pixels: `first` runs to the right, and
 /// `second` upwards.
 pub fn plane(first: &[f32], second: &[f32]) -> Array2<f32> {
-    let points = second.iter().rev().flat_map(|&y| first.iter().map(move |&x| [x, y]));
+    let points = second
+        .iter()
+        .rev()
+        .flat_map(|&y| first.iter().map(move |&x| [x, y]));
     Vec::from_iter(points).into()
 }
 
@@ -55,7 +58,13 @@ impl Decoder {
     /// If a remembered row has no image, and as [`Decoder::from_rows`].
     pub fn new(memory: Memory, images: &dyn Inputs) -> Result<Self, Error> {
         let rows = training_rows(&memory, images.row_count())?;
-        Self::from_rows(memory, &ip_prob::Selection { inputs: images, rows: &rows })
+        Self::from_rows(
+            memory,
+            &ip_prob::Selection {
+                inputs: images,
+                rows: &rows,
+            },
+        )
     }
 
     /// The decoder of a memory, given one image for each of its rows.
@@ -63,10 +72,22 @@ impl Decoder {
     /// # Errors
     /// If the memory is empty, the counts differ, or a value is not from 0 to 1.
     pub fn from_rows(memory: Memory, images: &dyn Inputs) -> Result<Self, Error> {
-        InvalidSetting::check(memory.rows() > 0, "the number of remembered rows", "at least 1", 0)?;
+        InvalidSetting::check(
+            memory.rows() > 0,
+            "the number of remembered rows",
+            "at least 1",
+            0,
+        )?;
         let images = pixels::read(images, &Vec::from_iter(0..images.row_count()))?;
-        let (latent, memory) = (memory.dimensions(), memory.with_targets(Targets::wide(images.view())?)?);
-        Ok(Self { memory, latent, dimensions: (0..latent).collect(), draws: 0, seed: 0 })
+        let latent = memory.dimensions();
+        let memory = memory.with_targets(Targets::wide(images.view())?)?;
+        Ok(Self {
+            memory,
+            latent,
+            dimensions: (0..latent).collect(),
+            draws: 0,
+            seed: 0,
+        })
     }
 
     /// Averages reconstructions over `draws` points from each input, or takes the latent mean for
@@ -76,7 +97,11 @@ impl Decoder {
     /// Above [`MAX_DRAWS`].
     pub fn with_draws(self, draws: usize, seed: u64) -> Result<Self, InvalidSetting> {
         InvalidSetting::check_range("draws", draws, 0, MAX_DRAWS)?;
-        Ok(Self { draws, seed, ..self })
+        Ok(Self {
+            draws,
+            seed,
+            ..self
+        })
     }
 
     /// A decoder that sees only some of this one's dimensions, counted from 0 (Eq. 19).
@@ -88,7 +113,10 @@ impl Decoder {
         let memory = self.memory.subspace(dimensions)?;
         Ok(Self {
             memory,
-            dimensions: dimensions.iter().map(|&place| self.dimensions[place]).collect(),
+            dimensions: dimensions
+                .iter()
+                .map(|&place| self.dimensions[place])
+                .collect(),
             ..*self
         })
     }
@@ -131,13 +159,21 @@ impl Decoder {
     ///
     /// # Errors
     /// If the inputs do not fit the encoder or are not finite, or the encoder does not fit the memory.
-    pub fn reconstruct(&self, encoder: &dyn Encoder, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
-        let (columns, memory) =
-            (columns_of(&self.dimensions, self.latent), encoder.device().place(&self.memory)?);
+    pub fn reconstruct(
+        &self,
+        encoder: &dyn Encoder,
+        inputs: &dyn Inputs,
+    ) -> Result<Array2<f32>, Error> {
+        let columns = columns_of(&self.dimensions, self.latent);
+        let memory = encoder.device().place(&self.memory)?;
         let parts = map_encoded(encoder, inputs, |chunk| {
             ip_prob::Error::check_count("encoder outputs", 2 * self.latent, chunk.encoded.ncols())?;
-            let (encoded, seeds) = (chunk.encoded.select(Axis(1), &columns), chunk.noise_seeds(self.seed));
-            ask(&memory, &Query::sampled(Gaussians::from_halves(encoded.view())?, self.draws, &seeds))
+            let encoded = chunk.encoded.select(Axis(1), &columns);
+            let seeds = chunk.noise_seeds(self.seed);
+            ask(
+                &memory,
+                &Query::sampled(Gaussians::from_halves(encoded.view())?, self.draws, &seeds),
+            )
         })?;
         if parts.is_empty() {
             Ok(Array2::zeros((0, self.memory.targets().width())))
@@ -149,5 +185,8 @@ impl Decoder {
 
 fn ask(memory: &PlacedMemory, query: &Query) -> Result<Array2<f32>, Error> {
     // The shares sum to 1 only within rounding.
-    Ok(memory.posterior(query)?.values.mapv_into(|value| value.min(1.0)))
+    Ok(memory
+        .posterior(query)?
+        .values
+        .mapv_into(|value| value.min(1.0)))
 }

@@ -18,7 +18,11 @@ pub struct Examples<'a> {
 
 impl<'a, T: Inputs> From<&'a T> for Examples<'a> {
     fn from(images: &'a T) -> Self {
-        Self { inputs: images, images, labels: None }
+        Self {
+            inputs: images,
+            images,
+            labels: None,
+        }
     }
 }
 
@@ -53,7 +57,11 @@ impl Config {
         observer: &mut Observer,
     ) -> Result<Model, Error> {
         let examples = examples.into();
-        self.fit_encoder(self.new_encoder(examples.inputs.width())?, examples, observer)
+        self.fit_encoder(
+            self.new_encoder(examples.inputs.width())?,
+            examples,
+            observer,
+        )
     }
 
     /// The built-in encoder for rows of so many values, untrained.
@@ -62,8 +70,13 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize) -> Result<Mlp, Error> {
         self.check()?;
-        Mlp::new(inputs, &self.hidden, 2 * self.latent, &mut self.schedule.rng(Stream::Weights))?
-            .on(self.schedule.device)
+        Mlp::new(
+            inputs,
+            &self.hidden,
+            2 * self.latent,
+            &mut self.schedule.rng(Stream::Weights),
+        )?
+        .on(self.schedule.device)
     }
 
     /// Trains an auto-encoder on your own encoder. The setting `hidden` is not used.
@@ -78,10 +91,16 @@ impl Config {
     ) -> Result<Model<E>, Error> {
         examples.check()?;
         let mut head = Head::new(self, examples.images)?.with_groups_of(examples.inputs);
-        train(&mut encoder, &mut head, examples.inputs, &self.schedule, observer)?;
+        train(
+            &mut encoder,
+            &mut head,
+            examples.inputs,
+            &self.schedule,
+            observer,
+        )?;
         let memory = self.finish_memory(head.into_memory(), &encoder, examples)?;
-        let decoder =
-            Decoder::new(memory, examples.images)?.with_draws(self.prediction_draws, self.schedule.seed)?;
+        let decoder = Decoder::new(memory, examples.images)?
+            .with_draws(self.prediction_draws, self.schedule.seed)?;
         Ok(Model { encoder, decoder })
     }
 
@@ -91,11 +110,20 @@ impl Config {
         encoder: &dyn Encoder,
         examples: Examples,
     ) -> Result<Memory, Error> {
-        let Keep::Rows(budget) = self.keep else { return window.ok_or(Error::NoRows) };
-        let groups = examples
-            .labels
-            .map_or_else(|| one_class(examples.inputs.row_count()), |labels| labels.clone().into());
-        remember_rows(encoder, examples.inputs, &[&groups], budget, &mut self.schedule.rng(Stream::Keep))
+        let Keep::Rows(budget) = self.keep else {
+            return window.ok_or(Error::NoRows);
+        };
+        let groups = examples.labels.map_or_else(
+            || one_class(examples.inputs.row_count()),
+            |labels| labels.clone().into(),
+        );
+        remember_rows(
+            encoder,
+            examples.inputs,
+            &[&groups],
+            budget,
+            &mut self.schedule.rng(Stream::Keep),
+        )
     }
 }
 

@@ -34,7 +34,10 @@ impl<'a> Head<'a> {
     /// Also hides each row from the others of its [`Inputs::group`], if `hide_self` is set.
     #[must_use]
     pub fn with_groups_of(self, inputs: &dyn Inputs) -> Self {
-        Self { identities: Identities::of(inputs, self.config.keep), ..self }
+        Self {
+            identities: Identities::of(inputs, self.config.keep),
+            ..self
+        }
     }
 
     /// The memory as training left it, once there has been a batch.
@@ -45,19 +48,31 @@ impl<'a> Head<'a> {
 
 impl ip_nn::Head for Head<'_> {
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
-        let Config { latent, beta, gamma, .. } = self.config;
+        let Config {
+            latent,
+            beta,
+            gamma,
+            ..
+        } = self.config;
         ip_prob::Error::check_count(
             "encoder outputs (means, then log-variances)",
             2 * latent,
             encoded.ncols(),
         )?;
-        let (mut loss, images) =
-            (losses::regulariser(encoded, *beta, gamma)?, pixels::read(self.images, rows)?);
+        let mut loss = losses::regulariser(encoded, *beta, gamma)?;
+        let images = pixels::read(self.images, rows)?;
         let identities = self.identities.of_batch(rows);
-        let (rebuilt, pass) =
-            self.window.step(encoded, Targets::wide(images.view())?, &identities, &mut self.rng)?;
+        let (rebuilt, pass) = self.window.step(
+            encoded,
+            Targets::wide(images.view())?,
+            &identities,
+            &mut self.rng,
+        )?;
         let main = pixels::cross_entropy(rebuilt.view(), images.view());
         pass.add_gradient(main.gradient.view(), &mut loss.gradient)?;
-        Ok(Loss { value: loss.value + main.value, ..loss })
+        Ok(Loss {
+            value: loss.value + main.value,
+            ..loss
+        })
     }
 }

@@ -12,32 +12,49 @@ const MARGIN: f32 = 1e-7;
 
 /// The given images, which must lie from 0 to 1.
 pub(crate) fn read(images: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
-    let (batch, is_pixel) = (gather(images, rows)?, |value: &f32| (0.0 <= *value) & (*value <= 1.0));
+    let batch = gather(images, rows)?;
+    let is_pixel = |value: &f32| (0.0 <= *value) & (*value <= 1.0);
     if dispatch!(|_simd| batch.fold(true, |all, value| all & is_pixel(value))) {
         return Ok(batch);
     }
-    let ((place, column), &value) =
-        batch.indexed_iter().find(|(_, value)| !is_pixel(value)).expect("one failed");
-    Err(Error::NotAPixel { row: rows[place] + 1, column: column + 1, value })
+    let ((place, column), &value) = batch
+        .indexed_iter()
+        .find(|(_, value)| !is_pixel(value))
+        .expect("one failed");
+    Err(Error::NotAPixel {
+        row: rows[place] + 1,
+        column: column + 1,
+        value,
+    })
 }
 
 /// Eq. 20 with the logarithm that the paper leaves out: the mean over pixels and images.
 pub(crate) fn cross_entropy(rebuilt: ArrayView2<f32>, images: ArrayView2<f32>) -> Loss {
-    let (share, mut value) = (1.0 / images.len() as f32, 0.0);
+    let share = 1.0 / images.len() as f32;
+    let mut value = 0.0;
     let mut gradient = Array2::zeros(images.dim());
-    let (mut lit, mut dark) = (vec![0.0; images.ncols()], vec![0.0; images.ncols()]);
-    for ((gradient, rebuilt), image) in
-        gradient.outer_iter_mut().zip(rebuilt.outer_iter()).zip(images.outer_iter())
+    let mut lit = vec![0.0; images.ncols()];
+    let mut dark = vec![0.0; images.ncols()];
+    for ((gradient, rebuilt), image) in gradient
+        .outer_iter_mut()
+        .zip(rebuilt.outer_iter())
+        .zip(images.outer_iter())
     {
         let [rebuilt, image] =
             [rebuilt.to_slice(), image.to_slice()].map(|row| row.expect("standard layout"));
         let gradient = gradient.into_slice().expect("standard layout");
-        dispatch!(|_simd| for (((slope, (lit, dark)), &found), &wanted) in
-            gradient.iter_mut().zip(lit.iter_mut().zip(&mut dark)).zip(rebuilt).zip(image)
-        {
-            (*lit, *dark) = (found.max(MARGIN), (1.0 - found).max(MARGIN));
-            *slope = share * (found - wanted) / (*lit * *dark);
-        });
+        dispatch!(
+            |_simd| for (((slope, (lit, dark)), &found), &wanted) in gradient
+                .iter_mut()
+                .zip(lit.iter_mut().zip(&mut dark))
+                .zip(rebuilt)
+                .zip(image)
+            {
+                *lit = found.max(MARGIN);
+                *dark = (1.0 - found).max(MARGIN);
+                *slope = share * (found - wanted) / (*lit * *dark);
+            }
+        );
         ln_in_place(&mut lit);
         ln_in_place(&mut dark);
         lit.iter_mut()

@@ -1,7 +1,9 @@
 //! The baseline: a variational auto-encoder with the paper's regulariser.
 
 use ip_core::{Gaussians, Memory};
-use ip_nn::{Learner, Loss, Mlp, MlpLearner, Observer, Rng, Stream, Window, encode_all, losses, train};
+use ip_nn::{
+    Learner, Loss, Mlp, MlpLearner, Observer, Rng, Stream, Window, encode_all, losses, train,
+};
 use ip_prob::Inputs;
 use ip_prob::simd::{exp_in_place, ln_in_place};
 use ndarray::{Array2, ArrayView2, Zip, s};
@@ -53,15 +55,25 @@ impl Config {
         let examples = examples.into();
         examples.check()?;
         self.check_for(examples.images.row_count(), 1)?;
-        let (rng, mirrored) =
-            (&mut self.schedule.rng(Stream::Weights), Vec::from_iter(self.hidden.iter().rev().copied()));
+        let rng = &mut self.schedule.rng(Stream::Weights);
+        let mirrored = Vec::from_iter(self.hidden.iter().rev().copied());
         let mut encoder = Mlp::new(examples.inputs.width(), &self.hidden, 2 * self.latent, rng)?;
         let mut decoder = Mlp::new(self.latent, &mirrored, examples.images.width(), rng)?;
         encoder.move_to(self.schedule.device)?;
         let mut head = VaeHead::new(self, examples.images, &mut decoder);
-        train(&mut encoder, &mut head, examples.inputs, &self.schedule, observer)?;
+        train(
+            &mut encoder,
+            &mut head,
+            examples.inputs,
+            &self.schedule,
+            observer,
+        )?;
         let memory = self.finish_memory(head.window.into_memory(), &encoder, examples)?;
-        Ok(Vae { encoder, decoder, memory })
+        Ok(Vae {
+            encoder,
+            decoder,
+            memory,
+        })
     }
 }
 
@@ -76,26 +88,49 @@ struct VaeHead<'a> {
 impl<'a> VaeHead<'a> {
     fn new(config: &'a Config, images: &'a dyn Inputs, decoder: &'a mut Mlp) -> Self {
         let rng = config.schedule.rng(Stream::Noise);
-        Self { config, images, decoder: MlpLearner::new(decoder), window: config.window(), rng }
+        Self {
+            config,
+            images,
+            decoder: MlpLearner::new(decoder),
+            window: config.window(),
+            rng,
+        }
     }
 }
 
 impl ip_nn::Head for VaeHead<'_> {
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
-        let Config { latent, beta, gamma, .. } = self.config;
+        let Config {
+            latent,
+            beta,
+            gamma,
+            ..
+        } = self.config;
         self.window.remember(encoded, one_class(rows.len()), rows)?;
-        let (mut loss, codes) =
-            (losses::regulariser(encoded, *beta, gamma)?, Gaussians::from_halves(encoded)?);
-        let jitter = codes
-            .log_vars()
-            .mapv(|log_var| (0.5 * log_var).exp() * self.rng.sample::<f32, _>(rand_distr::StandardNormal));
-        let logits = self.decoder.forward(&(&codes.means() + &jitter), &Vec::from_iter(0..rows.len()))?;
+        let mut loss = losses::regulariser(encoded, *beta, gamma)?;
+        let codes = Gaussians::from_halves(encoded)?;
+        let jitter = codes.log_vars().mapv(|log_var| {
+            (0.5 * log_var).exp() * self.rng.sample::<f32, _>(rand_distr::StandardNormal)
+        });
+        let logits = self
+            .decoder
+            .forward(&(&codes.means() + &jitter), &Vec::from_iter(0..rows.len()))?;
         let main = logit_cross_entropy(&logits, &pixels::read(self.images, rows)?);
         self.decoder.backward(main.gradient.view())?;
-        let by_point = self.decoder.input_gradient().expect("after a backward pass");
-        loss.gradient.slice_mut(s![.., ..*latent]).scaled_add(1.0, &by_point);
-        loss.gradient.slice_mut(s![.., *latent..]).scaled_add(0.5, &(by_point * jitter));
-        Ok(Loss { value: loss.value + main.value, ..loss })
+        let by_point = self
+            .decoder
+            .input_gradient()
+            .expect("after a backward pass");
+        loss.gradient
+            .slice_mut(s![.., ..*latent])
+            .scaled_add(1.0, &by_point);
+        loss.gradient
+            .slice_mut(s![.., *latent..])
+            .scaled_add(0.5, &(by_point * jitter));
+        Ok(Loss {
+            value: loss.value + main.value,
+            ..loss
+        })
     }
 
     fn update(&mut self, learning_rate: f32) {
@@ -106,18 +141,26 @@ impl ip_nn::Head for VaeHead<'_> {
 /// The mean binary cross-entropy, in a form that no logit overflows.
 fn logit_cross_entropy(logits: &Array2<f32>, images: &Array2<f32>) -> Loss {
     // The floor keeps the gradient of a settled pixel from becoming a slow denormal.
-    let (share, mut odds) = (1.0 / images.len() as f32, logits.mapv(|logit| -logit.abs().min(25.0)));
+    let share = 1.0 / images.len() as f32;
+    let mut odds = logits.mapv(|logit| -logit.abs().min(25.0));
     exp_in_place(odds.as_slice_mut().expect("standard layout"));
     let mut terms = &odds + 1.0;
-    let gradient = Zip::from(logits).and(&odds).and(images).map_collect(|&logit, &odds, &wanted| {
-        share * (if logit > 0.0 { 1.0 } else { odds } / (1.0 + odds) - wanted)
-    });
+    let gradient =
+        Zip::from(logits)
+            .and(&odds)
+            .and(images)
+            .map_collect(|&logit, &odds, &wanted| {
+                share * (if logit > 0.0 { 1.0 } else { odds } / (1.0 + odds) - wanted)
+            });
     ln_in_place(terms.as_slice_mut().expect("standard layout"));
     Zip::from(&mut terms)
         .and(logits)
         .and(images)
         .for_each(|term, &logit, &wanted| *term += logit.max(0.0) - logit * wanted);
-    Loss { value: share * terms.sum(), gradient }
+    Loss {
+        value: share * terms.sum(),
+        gradient,
+    }
 }
 
 #[cfg(test)]
@@ -129,18 +172,36 @@ mod tests {
     /// Each head starts afresh, so it draws the same noise every time.
     #[test]
     fn both_heads_match_finite_differences() {
-        let wave =
-            |scale: f32| move |(row, column): (usize, usize)| ((row * 5 + column * 3) as f32 * scale).sin();
+        let wave = |scale: f32| {
+            move |(row, column): (usize, usize)| ((row * 5 + column * 3) as f32 * scale).sin()
+        };
         // Wider than one band of the kernel.
-        let images = Array2::from_shape_fn((6, 1100), wave(0.7)).mapv(|value| value.max(0.0) * 0.9 + 0.05);
-        let (encoded, rows) = (Array2::from_shape_fn((6, 4), wave(1.3)), Vec::from_iter(0..6));
-        let config = Config { latent: 2, beta: 0.01, ..Config::default() };
-        let mut decoder =
-            Mlp::uniform(2, &[], 1100, Some(1.0), &mut config.schedule.rng(Stream::Weights)).unwrap();
+        let images =
+            Array2::from_shape_fn((6, 1100), wave(0.7)).mapv(|value| value.max(0.0) * 0.9 + 0.05);
+        let encoded = Array2::from_shape_fn((6, 4), wave(1.3));
+        let rows = Vec::from_iter(0..6);
+        let config = Config {
+            latent: 2,
+            beta: 0.01,
+            ..Config::default()
+        };
+        let mut decoder = Mlp::uniform(
+            2,
+            &[],
+            1100,
+            Some(1.0),
+            &mut config.schedule.rng(Stream::Weights),
+        )
+        .unwrap();
         for vae in [false, true] {
             let mut loss = |encoded: &Array2<f32>| match vae {
-                true => VaeHead::new(&config, &images, &mut decoder).loss(encoded.view(), &rows).unwrap(),
-                false => crate::Head::new(&config, &images).unwrap().loss(encoded.view(), &rows).unwrap(),
+                true => VaeHead::new(&config, &images, &mut decoder)
+                    .loss(encoded.view(), &rows)
+                    .unwrap(),
+                false => crate::Head::new(&config, &images)
+                    .unwrap()
+                    .loss(encoded.view(), &rows)
+                    .unwrap(),
             };
             for (place, &slope) in loss(&encoded).gradient.indexed_iter() {
                 let [up, down] = [0.02, -0.02].map(|by| {

@@ -25,18 +25,33 @@ struct TwoEncoders {
 
 impl Module for TwoEncoders {
     fn forward(&self, inputs: &Tensor) -> candle_core::Result<Tensor> {
-        let (point, signal) = (inputs.narrow(1, 0, POINT)?, inputs.narrow(1, POINT, SIGNAL)?);
-        let from_point = dense(&point, &self.point_weights, &self.point_bias, Activation::Identity)?;
-        let filtered = signal.unsqueeze(1)?.contiguous()?.conv1d(&self.filters, 1, 1, 1, 1)?.relu()?;
-        let from_signal =
-            dense(&filtered.sum(2)?, &self.signal_weights, &self.signal_bias, Activation::Identity)?;
+        let point = inputs.narrow(1, 0, POINT)?;
+        let signal = inputs.narrow(1, POINT, SIGNAL)?;
+        let from_point = dense(
+            &point,
+            &self.point_weights,
+            &self.point_bias,
+            Activation::Identity,
+        )?;
+        let filtered = signal
+            .unsqueeze(1)?
+            .contiguous()?
+            .conv1d(&self.filters, 1, 1, 1, 1)?
+            .relu()?;
+        let from_signal = dense(
+            &filtered.sum(2)?,
+            &self.signal_weights,
+            &self.signal_bias,
+            Activation::Identity,
+        )?;
         // Each gives a mean and a log-variance. The head takes all means, then all log-variances.
         Tensor::stack(&[from_point, from_signal], 2)?.flatten_from(1)
     }
 }
 
 fn sample(rows: usize, rng: &mut Rng) -> Result<(Array2<f32>, Labels), ip_prob::Error> {
-    let mut inputs = Array2::from_shape_simple_fn((rows, POINT + SIGNAL), || rng.random_range(-0.3..0.3));
+    let mut inputs =
+        Array2::from_shape_simple_fn((rows, POINT + SIGNAL), || rng.random_range(-0.3..0.3));
     let classes: Vec<u32> = (0..rows).map(|_| rng.random_range(0..4)).collect();
     for (mut row, class) in inputs.outer_iter_mut().zip(&classes) {
         row[0] += if class % 2 == 0 { -1.0 } else { 1.0 };
@@ -49,24 +64,48 @@ fn test_accuracy() -> Result<f64, Box<dyn std::error::Error>> {
     let rng = &mut Rng::seed_from_u64(0);
     // candle's own CPU generator cannot be seeded.
     let mut variable = |shape: &[usize]| {
-        let values = (0..shape.iter().product()).map(|_| rng.random_range(-0.2f32..0.2)).collect();
+        let values = (0..shape.iter().product())
+            .map(|_| rng.random_range(-0.2f32..0.2))
+            .collect();
         Var::from_vec(values, shape, &Device::Cpu)
     };
-    let variables = [&[POINT, 2][..], &[2], &[4, 1, 3], &[4, 2], &[2]].into_iter().map(&mut variable);
+    let variables = [&[POINT, 2][..], &[2], &[4, 1, 3], &[4, 2], &[2]]
+        .into_iter()
+        .map(&mut variable);
     let variables = variables.collect::<Result<Vec<_>, _>>()?;
-    let [point_weights, point_bias, filters, signal_weights, signal_bias] =
-        std::array::from_fn(|i| variables[i].clone());
-    let module = TwoEncoders { point_weights, point_bias, filters, signal_weights, signal_bias };
-    let encoder = CandleEncoder { module, variables, input_width: POINT + SIGNAL };
+    let [
+        point_weights,
+        point_bias,
+        filters,
+        signal_weights,
+        signal_bias,
+    ] = std::array::from_fn(|i| variables[i].clone());
+    let module = TwoEncoders {
+        point_weights,
+        point_bias,
+        filters,
+        signal_weights,
+        signal_bias,
+    };
+    let encoder = CandleEncoder {
+        module,
+        variables,
+        input_width: POINT + SIGNAL,
+    };
 
-    let ((inputs, labels), (test_inputs, truth)) = (sample(1000, rng)?, sample(500, rng)?);
-    let schedule = Schedule { epochs: Some(20), learning_rate: 0.03, ..Schedule::default() };
-    let model = Config { latent: 2, schedule, ..Config::default() }.fit_encoder(
-        encoder,
-        &inputs,
-        labels,
-        &mut quietly,
-    )?;
+    let (inputs, labels) = sample(1000, rng)?;
+    let (test_inputs, truth) = sample(500, rng)?;
+    let schedule = Schedule {
+        epochs: Some(20),
+        learning_rate: 0.03,
+        ..Schedule::default()
+    };
+    let model = Config {
+        latent: 2,
+        schedule,
+        ..Config::default()
+    }
+    .fit_encoder(encoder, &inputs, labels, &mut quietly)?;
     let predicted = model.log_probabilities(&test_inputs)?;
     let right = truth
         .indices()
@@ -77,7 +116,10 @@ fn test_accuracy() -> Result<f64, Box<dyn std::error::Error>> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("Test accuracy: {:.1}%. Either encoder alone could reach 50%.", 100.0 * test_accuracy()?);
+    println!(
+        "Test accuracy: {:.1}%. Either encoder alone could reach 50%.",
+        100.0 * test_accuracy()?
+    );
     Ok(())
 }
 

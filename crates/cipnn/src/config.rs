@@ -91,7 +91,10 @@ impl Config {
             gamma: vec![0.9],
             batch_gradient: true,
             anchor: 0.0,
-            schedule: Schedule { input_noise: 0.1, ..Schedule::default() },
+            schedule: Schedule {
+                input_noise: 0.1,
+                ..Schedule::default()
+            },
             ..Self::default()
         }
     }
@@ -99,7 +102,10 @@ impl Config {
     /// The default recipe, adapted to pixels.
     pub fn for_images() -> Self {
         let default = Self::default();
-        Self { schedule: default.schedule.for_pixels(), ..default }
+        Self {
+            schedule: default.schedule.for_pixels(),
+            ..default
+        }
     }
 
     /// Checks every setting that does not depend on the data.
@@ -122,7 +128,14 @@ impl Config {
     }
 
     pub(crate) fn window(&self) -> Window {
-        let &Self { memory: capacity, training_draws: draws, epsilon, hide_self, batch_gradient, .. } = self;
+        let &Self {
+            memory: capacity,
+            training_draws: draws,
+            epsilon,
+            hide_self,
+            batch_gradient,
+            ..
+        } = self;
         Window {
             capacity,
             draws,

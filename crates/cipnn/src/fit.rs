@@ -28,10 +28,18 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize) -> Result<Mlp, Error> {
         self.check()?;
-        let encoder =
-            Mlp::new(inputs, &self.hidden, 2 * self.latent, &mut self.schedule.rng(Stream::Weights))?;
-        if self.damp_latent { encoder.with_outputs_like(2 * UNDAMPED_LATENT) } else { encoder }
-            .on(self.schedule.device)
+        let encoder = Mlp::new(
+            inputs,
+            &self.hidden,
+            2 * self.latent,
+            &mut self.schedule.rng(Stream::Weights),
+        )?;
+        if self.damp_latent {
+            encoder.with_outputs_like(2 * UNDAMPED_LATENT)
+        } else {
+            encoder
+        }
+        .on(self.schedule.device)
     }
 
     /// Trains a classifier on your own encoder, which gives `latent` means and then `latent`
@@ -55,7 +63,10 @@ impl Config {
             Keep::Rows(budget) => self.rebuild(&encoder, inputs, &supervision, budget)?,
         };
         let degrees = memories.split_off(1).into_iter().zip(supervision.degrees);
-        let degrees = degrees.map(|(memory, degree)| DegreeMemory { dimensions: degree.dimensions, memory });
+        let degrees = degrees.map(|(memory, degree)| DegreeMemory {
+            dimensions: degree.dimensions,
+            memory,
+        });
         let model = Model::new(encoder, memories.remove(0), degrees.collect())?;
         Ok(model.with_draws(self.prediction_draws, self.schedule.seed)?)
     }
@@ -68,13 +79,17 @@ impl Config {
         supervision: &Supervision,
         budget: usize,
     ) -> Result<Vec<Memory>, Error> {
-        let (labels, rng) = (Vec::from_iter(supervision.all_labels()), &mut self.schedule.rng(Stream::Keep));
+        let labels = Vec::from_iter(supervision.all_labels());
+        let rng = &mut self.schedule.rng(Stream::Keep);
         let main = remember_rows(encoder, inputs, &labels, budget, rng)?;
         let rows = Vec::from_iter(main.ids().iter().map(|&row| row as usize));
         let mut memories = vec![main];
         for degree in &supervision.degrees {
-            memories
-                .push(memories[0].subspace(&degree.dimensions)?.with_targets(degree.labels.select(&rows))?);
+            memories.push(
+                memories[0]
+                    .subspace(&degree.dimensions)?
+                    .with_targets(degree.labels.select(&rows))?,
+            );
         }
         Ok(memories)
     }

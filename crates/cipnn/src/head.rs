@@ -41,13 +41,19 @@ impl<'a> Head<'a> {
     /// Also hides each row from the others of its [`Inputs::group`], if `hide_self` is set.
     #[must_use]
     pub fn with_groups_of(self, inputs: &dyn Inputs) -> Self {
-        Self { identities: Identities::of(inputs, self.config.keep), ..self }
+        Self {
+            identities: Identities::of(inputs, self.config.keep),
+            ..self
+        }
     }
 
     /// The memories as training left them: the main label's, then each degree's. There are none
     /// before the first batch.
     pub fn into_memories(self) -> Vec<Memory> {
-        self.windows.into_iter().filter_map(Window::into_memory).collect()
+        self.windows
+            .into_iter()
+            .filter_map(Window::into_memory)
+            .collect()
     }
 
     /// One window's cross-entropy, and the pass that takes its gradient further back.
@@ -62,13 +68,23 @@ impl<'a> Head<'a> {
         let identities = self.identities.of_batch(rows);
         let (log_probabilities, pass) =
             self.windows[window].step(encoded, labels.clone(), &identities, &mut self.rng)?;
-        Ok((losses::cross_entropy(log_probabilities.view(), &labels)?, pass))
+        Ok((
+            losses::cross_entropy(log_probabilities.view(), &labels)?,
+            pass,
+        ))
     }
 }
 
 impl ip_nn::Head for Head<'_> {
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
-        let (Config { latent, beta, gamma, anchor, .. }, supervision) = (self.config, self.supervision);
+        let Config {
+            latent,
+            beta,
+            gamma,
+            anchor,
+            ..
+        } = self.config;
+        let supervision = self.supervision;
         ip_prob::Error::check_count(
             "encoder outputs (means, then log-variances)",
             2 * latent,
@@ -89,12 +105,14 @@ impl ip_nn::Head for Head<'_> {
                 &labels.select(rows),
             )?;
             loss.value += anchor * further.value;
-            loss.gradient.slice_mut(axes).scaled_add(anchor * ANCHOR_SCALE, &further.gradient);
+            loss.gradient
+                .slice_mut(axes)
+                .scaled_add(anchor * ANCHOR_SCALE, &further.gradient);
         }
         for (degree, window) in supervision.degrees.iter().zip(1..) {
             let columns = columns_of(&degree.dimensions, *latent);
-            let (part, mut gradient) =
-                (encoded.select(Axis(1), &columns), Array2::zeros((rows.len(), columns.len())));
+            let part = encoded.select(Axis(1), &columns);
+            let mut gradient = Array2::zeros((rows.len(), columns.len()));
             let (further, pass) = self.cross_entropy(window, part.view(), &degree.labels, rows)?;
             loss.value += degree.weight * further.value;
             pass.add_gradient(further.gradient.view(), &mut gradient)?;

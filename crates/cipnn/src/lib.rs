@@ -12,8 +12,8 @@ mod validated;
 pub use config::Config;
 pub use head::Head;
 pub use ip_nn::{
-    CandleEncoder, Degree, Encoder, Error, Keep, MAX_DRAWS, MAX_LATENT, Progress, Schedule, Supervision,
-    quietly,
+    CandleEncoder, Degree, Encoder, Error, Keep, MAX_DRAWS, MAX_LATENT, Progress, Schedule,
+    Supervision, quietly,
 };
 pub use model::{DegreeMemory, Model};
 pub use validated::{Rows, Validated};

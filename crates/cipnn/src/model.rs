@@ -46,7 +46,12 @@ impl<E: Encoder> Model<E> {
             )?;
         }
         for memory in degrees.iter().map(|degree| &degree.memory).chain([&memory]) {
-            InvalidSetting::check(memory.rows() > 0, "the number of remembered rows", "at least 1", 0)?;
+            InvalidSetting::check(
+                memory.rows() > 0,
+                "the number of remembered rows",
+                "at least 1",
+                0,
+            )?;
             InvalidSetting::check(
                 !matches!(memory.targets(), Targets::Wide(_)),
                 "labels",
@@ -54,7 +59,13 @@ impl<E: Encoder> Model<E> {
                 "wide",
             )?;
         }
-        Ok(Self { encoder, memory, degrees, draws: 0, seed: 0 })
+        Ok(Self {
+            encoder,
+            memory,
+            degrees,
+            draws: 0,
+            seed: 0,
+        })
     }
 
     /// Averages predictions over `draws` points from each input, or takes the latent mean for 0.
@@ -87,8 +98,20 @@ impl<E: Encoder> Model<E> {
 
     /// The same model with the encoder that `change` makes of this one, which must end as it does.
     pub fn map_encoder<F>(self, change: impl FnOnce(E) -> F) -> Model<F> {
-        let Self { encoder, memory, degrees, draws, seed } = self;
-        Model { encoder: change(encoder), memory, degrees, draws, seed }
+        let Self {
+            encoder,
+            memory,
+            degrees,
+            draws,
+            seed,
+        } = self;
+        Model {
+            encoder: change(encoder),
+            memory,
+            degrees,
+            draws,
+            seed,
+        }
     }
 
     /// The remembered rows. Their identities are their indices among the training rows.
@@ -119,9 +142,16 @@ impl<E: Encoder> Model<E> {
         inputs: &dyn Inputs,
     ) -> Result<LogProbabilities, Error> {
         let count = self.degrees.len();
-        InvalidSetting::check(degree < count, "the degree", format_args!("below {count}"), degree)?;
+        InvalidSetting::check(
+            degree < count,
+            "the degree",
+            format_args!("below {count}"),
+            degree,
+        )?;
         let DegreeMemory { dimensions, memory } = &self.degrees[degree];
-        Ok(self.ask(memory, Some(dimensions), inputs, false)?.log_probabilities)
+        Ok(self
+            .ask(memory, Some(dimensions), inputs, false)?
+            .log_probabilities)
     }
 
     /// The answer of a memory of the given latent dimensions, or else of them all.
@@ -132,12 +162,15 @@ impl<E: Encoder> Model<E> {
         inputs: &dyn Inputs,
         with_novelty: bool,
     ) -> Result<Predictions, Error> {
-        let (latent, classes, device) =
-            (self.memory.dimensions(), memory.targets().width(), self.encoder.device());
-        let (placed, columns) =
-            (device.place(memory)?, dimensions.map(|dimensions| columns_of(dimensions, latent)));
+        let latent = self.memory.dimensions();
+        let classes = memory.targets().width();
+        let device = self.encoder.device();
+        let placed = device.place(memory)?;
+        let columns = dimensions.map(|dimensions| columns_of(dimensions, latent));
         let at_once = match device {
-            Device::Cpu => (BATCH_VALUES / (2 * latent + classes)).next_multiple_of(PART_ROWS).max(PART_ROWS),
+            Device::Cpu => (BATCH_VALUES / (2 * latent + classes))
+                .next_multiple_of(PART_ROWS)
+                .max(PART_ROWS),
             _ => PART_ROWS,
         };
         let ask_batch = |first: usize| {
@@ -147,26 +180,45 @@ impl<E: Encoder> Model<E> {
                     || chunk.encoded.to_owned(),
                     |columns| chunk.encoded.select(Axis(1), columns),
                 );
-                Ok((encoded, if self.draws > 0 { chunk.noise_seeds(self.seed) } else { Vec::new() }))
+                Ok((
+                    encoded,
+                    if self.draws > 0 {
+                        chunk.noise_seeds(self.seed)
+                    } else {
+                        Vec::new()
+                    },
+                ))
             })?;
             let (encoded, seeds): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-            let (encoded, seeds) = (stack_rows(encoded)?, seeds.concat());
+            let encoded = stack_rows(encoded)?;
+            let seeds = seeds.concat();
             let gaussians = Gaussians::from_halves(encoded.view())?;
             let mut posterior = placed.posterior(&Query::sampled(gaussians, self.draws, &seeds))?;
             if with_novelty && self.draws > 0 {
-                posterior.log_density = placed.posterior(&Query::at(gaussians.means()))?.log_density;
+                posterior.log_density =
+                    placed.posterior(&Query::at(gaussians.means()))?.log_density;
             }
             predictions(posterior)
         };
         ip_prob::Error::check_count("input columns", self.encoder.input_width(), inputs.width())?;
-        let batches = (0..inputs.row_count()).step_by(at_once).map(ask_batch).collect::<Result<_, _>>()?;
+        let batches = (0..inputs.row_count())
+            .step_by(at_once)
+            .map(ask_batch)
+            .collect::<Result<_, _>>()?;
         Ok(Predictions::concatenate(classes, batches))
     }
 }
 
-pub(crate) fn predictions(Posterior { values, log_density }: Posterior) -> Result<Predictions, Error> {
+pub(crate) fn predictions(
+    Posterior {
+        values,
+        log_density,
+    }: Posterior,
+) -> Result<Predictions, Error> {
     let parts = Vec::from_iter(values.axis_chunks_iter(Axis(0), PART_ROWS));
-    let parts = parts.into_par_iter().map(|part| LogProbabilities::from_scores(part.mapv(f64::from)));
+    let parts = parts
+        .into_par_iter()
+        .map(|part| LogProbabilities::from_scores(part.mapv(f64::from)));
     Ok(Predictions {
         log_probabilities: LogProbabilities::concatenate(
             values.ncols(),
@@ -190,7 +242,9 @@ impl<E: Encoder> Classifier for Model<E> {
     type Error = Error;
 
     fn log_probabilities(&self, inputs: &dyn Inputs) -> Result<LogProbabilities, Error> {
-        Ok(self.ask(&self.memory, None, inputs, false)?.log_probabilities)
+        Ok(self
+            .ask(&self.memory, None, inputs, false)?
+            .log_probabilities)
     }
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {

@@ -29,8 +29,15 @@ pub struct Embed {
 impl Embed {
     pub fn run(&self, offline: bool) -> Result<()> {
         let device = self.device.open()?;
-        check_output(&self.output, self.data.files().chain(self.images.weights.clone()))?;
-        let any_images = Known { images: true, label: "label".into(), ..Known::default() };
+        check_output(
+            &self.output,
+            self.data.files().chain(self.images.weights.clone()),
+        )?;
+        let any_images = Known {
+            images: true,
+            label: "label".into(),
+            ..Known::default()
+        };
         let data = self.data.load(Wanted::Known(&any_images), offline)?;
         ensure!(
             data.features.image_shape().is_some(),
@@ -38,21 +45,36 @@ impl Embed {
             self.data
         );
         let weights = self.images.read_weights(offline)?;
-        let vision = Vision { device, ..self.images.vision(EncoderKind::Frozen, &weights) };
-        let trunk = vision.trunk(&data.features, 0).map_err(|error| self.images.blame(error, &self.data))?;
+        let vision = Vision {
+            device,
+            ..self.images.vision(EncoderKind::Frozen, &weights)
+        };
+        let trunk = vision
+            .trunk(&data.features, 0)
+            .map_err(|error| self.images.blame(error, &self.data))?;
         let trunk = trunk.expect("a frozen encoder has a trunk");
         let features = vision.embedding.features(&trunk, &data.features)?;
         let mut texts = Vec::new();
         if let Some(named) = &data.labels {
             texts.push((
                 "y",
-                named.labels.indices().iter().map(|&class| named.classes[class as usize].clone()).collect(),
+                named
+                    .labels
+                    .indices()
+                    .iter()
+                    .map(|&class| named.classes[class as usize].clone())
+                    .collect(),
             ));
         }
         if let Some(photos) = data.features.photos() {
-            texts.push(("file", (0..data.rows()).map(|row| photos.name(row)).collect()));
+            texts.push((
+                "file",
+                (0..data.rows()).map(|row| photos.name(row)).collect(),
+            ));
         }
-        write_to(Some(&self.output), |out| Ok(ip_data::write_npz(out, features.view(), &texts)?))?;
+        write_to(Some(&self.output), |out| {
+            Ok(ip_data::write_npz(out, features.view(), &texts)?)
+        })?;
         note(format_args!(
             "Embedded {} images at {} pixels. Saved {}.",
             data.rows(),

@@ -20,13 +20,20 @@ pub struct ImageOptions {
 
 pub fn store(offline: bool) -> Result<Store> {
     let store = Store::from_env()?;
-    Ok(Store { offline: store.offline || offline, ..store })
+    Ok(Store {
+        offline: store.offline || offline,
+        ..store
+    })
 }
 
 /// Features are cached in the user's store, if they have one.
 pub fn embedding(read_only: bool) -> Embedding {
     let cache = Store::from_env().ok().map(|store| store.feature_cache());
-    Embedding { cache, read_only, progress: Some(indet::progress::embedding) }
+    Embedding {
+        cache,
+        read_only,
+        progress: Some(indet::progress::embedding),
+    }
 }
 
 impl ImageOptions {

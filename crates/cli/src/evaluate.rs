@@ -22,9 +22,13 @@ impl Evaluate {
     pub fn run(&self, offline: bool) -> Result<()> {
         let pipeline = self.model.open()?;
         let data = self.data.load_for(&pipeline, true, offline)?;
-        let predicted = pipeline.log_probabilities(&data.features).map_err(|error| self.data.blame(error))?;
-        let (truth, classes) = (pipeline.truth(&data)?, &pipeline.description().classes);
-        let outcomes = Outcomes::new(&predicted, &truth).map_err(|error| self.data.blame(error.into()))?;
+        let predicted = pipeline
+            .log_probabilities(&data.features)
+            .map_err(|error| self.data.blame(error))?;
+        let truth = pipeline.truth(&data)?;
+        let classes = &pipeline.description().classes;
+        let outcomes =
+            Outcomes::new(&predicted, &truth).map_err(|error| self.data.blame(error.into()))?;
         print_scores(&outcomes, &truth, classes, self.json)
     }
 }

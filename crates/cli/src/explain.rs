@@ -62,39 +62,59 @@ impl Explain {
                 pipeline.description().settings.name()
             );
         }
-        let draws_to_stdout = self.output.as_deref().is_some_and(ip_data::is_standard_output);
+        let draws_to_stdout = self
+            .output
+            .as_deref()
+            .is_some_and(ip_data::is_standard_output);
         if draws_to_stdout && self.json {
             return Err(Usage("--json and -o cannot both write to standard output".into()).into());
         }
         if let Some(output) = &self.output {
             self.model.check_output(output, &self.data)?;
             self.training.check_output(output)?;
-            ensure!(pictures::remembers_images(&pipeline), "the model has no training photos for -o to show");
+            ensure!(
+                pictures::remembers_images(&pipeline),
+                "the model has no training photos for -o to show"
+            );
         }
         let gallery = self.training.open(&pipeline, offline)?;
         ensure!(
             gallery.is_some() || self.output.is_none(),
             "the model holds no training photos for -o to show; give --training the images that it was fitted on"
         );
-        let (mut found, mut rows) = (None, 0);
+        let mut found = None;
+        let mut rows = 0;
         self.data.for_each_batch(&pipeline, offline, |batch| {
-            if let Some(row) =
-                (self.row - 1).checked_sub(rows).and_then(|record| batch.row_of(record as usize))
+            if let Some(row) = (self.row - 1)
+                .checked_sub(rows)
+                .and_then(|record| batch.row_of(record as usize))
             {
                 found = Some(batch.select(&[row]));
             }
             rows += (batch.rows() + batch.skipped_rows().len()) as u64;
             Ok(())
         })?;
-        ensure!(found.is_some() || self.row > rows, "{}: row {} is empty", self.data, self.row);
-        let Some(data) = found else { bail!("{}: there is no row {}; it has {rows}", self.data, self.row) };
-        let mut report = self.report(&pipeline, &data).map_err(|error| self.data.blame(error))?;
+        ensure!(
+            found.is_some() || self.row > rows,
+            "{}: row {} is empty",
+            self.data,
+            self.row
+        );
+        let Some(data) = found else {
+            bail!("{}: there is no row {}; it has {rows}", self.data, self.row)
+        };
+        let mut report = self
+            .report(&pipeline, &data)
+            .map_err(|error| self.data.blame(error))?;
         if let Some(gallery) = gallery {
-            let (training_photos, shape) = gallery.look_up(&mut report.explanation.training_rows)?;
+            let (training_photos, shape) =
+                gallery.look_up(&mut report.explanation.training_rows)?;
             if let Some(output) = &self.output {
                 let mut photos = data.features.pixels(&[0], shape)?;
                 photos.0.append(Axis(0), training_photos.0.view())?;
-                write_to(Some(output), |out| Ok(out.write_all(&pictures::strip(&photos, shape)?.png())?))?;
+                write_to(Some(output), |out| {
+                    Ok(out.write_all(&pictures::strip(&photos, shape)?.png())?)
+                })?;
             }
         } else if pictures::remembers_images(&pipeline) && data.features.photos().is_some() {
             note("To name the training photos, give --training their folder.");
@@ -103,12 +123,21 @@ impl Explain {
             note(report.text());
             return Ok(());
         }
-        if self.json { print_json(&report) } else { print(report.text()) }
+        if self.json {
+            print_json(&report)
+        } else {
+            print(report.text())
+        }
     }
 
     fn report(&self, pipeline: &Pipeline, data: &Dataset) -> Result<Report, ip_pipeline::Error> {
-        let (predicted, description) = (pipeline.predict(&data.features)?, pipeline.description());
-        let probabilities = predicted.log_probabilities.probabilities().into_iter().map(Into::into);
+        let predicted = pipeline.predict(&data.features)?;
+        let description = pipeline.description();
+        let probabilities = predicted
+            .log_probabilities
+            .probabilities()
+            .into_iter()
+            .map(Into::into);
         Ok(Report {
             row: self.row,
             file: data.features.photos().map(|photos| photos.name(0)),
@@ -116,9 +145,16 @@ impl Explain {
                 .labels
                 .as_ref()
                 .map(|named| named.classes[named.labels.indices()[0] as usize].clone()),
-            probabilities: description.classes.iter().cloned().zip(probabilities).collect(),
+            probabilities: description
+                .classes
+                .iter()
+                .cloned()
+                .zip(probabilities)
+                .collect(),
             novelty: predicted.novelty[0],
-            is_novel: description.novelty_threshold.map(|threshold| predicted.novelty[0] > threshold),
+            is_novel: description
+                .novelty_threshold
+                .map(|threshold| predicted.novelty[0] > threshold),
             explanation: pipeline.explain(&data.features, 0, self.top)?,
         })
     }
@@ -126,7 +162,12 @@ impl Explain {
 
 impl Report {
     fn text(&self) -> String {
-        let Explanation { prediction, runner_up, training_rows, features } = &self.explanation;
+        let Explanation {
+            prediction,
+            runner_up,
+            training_rows,
+            features,
+        } = &self.explanation;
         let class = |name: &String| {
             format!(
                 "{} ({})",
@@ -138,20 +179,42 @@ impl Report {
             "Row {}: {}{}",
             self.row,
             class(prediction),
-            runner_up.as_ref().map_or(String::new(), |name| format!(", then {}", class(name)))
+            runner_up
+                .as_ref()
+                .map_or(String::new(), |name| format!(", then {}", class(name)))
         )];
-        lines.extend(self.file.iter().map(|file| format!("Its file: {}", printable(file))));
-        lines.extend(self.label.iter().map(|label| format!("Its label: {}", printable(label))));
+        lines.extend(
+            self.file
+                .iter()
+                .map(|file| format!("Its file: {}", printable(file))),
+        );
+        lines.extend(
+            self.label
+                .iter()
+                .map(|label| format!("Its label: {}", printable(label))),
+        );
         let verdict = self.is_novel.map_or("", |is_novel| {
-            if is_novel { ", unlike the training rows" } else { ", like the training rows" }
+            if is_novel {
+                ", unlike the training rows"
+            } else {
+                ", like the training rows"
+            }
         });
         lines.push(format!("Novelty: {:.2}{verdict}", self.novelty));
         if !training_rows.is_empty() {
             let weight = percent(training_rows.iter().map(|row| row.weight).sum());
             lines.push(format!("\nThe training rows that weigh most, with {weight} of CIPNN's vote:\n      row   weight  label"));
             lines.extend(training_rows.iter().map(|row| {
-                let file = row.file.as_ref().map_or(String::new(), |file| format!("  ({})", printable(file)));
-                format!("{:9}  {:>7}  {}{file}", row.row, percent(row.weight), printable(&row.label))
+                let file = row
+                    .file
+                    .as_ref()
+                    .map_or(String::new(), |file| format!("  ({})", printable(file)));
+                format!(
+                    "{:9}  {:>7}  {}{file}",
+                    row.row,
+                    percent(row.weight),
+                    printable(&row.label)
+                )
             }));
         }
         if let (Some(other), [_, ..]) = (runner_up, &features[..]) {
@@ -161,7 +224,12 @@ impl Report {
                 printable(other)
             ));
             lines.extend(features.iter().map(|part| {
-                format!("{:+8.1}%  {:+8.2}  {}", 100.0 * part.share, part.evidence, printable(&part.feature))
+                format!(
+                    "{:+8.1}%  {:+8.2}  {}",
+                    100.0 * part.share,
+                    part.evidence,
+                    printable(&part.feature)
+                )
             }));
         }
         lines.join("\n")

@@ -17,7 +17,11 @@ pub fn clean_up_on_signals() -> io::Result<()> {
     // With a handler, passing the limit on a file's size is a failed write like any other.
     flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)))?;
 
-    let stops = Vec::from_iter([SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal)));
+    let stops = Vec::from_iter(
+        [SIGHUP, SIGINT, SIGTERM]
+            .into_iter()
+            .filter(|&signal| !is_ignored(signal)),
+    );
     let mut signals = Signals::new(&stops)?;
     for signal in stops {
         flag::register(signal, ip_data::stop_flag())?;

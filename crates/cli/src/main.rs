@@ -68,7 +68,9 @@ enum Command {
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
     indet::interrupt::clean_up_on_signals()?;
-    rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.threads.map_or(0, usize::from))
+        .build_global()?;
     match arguments.command {
         Command::Fit(fit) => fit.run(arguments.offline),
         Command::Predict(predict) => predict.run(arguments.offline),
@@ -90,5 +92,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    run(Arguments::parse()).map_or_else(|error| indet::failure::report(&error), |()| ExitCode::SUCCESS)
+    run(Arguments::parse()).map_or_else(
+        |error| indet::failure::report(&error),
+        |()| ExitCode::SUCCESS,
+    )
 }

@@ -15,13 +15,20 @@ pub fn note(text: impl Display) {
 }
 
 /// Checks, before any long work, that `output` can be written and is none of the inputs.
-pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+pub fn check_output(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
     if let Some(written) = regular_file(output, Handle::stdout)
         && inputs
             .into_iter()
             .any(|input| regular_file(input.as_ref(), Handle::stdin).as_ref() == Some(&written))
     {
-        return Err(Usage(format!("{} is an input; choose another name for -o", shown(output))).into());
+        return Err(Usage(format!(
+            "{} is an input; choose another name for -o",
+            shown(output)
+        ))
+        .into());
     }
     Ok(ip_data::check_writable(output)?)
 }
@@ -30,7 +37,12 @@ pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<P
 /// they would not survive being opened.
 fn regular_file(path: &Path, stream: fn() -> io::Result<Handle>) -> Option<Handle> {
     if path == Path::new("-") {
-        stream().ok().filter(|stream| stream.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
+        stream().ok().filter(|stream| {
+            stream
+                .as_file()
+                .metadata()
+                .is_ok_and(|metadata| metadata.is_file())
+        })
     } else if path.is_file() {
         Handle::from_path(path).ok()
     } else {
@@ -40,11 +52,18 @@ fn regular_file(path: &Path, stream: fn() -> io::Result<Handle>) -> Option<Handl
 
 /// An output's name, for a message.
 pub fn shown(output: &Path) -> String {
-    if ip_data::is_standard_output(output) { "standard output".into() } else { output.display().to_string() }
+    if ip_data::is_standard_output(output) {
+        "standard output".into()
+    } else {
+        output.display().to_string()
+    }
 }
 
 /// Writes to a file, whole or not at all, or else to standard output.
-pub fn write_to(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn write_to(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let buffered = |sink: &mut dyn Write| {
         let mut sink = BufWriter::with_capacity(1 << 16, sink);
         write(&mut sink)?;
@@ -69,9 +88,15 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// Prints names and values in two columns.
 pub fn print_fields(fields: &[(String, String)]) -> Result<()> {
-    let width = fields.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    let width = fields
+        .iter()
+        .map(|(name, _)| name.chars().count())
+        .max()
+        .unwrap_or(0);
     write_to(None, |out| {
-        Ok(fields.iter().try_for_each(|(name, value)| writeln!(out, "{name:width$}  {value}"))?)
+        Ok(fields
+            .iter()
+            .try_for_each(|(name, value)| writeln!(out, "{name:width$}  {value}"))?)
     })
 }
 

@@ -14,12 +14,18 @@ use crate::source::Data;
 
 pub fn strip(images: &Pixels, shape: ImageShape) -> Result<Picture> {
     let values = ip_nn::gather(images, &Vec::from_iter(0..images.0.nrows()))?;
-    Ok(Picture::mosaic(values.view(), (shape.channels, shape.height, shape.width), values.nrows(), 2)?)
+    Ok(Picture::mosaic(
+        values.view(),
+        (shape.channels, shape.height, shape.width),
+        values.nrows(),
+        2,
+    )?)
 }
 
 /// Whether there are training images that it could show.
 pub fn remembers_images(pipeline: &Pipeline) -> bool {
-    matches!(pipeline.description().schema, Schema::Images(_)) && !pipeline.model().posteriors().is_empty()
+    matches!(pipeline.description().schema, Schema::Images(_))
+        && !pipeline.model().posteriors().is_empty()
 }
 
 #[derive(Args)]
@@ -44,17 +50,21 @@ impl TrainingOption {
             return Ok(pipeline.album().map(Gallery::Stored));
         };
         if !remembers_images(pipeline) {
-            return Err(anyhow::Error::from(ip_pipeline::Error::NoRememberedImages).context("--training"));
+            return Err(
+                anyhow::Error::from(ip_pipeline::Error::NoRememberedImages).context("--training")
+            );
         }
         let data = training.load_for(pipeline, false, offline)?;
-        let found = pipeline.find_training_images(data).map_err(|error| training.blame(error))?;
+        let found = pipeline
+            .find_training_images(data)
+            .map_err(|error| training.blame(error))?;
         if found.missing() > 0 {
             note(format_args!(
                 "Training images that are missing from {training} or have changed, and are left blank: {}.",
                 found.missing()
             ));
         }
-        Ok(Some(Gallery::Found(found)))
+        Ok(Some(Gallery::Found(Box::new(found))))
     }
 }
 

@@ -26,8 +26,11 @@ impl Predict {
             self.model.check_output(output, &self.data)?;
         }
         // A stream of new photos would fill the cache for nothing.
-        let (pipeline, mut is_first) =
-            (self.model.open()?.with_embedding(crate::encoder::embedding(true)), true);
+        let pipeline = self
+            .model
+            .open()?
+            .with_embedding(crate::encoder::embedding(true));
+        let mut is_first = true;
         let description = pipeline.description();
         let mut records = 0;
         let mut empty_rows = Vec::new();
@@ -35,8 +38,8 @@ impl Predict {
             let mut writer = PredictionWriter::new(out, &description.classes);
             self.data.for_each_batch(&pipeline, offline, |batch| {
                 let label = batch.labels.as_ref().map(|named| &*named.column);
-                if let Some(label) =
-                    label.filter(|label| std::mem::take(&mut is_first) && label_heading(label) != *label)
+                if let Some(label) = label
+                    .filter(|label| std::mem::take(&mut is_first) && label_heading(label) != *label)
                 {
                     note(format_args!(
                         "The label column {} is written as {}.",
@@ -46,7 +49,9 @@ impl Predict {
                 }
                 empty_rows.extend(batch.skipped_rows().iter().map(|row| records + row + 1));
                 records += batch.rows() + batch.skipped_rows().len();
-                let predicted = pipeline.predict(&batch.features).map_err(|error| self.data.blame(error))?;
+                let predicted = pipeline
+                    .predict(&batch.features)
+                    .map_err(|error| self.data.blame(error))?;
                 let columns = PredictionColumns {
                     photos: batch.features.photos(),
                     novelty: Some((&predicted.novelty, description.novelty_threshold)),

@@ -12,7 +12,9 @@ use crate::output::note;
 
 fn bar(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("a valid template");
-    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+    ProgressBar::no_length()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 /// An observer of training that shows a bar until it is dropped.
@@ -63,7 +65,9 @@ pub fn embedding(done: usize, total: usize) {
     static SHOWN: Mutex<Option<ProgressBar>> = Mutex::new(None);
     let mut shown = SHOWN.lock().expect("drawing does not panic");
     match done < total {
-        true => shown.get_or_insert_with(|| counting("Images", total)).set_position(done as u64),
+        true => shown
+            .get_or_insert_with(|| counting("Images", total))
+            .set_position(done as u64),
         false => *shown = None,
     }
 }

@@ -44,35 +44,56 @@ impl Reconstruct {
     pub fn run(&self, offline: bool) -> Result<()> {
         self.model.check_output(&self.output, &self.data)?;
         let pipeline = self.model.open()?;
-        let (stored, Schema::Images(shape)) = (pipeline.stored_decoder()?, &pipeline.description().schema)
+        let (stored, Schema::Images(shape)) =
+            (pipeline.stored_decoder()?, &pipeline.description().schema)
         else {
             unreachable!("only models of images have decoders")
         };
         let data = self.data.load_for(&pipeline, false, offline)?;
         ensure!(data.rows() > 0, "{}: there are no images", self.data);
-        let shown = if self.grid { 0 } else { data.rows().min(self.count as usize) };
+        let shown = if self.grid {
+            0
+        } else {
+            data.rows().min(self.count as usize)
+        };
         let decoder = self.narrowed(match stored {
             Some(decoder) => decoder,
             None => self.borrowed_decoder(&pipeline, &data, shown)?,
         })?;
         let (images, columns) = match self.grid {
             true => (grid(&decoder)?, COLUMNS),
-            false => self.pairs(&pipeline, &decoder, &data.select(&Vec::from_iter(0..shown)), *shape)?,
+            false => self.pairs(
+                &pipeline,
+                &decoder,
+                &data.select(&Vec::from_iter(0..shown)),
+                *shape,
+            )?,
         };
-        let picture =
-            Picture::mosaic(images.view(), (shape.channels, shape.height, shape.width), columns, 2)?;
+        let picture = Picture::mosaic(
+            images.view(),
+            (shape.channels, shape.height, shape.width),
+            columns,
+            2,
+        )?;
         write_to(Some(&self.output), |out| Ok(out.write_all(&picture.png())?))
     }
 
     /// A decoder for a classifier, which holds no images. An image in it would rebuild itself.
-    fn borrowed_decoder(&self, pipeline: &Pipeline, data: &Dataset, shown: usize) -> Result<Decoder> {
+    fn borrowed_decoder(
+        &self,
+        pipeline: &Pipeline,
+        data: &Dataset,
+        shown: usize,
+    ) -> Result<Decoder> {
         ensure!(
             shown < data.rows(),
             "the model holds no images, so it rebuilds these from the others in {}; lower --count to leave some",
             self.data
         );
         let others = data.select(&Vec::from_iter(shown..data.rows()));
-        let decoder = pipeline.decoder_of(&others.features).map_err(|error| self.data.blame(error))?;
+        let decoder = pipeline
+            .decoder_of(&others.features)
+            .map_err(|error| self.data.blame(error))?;
         note(format_args!(
             "The model holds no images, so {} images of {} serve as its decoder.",
             decoder.memory().rows(),
@@ -90,7 +111,9 @@ impl Reconstruct {
             decoder.memory().dimensions()
         ));
         Ok(decoder
-            .subspace(&Vec::from_iter(self.variables.iter().map(|number| number.wrapping_sub(1))))
+            .subspace(&Vec::from_iter(
+                self.variables.iter().map(|number| number.wrapping_sub(1)),
+            ))
             .map_err(|_| usage)?)
     }
 
@@ -102,11 +125,14 @@ impl Reconstruct {
         shown: &Dataset,
         shape: ImageShape,
     ) -> Result<(Array2<f32>, usize)> {
-        let rebuilt =
-            pipeline.reconstruct(decoder, &shown.features).map_err(|error| self.data.blame(error))?;
-        let (rows, columns) = (Vec::from_iter(0..shown.rows()), COLUMNS.min(shown.rows()));
+        let rebuilt = pipeline
+            .reconstruct(decoder, &shown.features)
+            .map_err(|error| self.data.blame(error))?;
+        let rows = Vec::from_iter(0..shown.rows());
+        let columns = COLUMNS.min(shown.rows());
         let originals = ip_nn::gather(&shown.features.pixels(&rows, shape)?, &rows)?;
-        let mut images = Array2::ones((2 * shown.rows().next_multiple_of(columns), rebuilt.ncols()));
+        let mut images =
+            Array2::ones((2 * shown.rows().next_multiple_of(columns), rebuilt.ncols()));
         for row in 0..shown.rows() {
             let place = row + row / columns * columns;
             images.row_mut(place).assign(&originals.row(row));
@@ -123,8 +149,13 @@ fn grid(decoder: &Decoder) -> Result<Array2<f32>> {
         return Ok(decoder.decode_plane(&steps(0), &steps(1))?);
     }
     if means.ncols() > 100 {
-        return Err(Usage("--grid shows at most 100 variables; choose some with --variables".into()).into());
+        return Err(Usage(
+            "--grid shows at most 100 variables; choose some with --variables".into(),
+        )
+        .into());
     }
     let line = |variable| decoder.subspace(&[variable])?.decode_line(&steps(variable));
-    Ok(ip_nn::stack_rows((0..means.ncols()).map(line).collect::<Result<_, _>>()?)?)
+    Ok(ip_nn::stack_rows(
+        (0..means.ncols()).map(line).collect::<Result<_, _>>()?,
+    )?)
 }

@@ -28,8 +28,12 @@ pub struct Score {
 impl Score {
     pub fn run(&self) -> Result<()> {
         let format = self.table.format();
-        let scored = ip_data::read_predictions_as(&self.file, Some(&self.label), true, &format, &mut note)?;
-        let truth = scored.labels.expect("labels were required").among(&scored.classes)?;
+        let scored =
+            ip_data::read_predictions_as(&self.file, Some(&self.label), true, &format, &mut note)?;
+        let truth = scored
+            .labels
+            .expect("labels were required")
+            .among(&scored.classes)?;
         let outcomes = ip_eval::Outcomes::new(&scored.log_probabilities, &truth)
             .with_context(|| self.file.display().to_string())?;
         print_scores(&outcomes, &truth, &scored.classes, self.json)

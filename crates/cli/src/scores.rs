@@ -3,8 +3,8 @@
 use anyhow::Result;
 use indet::output::{note, percent, print_fields, print_json};
 use ip_eval::{
-    Bin, Bootstrap, CALIBRATION_BINS, DECISIVENESS, Interval, Outcomes, PROBABILITY_ACCURACY, ROBUSTNESS,
-    Summary,
+    Bin, Bootstrap, CALIBRATION_BINS, DECISIVENESS, Interval, Outcomes, PROBABILITY_ACCURACY,
+    ROBUSTNESS, Summary,
 };
 use ip_prob::Labels;
 use serde::Serialize;
@@ -27,12 +27,19 @@ struct RiskPoint {
     tsallis_score: f64,
 }
 
-pub fn print_scores(outcomes: &Outcomes, truth: &Labels, classes: &[String], json: bool) -> Result<()> {
+pub fn print_scores(
+    outcomes: &Outcomes,
+    truth: &Labels,
+    classes: &[String],
+    json: bool,
+) -> Result<()> {
     let mut scores = Scores::new(outcomes, classes)?;
-    let (zeros, unseen) = (
-        scores.summary.zero_probability_rows,
-        truth.indices().iter().filter(|&&class| class as usize >= classes.len()).count(),
-    );
+    let zeros = scores.summary.zero_probability_rows;
+    let unseen = truth
+        .indices()
+        .iter()
+        .filter(|&&class| class as usize >= classes.len())
+        .count();
     if zeros > 0 {
         note(format_args!(
             "{zeros} rows gave their true class probability 0 ({unseen} of them have a class that the model never saw). \
@@ -42,8 +49,12 @@ pub fn print_scores(outcomes: &Outcomes, truth: &Labels, classes: &[String], jso
     if !json {
         return print_fields(&scores.fields());
     }
-    scores.confusion_matrix =
-        outcomes.confusion_matrix().outer_iter().take(classes.len()).map(|row| row.to_vec()).collect();
+    scores.confusion_matrix = outcomes
+        .confusion_matrix()
+        .outer_iter()
+        .take(classes.len())
+        .map(|row| row.to_vec())
+        .collect();
     print_json(&scores)
 }
 
@@ -72,19 +83,47 @@ impl Scores {
 
     pub fn fields(&self) -> Vec<(String, String)> {
         let summary = &self.summary;
-        let mut fields = vec![("rows", summary.rows.to_string()), ("accuracy", percent(summary.accuracy))];
-        for RiskPoint { name, interval: Interval { value, low, high, .. }, .. } in &self.risk_profile {
+        let mut fields = vec![
+            ("rows", summary.rows.to_string()),
+            ("accuracy", percent(summary.accuracy)),
+        ];
+        for RiskPoint {
+            name,
+            interval: Interval {
+                value, low, high, ..
+            },
+            ..
+        } in &self.risk_profile
+        {
             fields.push((
                 name,
-                format!("{} (95% interval: {} to {})", percent(*value), percent(*low), percent(*high)),
+                format!(
+                    "{} (95% interval: {} to {})",
+                    percent(*value),
+                    percent(*low),
+                    percent(*high)
+                ),
             ));
         }
         fields.extend([
             ("calibration error", percent(summary.ece)),
-            ("log loss", summary.log_loss.map_or("infinite".into(), |loss| format!("{loss:.4}"))),
+            (
+                "log loss",
+                summary
+                    .log_loss
+                    .map_or("infinite".into(), |loss| format!("{loss:.4}")),
+            ),
             ("Brier score", format!("{:.4}", summary.brier_score)),
-            ("AUROC", summary.auroc.map_or("needs two classes".into(), |area| format!("{area:.4}"))),
+            (
+                "AUROC",
+                summary
+                    .auroc
+                    .map_or("needs two classes".into(), |area| format!("{area:.4}")),
+            ),
         ]);
-        fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+        fields
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect()
     }
 }

@@ -25,7 +25,13 @@ pub struct Data {
     table: TableOptions,
 
     /// What to make of a cell that is no number, in a column of numbers [default: error]
-    #[arg(long, value_enum, value_name = "WHAT", ignore_case = true, help_heading = "Reading")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "WHAT",
+        ignore_case = true,
+        help_heading = "Reading"
+    )]
     bad_cells: Option<BadCells>,
 
     /// The spellings of a missing value, beside the empty cell; '' for none [default: the model's, or NA, NaN, null, ? and the like]
@@ -39,7 +45,13 @@ pub struct Data {
     missing: Option<Vec<String>>,
 
     /// The decimal mark, in columns such as 1,200 that could have either [default: as the other columns suggest]
-    #[arg(long, value_enum, value_name = "MARK", ignore_case = true, help_heading = "Reading")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "MARK",
+        ignore_case = true,
+        help_heading = "Reading"
+    )]
     decimal: Option<Decimal>,
 
     /// An npy or IDX file with the labels of an array
@@ -105,12 +117,19 @@ impl std::fmt::Display for Data {
 impl Data {
     /// Data that is read with no options.
     pub fn at(given: PathBuf) -> Self {
-        Self { given, ..Self::default() }
+        Self {
+            given,
+            ..Self::default()
+        }
     }
 
     /// Other data that is read with the same options, but has labels of its own.
     pub fn alike(&self, given: PathBuf) -> Self {
-        Self { given, labels: None, ..self.clone() }
+        Self {
+            given,
+            labels: None,
+            ..self.clone()
+        }
     }
 
     /// The file, unless it is a named set.
@@ -122,9 +141,20 @@ impl Data {
 
     /// Every file that is read for it. A folder is searched only when its turn comes.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let labels = self.labels.clone().or_else(|| ip_data::labels_beside(self.file()?));
-        let photos = self.file().filter(|path| path.is_dir()).into_iter().flat_map(ip_data::photo_files);
-        self.file().map(Path::to_owned).into_iter().chain(labels).chain(photos)
+        let labels = self
+            .labels
+            .clone()
+            .or_else(|| ip_data::labels_beside(self.file()?));
+        let photos = self
+            .file()
+            .filter(|path| path.is_dir())
+            .into_iter()
+            .flat_map(ip_data::photo_files);
+        self.file()
+            .map(Path::to_owned)
+            .into_iter()
+            .chain(labels)
+            .chain(photos)
     }
 
     fn format(&self) -> Format {
@@ -150,14 +180,22 @@ impl Data {
             .parse()
             .map_err(|error| Usage(format!("no such file, and {error}")))?;
         if self.table.header.is_some() || self.table.sheet.is_some() || self.labels.is_some() {
-            return Err(
-                Usage("--header, --sheet and --labels apply to files, not to named sets".into()).into()
-            );
+            return Err(Usage(
+                "--header, --sheet and --labels apply to files, not to named sets".into(),
+            )
+            .into());
         }
         let data = encoder::store(offline)?.load(&set, &mut indet::progress::downloads())?;
-        data.features.photos().and_then(Photos::skipped_note).into_iter().for_each(note);
+        data.features
+            .photos()
+            .and_then(Photos::skipped_note)
+            .into_iter()
+            .for_each(note);
         if let Some(whole) = set.whole_rows_if_sample(&data) {
-            note(format_args!("This copy of {set} is a sample: {} of {whole} images.", data.rows()));
+            note(format_args!(
+                "This copy of {set} is a sample: {} of {whole} images.",
+                data.rows()
+            ));
         }
         Ok(data)
     }
@@ -186,7 +224,9 @@ impl Data {
             if rows <= most {
                 return each(&data);
             }
-            (0..rows).step_by(most).try_for_each(|start| each(&data.slice(start..rows.min(start + most))))
+            (0..rows)
+                .step_by(most)
+                .try_for_each(|start| each(&data.slice(start..rows.min(start + most))))
         };
         // A note that one batch has would come again with every other.
         let mut notes = 0;
@@ -200,9 +240,13 @@ impl Data {
         };
         let known = pipeline.known(false);
         match self.file() {
-            Some(path) => {
-                ip_data::read_batches(path, &known, &self.format(), &mut first_notes, &mut in_slices)?
-            }
+            Some(path) => ip_data::read_batches(
+                path,
+                &known,
+                &self.format(),
+                &mut first_notes,
+                &mut in_slices,
+            )?,
             None => in_slices(self.load(Wanted::Known(&known), offline)?)?,
         }
         note_mismatches(&counter);

@@ -31,7 +31,11 @@ pub fn ln(x: f64, kappa: f64) -> f64 {
 
 /// [`ln`] of the number whose natural logarithm is given.
 pub fn ln_from_log(log_x: f64, kappa: f64) -> f64 {
-    if uncoupled(kappa) { log_x } else { (kappa * log_x).exp_m1() / kappa }
+    if uncoupled(kappa) {
+        log_x
+    } else {
+        (kappa * log_x).exp_m1() / kappa
+    }
 }
 
 /// `x + y + kappa x y`: what turns [`ln`] of two numbers into that of their product.
@@ -52,7 +56,11 @@ pub fn product(factors: &[f64], kappa: f64) -> f64 {
 /// [`product`] from and to natural logarithms, for factors or results beyond a double's range.
 pub fn log_product(log_factors: impl Iterator<Item = f64> + Clone, kappa: f64) -> f64 {
     let count = log_factors.clone().count() as f64;
-    log_combination(log_factors.map(|log_factor| (1.0, log_factor)), count, kappa)
+    log_combination(
+        log_factors.map(|log_factor| (1.0, log_factor)),
+        count,
+        kappa,
+    )
 }
 
 /// The inverse of [`product`]: [`exp`] of the difference of the [`ln`].
@@ -79,23 +87,37 @@ pub(crate) fn log_combination(
     let terms = terms.map(|(weight, log_x)| (weight, kappa * log_x));
     let excess = precise_sum(terms.clone().map(|(weight, power)| weight * power.exp_m1()));
     if (excess > -0.5 && excess.is_finite())
-        || terms.clone().any(|(weight, power)| weight.is_nan() || power.is_nan())
+        || terms
+            .clone()
+            .any(|(weight, power)| weight.is_nan() || power.is_nan())
     {
         return excess.ln_1p() / kappa;
     }
     // The base is huge or nearly 0, so it is summed as it stands, relative to its largest term.
     let terms = terms.chain((total_weight != 1.0).then_some((1.0 - total_weight, 0.0)));
-    let peak = terms.clone().map(|(_, power)| power).fold(f64::NEG_INFINITY, f64::max);
-    let base = precise_sum(
-        terms.map(|(weight, power)| if power == peak { weight } else { weight * (power - peak).exp() }),
-    );
-    if base > 0.0 { (peak + base.ln()) / kappa } else { f64::NEG_INFINITY / kappa }
+    let peak = terms
+        .clone()
+        .map(|(_, power)| power)
+        .fold(f64::NEG_INFINITY, f64::max);
+    let base = precise_sum(terms.map(|(weight, power)| {
+        if power == peak {
+            weight
+        } else {
+            weight * (power - peak).exp()
+        }
+    }));
+    if base > 0.0 {
+        (peak + base.ln()) / kappa
+    } else {
+        f64::NEG_INFINITY / kappa
+    }
 }
 
 /// A sum that carries each addition's rounding error along.
 fn precise_sum(values: impl Iterator<Item = f64>) -> f64 {
     let (sum, error) = values.fold((0.0, 0.0), |(sum, error): (f64, f64), value| {
-        let (next, taken) = (sum + value, (sum + value) - sum);
+        let next = sum + value;
+        let taken = (sum + value) - sum;
         (next, error + ((sum - (next - taken)) + (value - taken)))
     });
     if sum.is_finite() { sum + error } else { sum }

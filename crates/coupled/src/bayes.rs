@@ -14,10 +14,16 @@ use crate::algebra::log_product;
 ///
 /// # Errors
 /// If the prior does not fit, or the evidence is past the product's cut-off.
-pub fn posterior(log_likelihoods: ArrayView2<f64>, prior: &[f64], kappa: f64) -> Result<Array1<f64>, Error> {
+pub fn posterior(
+    log_likelihoods: ArrayView2<f64>,
+    prior: &[f64],
+    kappa: f64,
+) -> Result<Array1<f64>, Error> {
     let log_prior = log_prior(prior, log_likelihoods.ncols(), kappa)?;
     let scores = log_evidence(log_likelihoods, kappa) + log_prior;
-    Ok(normalise(scores.insert_axis(Axis(0)), kappa)?.probabilities().remove_axis(Axis(0)))
+    Ok(normalise(scores.insert_axis(Axis(0)), kappa)?
+        .probabilities()
+        .remove_axis(Axis(0)))
 }
 
 /// Combines several models' predictions for the same rows, each of which includes `prior`. That is
@@ -26,14 +32,19 @@ pub fn posterior(log_likelihoods: ArrayView2<f64>, prior: &[f64], kappa: f64) ->
 /// # Errors
 /// If there are no models, their shapes differ, the prior does not fit, or a row's evidence is
 /// past the product's cut-off.
-pub fn fuse(models: &[&LogProbabilities], prior: &[f64], kappa: f64) -> Result<LogProbabilities, Error> {
+pub fn fuse(
+    models: &[&LogProbabilities],
+    prior: &[f64],
+    kappa: f64,
+) -> Result<LogProbabilities, Error> {
     InvalidSetting::check(!models.is_empty(), "the number of models", "at least 1", 0)?;
     let (rows, classes) = models[0].view().dim();
     for model in models {
         DataError::check_count("rows from each model", rows, model.rows())?;
         DataError::check_count("classes in each model", classes, model.classes())?;
     }
-    let (log_prior, mut scores) = (log_prior(prior, classes, kappa)?, Array2::zeros((rows, classes)));
+    let log_prior = log_prior(prior, classes, kappa)?;
+    let mut scores = Array2::zeros((rows, classes));
     for (row, mut scores) in scores.outer_iter_mut().enumerate() {
         let mut sources = Array2::from_shape_fn((models.len(), classes), |(model, class)| {
             models[model].view()[[row, class]] - log_prior[class]
@@ -48,7 +59,11 @@ pub fn fuse(models: &[&LogProbabilities], prior: &[f64], kappa: f64) -> Result<L
 ///
 /// # Errors
 /// If there are no rows or not one label a row, and as [`fuse`].
-pub fn fit_kappa(models: &[&LogProbabilities], prior: &[f64], labels: &Labels) -> Result<f64, Error> {
+pub fn fit_kappa(
+    models: &[&LogProbabilities],
+    prior: &[f64],
+    labels: &Labels,
+) -> Result<f64, Error> {
     let independent = fuse(models, prior, 0.0)?;
     DataError::check_count("labels", independent.rows(), labels.rows())?;
     if labels.rows() == 0 {
@@ -65,14 +80,23 @@ pub fn fit_kappa(models: &[&LogProbabilities], prior: &[f64], labels: &Labels) -
     };
     let coupled = |size: f64| fuse(models, prior, -size).map_or(f64::MIN, |fused| score(&fused));
     let size = crate::classifier::maximise(coupled, 20.0);
-    Ok(if coupled(size) > score(&independent) { -size } else { 0.0 })
+    Ok(if coupled(size) > score(&independent) {
+        -size
+    } else {
+        0.0
+    })
 }
 
 pub(crate) fn log_prior(prior: &[f64], classes: usize, kappa: f64) -> Result<Array1<f64>, Error> {
     DataError::check_count("prior probabilities", classes, prior.len())?;
     InvalidSetting::check(kappa.is_finite(), "kappa", "finite", kappa)?;
     let positive = prior.iter().all(|&share| share > 0.0 && share.is_finite());
-    InvalidSetting::check(positive, "prior", "above 0 for every class", format_args!("{prior:?}"))?;
+    InvalidSetting::check(
+        positive,
+        "prior",
+        "above 0 for every class",
+        format_args!("{prior:?}"),
+    )?;
     Ok(aview1(prior).ln())
 }
 
@@ -85,7 +109,11 @@ pub(crate) fn normalise_sources(log_likelihoods: &mut Array2<f64>) {
 
 /// The coupled product of each class's column.
 pub(crate) fn log_evidence(log_likelihoods: ArrayView2<f64>, kappa: f64) -> Array1<f64> {
-    log_likelihoods.columns().into_iter().map(|class| log_product(class.iter().copied(), kappa)).collect()
+    log_likelihoods
+        .columns()
+        .into_iter()
+        .map(|class| log_product(class.iter().copied(), kappa))
+        .collect()
 }
 
 pub(crate) fn normalise(scores: Array2<f64>, kappa: f64) -> Result<LogProbabilities, Error> {

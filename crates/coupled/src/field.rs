@@ -17,7 +17,10 @@ impl PairwiseField {
     /// If the precision does not fit the mean, or is not symmetric and positive definite.
     pub fn new(mean: Array1<f64>, precision: Array2<f64>) -> Result<Self, Error> {
         let covariance = Whitening::checked(precision.view(), mean.len())?.inverse();
-        Ok(Self { joint: MultivariateGaussian::new(mean, covariance.view(), 0.0)?, precision })
+        Ok(Self {
+            joint: MultivariateGaussian::new(mean, covariance.view(), 0.0)?,
+            precision,
+        })
     }
 
     /// The joint distribution, for densities and samples.
@@ -31,7 +34,9 @@ impl PairwiseField {
     /// If there is no such variable.
     pub fn neighbours(&self, variable: usize) -> Vec<usize> {
         let weights = self.precision.row(variable);
-        (0..weights.len()).filter(|&other| other != variable && weights[other] != 0.0).collect()
+        (0..weights.len())
+            .filter(|&other| other != variable && weights[other] != 0.0)
+            .collect()
     }
 
     /// One variable given the rest. Only its neighbours' entries of `values` are read.
@@ -42,14 +47,19 @@ impl PairwiseField {
     /// # Panics
     /// If there is no such variable.
     pub fn conditional(&self, variable: usize, values: ArrayView1<f64>) -> Result<Gaussian, Error> {
-        let (weights, mean) = (self.precision.row(variable), self.joint.mean());
+        let weights = self.precision.row(variable);
+        let mean = self.joint.mean();
         ip_prob::Error::check_count("values", mean.len(), values.len())?;
         let pull: f64 = self
             .neighbours(variable)
             .into_iter()
             .map(|other| weights[other] * (values[other] - mean[other]))
             .sum();
-        Gaussian::new(mean[variable] - pull / weights[variable], weights[variable].sqrt().recip(), 0.0)
+        Gaussian::new(
+            mean[variable] - pull / weights[variable],
+            weights[variable].sqrt().recip(),
+            0.0,
+        )
     }
 
     /// Eq. 11: the pairs' weights dropped, and one coupling put in their place.

@@ -23,14 +23,27 @@ struct Standard {
 impl Standard {
     fn new(kappa: f64, dimensions: usize) -> Result<Self, InvalidSetting> {
         let half = dimensions as f64 / 2.0;
-        let requirement =
-            format_args!("finite and above {} for a density in {dimensions} dimensions", -1.0 / half);
-        InvalidSetting::check(kappa.is_finite() && kappa * half > -1.0, "kappa", requirement, kappa)?;
-        let mut standard = Self { kappa, log_normaliser: half * (PI * (2.0 + kappa)).ln(), mixing: None };
+        let requirement = format_args!(
+            "finite and above {} for a density in {dimensions} dimensions",
+            -1.0 / half
+        );
+        InvalidSetting::check(
+            kappa.is_finite() && kappa * half > -1.0,
+            "kappa",
+            requirement,
+            kappa,
+        )?;
+        let mut standard = Self {
+            kappa,
+            log_normaliser: half * (PI * (2.0 + kappa)).ln(),
+            mixing: None,
+        };
         if kappa.abs() > 1e-20 {
             // The integral is a ratio of gamma functions at `shape + half` and `shape`.
-            let (power, shift) = (1.0 / kappa.abs(), if kappa < 0.0 { -half } else { 1.0 });
-            standard.log_normaliser -= half * (shift / power).ln_1p() + log_gamma_excess(power + shift, half);
+            let power = 1.0 / kappa.abs();
+            let shift = if kappa < 0.0 { -half } else { 1.0 };
+            standard.log_normaliser -=
+                half * (shift / power).ln_1p() + log_gamma_excess(power + shift, half);
             standard.mixing = Gamma::new(power + shift, 2.0).ok();
         }
         Ok(standard)
@@ -42,8 +55,15 @@ impl Standard {
 
     /// What turns a standard normal draw of this squared length into a draw from here.
     fn stretch<R: Rng + ?Sized>(&self, squared_length: f64, rng: &mut R) -> f64 {
-        let Some(mixing) = self.mixing else { return 1.0 };
-        let divisor = mixing.sample(rng) + if self.kappa > 0.0 { squared_length } else { 0.0 };
+        let Some(mixing) = self.mixing else {
+            return 1.0;
+        };
+        let divisor = mixing.sample(rng)
+            + if self.kappa > 0.0 {
+                squared_length
+            } else {
+                0.0
+            };
         ((2.0 + self.kappa) / (self.kappa.abs() * divisor)).sqrt()
     }
 }
@@ -75,13 +95,24 @@ impl Gaussian {
     /// Unless all are finite, the scale is above 0 and kappa is above -2.
     pub fn new(mean: f64, scale: f64, kappa: f64) -> Result<Self, Error> {
         InvalidSetting::check(mean.is_finite(), "mean", "finite", mean)?;
-        InvalidSetting::check(scale > 0.0 && scale.is_finite(), "scale", "finite and above 0", scale)?;
-        Ok(Self { mean, scale, standard: Standard::new(kappa, 1)? })
+        InvalidSetting::check(
+            scale > 0.0 && scale.is_finite(),
+            "scale",
+            "finite and above 0",
+            scale,
+        )?;
+        Ok(Self {
+            mean,
+            scale,
+            standard: Standard::new(kappa, 1)?,
+        })
     }
 
     /// The natural logarithm of the density.
     pub fn log_density(&self, x: f64) -> f64 {
-        self.standard.log_density(((x - self.mean) / self.scale).powi(2)) - self.scale.ln()
+        self.standard
+            .log_density(((x - self.mean) / self.scale).powi(2))
+            - self.scale.ln()
     }
 
     /// The density.
@@ -115,10 +146,20 @@ impl MultivariateGaussian {
     /// # Errors
     /// If the matrix does not fit the mean or is not positive definite, or kappa is too low.
     pub fn new(mean: Array1<f64>, scale: ArrayView2<f64>, kappa: f64) -> Result<Self, Error> {
-        InvalidSetting::check(mean.iter().all(|value| value.is_finite()), "mean", "finite", &mean)?;
-        let (whitening, standard) =
-            (Whitening::checked(scale, mean.len())?, Standard::new(kappa, mean.len())?);
-        Ok(Self { colouring: product(scale.reborrow(), whitening.matrix.view()), mean, whitening, standard })
+        InvalidSetting::check(
+            mean.iter().all(|value| value.is_finite()),
+            "mean",
+            "finite",
+            &mean,
+        )?;
+        let whitening = Whitening::checked(scale, mean.len())?;
+        let standard = Standard::new(kappa, mean.len())?;
+        Ok(Self {
+            colouring: product(scale.reborrow(), whitening.matrix.view()),
+            mean,
+            whitening,
+            standard,
+        })
     }
 
     /// The mean, or centre.

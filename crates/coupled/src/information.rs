@@ -7,16 +7,35 @@ use crate::algebra::{ln, log_combination};
 
 /// Eq. 1: each probability to the power `1 - kappa`, normalised.
 pub fn coupled_probabilities(probabilities: &[f64], kappa: f64) -> Vec<f64> {
-    let logs =
-        probabilities.iter().map(|&p| if p == 0.0 { f64::NEG_INFINITY } else { (1.0 - kappa) * p.ln() });
+    let logs = probabilities.iter().map(|&p| {
+        if p == 0.0 {
+            f64::NEG_INFINITY
+        } else {
+            (1.0 - kappa) * p.ln()
+        }
+    });
     let log_total = log_sum_exp(logs.clone());
     logs.map(|log| (log - log_total).exp()).collect()
 }
 
-fn coupled_average(values: &[f64], probabilities: &[f64], kappa: f64, term: impl Fn(f64) -> f64) -> f64 {
-    assert_eq!(values.len(), probabilities.len(), "one value for each probability");
-    let weighted = coupled_probabilities(probabilities, kappa).into_iter().zip(values);
-    weighted.filter(|&(weight, _)| weight != 0.0).map(|(weight, &value)| weight * term(value)).sum()
+fn coupled_average(
+    values: &[f64],
+    probabilities: &[f64],
+    kappa: f64,
+    term: impl Fn(f64) -> f64,
+) -> f64 {
+    assert_eq!(
+        values.len(),
+        probabilities.len(),
+        "one value for each probability"
+    );
+    let weighted = coupled_probabilities(probabilities, kappa)
+        .into_iter()
+        .zip(values);
+    weighted
+        .filter(|&(weight, _)| weight != 0.0)
+        .map(|(weight, &value)| weight * term(value))
+        .sum()
 }
 
 /// Eq. 3: the mean of `value^order` under the [`coupled_probabilities`].
@@ -66,6 +85,10 @@ pub fn generalised_mean(values: &[f64], kappa: f64) -> f64 {
 pub fn log_generalised_mean(log_values: impl Iterator<Item = f64> + Clone, kappa: f64) -> f64 {
     match log_values.clone().count() {
         0 => f64::NAN,
-        count => log_combination(log_values.map(|log_value| (1.0 / count as f64, log_value)), 1.0, kappa),
+        count => log_combination(
+            log_values.map(|log_value| (1.0 / count as f64, log_value)),
+            1.0,
+            kappa,
+        ),
     }
 }

@@ -13,7 +13,11 @@ fn with_faer<T>(matrix: ArrayView2<f64>, work: impl FnOnce(MatRef<f64>) -> T) ->
         return work(MatRef::from_column_major_slice(values, rows, columns));
     }
     let matrix = matrix.as_standard_layout();
-    work(MatRef::from_row_major_slice(matrix.as_slice().expect("standard layout"), rows, columns))
+    work(MatRef::from_row_major_slice(
+        matrix.as_slice().expect("standard layout"),
+        rows,
+        columns,
+    ))
 }
 
 pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
@@ -24,7 +28,9 @@ pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f
         right.ncols(),
     );
     with_faer(left, |left| {
-        with_faer(right, |right| matmul(target, Accum::Replace, left, right, 1.0, Par::Seq))
+        with_faer(right, |right| {
+            matmul(target, Accum::Replace, left, right, 1.0, Par::Seq)
+        })
     });
     out
 }
@@ -41,8 +47,8 @@ impl Whitening {
     /// By the Cholesky factor, which makes `W` upper triangular.
     pub fn new(matrix: ArrayView2<f64>) -> Result<Self, Error> {
         let size = matrix.nrows();
-        let factor =
-            with_faer(matrix, |matrix| matrix.llt(Side::Lower)).map_err(|_| Error::NotPositiveDefinite)?;
+        let factor = with_faer(matrix, |matrix| matrix.llt(Side::Lower))
+            .map_err(|_| Error::NotPositiveDefinite)?;
         let mut inverse = Mat::zeros(size, size);
         invert_lower_triangular(inverse.as_mut(), factor.L(), Par::Seq);
         Ok(Self {
@@ -58,10 +64,21 @@ impl Whitening {
         let values = Vec::from_iter(eigen.S().column_vector().iter().copied());
         let least = 1e-10 * values.iter().copied().fold(0.0, f64::max);
         let whiten = |(row, axis): (usize, usize)| {
-            if values[axis] > least { eigen.U()[(row, axis)] / values[axis].sqrt() } else { 0.0 }
+            if values[axis] > least {
+                eigen.U()[(row, axis)] / values[axis].sqrt()
+            } else {
+                0.0
+            }
         };
-        let log_volume = values.iter().filter(|&&value| value > least).map(|value| 0.5 * value.ln()).sum();
-        Ok(Self { matrix: Array2::from_shape_fn(matrix.dim(), whiten), log_volume })
+        let log_volume = values
+            .iter()
+            .filter(|&&value| value > least)
+            .map(|value| 0.5 * value.ln())
+            .sum();
+        Ok(Self {
+            matrix: Array2::from_shape_fn(matrix.dim(), whiten),
+            log_volume,
+        })
     }
 
     /// [`Self::new`] for a matrix from outside.

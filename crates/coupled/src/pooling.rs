@@ -43,10 +43,20 @@ const SEARCH: [(f64, [f64; 2], f64); 5] = [
 
 impl Pooling {
     /// The first model's own probabilities.
-    pub const FIRST: Self = Self { powers: [1.0; 2], weight: 1.0, kappa: 0.0, sharpness: 1.0 };
+    pub const FIRST: Self = Self {
+        powers: [1.0; 2],
+        weight: 1.0,
+        kappa: 0.0,
+        sharpness: 1.0,
+    };
 
     fn at([first, second, weight, kappa, sharpness]: [f64; 5]) -> Self {
-        Self { powers: [first.exp(), second.exp()], weight, kappa, sharpness: sharpness.exp() }
+        Self {
+            powers: [first.exp(), second.exp()],
+            weight,
+            kappa,
+            sharpness: sharpness.exp(),
+        }
     }
 
     /// The pooling under which the labels are most probable, held mildly toward an even one. The
@@ -54,11 +64,18 @@ impl Pooling {
     ///
     /// # Errors
     /// If the shapes differ, or the prior is not above 0 for every class.
-    pub fn fit(models: [&LogProbabilities; 2], prior: &[f64], labels: &Labels) -> Result<Self, Error> {
+    pub fn fit(
+        models: [&LogProbabilities; 2],
+        prior: &[f64],
+        labels: &Labels,
+    ) -> Result<Self, Error> {
         let log_prior = Self::FIRST.check(models, prior)?;
         DataError::check_count("labels", models[0].rows(), labels.rows())?;
         DataError::check_count("classes", prior.len(), labels.classes())?;
-        let stride = labels.rows().div_ceil(MOST_ROWS.min(MOST_VALUES / prior.len()).max(200)).max(1);
+        let stride = labels
+            .rows()
+            .div_ceil(MOST_ROWS.min(MOST_VALUES / prior.len()).max(200))
+            .max(1);
         let rows = Vec::from_iter((0..labels.rows()).step_by(stride));
         let score = |place: [f64; 5]| {
             let log_true = |scores: &mut Array1<f64>, &row: &usize| {
@@ -67,9 +84,13 @@ impl Pooling {
                     &log_prior,
                     scores.view_mut(),
                 );
-                (scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied())).max(-100.0)
+                (scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied()))
+                    .max(-100.0)
             };
-            let terms: Vec<f64> = rows.par_iter().map_init(|| Array1::zeros(prior.len()), log_true).collect();
+            let terms: Vec<f64> = rows
+                .par_iter()
+                .map_init(|| Array1::zeros(prior.len()), log_true)
+                .collect();
             let penalties = place
                 .iter()
                 .zip(SEARCH)
@@ -79,9 +100,12 @@ impl Pooling {
         let mut place = SEARCH.map(|(start, ..)| start);
         let mut best = score(place);
         for step in [0.25, 0.25, 0.125, 0.125, 0.0625, 0.0625] {
-            for (setting, direction) in (0..5).flat_map(|setting| [(setting, step), (setting, -step)]) {
+            for (setting, direction) in
+                (0..5).flat_map(|setting| [(setting, step), (setting, -step)])
+            {
                 loop {
-                    let (mut next, [least, most]) = (place, SEARCH[setting].1);
+                    let mut next = place;
+                    let [least, most] = SEARCH[setting].1;
                     next[setting] = (place[setting] + direction).clamp(least, most);
                     match score(next) {
                         better if better > best + 1e-3 => (place, best) = (next, better),
@@ -98,10 +122,19 @@ impl Pooling {
     /// # Errors
     /// If a setting is out of range, the shapes differ, the prior is not above 0 for every class,
     /// or at kappa 0 the two rule out every class between them.
-    pub fn apply(&self, models: [&LogProbabilities; 2], prior: &[f64]) -> Result<LogProbabilities, Error> {
-        let (log_prior, mut scores) = (self.check(models, prior)?, Array2::zeros(models[0].view().dim()));
+    pub fn apply(
+        &self,
+        models: [&LogProbabilities; 2],
+        prior: &[f64],
+    ) -> Result<LogProbabilities, Error> {
+        let log_prior = self.check(models, prior)?;
+        let mut scores = Array2::zeros(models[0].view().dim());
         let [first, second] = models.map(LogProbabilities::view);
-        let rows = Vec::from_iter(scores.outer_iter_mut().zip(first.outer_iter().zip(second.outer_iter())));
+        let rows = Vec::from_iter(
+            scores
+                .outer_iter_mut()
+                .zip(first.outer_iter().zip(second.outer_iter())),
+        );
         rows.into_par_iter()
             .for_each(|(scores, (first, second))| self.score([first, second], &log_prior, scores));
         normalise(scores, self.kappa)
@@ -115,23 +148,40 @@ impl Pooling {
             .chain([self.sharpness])
             .try_for_each(|power| InvalidSetting::check_range("a power", power, 1e-3, 1e3))?;
         DataError::check_count("rows from each model", models[0].rows(), models[1].rows())?;
-        DataError::check_count("classes in each model", models[0].classes(), models[1].classes())?;
+        DataError::check_count(
+            "classes in each model",
+            models[0].classes(),
+            models[1].classes(),
+        )?;
         log_prior(prior, models[0].classes(), self.kappa)
     }
 
-    fn score(&self, models: [ArrayView1<f64>; 2], log_prior: &Array1<f64>, scores: ArrayViewMut1<f64>) {
+    fn score(
+        &self,
+        models: [ArrayView1<f64>; 2],
+        log_prior: &Array1<f64>,
+        scores: ArrayViewMut1<f64>,
+    ) {
         let evidence = |model: usize, log: f64, prior: f64| self.powers[model] * (log - prior);
         let totals = [0, 1].map(|model| {
-            log_sum_exp(models[model].iter().zip(log_prior).map(|(&log, &prior)| evidence(model, log, prior)))
+            log_sum_exp(
+                models[model]
+                    .iter()
+                    .zip(log_prior)
+                    .map(|(&log, &prior)| evidence(model, log, prior)),
+            )
         });
-        Zip::from(scores).and(models[0]).and(models[1]).and(log_prior).for_each(
-            |score, &first, &second, &prior| {
+        Zip::from(scores)
+            .and(models[0])
+            .and(models[1])
+            .and(log_prior)
+            .for_each(|score, &first, &second, &prior| {
                 let terms = [
                     (self.weight, evidence(0, first, prior) - totals[0]),
                     (1.0 - self.weight, evidence(1, second, prior) - totals[1]),
                 ];
-                *score = prior + self.sharpness * log_combination(terms.into_iter(), 1.0, self.kappa);
-            },
-        );
+                *score =
+                    prior + self.sharpness * log_combination(terms.into_iter(), 1.0, self.kappa);
+            });
     }
 }

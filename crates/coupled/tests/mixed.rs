@@ -31,14 +31,34 @@ impl Inputs for Mixed {
 
 #[test]
 fn a_category_counts_by_its_smoothed_frequency() {
-    let rows = Mixed(array![[0.0], [0.0], [0.0], [1.0], [1.0], [1.0], [f64::NAN], [1.0]]);
-    let config = Config { kappa: Some(0.0), ..Config::default() };
-    let model = config.fit(&rows, &Labels::new(vec![0, 0, 0, 0, 1, 1, 1, 1], 2).unwrap()).unwrap();
-    let found = model.predict(&Mixed(array![[0.0], [f64::NAN], [2.0]])).unwrap();
+    let rows = Mixed(array![
+        [0.0],
+        [0.0],
+        [0.0],
+        [1.0],
+        [1.0],
+        [1.0],
+        [f64::NAN],
+        [1.0]
+    ]);
+    let config = Config {
+        kappa: Some(0.0),
+        ..Config::default()
+    };
+    let model = config
+        .fit(
+            &rows,
+            &Labels::new(vec![0, 0, 0, 0, 1, 1, 1, 1], 2).unwrap(),
+        )
+        .unwrap();
+    let found = model
+        .predict(&Mixed(array![[0.0], [f64::NAN], [2.0]]))
+        .unwrap();
     // Category 0 is 3 of the 7 observed, and each class gets two more rows in that proportion.
-    let (first, second) = ((3.0 + 6.0 / 7.0) / 6.0, (6.0 / 7.0) / 5.0);
-    let errors =
-        &found.log_probabilities.probabilities().column(0) - array![first / (first + second), 0.5, 0.5];
+    let first = (3.0 + 6.0 / 7.0) / 6.0;
+    let second = (6.0 / 7.0) / 5.0;
+    let errors = &found.log_probabilities.probabilities().column(0)
+        - array![first / (first + second), 0.5, 0.5];
     assert!(errors.iter().all(|error| error.abs() < 1e-12), "{errors}");
     assert!(found.novelty[2] > found.novelty[0] + 2.0);
 }
@@ -56,12 +76,28 @@ fn the_energies_add_up_to_the_log_odds() {
     let labels = Labels::new((0..60).map(|row| row % 2).collect(), 2).unwrap();
     let rows = Mixed(array![[0.3, -1.0, 2.0, 1.0], [1.5, f64::NAN, 0.0, 0.0]]);
     for covariance in [Covariance::Diagonal, Covariance::Full] {
-        let config = Config { covariance, kappa: Some(0.0), blend: Some(0.3), ..Config::default() };
-        let model = config.fit(&Mixed(Array2::from_shape_fn((60, 4), value)), &labels).unwrap();
-        for (row, logs) in model.log_probabilities(&rows).unwrap().view().outer_iter().enumerate() {
+        let config = Config {
+            covariance,
+            kappa: Some(0.0),
+            blend: Some(0.3),
+            ..Config::default()
+        };
+        let model = config
+            .fit(&Mixed(Array2::from_shape_fn((60, 4), value)), &labels)
+            .unwrap();
+        for (row, logs) in model
+            .log_probabilities(&rows)
+            .unwrap()
+            .view()
+            .outer_iter()
+            .enumerate()
+        {
             let energies = model.energies(&rows, row).unwrap();
             let totals = energies.by_column.sum_axis(Axis(1)) + &energies.log_volumes;
-            assert!((totals[1] - totals[0] - (logs[0] - logs[1])).abs() < 1e-8, "{covariance:?} {row}");
+            assert!(
+                (totals[1] - totals[0] - (logs[0] - logs[1])).abs() < 1e-8,
+                "{covariance:?} {row}"
+            );
             assert_eq!(energies.by_column[[0, 1]] == 0.0, row == 1);
         }
     }
@@ -70,7 +106,11 @@ fn the_energies_add_up_to_the_log_odds() {
 /// A model that gives these odds to its class, which is `right` in that share of rows.
 fn model(odds: f64, right: impl Fn(usize) -> bool) -> LogProbabilities {
     LogProbabilities::from_scores(Array2::from_shape_fn((1000, 2), |(row, class)| {
-        if (class == row % 2) == right(row / 2) { odds.ln() } else { 0.0 }
+        if (class == row % 2) == right(row / 2) {
+            odds.ln()
+        } else {
+            0.0
+        }
     }))
     .unwrap()
 }
@@ -81,29 +121,62 @@ fn alternating() -> Labels {
 
 #[test]
 fn kappa_is_0_for_independent_models_and_below_for_copies() {
-    let (first, second) = (model(4.0, |pair| pair % 5 > 0), model(4.0, |pair| pair / 5 % 5 > 0));
+    let first = model(4.0, |pair| pair % 5 > 0);
+    let second = model(4.0, |pair| pair / 5 % 5 > 0);
     assert!(bayes::fit_kappa(&[&first, &second], &[0.5; 2], &alternating()).unwrap() > -0.01);
     assert!(bayes::fit_kappa(&[&first, &first], &[0.5; 2], &alternating()).unwrap() < -1.0);
 }
 
 #[test]
 fn pooling_spans_the_mean_and_the_product_and_finds_the_true_odds() {
-    let (first, second) = (model(4.0, |_| true), model(1.5, |_| false));
-    let pooled =
-        |pooling: Pooling, prior| pooling.apply([&first, &second], prior).unwrap().probabilities()[[0, 0]];
+    let first = model(4.0, |_| true);
+    let second = model(1.5, |_| false);
+    let pooled = |pooling: Pooling, prior| {
+        pooling
+            .apply([&first, &second], prior)
+            .unwrap()
+            .probabilities()[[0, 0]]
+    };
     assert!((pooled(Pooling::FIRST, &[0.9, 0.1]) - 0.8).abs() < 1e-12);
-    assert!((pooled(Pooling { weight: 0.25, kappa: 1.0, ..Pooling::FIRST }, &[0.5; 2]) - 0.5).abs() < 1e-12);
     assert!(
-        (pooled(Pooling { weight: 0.5, sharpness: 2.0, ..Pooling::FIRST }, &[0.5; 2]) - 4.0 / 5.5).abs()
+        (pooled(
+            Pooling {
+                weight: 0.25,
+                kappa: 1.0,
+                ..Pooling::FIRST
+            },
+            &[0.5; 2]
+        ) - 0.5)
+            .abs()
+            < 1e-12
+    );
+    assert!(
+        (pooled(
+            Pooling {
+                weight: 0.5,
+                sharpness: 2.0,
+                ..Pooling::FIRST
+            },
+            &[0.5; 2]
+        ) - 4.0 / 5.5)
+            .abs()
             < 1e-12
     );
 
     // The first is right 4 times in 5 but claims 16 to 1, and the second guesses.
-    let models = [&model(16.0, |pair| pair % 5 > 0), &model(3.0, |pair| pair / 5 % 2 == 0)];
+    let models = [
+        &model(16.0, |pair| pair % 5 > 0),
+        &model(3.0, |pair| pair / 5 % 2 == 0),
+    ];
     let fitted = Pooling::fit(models, &[0.5; 2], &alternating())
         .unwrap()
         .apply(models, &[0.5; 2])
         .unwrap()
         .probabilities();
-    assert!([2, 12].iter().all(|&row| (fitted[[row, 0]] - 0.8).abs() < 0.05), "{fitted}");
+    assert!(
+        [2, 12]
+            .iter()
+            .all(|&row| (fitted[[row, 0]] - 0.8).abs() < 0.05),
+        "{fitted}"
+    );
 }

@@ -11,7 +11,9 @@ pub enum Error {
     Setting(#[from] ip_prob::InvalidSetting),
     #[error("row {row} has a latent mean of {value}")]
     Mean { row: usize, value: f32 },
-    #[error("row {row} has a log-variance of {value}, which must be finite and at most {MAX_LOG_VAR}")]
+    #[error(
+        "row {row} has a log-variance of {value}, which must be finite and at most {MAX_LOG_VAR}"
+    )]
     LogVariance { row: usize, value: f32 },
     #[error("row {row} has a latent score of {value}")]
     Score { row: usize, value: f32 },

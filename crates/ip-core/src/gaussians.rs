@@ -22,7 +22,12 @@ impl<'a> Gaussians<'a> {
     pub fn new(means: ArrayView2<'a, f32>, log_vars: ArrayView2<'a, f32>) -> Result<Self, Error> {
         ip_prob::Error::check_count("rows of log-variances", means.nrows(), log_vars.nrows())?;
         ip_prob::Error::check_count("log-variances a row", means.ncols(), log_vars.ncols())?;
-        ip_prob::InvalidSetting::check(means.ncols() > 0, "the number of dimensions", "at least 1", 0)?;
+        ip_prob::InvalidSetting::check(
+            means.ncols() > 0,
+            "the number of dimensions",
+            "at least 1",
+            0,
+        )?;
         Ok(Self { means, log_vars })
     }
 
@@ -51,12 +56,21 @@ pub(crate) fn first_beyond(values: ArrayView2<f32>, limit: f32) -> Option<(usize
     first_outside(values, -limit..=limit)
 }
 
-pub(crate) fn first_outside(values: ArrayView2<f32>, range: RangeInclusive<f32>) -> Option<(usize, f32)> {
+pub(crate) fn first_outside(
+    values: ArrayView2<f32>,
+    range: RangeInclusive<f32>,
+) -> Option<(usize, f32)> {
     let (least, most) = range.into_inner();
     let within = |value: &f32| (least <= *value) & (*value <= most);
     // The scan that passes has no early exit, so that it vectorises.
-    let row = values.outer_iter().position(|row| !row.fold(true, |all, value| all & within(value)))?;
-    values.row(row).iter().find(|value| !within(value)).map(|&value| (row + 1, value))
+    let row = values
+        .outer_iter()
+        .position(|row| !row.fold(true, |all, value| all & within(value)))?;
+    values
+        .row(row)
+        .iter()
+        .find(|value| !within(value))
+        .map(|&value| (row + 1, value))
 }
 
 /// The values row after row, whatever their layout.

@@ -45,7 +45,8 @@ impl Memory {
     /// # Errors
     /// If the row counts differ, a value is not finite, or a log-variance is above [`MAX_LOG_VAR`].
     pub fn new(gaussians: Gaussians, targets: impl Into<Targets>) -> Result<Self, Error> {
-        let (targets, (rows, dimensions)) = (targets.into(), gaussians.means.dim());
+        let targets = targets.into();
+        let (rows, dimensions) = gaussians.means.dim();
         DataError::check_count("targets", rows, targets.rows())?;
         InvalidSetting::check_range("the number of rows", rows, 0, u32::MAX as usize)?;
         if let Some((row, value)) = first_beyond(gaussians.means, f32::MAX) {
@@ -54,30 +55,45 @@ impl Memory {
         if let Some((row, value)) = first_outside(gaussians.log_vars, f32::MIN..=MAX_LOG_VAR) {
             return Err(Error::LogVariance { row, value });
         }
-        let (mut log_vars, mut shapes) = (flatten(gaussians.log_vars), Vec::with_capacity(rows * dimensions));
-        log_vars
-            .iter_mut()
-            .for_each(|log_var| *log_var = if *log_var < -MAX_LOG_VAR { -MAX_LOG_VAR } else { *log_var });
-        let (mut expanded_shapes, mut precisions) = (Vec::with_capacity(rows * dimensions), Vec::new());
+        let mut log_vars = flatten(gaussians.log_vars);
+        let mut shapes = Vec::with_capacity(rows * dimensions);
+        log_vars.iter_mut().for_each(|log_var| {
+            *log_var = if *log_var < -MAX_LOG_VAR {
+                -MAX_LOG_VAR
+            } else {
+                *log_var
+            }
+        });
+        let mut expanded_shapes = Vec::with_capacity(rows * dimensions);
+        let mut precisions = Vec::new();
         // In parts that stay in the cache from one pass to the next.
         let part_rows = PART_VALUES.div_ceil(dimensions);
-        for (means, log_vars) in
-            gaussians.means.axis_chunks_iter(Axis(0), part_rows).zip(log_vars.chunks(part_rows * dimensions))
+        for (means, log_vars) in gaussians
+            .means
+            .axis_chunks_iter(Axis(0), part_rows)
+            .zip(log_vars.chunks(part_rows * dimensions))
         {
             precisions.clear();
             precisions.extend(log_vars.iter().map(|log_var| -log_var));
             exp_in_place(&mut precisions);
-            let (means, first) = (flatten(means), shapes.len());
+            let means = flatten(means);
+            let first = shapes.len();
             shapes.extend(
                 means
                     .iter()
                     .zip(&precisions)
-                    .map(|(&mean, precision)| Shape { mean, curvature: 0.5 * LOG2_E * precision }),
+                    .map(|(&mean, precision)| Shape {
+                        mean,
+                        curvature: 0.5 * LOG2_E * precision,
+                    }),
             );
             expanded_shapes.extend(shapes[first..].iter().map(|shape| shape.expanded()));
         }
-        let reach =
-            |row| precise_sum(row, |shape: Shape| f64::from(shape.curvature) * f64::from(shape.mean).powi(2));
+        let reach = |row| {
+            precise_sum(row, |shape: Shape| {
+                f64::from(shape.curvature) * f64::from(shape.mean).powi(2)
+            })
+        };
         Ok(Self {
             dimensions,
             expanded_shapes,
@@ -117,11 +133,21 @@ impl Memory {
     pub fn with_log_weights(self, log_weights: Vec<f32>) -> Result<Self, Error> {
         DataError::check_count("log-weights", self.rows(), log_weights.len())?;
         match log_weights.iter().position(|weight| !weight.is_finite()) {
-            Some(row) => Err(Error::LogWeight { row: row + 1, value: log_weights[row] }),
+            Some(row) => Err(Error::LogWeight {
+                row: row + 1,
+                value: log_weights[row],
+            }),
             None => {
                 let rows = self.log_vars.chunks(self.dimensions).zip(&log_weights);
-                let log_peaks = rows.map(|(row, &weight)| log_height(row) + f64::from(weight)).collect();
-                Ok(Self { log_weights, log_peaks, derived: Derived::default(), ..self })
+                let log_peaks = rows
+                    .map(|(row, &weight)| log_height(row) + f64::from(weight))
+                    .collect();
+                Ok(Self {
+                    log_weights,
+                    log_peaks,
+                    derived: Derived::default(),
+                    ..self
+                })
             }
         }
     }
@@ -133,15 +159,25 @@ impl Memory {
     pub fn with_targets(self, targets: impl Into<Targets>) -> Result<Self, Error> {
         let targets = targets.into();
         DataError::check_count("targets", self.rows(), targets.rows())?;
-        Ok(Self { targets, derived: Derived::default(), ..self })
+        Ok(Self {
+            targets,
+            derived: Derived::default(),
+            ..self
+        })
     }
 
     /// An empty memory that can [`remember`](Self::remember) rows like these.
     #[must_use]
     pub fn without_rows(&self) -> Self {
         let nothing = ArrayView2::from_shape((0, self.dimensions), &[]).expect("no values");
-        Self::new(Gaussians { means: nothing, log_vars: nothing }, self.targets.select(&[]))
-            .expect("nothing to refuse")
+        Self::new(
+            Gaussians {
+                means: nothing,
+                log_vars: nothing,
+            },
+            self.targets.select(&[]),
+        )
+        .expect("nothing to refuse")
     }
 
     /// The same rows seen through some of their latent dimensions (Eq. 19).
@@ -153,7 +189,8 @@ impl Memory {
             InvalidSetting::check_range("a dimension", dimension, 0, self.dimensions - 1)?;
         }
         let Gaussians { means, log_vars } = self.gaussians();
-        let (means, log_vars) = (means.select(Axis(1), dimensions), log_vars.select(Axis(1), dimensions));
+        let means = means.select(Axis(1), dimensions);
+        let log_vars = log_vars.select(Axis(1), dimensions);
         self.with_gaussians(Gaussians::new(means.view(), log_vars.view())?)
     }
 
@@ -168,8 +205,12 @@ impl Memory {
 
     fn with_gaussians(&self, gaussians: Gaussians) -> Result<Self, Error> {
         let fresh = Self::new(gaussians, self.targets.clone())?;
-        Self { ids: self.ids.clone(), oldest: self.oldest, ..fresh }
-            .with_log_weights(self.log_weights.clone())
+        Self {
+            ids: self.ids.clone(),
+            oldest: self.oldest,
+            ..fresh
+        }
+        .with_log_weights(self.log_weights.clone())
     }
 
     /// Adds the rows of `batch`, and forgets the oldest beyond `capacity` (the paper's T), which
@@ -183,7 +224,12 @@ impl Memory {
     pub fn remember(&mut self, batch: &Self, capacity: usize) -> Result<Vec<usize>, Error> {
         DataError::check_count("latent dimensions", self.dimensions, batch.dimensions)?;
         self.targets.check_matches(&batch.targets)?;
-        InvalidSetting::check_range("the capacity", capacity, self.rows().max(1), u32::MAX as usize)?;
+        InvalidSetting::check_range(
+            "the capacity",
+            capacity,
+            self.rows().max(1),
+            u32::MAX as usize,
+        )?;
         self.derived = Derived::default();
         let kept = batch.rows().saturating_sub(capacity)..batch.rows();
         let places = Vec::from_iter(kept.map(|from| self.remember_row(batch, from, capacity)));
@@ -204,7 +250,11 @@ impl Memory {
             &batch.expanded_shapes[from * self.dimensions..][..self.dimensions],
         );
         put_row(&mut self.reaches, to, &[batch.reaches[from]]);
-        put_row(&mut self.log_vars, to, &batch.log_vars[from * self.dimensions..][..self.dimensions]);
+        put_row(
+            &mut self.log_vars,
+            to,
+            &batch.log_vars[from * self.dimensions..][..self.dimensions],
+        );
         put_row(&mut self.log_peaks, to, &[batch.log_peaks[from]]);
         put_row(&mut self.log_weights, to, &[batch.log_weights[from]]);
         put_row(&mut self.ids, to, &[batch.ids[from]]);
@@ -223,9 +273,14 @@ impl Memory {
 
     /// The Gaussian of each row.
     pub fn gaussians(&self) -> Gaussians<'_> {
-        let view = |width, flat| ArrayView2::from_shape((self.rows(), width), flat).expect("whole rows");
-        let means = view(2 * self.dimensions, bytemuck::cast_slice(&self.shapes)).slice_move(s![.., ..;2]);
-        Gaussians { means, log_vars: view(self.dimensions, &self.log_vars) }
+        let view =
+            |width, flat| ArrayView2::from_shape((self.rows(), width), flat).expect("whole rows");
+        let means =
+            view(2 * self.dimensions, bytemuck::cast_slice(&self.shapes)).slice_move(s![.., ..;2]);
+        Gaussians {
+            means,
+            log_vars: view(self.dimensions, &self.log_vars),
+        }
     }
 
     /// The target of each row.
@@ -250,7 +305,11 @@ impl Memory {
 
     /// Every row's shapes, in the form that the plan calls for.
     pub(crate) fn shapes(&self, expanded: bool) -> &[Shape] {
-        if expanded { &self.expanded_shapes } else { &self.shapes }
+        if expanded {
+            &self.expanded_shapes
+        } else {
+            &self.shapes
+        }
     }
 
     pub(crate) fn reaches(&self) -> &[f64] {
@@ -275,8 +334,12 @@ impl Memory {
 
     /// The given rows, to be visited in tiles of so many.
     pub(crate) fn select(&self, rows: &[usize], tile_entries: usize) -> Self {
-        let mut selected = Self { targets: self.targets.select(rows), ..self.without_rows() };
-        rows.iter().for_each(|&row| _ = selected.remember_row(self, row, usize::MAX));
+        let mut selected = Self {
+            targets: self.targets.select(rows),
+            ..self.without_rows()
+        };
+        rows.iter()
+            .for_each(|&row| _ = selected.remember_row(self, row, usize::MAX));
         selected.derived.plan = Plan::with_tiles_of(&selected, tile_entries).into();
         selected
     }
@@ -290,8 +353,9 @@ fn log_height(log_vars: &[f32]) -> f64 {
 /// Eight partial sums, which do not wait on each other.
 fn precise_sum<T: Copy>(values: &[T], term: impl Fn(T) -> f64) -> f64 {
     let (whole, rest) = values.as_chunks::<8>();
-    let partial =
-        whole.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + term(chunk[i])));
+    let partial = whole.iter().fold([0.0; 8], |sums, chunk| {
+        std::array::from_fn(|i| sums[i] + term(chunk[i]))
+    });
     partial.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
 }
 

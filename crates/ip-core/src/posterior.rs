@@ -30,7 +30,10 @@ pub struct GaussianGradient {
 impl GaussianGradient {
     /// No gradient, for so many Gaussians.
     pub fn zeros(rows: usize, dimensions: usize) -> Self {
-        Self { means: Array2::zeros((rows, dimensions)), log_vars: Array2::zeros((rows, dimensions)) }
+        Self {
+            means: Array2::zeros((rows, dimensions)),
+            log_vars: Array2::zeros((rows, dimensions)),
+        }
     }
 }
 
@@ -96,10 +99,22 @@ impl Memory {
     ) -> Result<(Posterior, Tape), Error> {
         InvalidSetting::check_amount("epsilon", epsilon)?;
         let chosen = Chosen::new(self, rows)?;
-        let (posterior, blocks) = self.forward(query, Purpose::Train { epsilon, chosen: &chosen })?;
+        let (posterior, blocks) = self.forward(
+            query,
+            Purpose::Train {
+                epsilon,
+                chosen: &chosen,
+            },
+        )?;
         Ok((
             posterior,
-            Tape { memory: Arc::clone(self), blocks, chosen, queries: query.means.nrows(), arch: query.arch },
+            Tape {
+                memory: Arc::clone(self),
+                blocks,
+                chosen,
+                queries: query.means.nrows(),
+                arch: query.arch,
+            },
         ))
     }
 
@@ -109,20 +124,42 @@ impl Memory {
         purpose: Purpose,
     ) -> Result<(Posterior, Vec<BlockTape>), Error> {
         query.check(self.dimensions())?;
-        InvalidSetting::check(self.targets().width() > 0, "the number of classes", "at least 1", 0)?;
+        InvalidSetting::check(
+            self.targets().width() > 0,
+            "the number of classes",
+            "at least 1",
+            0,
+        )?;
         let queries = query.means.nrows();
         let mut values = Array2::zeros((queries, self.targets().width()));
         let mut log_density = vec![0.0; queries];
         // Built here, so that no thread sleeps while another builds it.
         self.plan();
-        let outputs: Vec<_> =
-            values.axis_chunks_iter_mut(Axis(0), LANES).zip(log_density.chunks_mut(LANES)).collect();
-        let tapes = outputs.into_par_iter().enumerate().filter_map(|(index, (values, log_density))| {
-            let block = Block { memory: self, query, first: index * LANES, purpose };
-            dispatch!(query.arch, |simd| block.forward(simd, values, log_density))
-        });
+        let outputs: Vec<_> = values
+            .axis_chunks_iter_mut(Axis(0), LANES)
+            .zip(log_density.chunks_mut(LANES))
+            .collect();
+        let tapes =
+            outputs
+                .into_par_iter()
+                .enumerate()
+                .filter_map(|(index, (values, log_density))| {
+                    let block = Block {
+                        memory: self,
+                        query,
+                        first: index * LANES,
+                        purpose,
+                    };
+                    dispatch!(query.arch, |simd| block.forward(simd, values, log_density))
+                });
         let tapes = tapes.collect();
-        Ok((Posterior { values, log_density }, tapes))
+        Ok((
+            Posterior {
+                values,
+                log_density,
+            },
+            tapes,
+        ))
     }
 
     /// The `count` rows that weigh most at a point, heaviest first.
@@ -131,8 +168,9 @@ impl Memory {
     /// If the point does not fit the memory or is not finite.
     pub fn heaviest_rows(&self, point: &[f32], count: usize) -> Result<Vec<RowShare>, Error> {
         Query::at(aview1(point).insert_axis(Axis(0))).check(self.dimensions())?;
-        let log_weight =
-            |row: usize| self.log_peaks()[row] - std::f64::consts::LN_2 * precise_distance(self, row, point);
+        let log_weight = |row: usize| {
+            self.log_peaks()[row] - std::f64::consts::LN_2 * precise_distance(self, row, point)
+        };
         let mut scores: Vec<f64> = (0..self.rows()).map(log_weight).collect();
         let peak = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         scores.iter_mut().for_each(|score| *score -= peak);
@@ -144,7 +182,13 @@ impl Memory {
             rows.truncate(count);
         }
         rows.sort_unstable_by(heavier);
-        Ok(rows.into_iter().map(|row| RowShare { row, share: (scores[row] - log_total).exp() }).collect())
+        Ok(rows
+            .into_iter()
+            .map(|row| RowShare {
+                row,
+                share: (scores[row] - log_total).exp(),
+            })
+            .collect())
     }
 }
 
@@ -157,26 +201,50 @@ impl Tape {
     pub fn backward(&self, upstream: ArrayView2<f32>) -> Result<Gradient, Error> {
         let memory = &*self.memory;
         DataError::check_count("gradient rows", self.queries, upstream.nrows())?;
-        DataError::check_count("gradient columns", memory.targets().width(), upstream.ncols())?;
-        let (chosen, rows) = (&self.chosen, &self.chosen.rows);
+        DataError::check_count(
+            "gradient columns",
+            memory.targets().width(),
+            upstream.ncols(),
+        )?;
+        let chosen = &self.chosen;
+        let rows = &self.chosen.rows;
 
         let mut queries = GaussianGradient::zeros(self.queries, memory.dimensions());
         let means = queries.means.axis_chunks_iter_mut(Axis(0), LANES);
         let outputs = means.zip(queries.log_vars.axis_chunks_iter_mut(Axis(0), LANES));
-        let work: Vec<_> =
-            self.blocks.iter().zip(upstream.axis_chunks_iter(Axis(0), LANES)).zip(outputs).collect();
-        let pulls = work.into_par_iter().map(|((block, upstream), (means, log_vars))| {
-            dispatch!(self.arch, |simd| block.backward(simd, memory, upstream, chosen, means, log_vars))
-        });
+        let work: Vec<_> = self
+            .blocks
+            .iter()
+            .zip(upstream.axis_chunks_iter(Axis(0), LANES))
+            .zip(outputs)
+            .collect();
+        let pulls = work
+            .into_par_iter()
+            .map(|((block, upstream), (means, log_vars))| {
+                dispatch!(self.arch, |simd| block
+                    .backward(simd, memory, upstream, chosen, means, log_vars))
+            });
         let pulls: Vec<_> = pulls.collect::<Vec<_>>().into_iter().flatten().collect();
 
         let mut gradient = GaussianGradient::zeros(rows.len(), memory.dimensions());
-        let outputs: Vec<_> =
-            gradient.means.outer_iter_mut().zip(gradient.log_vars.outer_iter_mut()).collect();
-        outputs.into_par_iter().enumerate().with_min_len(LANES).for_each(|(index, (means, log_vars))| {
-            let shape = memory.shape_of(rows[index]);
-            dispatch!(self.arch, |simd| row_gradient(simd, shape, &pulls, index, means, log_vars));
-        });
-        Ok(Gradient { queries, rows: gradient })
+        let outputs: Vec<_> = gradient
+            .means
+            .outer_iter_mut()
+            .zip(gradient.log_vars.outer_iter_mut())
+            .collect();
+        outputs
+            .into_par_iter()
+            .enumerate()
+            .with_min_len(LANES)
+            .for_each(|(index, (means, log_vars))| {
+                let shape = memory.shape_of(rows[index]);
+                dispatch!(self.arch, |simd| row_gradient(
+                    simd, shape, &pulls, index, means, log_vars
+                ));
+            });
+        Ok(Gradient {
+            queries,
+            rows: gradient,
+        })
     }
 }

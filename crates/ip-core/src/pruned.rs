@@ -8,43 +8,70 @@ use crate::kernel::{DrawMean, Index, Purpose, sort_into_leaves};
 use crate::{Error, Posterior, Query};
 
 pub(crate) fn posterior(index: &Index, query: &Query) -> Result<Posterior, Error> {
-    let mut draws = query.points(index.memory.dimensions())?.map(|points| at_points(index, points, query));
+    let mut draws = query
+        .points(index.memory.dimensions())?
+        .map(|points| at_points(index, points, query));
     let count = query.sampling.map_or(1, |sampling| sampling.draws);
     if count == 1 {
         return draws.next().expect("one draw");
     }
-    let (rows, classes) = (query.rows(), index.memory.targets().width());
-    let (mut mean, mut log_density) = (DrawMean::new((rows * classes).div_ceil(LANES)), vec![0.0; rows]);
+    let rows = query.rows();
+    let classes = index.memory.targets().width();
+    let mut mean = DrawMean::new((rows * classes).div_ceil(LANES));
+    let mut log_density = vec![0.0; rows];
     for draw in draws {
         let draw = draw?;
         let values = draw.values.as_slice().expect("standard layout");
-        dispatch!(query.arch, |simd| for (place, values) in values.chunks(LANES).enumerate() {
-            let mut lanes = Lanes::default();
-            lanes.0[..values.len()].copy_from_slice(values);
-            mean.add_at(place, Vector::new(simd, lanes));
-        });
-        log_density.iter_mut().zip(draw.log_density).for_each(|(mean, one)| *mean += one / count as f64);
+        dispatch!(
+            query.arch,
+            |simd| for (place, values) in values.chunks(LANES).enumerate() {
+                let mut lanes = Lanes::default();
+                lanes.0[..values.len()].copy_from_slice(values);
+                mean.add_at(place, Vector::new(simd, lanes));
+            }
+        );
+        log_density
+            .iter_mut()
+            .zip(draw.log_density)
+            .for_each(|(mean, one)| *mean += one / count as f64);
     }
     let values = dispatch!(query.arch, |simd| mean.log_probabilities(simd, count));
-    let values = ArrayView2::from_shape((rows, classes), bytemuck::cast_slice(&values)).expect("long enough");
-    Ok(Posterior { values: values.to_owned(), log_density })
+    let values = ArrayView2::from_shape((rows, classes), bytemuck::cast_slice(&values))
+        .expect("long enough");
+    Ok(Posterior {
+        values: values.to_owned(),
+        log_density,
+    })
 }
 
 /// Sixteen points share a pass, which visits every tile that any of them needs. So neighbours are
 /// first brought together.
 fn at_points(index: &Index, points: Array2<f32>, query: &Query) -> Result<Posterior, Error> {
-    let (mut order, mut places) = (Vec::from_iter(0..points.nrows()), vec![0; points.nrows()]);
+    let mut order = Vec::from_iter(0..points.nrows());
+    let mut places = vec![0; points.nrows()];
     sort_into_leaves(points.view(), &mut order, LANES);
-    order.iter().enumerate().for_each(|(place, &row)| places[row] = place);
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(place, &row)| places[row] = place);
     let points = select_rows(&points, &order);
-    let (sorted, _) = index
-        .memory
-        .forward(&Query::at(points.view()).with_arch(query.arch), Purpose::Predict(Some(index)))?;
-    let log_density = places.iter().map(|&place| sorted.log_density[place]).collect();
-    Ok(Posterior { values: select_rows(&sorted.values, &places), log_density })
+    let (sorted, _) = index.memory.forward(
+        &Query::at(points.view()).with_arch(query.arch),
+        Purpose::Predict(Some(index)),
+    )?;
+    let log_density = places
+        .iter()
+        .map(|&place| sorted.log_density[place])
+        .collect();
+    Ok(Posterior {
+        values: select_rows(&sorted.values, &places),
+        log_density,
+    })
 }
 
 /// ndarray's `select` takes several times as long over short rows.
 fn select_rows(values: &Array2<f32>, rows: &[usize]) -> Array2<f32> {
-    Array2::from_shape_fn((rows.len(), values.ncols()), |(row, column)| values[[rows[row], column]])
+    Array2::from_shape_fn((rows.len(), values.ncols()), |(row, column)| {
+        values[[rows[row], column]]
+    })
 }

@@ -25,22 +25,36 @@ pub(crate) struct Sampling<'a> {
 impl<'a> Query<'a> {
     /// Asks about these exact points.
     pub fn at(points: ArrayView2<'a, f32>) -> Self {
-        Self { means: points, sampling: None, hidden: None, arch: Arch::new() }
+        Self {
+            means: points,
+            sampling: None,
+            hidden: None,
+            arch: Arch::new(),
+        }
     }
 
     /// Averages over `draws` points from each Gaussian (the paper's C), or takes its mean if
     /// `draws` is 0. A row's points are `mean + sd * noise`, with [`Query::noise`] of its seed.
     /// A log-variance above [`MAX_LOG_VAR`] counts as that.
     pub fn sampled<'g: 'a>(gaussians: Gaussians<'g>, draws: usize, seeds: &'a [u64]) -> Self {
-        let sampling =
-            (draws > 0).then_some(Sampling { log_vars: gaussians.log_vars.reborrow(), draws, seeds });
-        Self { sampling, ..Self::at(gaussians.means.reborrow()) }
+        let sampling = (draws > 0).then_some(Sampling {
+            log_vars: gaussians.log_vars.reborrow(),
+            draws,
+            seeds,
+        });
+        Self {
+            sampling,
+            ..Self::at(gaussians.means.reborrow())
+        }
     }
 
     /// Gives each query an identity. It does not see the memory's rows of the same identity.
     #[must_use]
     pub fn hiding(self, ids: &'a [u32]) -> Self {
-        Self { hidden: Some(ids), ..self }
+        Self {
+            hidden: Some(ids),
+            ..self
+        }
     }
 
     /// Uses these vector instructions, not the processor's best.
@@ -77,15 +91,22 @@ impl<'a> Query<'a> {
     /// If the queries have another number of dimensions, or are not finite.
     pub fn points(&self, dimensions: usize) -> Result<impl Iterator<Item = Array2<f32>>, Error> {
         self.check(dimensions)?;
-        let (draws, seeds) = self.sampling.map_or((1, &[][..]), |sampling| (sampling.draws, sampling.seeds));
+        let (draws, seeds) = self
+            .sampling
+            .map_or((1, &[][..]), |sampling| (sampling.draws, sampling.seeds));
         let mut streams = Vec::from_iter(seeds.chunks(LANES).map(Noise::new));
         Ok((0..draws).map(move |_| {
             let mut points = self.means.to_owned();
-            let Some(Sampling { log_vars, .. }) = self.sampling else { return points };
-            let blocks =
-                points.axis_chunks_iter_mut(Axis(0), LANES).zip(log_vars.axis_chunks_iter(Axis(0), LANES));
+            let Some(Sampling { log_vars, .. }) = self.sampling else {
+                return points;
+            };
+            let blocks = points
+                .axis_chunks_iter_mut(Axis(0), LANES)
+                .zip(log_vars.axis_chunks_iter(Axis(0), LANES));
             for ((mut points, log_vars), noise) in blocks.zip(&mut streams) {
-                for (mut points, log_vars) in points.columns_mut().into_iter().zip(log_vars.columns()) {
+                for (mut points, log_vars) in
+                    points.columns_mut().into_iter().zip(log_vars.columns())
+                {
                     let normal = ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0);
                     for ((point, log_var), normal) in points.iter_mut().zip(log_vars).zip(normal) {
                         *point += normal * (0.5 * log_var.min(MAX_LOG_VAR)).exp();

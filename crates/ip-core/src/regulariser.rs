@@ -14,16 +14,24 @@ pub fn regulariser(gaussians: Gaussians, gamma: &[f32]) -> Result<(f32, Gaussian
     if gamma.len() != 1 {
         ip_prob::Error::check_count("values of gamma", dimensions, gamma.len())?;
     }
-    let pull: ndarray::Array1<f32> =
-        gamma.iter().cycle().take(dimensions).map(|g| (1.0 - g).powi(2)).collect();
+    let pull: ndarray::Array1<f32> = gamma
+        .iter()
+        .cycle()
+        .take(dimensions)
+        .map(|g| (1.0 - g).powi(2))
+        .collect();
     let mut variances = flatten(gaussians.log_vars);
     exp_in_place(&mut variances);
-    let excess = Array2::from_shape_vec((rows, dimensions), variances).expect("one a log-variance") - 1.0;
+    let excess =
+        Array2::from_shape_vec((rows, dimensions), variances).expect("one a log-variance") - 1.0;
     let pulled = &gaussians.means * &pull;
     let terms = &pulled * &gaussians.means + &excess - gaussians.log_vars;
     let share = 1.0 / rows.max(1) as f32;
     Ok((
         0.5 * share * terms.sum(),
-        GaussianGradient { means: pulled * share, log_vars: excess * (0.5 * share) },
+        GaussianGradient {
+            means: pulled * share,
+            log_vars: excess * (0.5 * share),
+        },
     ))
 }

@@ -23,8 +23,17 @@ impl Targets {
     /// If a value is not finite.
     pub fn wide(values: ArrayView2<f32>) -> Result<Self, Error> {
         if let Some((row, value)) = first_beyond(values, f32::MAX) {
-            let column = 1 + values.row(row - 1).iter().take_while(|value| value.is_finite()).count();
-            return Err(ip_prob::Error::NotFinite { row, column, value: value.into() }.into());
+            let column = 1 + values
+                .row(row - 1)
+                .iter()
+                .take_while(|value| value.is_finite())
+                .count();
+            return Err(ip_prob::Error::NotFinite {
+                row,
+                column,
+                value: value.into(),
+            }
+            .into());
         }
         Ok(Self::Wide(WideTargets::new(values)))
     }
@@ -58,7 +67,11 @@ impl Targets {
 
     pub(crate) fn check_matches(&self, other: &Self) -> Result<(), Error> {
         let same_kind = std::mem::discriminant(self) == std::mem::discriminant(other);
-        if same_kind && self.width() == other.width() { Ok(()) } else { Err(Error::TargetMismatch) }
+        if same_kind && self.width() == other.width() {
+            Ok(())
+        } else {
+            Err(Error::TargetMismatch)
+        }
     }
 
     /// Overwrites or appends the rows `places` with the last rows of `source`, which passed

@@ -25,7 +25,8 @@ pub(crate) struct Column {
 type Group = Vec<Column>;
 
 fn pack(dense: &[[f32; ROWS_AT_ONCE]]) -> Group {
-    let (mut columns, mut count) = (vec![Column::default(); dense.len()], 0);
+    let mut columns = vec![Column::default(); dense.len()];
+    let mut count = 0;
     for (&values, index) in dense.iter().zip(0..) {
         // Written always and kept sometimes: a branch here would be a coin toss.
         columns[count] = Column { values, index };
@@ -40,14 +41,19 @@ impl WideTargets {
         let group = |rows: ArrayView2<f32>| {
             let mut dense = vec![[0.0; ROWS_AT_ONCE]; width];
             for (place, row) in rows.outer_iter().enumerate() {
-                ndarray::Zip::from(&mut dense[..]).and(row).for_each(|column, &value| column[place] = value);
+                ndarray::Zip::from(&mut dense[..])
+                    .and(row)
+                    .for_each(|column, &value| column[place] = value);
             }
             pack(&dense)
         };
         Self {
             rows,
             width,
-            groups: values.axis_chunks_iter(ndarray::Axis(0), ROWS_AT_ONCE).map(group).collect(),
+            groups: values
+                .axis_chunks_iter(ndarray::Axis(0), ROWS_AT_ONCE)
+                .map(group)
+                .collect(),
         }
     }
 
@@ -89,20 +95,30 @@ impl WideTargets {
                 self.groups.push(Group::new());
             }
             let first = group * ROWS_AT_ONCE;
-            if from.is_multiple_of(ROWS_AT_ONCE) && places.iter().copied().eq(first..first + ROWS_AT_ONCE) {
+            if from.is_multiple_of(ROWS_AT_ONCE)
+                && places.iter().copied().eq(first..first + ROWS_AT_ONCE)
+            {
                 self.groups[group].clone_from(&source.groups[from / ROWS_AT_ONCE]);
             } else {
                 let mut dense = vec![[0.0; ROWS_AT_ONCE]; self.width];
-                self.groups[group].iter().for_each(|column| dense[column.index as usize] = column.values);
+                self.groups[group]
+                    .iter()
+                    .for_each(|column| dense[column.index as usize] = column.values);
                 for (&place, from) in places.iter().zip(from..) {
-                    dense.iter_mut().for_each(|column| column[place - first] = 0.0);
-                    source.row(from).for_each(|(index, value)| dense[index][place - first] = value);
+                    dense
+                        .iter_mut()
+                        .for_each(|column| column[place - first] = 0.0);
+                    source
+                        .row(from)
+                        .for_each(|(index, value)| dense[index][place - first] = value);
                 }
                 self.groups[group] = pack(&dense);
             }
             from += places.len();
         }
-        self.rows = places.iter().fold(self.rows, |rows, place| rows.max(place + 1));
+        self.rows = places
+            .iter()
+            .fold(self.rows, |rows, place| rows.max(place + 1));
     }
 
     /// The columns of a group that lie within `band`.
@@ -123,15 +139,24 @@ mod tests {
 
     #[test]
     fn rows_copied_to_any_places_read_back_the_same() {
-        let values =
-            Array2::from_shape_fn((12, 7), |(row, column)| ((row * 3 + column) % 5 / 3 * row) as f32);
+        let values = Array2::from_shape_fn((12, 7), |(row, column)| {
+            ((row * 3 + column) % 5 / 3 * row) as f32
+        });
         let source = WideTargets::new(values.view());
         let mut memory = WideTargets::new(Array2::zeros((0, 7)).view());
         let mut origins = Vec::new();
-        for places in [&[0, 1, 2, 3, 4][..], &[5, 6, 7, 8, 9, 0, 1], &[4, 5, 6, 7], &[2, 3, 0, 1]] {
+        for places in [
+            &[0, 1, 2, 3, 4][..],
+            &[5, 6, 7, 8, 9, 0, 1],
+            &[4, 5, 6, 7],
+            &[2, 3, 0, 1],
+        ] {
             memory.copy_rows(places, &source);
             origins.resize(memory.rows(), 0);
-            places.iter().zip(12 - places.len()..).for_each(|(&place, from)| origins[place] = from);
+            places
+                .iter()
+                .zip(12 - places.len()..)
+                .for_each(|(&place, from)| origins[place] = from);
             assert_eq!(
                 memory.select(&Vec::from_iter(0..memory.rows())),
                 values.select(ndarray::Axis(0), &origins)

@@ -38,9 +38,18 @@ pub fn write_atomically<E: From<Error>>(
         return write(&mut open_in_place(path).map_err(Error::io(path))?);
     };
     write(staged.temporary.as_file_mut())?;
-    staged.temporary.as_file().sync_all().map_err(Error::io(path))?;
-    unless_abandoned(|| staged.temporary.persist(staged.target).map_err(|failure| failure.error))
+    staged
+        .temporary
+        .as_file()
+        .sync_all()
         .map_err(Error::io(path))?;
+    unless_abandoned(|| {
+        staged
+            .temporary
+            .persist(staged.target)
+            .map_err(|failure| failure.error)
+    })
+    .map_err(Error::io(path))?;
     Ok(())
 }
 
@@ -116,11 +125,20 @@ fn stage(path: &Path) -> io::Result<Option<Staged>> {
         tempfile::Builder::new()
             .prefix(".indet-")
             .suffix(".partial")
-            .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))
+            .make_in(target.parent().unwrap_or(&target), |name| {
+                File::create_new(name)
+            })
     })?;
-    let staged = Staged { temporary, target, _listed: listed };
+    let staged = Staged {
+        temporary,
+        target,
+        _listed: listed,
+    };
     if let Some(existing) = existing {
-        staged.temporary.as_file().set_permissions(existing.permissions())?;
+        staged
+            .temporary
+            .as_file()
+            .set_permissions(existing.permissions())?;
     }
     Ok(Some(staged))
 }
@@ -142,7 +160,9 @@ mod tests {
         assert!(failed.is_err());
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-        assert!(check_writable(folder.path()).is_err() && check_writable(&path.join("inside")).is_err());
+        assert!(
+            check_writable(folder.path()).is_err() && check_writable(&path.join("inside")).is_err()
+        );
     }
 
     #[cfg(unix)]
@@ -150,13 +170,20 @@ mod tests {
     fn a_private_file_behind_a_link_stays_private_and_linked() {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let folder = tempfile::tempdir().unwrap();
-        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+        let real = folder.path().join("real");
+        let link = folder.path().join("link");
         fs::write(&real, "old").unwrap();
         fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
         symlink(&real, &link).unwrap();
-        write_atomically(&link, |file| file.write_all(b"new").map_err(Error::io(&link))).unwrap();
+        write_atomically(&link, |file| {
+            file.write_all(b"new").map_err(Error::io(&link))
+        })
+        .unwrap();
         assert!(link.is_symlink());
         assert_eq!(fs::read(&real).unwrap(), b"new");
-        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            fs::metadata(&real).unwrap().permissions().mode() & 0o777,
+            0o600
+        );
     }
 }

@@ -58,11 +58,16 @@ impl NamedLabels {
     pub fn among(&self, known: &[String]) -> Result<Labels, ip_prob::Error> {
         ip_prob::Error::check_count("class names", self.labels.classes(), self.classes.len())?;
         let mut unseen = known.len()..;
-        let places =
-            match_names(&self.classes, known).into_iter().map(|place| place.or_else(|| unseen.next()));
+        let places = match_names(&self.classes, known)
+            .into_iter()
+            .map(|place| place.or_else(|| unseen.next()));
         let places = Vec::from_iter(places.flatten());
         Labels::new(
-            self.labels.indices().iter().map(|&class| places[class as usize] as u32).collect(),
+            self.labels
+                .indices()
+                .iter()
+                .map(|&class| places[class as usize] as u32)
+                .collect(),
             unseen.start,
         )
     }
@@ -71,14 +76,20 @@ impl NamedLabels {
 impl ImageShape {
     /// The number of values in an image.
     pub fn values(&self) -> usize {
-        self.channels.saturating_mul(self.height).saturating_mul(self.width)
+        self.channels
+            .saturating_mul(self.height)
+            .saturating_mul(self.width)
     }
 }
 
 impl fmt::Display for ImageShape {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let kind = if self.channels == 1 { "grey" } else { "colour" };
-        write!(formatter, "{kind} images of {} x {} pixels", self.width, self.height)
+        write!(
+            formatter,
+            "{kind} images of {} x {} pixels",
+            self.width, self.height
+        )
     }
 }
 
@@ -95,7 +106,9 @@ impl Features {
     /// The size and the bytes of images that are in memory, scaled or not.
     pub fn images(&self) -> Option<(ImageShape, &Pixels)> {
         match self {
-            Self::Images(shape, pixels) | Self::ScaledImages(shape, pixels, _) => Some((*shape, pixels)),
+            Self::Images(shape, pixels) | Self::ScaledImages(shape, pixels, _) => {
+                Some((*shape, pixels))
+            }
             Self::Photos(_) | Self::Table(_) => None,
         }
     }
@@ -112,20 +125,26 @@ impl Features {
 
     /// The image files, if that is what they are.
     pub fn photos(&self) -> Option<&Photos> {
-        if let Self::Photos(photos) = self { Some(photos) } else { None }
+        if let Self::Photos(photos) = self {
+            Some(photos)
+        } else {
+            None
+        }
     }
 
     /// A copy of the given rows.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {
-            Self::Images(shape, pixels) => Self::Images(*shape, Pixels(pixels.0.select(Axis(0), rows))),
+            Self::Images(shape, pixels) => {
+                Self::Images(*shape, Pixels(pixels.0.select(Axis(0), rows)))
+            }
             Self::ScaledImages(shape, pixels, scale) => {
                 Self::ScaledImages(*shape, Pixels(pixels.0.select(Axis(0), rows)), *scale)
             }
-            Self::Photos(photos) => {
-                Self::Photos(photos.with_files(rows.iter().map(|&row| photos.files[row].clone()).collect()))
-            }
+            Self::Photos(photos) => Self::Photos(
+                photos.with_files(rows.iter().map(|&row| photos.files[row].clone()).collect()),
+            ),
             Self::Table(table) => Self::Table(table.select(rows)),
         }
     }
@@ -150,6 +169,9 @@ impl Dataset {
             column: named.column.clone(),
             classes: named.classes.clone(),
         };
-        Self { features: self.features.select(rows), labels: self.labels.as_ref().map(select) }
+        Self {
+            features: self.features.select(rows),
+            labels: self.labels.as_ref().map(select),
+        }
     }
 }

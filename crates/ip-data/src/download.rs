@@ -34,15 +34,32 @@ pub(crate) fn open<'a>(
     progress: &'a mut dyn FnMut(Transfer),
 ) -> Result<impl Read + 'a, String> {
     let agent = ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .tls_config(
+            TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .build(),
+        )
         .timeout_resolve(Some(timeout / 4))
         .timeout_connect(Some(timeout / 4))
         .timeout_per_read(Some(timeout))
         .timeout_per_write(Some(timeout))
         .build()
         .new_agent();
-    let body = agent.get(address).call().map_err(|error| error.to_string())?.into_body();
+    let body = agent
+        .get(address)
+        .call()
+        .map_err(|error| error.to_string())?
+        .into_body();
     let file = address.rsplit('/').next().unwrap_or(address);
-    let transfer = Transfer { file, received: 0, total: body.content_length() };
-    Ok(Body { reader: body.into_reader(), transfer, limit, progress })
+    let transfer = Transfer {
+        file,
+        received: 0,
+        total: body.content_length(),
+    };
+    Ok(Body {
+        reader: body.into_reader(),
+        transfer,
+        limit,
+        progress,
+    })
 }

@@ -25,11 +25,21 @@ pub(crate) struct Extent {
 }
 
 fn wild_count(nonzero: u64) -> u64 {
-    if nonzero < FEWEST_TO_TRIM { 0 } else { nonzero.div_ceil(VALUES_FOR_EACH_WILD_ONE) }
+    if nonzero < FEWEST_TO_TRIM {
+        0
+    } else {
+        nonzero.div_ceil(VALUES_FOR_EACH_WILD_ONE)
+    }
 }
 
 impl Extent {
-    const BLANK: Self = Self { least: 0.0, most: 0.0, low: 0.0, high: 0.0, is_whole: true };
+    const BLANK: Self = Self {
+        least: 0.0,
+        most: 0.0,
+        low: 0.0,
+        high: 0.0,
+        is_whole: true,
+    };
 
     /// None if a value is not finite. `values` is called once for each pass over them.
     pub fn of<I: Iterator<Item = f64>>(values: impl Fn() -> I) -> Option<Self> {
@@ -44,8 +54,13 @@ impl Extent {
     /// From how often each whole number occurs, starting at 0.
     pub fn of_counts(counts: &[u64]) -> Self {
         let all = Self::trimmed_counts(counts);
-        let unmarked =
-            |(value, &count): (usize, &u64)| if all.may_be_marker(value as f64) { 0 } else { count };
+        let unmarked = |(value, &count): (usize, &u64)| {
+            if all.may_be_marker(value as f64) {
+                0
+            } else {
+                count
+            }
+        };
         let others = Self::trimmed_counts(&Vec::from_iter(counts.iter().enumerate().map(unmarked)));
         all.narrowed_to(others.low, others.high)
     }
@@ -70,7 +85,11 @@ impl Extent {
     /// With these ends, if its own would squeeze what lies between them.
     fn narrowed_to(self, low: f64, high: f64) -> Self {
         let is_squeezed = low < high && high - low < SQUEEZED_SHARE * (self.high - self.low);
-        if is_squeezed { Self { low, high, ..self } } else { self }
+        if is_squeezed {
+            Self { low, high, ..self }
+        } else {
+            self
+        }
     }
 
     /// With a fixed share of the values taken for wild.
@@ -100,8 +119,18 @@ impl Extent {
             highest.offer(value);
             lowest.offer(-value);
         }
-        let extent = Self { least, most, low: -lowest.last(), high: highest.last(), is_whole };
-        Some(if zeros > wild { extent.with_zero() } else { extent })
+        let extent = Self {
+            least,
+            most,
+            low: -lowest.last(),
+            high: highest.last(),
+            is_whole,
+        };
+        Some(if zeros > wild {
+            extent.with_zero()
+        } else {
+            extent
+        })
     }
 
     fn trimmed_counts(counts: &[u64]) -> Self {
@@ -118,11 +147,19 @@ impl Extent {
             high: value_after(wild, nonzero().rev()),
             is_whole: true,
         };
-        if counts[0] > wild { extent.with_zero() } else { extent }
+        if counts[0] > wild {
+            extent.with_zero()
+        } else {
+            extent
+        }
     }
 
     fn with_zero(self) -> Self {
-        Self { low: self.low.min(0.0), high: self.high.max(0.0), ..self }
+        Self {
+            low: self.low.min(0.0),
+            high: self.high.max(0.0),
+            ..self
+        }
     }
 
     /// Whether every value does, wild or not.
@@ -151,7 +188,11 @@ struct Largest {
 
 impl Largest {
     fn new(count: usize) -> Self {
-        Self { count, values: Vec::new(), floor: f64::NEG_INFINITY }
+        Self {
+            count,
+            values: Vec::new(),
+            floor: f64::NEG_INFINITY,
+        }
     }
 
     fn offer(&mut self, value: f64) {
@@ -165,7 +206,8 @@ impl Largest {
 
     /// The smallest of them. Any smaller value is dropped.
     fn last(&mut self) -> f64 {
-        self.values.select_nth_unstable_by(self.count - 1, |a, b| b.total_cmp(a));
+        self.values
+            .select_nth_unstable_by(self.count - 1, |a, b| b.total_cmp(a));
         self.values.truncate(self.count);
         self.values[self.count - 1]
     }
@@ -193,7 +235,10 @@ mod tests {
                 high: sorted[length - 1 - wild] as f64,
                 is_whole: true,
             };
-            assert_eq!(Extent::of(|| values.iter().map(|&value| value as f64)), Some(expected));
+            assert_eq!(
+                Extent::of(|| values.iter().map(|&value| value as f64)),
+                Some(expected)
+            );
             assert_eq!(Extent::of_counts(&counts), expected);
         }
     }

@@ -40,7 +40,12 @@ pub struct Hub {
 
 impl Default for Hub {
     fn default() -> Self {
-        Self { endpoint: PUBLIC_ENDPOINT.into(), cache: None, fills_cache: false, offline: false }
+        Self {
+            endpoint: PUBLIC_ENDPOINT.into(),
+            cache: None,
+            fills_cache: false,
+            offline: false,
+        }
     }
 }
 
@@ -49,22 +54,31 @@ impl Hub {
     /// the last two, the usual cache is searched and left as it is.
     pub fn from_env() -> Self {
         let chosen_cache = folder("HF_HUB_CACHE").or_else(|| Some(folder("HF_HOME")?.join("hub")));
-        let user_cache = folder("XDG_CACHE_HOME").or_else(|| Some(dirs::home_dir()?.join(".cache")));
+        let user_cache =
+            folder("XDG_CACHE_HOME").or_else(|| Some(dirs::home_dir()?.join(".cache")));
         let usual_cache = user_cache.map(|cache| cache.join("huggingface").join("hub"));
         Self {
-            endpoint: variable("HF_ENDPOINT")
-                .map_or(PUBLIC_ENDPOINT.into(), |address| address.to_string_lossy().into_owned()),
+            endpoint: variable("HF_ENDPOINT").map_or(PUBLIC_ENDPOINT.into(), |address| {
+                address.to_string_lossy().into_owned()
+            }),
             fills_cache: chosen_cache.is_some(),
             cache: chosen_cache.or(usual_cache),
             offline: variable("HF_HUB_OFFLINE").is_some_and(|value| {
-                TRUE_SPELLINGS.iter().any(|spelling| value.eq_ignore_ascii_case(spelling))
+                TRUE_SPELLINGS
+                    .iter()
+                    .any(|spelling| value.eq_ignore_ascii_case(spelling))
             }),
         }
     }
 
     /// The address that the name of a repository's file is appended to.
     pub(crate) fn address(&self, repository: Repository) -> String {
-        format!("{}/{}/resolve/{}/", self.endpoint.trim_end_matches('/'), repository.id, repository.revision)
+        format!(
+            "{}/{}/resolve/{}/",
+            self.endpoint.trim_end_matches('/'),
+            repository.id,
+            repository.revision
+        )
     }
 
     /// Where the cache keeps a file of this revision.
@@ -76,10 +90,18 @@ impl Hub {
     /// The cache's copies of a file, not yet verified. A large file is also kept under its SHA-256,
     /// which finds it if it came with another revision.
     pub(crate) fn copies(&self, repository: Repository, file: &SourceFile) -> Vec<PathBuf> {
-        let Some(cache) = &self.cache else { return Vec::new() };
-        let blobs = cache.join(Repo::model(repository.id.into()).folder_name()).join("blobs");
+        let Some(cache) = &self.cache else {
+            return Vec::new();
+        };
+        let blobs = cache
+            .join(Repo::model(repository.id.into()).folder_name())
+            .join("blobs");
         let by_checksum = file.sha256.iter().map(|checksum| blobs.join(checksum));
-        self.snapshot(repository, file).into_iter().chain(by_checksum).filter(|path| path.is_file()).collect()
+        self.snapshot(repository, file)
+            .into_iter()
+            .chain(by_checksum)
+            .filter(|path| path.is_file())
+            .collect()
     }
 }
 

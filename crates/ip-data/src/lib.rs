@@ -35,10 +35,13 @@ pub use npz::write_npz;
 pub use partial::{PartialPath, abandon_writes, stop_flag};
 pub use photos::{Photos, Thumbnail, photo_files};
 pub use pixel_scale::{PixelScale, PixelType};
-pub use predictions::{PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell};
+pub use predictions::{
+    PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell,
+};
 pub use read::{
-    DecimalMark, Encoding, Format, Known, Note, Roles, Scored, Wanted, is_missing, is_named_as_identifier,
-    labels_beside, name_words, quoted, read, read_batches, read_predictions, read_predictions_as, some_of,
+    DecimalMark, Encoding, Format, Known, Note, Roles, Scored, Wanted, is_missing,
+    is_named_as_identifier, labels_beside, name_words, quoted, read, read_batches,
+    read_predictions, read_predictions_as, some_of,
 };
 pub use sources::{FASHION_MNIST, MFEAT, MNIST, RESNET50, SOURCES, Source, SourceFile};
 pub use store::{Store, Transfer};

@@ -46,21 +46,34 @@ impl NamedSet {
     /// # Errors
     /// If no set has that name.
     pub fn new(name: &str, split: Split) -> Result<Self, Error> {
-        Self::all(split).find(|set| set.name.eq_ignore_ascii_case(name)).ok_or_else(|| unknown(name))
+        Self::all(split)
+            .find(|set| set.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| unknown(name))
     }
 
     fn all(split: Split) -> impl Iterator<Item = Self> {
         let half = if split == Split::Train { 0..2 } else { 2..4 };
-        let grey = [&MNIST, &FASHION_MNIST]
-            .map(|source| (source.name, Origin::Files(source, &source.files[half.clone()])));
-        let views = MFEAT.files.chunks(1).map(|view| (view[0].name, Origin::Files(&MFEAT, view)));
+        let grey = [&MNIST, &FASHION_MNIST].map(|source| {
+            (
+                source.name,
+                Origin::Files(source, &source.files[half.clone()]),
+            )
+        });
+        let views = MFEAT
+            .files
+            .chunks(1)
+            .map(|view| (view[0].name, Origin::Files(&MFEAT, view)));
         let photos = ARCHIVES.map(|archive| (archive.name, Origin::Archive(archive)));
         let sets = grey
             .into_iter()
             .chain([(MFEAT.name, Origin::Files(&MFEAT, MFEAT.files))])
             .chain(views)
             .chain(photos);
-        sets.map(move |(name, origin)| Self { name, origin, split })
+        sets.map(move |(name, origin)| Self {
+            name,
+            origin,
+            split,
+        })
     }
 
     pub(crate) fn origin(&self) -> Origin {
@@ -73,8 +86,13 @@ impl NamedSet {
 
     /// The number of images in the published set, if `data` was read from a sample of it.
     pub fn whole_rows_if_sample(&self, data: &Dataset) -> Option<usize> {
-        let Origin::Archive(archive) = self.origin else { return None };
-        let skipped = data.features.photos().map_or(0, |photos| photos.skipped.len());
+        let Origin::Archive(archive) = self.origin else {
+            return None;
+        };
+        let skipped = data
+            .features
+            .photos()
+            .map_or(0, |photos| photos.skipped.len());
         Some(archive.rows[self.split as usize]).filter(|&whole| data.rows() + skipped < whole)
     }
 
@@ -91,38 +109,64 @@ impl NamedSet {
         files: &[SourceFile],
         contents: &[Vec<u8>],
     ) -> Result<(Features, Vec<u32>), String> {
-        let in_split = |row: &usize| (row % MFEAT_ROWS_OF_A_DIGIT < 100) == (self.split == Split::Train);
+        let in_split =
+            |row: &usize| (row % MFEAT_ROWS_OF_A_DIGIT < 100) == (self.split == Split::Train);
         let rows: Vec<usize> = (0..MFEAT_ROWS).filter(in_split).collect();
-        let (mut names, mut values) = (Vec::new(), Array2::zeros((rows.len(), 0)));
+        let mut names = Vec::new();
+        let mut values = Array2::zeros((rows.len(), 0));
         for (file, bytes) in files.iter().zip(contents) {
-            let numbers: Result<Vec<f64>, _> =
-                String::from_utf8_lossy(bytes).split_whitespace().map(str::parse).collect();
+            let numbers: Result<Vec<f64>, _> = String::from_utf8_lossy(bytes)
+                .split_whitespace()
+                .map(str::parse)
+                .collect();
             let numbers = numbers.map_err(|error| error.to_string())?;
             let width = numbers.len() / MFEAT_ROWS;
-            let view =
-                Array2::from_shape_vec((MFEAT_ROWS, width), numbers).map_err(|error| error.to_string())?;
-            values.append(Axis(1), view.select(Axis(0), &rows).view()).map_err(|error| error.to_string())?;
+            let view = Array2::from_shape_vec((MFEAT_ROWS, width), numbers)
+                .map_err(|error| error.to_string())?;
+            values
+                .append(Axis(1), view.select(Axis(0), &rows).view())
+                .map_err(|error| error.to_string())?;
             names.extend(
-                (1..=width).map(|column| format!("{}{column}", file.name.trim_start_matches("mfeat-"))),
+                (1..=width)
+                    .map(|column| format!("{}{column}", file.name.trim_start_matches("mfeat-"))),
             );
         }
         let table = Table::of_numbers(names, values.as_standard_layout().into_owned());
-        Ok((Features::Table(table), rows.iter().map(|row| (row / MFEAT_ROWS_OF_A_DIGIT) as u32).collect()))
+        Ok((
+            Features::Table(table),
+            rows.iter()
+                .map(|row| (row / MFEAT_ROWS_OF_A_DIGIT) as u32)
+                .collect(),
+        ))
     }
 }
 
 /// A set whose classes are called by their indices.
-pub(crate) fn numbered(features: Features, indices: Vec<u32>, classes: usize) -> Result<Dataset, String> {
+pub(crate) fn numbered(
+    features: Features,
+    indices: Vec<u32>,
+    classes: usize,
+) -> Result<Dataset, String> {
     ip_prob::Error::check_count("labels", features.inputs().row_count(), indices.len())
         .map_err(|error| error.to_string())?;
     let labels = Labels::new(indices, classes).map_err(|error| error.to_string())?;
     let classes = (0..classes).map(|class| class.to_string()).collect();
-    Ok(Dataset { features, labels: Some(NamedLabels { column: "label".into(), classes, labels }) })
+    Ok(Dataset {
+        features,
+        labels: Some(NamedLabels {
+            column: "label".into(),
+            classes,
+            labels,
+        }),
+    })
 }
 
 fn unknown(name: &str) -> Error {
     let known: Vec<_> = NamedSet::all(Split::Train).map(|set| set.name).collect();
-    Error::UnknownSet { name: name.into(), known: known.join(", ") }
+    Error::UnknownSet {
+        name: name.into(),
+        known: known.join(", "),
+    }
 }
 
 impl FromStr for NamedSet {
@@ -130,12 +174,22 @@ impl FromStr for NamedSet {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut sets = Self::all(Split::Train).chain(Self::all(Split::Test));
-        sets.find(|set| set.to_string().eq_ignore_ascii_case(text)).ok_or_else(|| unknown(text))
+        sets.find(|set| set.to_string().eq_ignore_ascii_case(text))
+            .ok_or_else(|| unknown(text))
     }
 }
 
 impl fmt::Display for NamedSet {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}:{}", self.name, if self.split == Split::Train { "train" } else { "test" })
+        write!(
+            formatter,
+            "{}:{}",
+            self.name,
+            if self.split == Split::Train {
+                "train"
+            } else {
+                "test"
+            }
+        )
     }
 }

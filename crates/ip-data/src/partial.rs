@@ -25,7 +25,9 @@ impl PartialPath {
     }
 
     /// Creates a file or folder and lists it, with no gap in which it could be missed.
-    pub(crate) fn create<T: AsRef<Path>>(create: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Self)> {
+    pub(crate) fn create<T: AsRef<Path>>(
+        create: impl FnOnce() -> io::Result<T>,
+    ) -> io::Result<(T, Self)> {
         let mut paths = paths();
         let created = create()?;
         let path = created.as_ref().to_owned();
@@ -61,7 +63,11 @@ pub fn abandon_writes() {
     let paths = paths();
     for path in paths.iter() {
         // Nobody is left to hear of a failure.
-        let _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        let _ = if path.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        };
     }
     std::mem::forget(paths);
 }

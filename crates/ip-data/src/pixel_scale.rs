@@ -75,7 +75,11 @@ impl PixelScale {
     pub(crate) const SIXTEEN_BITS: Self = Self::up_to(u16::MAX as f64, PixelType::Integers);
 
     const fn up_to(white: f64, stored_as: PixelType) -> Self {
-        Self { black: 0.0, white, stored_as }
+        Self {
+            black: 0.0,
+            white,
+            stored_as,
+        }
     }
 
     /// The byte for a value.
@@ -90,7 +94,11 @@ impl PixelScale {
         let is_lossless = extent.is_whole && usual.white <= WHITE_LEVEL;
         let spread = extent.high - extent.low;
         if !is_lossless && spread > 0.0 && spread < LEAST_COVERAGE * usual.range() {
-            return Some(Self { black: extent.low, white: extent.high, stored_as });
+            return Some(Self {
+                black: extent.low,
+                white: extent.high,
+                stored_as,
+            });
         }
         Some(usual)
     }
@@ -125,7 +133,8 @@ impl PixelScale {
         }
         // A sensor's counts mean the same in every image, however bright.
         let may_differ = self.white == 1.0 || (is_other_type && self.white <= WHITE_LEVEL);
-        let fills_other = extent.is_whole || extent.high - other.black >= LEAST_COVERAGE * other.range();
+        let fills_other =
+            extent.is_whole || extent.high - other.black >= LEAST_COVERAGE * other.range();
         may_differ && (fills_other || other.white == 1.0) && !self.suits(extent)
     }
 
@@ -141,9 +150,16 @@ impl PixelScale {
         if stored_as == PixelType::Bytes && !is_mask {
             return Some(Self::BYTES);
         }
-        let overshoot = if extent.is_whole { WHOLE_OVERSHOOT } else { OVERSHOOT };
+        let overshoot = if extent.is_whole {
+            WHOLE_OVERSHOOT
+        } else {
+            OVERSHOOT
+        };
         let fractions = Self::up_to(1.0, stored_as);
-        let signed = Self { black: -1.0, ..fractions };
+        let signed = Self {
+            black: -1.0,
+            ..fractions
+        };
         if extent.low < SIGNED_LOW && signed.holds(extent, overshoot) {
             return Some(signed);
         }
@@ -153,7 +169,9 @@ impl PixelScale {
             return None;
         }
         let depths = BIT_DEPTHS.map(|white| Self::up_to(white, stored_as));
-        std::iter::once(fractions).chain(depths).find(|scale| scale.holds(extent, overshoot))
+        std::iter::once(fractions)
+            .chain(depths)
+            .find(|scale| scale.holds(extent, overshoot))
     }
 
     fn range(&self) -> f64 {
@@ -222,6 +240,10 @@ impl PixelScale {
 impl fmt::Display for PixelScale {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         // Single precision has the shorter spelling.
-        write!(formatter, "from {} (black) to {} (white)", self.black as f32, self.white as f32)
+        write!(
+            formatter,
+            "from {} (black) to {} (white)",
+            self.black as f32, self.white as f32
+        )
     }
 }

@@ -16,19 +16,26 @@ const TASK_ROWS: usize = 1024;
 /// Keeps a spreadsheet from running a cell as a formula, by putting an apostrophe first. Numbers
 /// are left alone. [`unguard_cell`] undoes it.
 pub fn guard_cell(text: &str) -> Cow<'_, str> {
-    if needs_guard(text) { format!("'{text}").into() } else { text.into() }
+    if needs_guard(text) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// The text that [`guard_cell`] was given.
 pub fn unguard_cell(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|text| needs_guard(text)).unwrap_or(cell)
+    cell.strip_prefix('\'')
+        .filter(|text| needs_guard(text))
+        .unwrap_or(cell)
 }
 
 /// Text that only looks guarded is guarded too, so that the guard can be undone.
 fn needs_guard(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
     let number = bare.parse().is_ok_and(f64::is_finite);
-    !number && (bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@']))
+    !number
+        && (bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@']))
 }
 
 /// Text as one guarded and quoted CSV cell.
@@ -49,7 +56,12 @@ fn push_probability(line: &mut String, log_probability: f64) {
         line.push_str(ryu::Buffer::new().format(probability));
     } else {
         let decades = log_probability / std::f64::consts::LN_10;
-        let _ = write!(line, "{:.12}e{:.0}", 10f64.powf(decades - decades.floor()), decades.floor());
+        let _ = write!(
+            line,
+            "{:.12}e{:.0}",
+            10f64.powf(decades - decades.floor()),
+            decades.floor()
+        );
     }
 }
 
@@ -89,16 +101,35 @@ pub struct PredictionWriter<W> {
 impl<W: Write> PredictionWriter<W> {
     /// A writer for these classes.
     pub fn new(out: W, classes: &[String]) -> Self {
-        Self { out, classes: classes.into(), rows: None }
+        Self {
+            out,
+            classes: classes.into(),
+            rows: None,
+        }
     }
 
     /// The header's cells.
     fn names(&self, columns: PredictionColumns) -> Vec<String> {
         let mut names = vec!["row".to_owned()];
-        names.extend(columns.photos.map(|_| "file".into()).into_iter().chain(["prediction".into()]));
+        names.extend(
+            columns
+                .photos
+                .map(|_| "file".into())
+                .into_iter()
+                .chain(["prediction".into()]),
+        );
         names.extend(self.classes.iter().map(|class| format!("p_{class}")));
-        names.extend(columns.novelty.iter().flat_map(|_| ["novelty".into(), "is_novel".into()]));
-        names.extend(columns.labels.map(|named| label_heading(&named.column).into_owned()));
+        names.extend(
+            columns
+                .novelty
+                .iter()
+                .flat_map(|_| ["novelty".into(), "is_novel".into()]),
+        );
+        names.extend(
+            columns
+                .labels
+                .map(|named| label_heading(&named.column).into_owned()),
+        );
         names.iter().map(|name| cell(name)).collect()
     }
 
@@ -117,30 +148,45 @@ impl<W: Write> PredictionWriter<W> {
             writeln!(self.out, "{}", names.join(","))?;
         }
         let empty_cells = ",".repeat(names.len() - 1);
-        let (classes, first) =
-            (Vec::from_iter(self.classes.iter().map(|class| cell(class))), self.rows.unwrap_or(0) + 1);
+        let classes = Vec::from_iter(self.classes.iter().map(|class| cell(class)));
+        let first = self.rows.unwrap_or(0) + 1;
         let truths = columns.labels.map(|named| {
-            (Vec::from_iter(named.classes.iter().map(|class| cell(class))), named.labels.indices())
+            (
+                Vec::from_iter(named.classes.iter().map(|class| cell(class))),
+                named.labels.indices(),
+            )
         });
         let lines = |start: usize| {
             let mut text = String::new();
-            let mut record =
-                start.checked_sub(1).map_or(0, |previous| record_of(previous, columns.skipped_rows) + 1);
+            let mut record = start
+                .checked_sub(1)
+                .map_or(0, |previous| record_of(previous, columns.skipped_rows) + 1);
             for row in start..log_probabilities.rows().min(start + TASK_ROWS) {
                 while columns.skipped_rows.get(record - row) == Some(&record) {
                     let _ = writeln!(text, "{}{empty_cells}", first + record);
                     record += 1;
                 }
-                let file = columns.photos.map_or(String::new(), |photos| cell(&photos.name(row)) + ",");
-                let _ =
-                    write!(text, "{},{file}{}", first + record, classes[log_probabilities.top_class(row)]);
+                let file = columns
+                    .photos
+                    .map_or(String::new(), |photos| cell(&photos.name(row)) + ",");
+                let _ = write!(
+                    text,
+                    "{},{file}{}",
+                    first + record,
+                    classes[log_probabilities.top_class(row)]
+                );
                 for &log_probability in log_probabilities.view().row(row) {
                     text.push(',');
                     push_probability(&mut text, log_probability);
                 }
                 if let Some((novelty, threshold)) = columns.novelty {
-                    let is_novel = threshold
-                        .map_or("", |threshold| if novelty[row] > threshold { "true" } else { "false" });
+                    let is_novel = threshold.map_or("", |threshold| {
+                        if novelty[row] > threshold {
+                            "true"
+                        } else {
+                            "false"
+                        }
+                    });
                     text.extend([",", ryu::Buffer::new().format(novelty[row]), ",", is_novel]);
                 }
                 if let Some((names, indices)) = &truths {
@@ -151,10 +197,15 @@ impl<W: Write> PredictionWriter<W> {
             }
             text
         };
-        let parts: Vec<String> =
-            (0..log_probabilities.rows()).into_par_iter().step_by(TASK_ROWS).map(lines).collect();
+        let parts: Vec<String> = (0..log_probabilities.rows())
+            .into_par_iter()
+            .step_by(TASK_ROWS)
+            .map(lines)
+            .collect();
         self.rows = Some(first - 1 + log_probabilities.rows() + columns.skipped_rows.len());
-        parts.iter().try_for_each(|part| self.out.write_all(part.as_bytes()))
+        parts
+            .iter()
+            .try_for_each(|part| self.out.write_all(part.as_bytes()))
     }
 }
 

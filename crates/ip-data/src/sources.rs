@@ -38,9 +38,12 @@ pub struct SourceFile {
 impl SourceFile {
     /// The plain bytes if they are this file's, or what is wrong with them.
     pub(crate) fn verified(&self, reader: impl Read, gzipped: bool) -> Result<Vec<u8>, String> {
-        let (mut bytes, limit) = (Vec::with_capacity(self.most_bytes as usize + 1), self.most_bytes + 1);
+        let mut bytes = Vec::with_capacity(self.most_bytes as usize + 1);
+        let limit = self.most_bytes + 1;
         let read = match gzipped {
-            true => MultiGzDecoder::new(reader).take(limit).read_to_end(&mut bytes),
+            true => MultiGzDecoder::new(reader)
+                .take(limit)
+                .read_to_end(&mut bytes),
             false => reader.take(limit).read_to_end(&mut bytes),
         };
         read.map_err(|error| error.to_string())?;
@@ -49,7 +52,11 @@ impl SourceFile {
 }
 
 pub(crate) fn check_digest(hash: Sha256, accepted: &[&str]) -> Result<(), String> {
-    let digest: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    let digest: String = hash
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     if accepted.contains(&digest.as_str()) {
         Ok(())
     } else {

@@ -57,12 +57,18 @@ impl Store {
     /// # Errors
     /// If there is neither `INDET_DATA` nor a cache folder.
     pub fn from_env() -> Result<Self, Error> {
-        let root =
-            variable("INDET_DATA").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("indet")));
-        let bundled =
-            Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).map(|top| top.join("datasets"));
+        let root = variable("INDET_DATA")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::cache_dir()?.join("indet")));
+        let bundled = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .ancestors()
+            .nth(2)
+            .map(|top| top.join("datasets"));
         Ok(Self {
-            other_roots: [Some("/usr/share/datasets".into()), bundled].into_iter().flatten().collect(),
+            other_roots: [Some("/usr/share/datasets".into()), bundled]
+                .into_iter()
+                .flatten()
+                .collect(),
             offline: variable("INDET_OFFLINE")
                 .is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false")),
             mirror: variable("INDET_MIRROR").map(|address| address.to_string_lossy().into_owned()),
@@ -75,7 +81,11 @@ impl Store {
     ///
     /// # Errors
     /// If a file is corrupt, or is missing and cannot be downloaded.
-    pub fn load(&self, set: &NamedSet, progress: &mut dyn FnMut(Transfer)) -> Result<Dataset, Error> {
+    pub fn load(
+        &self,
+        set: &NamedSet,
+        progress: &mut dyn FnMut(Transfer),
+    ) -> Result<Dataset, Error> {
         let (source, files) = match set.origin() {
             Origin::Files(source, files) => (source, files),
             Origin::Archive(archive) => {
@@ -90,7 +100,10 @@ impl Store {
             };
             contents.push(read(file, &path)?);
         }
-        set.parse(contents).map_err(|problem| Error::Malformed { path: self.root.join(source.name), problem })
+        set.parse(contents).map_err(|problem| Error::Malformed {
+            path: self.root.join(source.name),
+            problem,
+        })
     }
 
     /// Makes a set whole: keeps its sound files, and downloads those that are missing or corrupt.
@@ -98,8 +111,15 @@ impl Store {
     ///
     /// # Errors
     /// If a download fails.
-    pub fn fetch(&self, source: &Source, progress: &mut dyn FnMut(Transfer)) -> Result<Vec<PathBuf>, Error> {
-        let sound = |file| self.find(source, file).filter(|path| read(file, path).is_ok());
+    pub fn fetch(
+        &self,
+        source: &Source,
+        progress: &mut dyn FnMut(Transfer),
+    ) -> Result<Vec<PathBuf>, Error> {
+        let sound = |file| {
+            self.find(source, file)
+                .filter(|path| read(file, path).is_ok())
+        };
         source
             .files
             .iter()
@@ -115,8 +135,15 @@ impl Store {
     pub fn import(&self, source: &Source, from: &Path) -> Result<Vec<PathBuf>, Error> {
         let mut candidates = vec![from.to_owned()];
         if fs::metadata(from).map_err(Error::io(from))?.is_dir() {
-            let entries = [from.join(source.name), from.into()].into_iter().flat_map(fs::read_dir).flatten();
-            candidates = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+            let entries = [from.join(source.name), from.into()]
+                .into_iter()
+                .flat_map(fs::read_dir)
+                .flatten();
+            candidates = entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|path| path.is_file())
+                .collect();
         }
         let mut copies = Vec::new();
         for file in source.files {
@@ -124,25 +151,32 @@ impl Store {
                 .iter()
                 .filter(|path| is_named(path, file))
                 .map(|path| read(file, path).map(|_| path));
-            let Some(first) = results.next() else { continue };
-            let path =
-                first.or_else(|error| results.find_map(Result::ok).ok_or(error)).map_err(
-                    |error| match error {
-                        // The user's own file may be sound and of another set, so deleting it is no advice.
-                        Error::Corrupt { path, problem } => Error::Malformed {
-                            path,
-                            problem: format!("it is damaged, or not from {} ({problem})", source.name),
-                        },
-                        other => other,
+            let Some(first) = results.next() else {
+                continue;
+            };
+            let path = first
+                .or_else(|error| results.find_map(Result::ok).ok_or(error))
+                .map_err(|error| match error {
+                    // The user's own file may be sound and of another set, so deleting it is no advice.
+                    Error::Corrupt { path, problem } => Error::Malformed {
+                        path,
+                        problem: format!("it is damaged, or not from {} ({problem})", source.name),
                     },
-                )?;
+                    other => other,
+                })?;
             let bytes = fs::read(path).map_err(Error::io(path))?;
             copies.push(self.install(source, file, is_gzipped(path), &bytes)?);
         }
         if copies.is_empty() {
-            let problem =
-                format!("found none of {}'s files ({})", source.name, names(source, source.files.iter()));
-            return Err(Error::Malformed { path: from.into(), problem });
+            let problem = format!(
+                "found none of {}'s files ({})",
+                source.name,
+                names(source, source.files.iter())
+            );
+            return Err(Error::Malformed {
+                path: from.into(),
+                problem,
+            });
         }
         Ok(copies)
     }
@@ -153,7 +187,12 @@ impl Store {
     /// As [`Store::load`].
     pub fn resnet50_weights(&self, progress: &mut dyn FnMut(Transfer)) -> Result<Vec<u8>, Error> {
         let file = &RESNET50.files[0];
-        read(file, &self.find(&RESNET50, file).map_or_else(|| self.download(&RESNET50, file, progress), Ok)?)
+        read(
+            file,
+            &self
+                .find(&RESNET50, file)
+                .map_or_else(|| self.download(&RESNET50, file, progress), Ok)?,
+        )
     }
 
     /// Where frozen encoders' features are cached.
@@ -168,7 +207,10 @@ impl Store {
 
     /// A set's folders, in the order in which they are searched.
     pub(crate) fn folders(&self, set: &str) -> impl Iterator<Item = PathBuf> {
-        [&self.root].into_iter().chain(&self.other_roots).map(move |root| root.join(set))
+        [&self.root]
+            .into_iter()
+            .chain(&self.other_roots)
+            .map(move |root| root.join(set))
     }
 
     fn find(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
@@ -180,7 +222,10 @@ impl Store {
 
     /// Only a sound copy counts, as other programs write there too.
     fn find_in_hub_cache(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
-        self.hub.copies(source.repository?, file).into_iter().find(|path| read(file, path).is_ok())
+        self.hub
+            .copies(source.repository?, file)
+            .into_iter()
+            .find(|path| read(file, path).is_ok())
     }
 
     /// Saves a download. A hub's cache may be shared and read-only, which is no reason to lose it.
@@ -204,7 +249,8 @@ impl Store {
         bytes: &[u8],
     ) -> Result<PathBuf, Error> {
         let folder = self.root.join(source.name);
-        let (path, twin) = (folder.join(file_name(file, gzipped)), folder.join(file_name(file, !gzipped)));
+        let path = folder.join(file_name(file, gzipped));
+        let twin = folder.join(file_name(file, !gzipped));
         write_with_folder(&path, bytes)?;
         // A damaged copy under the other name could be found first. It is set aside, not lost.
         if twin.is_file() && read(file, &twin).is_err() {
@@ -225,15 +271,23 @@ impl Store {
         };
         let verify = &mut |body: &mut dyn Read| {
             let mut bytes = Vec::new();
-            body.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-            file.verified(bytes.as_slice(), source.gzipped).map(|_| bytes)
+            body.read_to_end(&mut bytes)
+                .map_err(|error| error.to_string())?;
+            file.verified(bytes.as_slice(), source.gzipped)
+                .map(|_| bytes)
         };
         // Gzip can make a file a little larger.
         let most_bytes = file.most_bytes + 4096;
         let comes_from_hub = source.repository.is_some() && self.mirror.is_none();
         let received = match comes_from_hub && self.hub.offline {
             true => Err("HF_HUB_OFFLINE turns downloads off".into()),
-            false => self.receive(&mirrors, &file_name(file, source.gzipped), most_bytes, progress, verify),
+            false => self.receive(
+                &mirrors,
+                &file_name(file, source.gzipped),
+                most_bytes,
+                progress,
+                verify,
+            ),
         };
         let why = match received {
             Ok(bytes) => return self.keep(source, file, &bytes),
@@ -243,10 +297,16 @@ impl Store {
             set: source.name,
             files: names(
                 source,
-                source.files.iter().filter(|other| *other == file || self.find(source, other).is_none()),
+                source
+                    .files
+                    .iter()
+                    .filter(|other| *other == file || self.find(source, other).is_none()),
             ),
             why: why.into(),
-            address: mirrors.first().map_or("its publisher", String::as_str).into(),
+            address: mirrors
+                .first()
+                .map_or("its publisher", String::as_str)
+                .into(),
             folder: self.root.join(source.name),
             hint: source
                 .debian_package
@@ -286,8 +346,12 @@ impl Store {
             }
             return Err(format!("the download failed ({})", failures.join("; ")));
         }
-        Err(if self.offline { "downloads are turned off" } else { "this build has no `download` feature" }
-            .into())
+        Err(if self.offline {
+            "downloads are turned off"
+        } else {
+            "this build has no `download` feature"
+        }
+        .into())
     }
 }
 
@@ -307,22 +371,36 @@ fn file_name(file: &SourceFile, gzipped: bool) -> String {
 }
 
 fn names<'a>(source: &Source, files: impl Iterator<Item = &'a SourceFile>) -> String {
-    files.map(|file| file_name(file, source.gzipped)).collect::<Vec<_>>().join(", ")
+    files
+        .map(|file| file_name(file, source.gzipped))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn is_gzipped(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
 /// Allows for other letter cases, and for `train-images.idx3-ubyte`, which some unpackers write.
 fn is_named(path: &Path, file: &SourceFile) -> bool {
-    let name = if is_gzipped(path) { path.file_stem() } else { path.file_name() };
+    let name = if is_gzipped(path) {
+        path.file_stem()
+    } else {
+        path.file_name()
+    };
     name.is_some_and(|name| {
-        name.to_string_lossy().replace('.', "-").eq_ignore_ascii_case(&file.name.replace('.', "-"))
+        name.to_string_lossy()
+            .replace('.', "-")
+            .eq_ignore_ascii_case(&file.name.replace('.', "-"))
     })
 }
 
 fn read(file: &SourceFile, path: &Path) -> Result<Vec<u8>, Error> {
     let opened = File::open(path).map_err(Error::io(path))?;
-    file.verified(opened, is_gzipped(path)).map_err(|problem| Error::Corrupt { path: path.into(), problem })
+    file.verified(opened, is_gzipped(path))
+        .map_err(|problem| Error::Corrupt {
+            path: path.into(),
+            problem,
+        })
 }

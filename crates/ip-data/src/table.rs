@@ -56,7 +56,11 @@ pub enum SideRole {
 impl Table {
     /// A table with no categories.
     pub fn of_numbers(names: Vec<String>, values: Array2<f64>) -> Self {
-        Self { names, values, ..Self::default() }
+        Self {
+            names,
+            values,
+            ..Self::default()
+        }
     }
 
     /// The number of missing values in each column.
@@ -95,7 +99,11 @@ impl Table {
 impl Dataset {
     /// As in [`Table::skipped_rows`]. Images have none.
     pub fn skipped_rows(&self) -> &[usize] {
-        if let Features::Table(table) = &self.features { &table.skipped_rows } else { &[] }
+        if let Features::Table(table) = &self.features {
+            &table.skipped_rows
+        } else {
+            &[]
+        }
     }
 
     /// The place of a row among its file's records, which include the skipped ones.
@@ -112,11 +120,20 @@ impl Dataset {
     /// A copy of some adjacent rows, with the records that were skipped before each of them.
     #[must_use]
     pub fn slice(&self, rows: Range<usize>) -> Self {
-        let start = rows.start.checked_sub(1).map_or(0, |previous| self.record_of(previous) + 1);
-        let end = rows.end.checked_sub(1).map_or(0, |last| self.record_of(last));
+        let start = rows
+            .start
+            .checked_sub(1)
+            .map_or(0, |previous| self.record_of(previous) + 1);
+        let end = rows
+            .end
+            .checked_sub(1)
+            .map_or(0, |last| self.record_of(last));
         let mut slice = self.select(&Vec::from_iter(rows));
         if let Features::Table(table) = &mut slice.features {
-            let skipped = self.skipped_rows().iter().filter(|record| (start..end).contains(record));
+            let skipped = self
+                .skipped_rows()
+                .iter()
+                .filter(|record| (start..end).contains(record));
             table.skipped_rows = skipped.map(|record| record - start).collect();
         }
         slice
@@ -126,7 +143,8 @@ impl Dataset {
 /// The place of a row among the records, given those that were skipped.
 pub(crate) fn record_of(row: usize, skipped: &[usize]) -> usize {
     // The record `skipped[n]` has `skipped[n] - n` rows before it, which never falls as n rises.
-    let (mut low, mut high) = (0, skipped.len());
+    let mut low = 0;
+    let mut high = skipped.len();
     while low < high {
         let middle = low.midpoint(high);
         if skipped[middle] - middle <= row {

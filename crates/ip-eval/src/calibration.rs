@@ -25,14 +25,22 @@ impl Outcomes<'_> {
             // The allowance keeps a round probability on its edge after a trip through logarithms.
             let bin = ((confidence * bins as f64 - 1e-12) as usize).min(totals.len() - 1);
             let (rows, confidences, right) = totals[bin];
-            totals[bin] = (rows + 1, confidences + confidence, right + f64::from(self.is_right(row)));
+            totals[bin] = (
+                rows + 1,
+                confidences + confidence,
+                right + f64::from(self.is_right(row)),
+            );
         }
         let bin = |(rows, confidences, right): (usize, f64, f64)| Bin {
             rows,
             confidence: confidences / rows as f64,
             accuracy: right / rows as f64,
         };
-        totals.into_iter().filter(|total| total.0 > 0).map(bin).collect()
+        totals
+            .into_iter()
+            .filter(|total| total.0 > 0)
+            .map(bin)
+            .collect()
     }
 
     /// The expected calibration error: the gap between confidence and accuracy in each bin of the

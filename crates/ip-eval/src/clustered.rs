@@ -37,16 +37,25 @@ impl ClusteredMean {
         }
         let group_count = group_residuals.len();
         if group_count < 2 {
-            return Self { mean, margin: f64::INFINITY, effective_rows: 1.0 };
+            return Self {
+                mean,
+                margin: f64::INFINITY,
+                effective_rows: 1.0,
+            };
         }
 
-        let variance_of_mean = |squares: f64, count: f64| squares * count / (count - 1.0) / (rows * rows);
+        let variance_of_mean =
+            |squares: f64, count: f64| squares * count / (count - 1.0) / (rows * rows);
         let row_squares = values.iter().map(|value| (value - mean).powi(2)).sum();
         let group_squares = group_residuals.values().map(|sum| sum * sum).sum();
         let independent = variance_of_mean(row_squares, rows);
         // A few groups can agree by chance, so they never count as surer than independent rows.
         let clustered = variance_of_mean(group_squares, group_count as f64).max(independent);
-        let effective_rows = if clustered > 0.0 { rows * independent / clustered } else { 0.0 };
+        let effective_rows = if clustered > 0.0 {
+            rows * independent / clustered
+        } else {
+            0.0
+        };
         Self {
             mean,
             margin: t_quantile(group_count - 1) * clustered.sqrt(),
@@ -83,7 +92,10 @@ impl Outcomes<'_> {
     pub fn accuracy_interval(&self, groups: &[u32]) -> [f64; 2] {
         let hits = Vec::from_iter((0..self.truth.rows()).map(|row| f64::from(self.is_right(row))));
         let hits = ClusteredMean::of(&hits, groups);
-        [hits.lower_bound().max(0.0), (hits.mean + hits.margin).min(1.0)]
+        [
+            hits.lower_bound().max(0.0),
+            (hits.mean + hits.margin).min(1.0),
+        ]
     }
 
     /// The 95% interval of the probability accuracy. `groups` has the group of each row.
@@ -92,7 +104,10 @@ impl Outcomes<'_> {
             return [0.0; 2];
         }
         let logs = ClusteredMean::of(&self.log_true, groups);
-        [logs.lower_bound().exp(), (logs.mean + logs.margin).exp().min(1.0)]
+        [
+            logs.lower_bound().exp(),
+            (logs.mean + logs.margin).exp().min(1.0),
+        ]
     }
 }
 
@@ -102,8 +117,18 @@ mod tests {
 
     #[test]
     fn the_quantiles_are_those_of_the_printed_tables() {
-        for (degrees, printed) in [(2, 4.303), (5, 2.571), (10, 2.228), (30, 2.042), (1000, 1.962)] {
-            assert!((t_quantile(degrees) - printed).abs() < 4e-3, "{degrees}: {}", t_quantile(degrees));
+        for (degrees, printed) in [
+            (2, 4.303),
+            (5, 2.571),
+            (10, 2.228),
+            (30, 2.042),
+            (1000, 1.962),
+        ] {
+            assert!(
+                (t_quantile(degrees) - printed).abs() < 4e-3,
+                "{degrees}: {}",
+                t_quantile(degrees)
+            );
         }
     }
 
@@ -116,6 +141,10 @@ mod tests {
         assert!((once.margin - 3.182 * (38.0f64 / 3.0 / 4.0).sqrt()).abs() < 1e-12);
         let copied = ClusteredMean::of(&values.repeat(5), &groups.repeat(5));
         assert!((copied.margin - once.margin).abs() < 1e-12);
-        assert!((4.0..5.1).contains(&copied.effective_rows), "{}", copied.effective_rows);
+        assert!(
+            (4.0..5.1).contains(&copied.effective_rows),
+            "{}",
+            copied.effective_rows
+        );
     }
 }

@@ -48,10 +48,22 @@ impl<'a> Outcomes<'a> {
     pub fn new(predicted: &'a LogProbabilities, truth: &'a Labels) -> Result<Self, Error> {
         ip_prob::Error::check_count("labels", predicted.rows(), truth.rows())?;
         let of_row = |(row, &class): (usize, &u32)| {
-            predicted.view().get((row, class as usize)).copied().unwrap_or(f64::NEG_INFINITY)
+            predicted
+                .view()
+                .get((row, class as usize))
+                .copied()
+                .unwrap_or(f64::NEG_INFINITY)
         };
         let log_true = Vec::from_iter(truth.indices().iter().enumerate().map(of_row));
-        if log_true.is_empty() { Err(Error::NoRows) } else { Ok(Self { predicted, truth, log_true }) }
+        if log_true.is_empty() {
+            Err(Error::NoRows)
+        } else {
+            Ok(Self {
+                predicted,
+                truth,
+                log_true,
+            })
+        }
     }
 
     pub(crate) fn mean(&self, of_row: impl Fn(usize) -> f64) -> f64 {
@@ -69,9 +81,13 @@ impl<'a> Outcomes<'a> {
 
     /// Counts of rows: one row a true class, one column a predicted class.
     pub fn confusion_matrix(&self) -> Array2<usize> {
-        let mut counts =
-            Array2::zeros((self.truth.classes().max(self.predicted.classes()), self.predicted.classes()));
-        self.confusions().into_iter().for_each(|(place, count)| counts[place] = count);
+        let mut counts = Array2::zeros((
+            self.truth.classes().max(self.predicted.classes()),
+            self.predicted.classes(),
+        ));
+        self.confusions()
+            .into_iter()
+            .for_each(|(place, count)| counts[place] = count);
         counts
     }
 
@@ -79,7 +95,9 @@ impl<'a> Outcomes<'a> {
     pub fn confusions(&self) -> BTreeMap<(usize, usize), usize> {
         let mut counts = BTreeMap::new();
         for (row, &class) in self.truth.indices().iter().enumerate() {
-            *counts.entry((class as usize, self.predicted.top_class(row))).or_default() += 1;
+            *counts
+                .entry((class as usize, self.predicted.top_class(row)))
+                .or_default() += 1;
         }
         counts
     }
@@ -92,7 +110,12 @@ impl<'a> Outcomes<'a> {
     /// The mean squared distance from the true one-hot row. With two classes it is halved, as in
     /// scikit-learn, to run from 0 to 1.
     pub fn brier_score(&self) -> f64 {
-        (0.0 - self.tsallis_score(1.0)).max(0.0) / if self.predicted.classes() == 2 { 2.0 } else { 1.0 }
+        (0.0 - self.tsallis_score(1.0)).max(0.0)
+            / if self.predicted.classes() == 2 {
+                2.0
+            } else {
+                1.0
+            }
     }
 
     /// The usual figures.
@@ -103,7 +126,11 @@ impl<'a> Outcomes<'a> {
             probability_accuracy: self.risk_profile(PROBABILITY_ACCURACY),
             decisiveness: self.risk_profile(DECISIVENESS),
             robustness: self.risk_profile(ROBUSTNESS),
-            zero_probability_rows: self.log_true.iter().filter(|&&log| log == f64::NEG_INFINITY).count(),
+            zero_probability_rows: self
+                .log_true
+                .iter()
+                .filter(|&&log| log == f64::NEG_INFINITY)
+                .count(),
             log_loss: Some(self.log_loss()).filter(|loss| loss.is_finite()),
             brier_score: self.brier_score(),
             ece: self.calibration_error(CALIBRATION_BINS),

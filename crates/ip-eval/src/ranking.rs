@@ -10,12 +10,15 @@ pub fn auroc(scored: impl IntoIterator<Item = (f64, bool)>) -> Option<f64> {
         return None;
     }
     scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut wins, mut positives, mut negatives) = (0.0, 0.0, 0.0);
+    let mut wins = 0.0;
+    let mut positives = 0.0;
+    let mut negatives = 0.0;
     for tied in scored.chunk_by(|a, b| a.0 == b.0) {
         let above = tied.iter().filter(|(_, positive)| *positive).count() as f64;
         let below = tied.len() as f64 - above;
         wins += above * (negatives + below / 2.0);
-        (positives, negatives) = (positives + above, negatives + below);
+        positives += above;
+        negatives += below;
     }
     (positives > 0.0 && negatives > 0.0).then(|| wins / (positives * negatives))
 }
@@ -24,7 +27,8 @@ impl Outcomes<'_> {
     /// The mean [`auroc`] of each class against the rest, over the classes that occur. With two
     /// classes it is the second's. None if only one occurs.
     pub fn auroc(&self) -> Option<f64> {
-        let (predicted, classes) = (self.predicted.view(), self.predicted.classes());
+        let predicted = self.predicted.view();
+        let classes = self.predicted.classes();
         let of_class = |class: usize| {
             auroc(
                 predicted
@@ -34,8 +38,10 @@ impl Outcomes<'_> {
                     .map(|(&score, &truth)| (score, truth as usize == class)),
             )
         };
-        let areas: Vec<f64> =
-            (usize::from(classes == 2)..classes).into_par_iter().filter_map(of_class).collect();
+        let areas: Vec<f64> = (usize::from(classes == 2)..classes)
+            .into_par_iter()
+            .filter_map(of_class)
+            .collect();
         (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
     }
 }

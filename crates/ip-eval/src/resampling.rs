@@ -42,10 +42,18 @@ impl Resampler {
     pub fn new(log_true: &[f64], kappa: f64, seed: u64) -> Self {
         let bundle = |rows: usize, log_profile: f64| {
             let rows = rows as f64;
-            Bundle { rows, log_profile, sum: rows * ln_from_log(log_profile, kappa) }
+            Bundle {
+                rows,
+                log_profile,
+                sum: rows * ln_from_log(log_profile, kappa),
+            }
         };
         if log_true.len() <= MOST_BUNDLES {
-            return Self { bundles: log_true.iter().map(|&log| bundle(1, log)).collect(), kappa, seed };
+            return Self {
+                bundles: log_true.iter().map(|&log| bundle(1, log)).collect(),
+                kappa,
+                seed,
+            };
         }
         // At random, because any pattern would meet a file whose rows are sorted or alternate.
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
@@ -56,13 +64,23 @@ impl Resampler {
         let bundles = dealt
             .par_iter()
             .filter(|logs| !logs.is_empty())
-            .map(|logs| bundle(logs.len(), log_generalised_mean(logs.iter().copied(), kappa)));
-        Self { bundles: bundles.collect(), kappa, seed }
+            .map(|logs| {
+                bundle(
+                    logs.len(),
+                    log_generalised_mean(logs.iter().copied(), kappa),
+                )
+            });
+        Self {
+            bundles: bundles.collect(),
+            kappa,
+            seed,
+        }
     }
 
     /// The profile of the resample with this number.
     pub fn profile(&self, resample: usize) -> f64 {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(32) ^ resample as u64);
+        let mut rng =
+            Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(32) ^ resample as u64);
         let count = self.bundles.len();
         let drawn = (0..count).map(move |_| &self.bundles[pick(&mut rng, count)]);
         let mut rows = 0.0;

@@ -29,7 +29,11 @@ pub struct Bootstrap {
 
 impl Default for Bootstrap {
     fn default() -> Self {
-        Self { resamples: 1000, level: 0.95, seed: 0 }
+        Self {
+            resamples: 1000,
+            level: 0.95,
+            seed: 0,
+        }
     }
 }
 
@@ -63,7 +67,9 @@ impl Outcomes<'_> {
         InvalidSetting::check_range("level", bootstrap.level, 0.0, 1.0)?;
         let resampler = Resampler::new(&self.log_true, kappa, bootstrap.seed);
         let resamples = (0..bootstrap.resamples).into_par_iter();
-        let mut values: Vec<f64> = resamples.map(|resample| resampler.profile(resample)).collect();
+        let mut values: Vec<f64> = resamples
+            .map(|resample| resampler.profile(resample))
+            .collect();
         values.sort_by(f64::total_cmp);
         let tail = ((1.0 - bootstrap.level) / 2.0 * (values.len() - 1) as f64) as usize;
         Ok(Interval {

@@ -19,7 +19,9 @@ struct Case {
 
 fn predictions(rows: &[Vec<f64>]) -> LogProbabilities {
     LogProbabilities::from_scores(
-        Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).unwrap().ln(),
+        Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat())
+            .unwrap()
+            .ln(),
     )
     .unwrap()
 }
@@ -28,8 +30,8 @@ fn predictions(rows: &[Vec<f64>]) -> LogProbabilities {
 fn the_metrics_agree_with_scikit_learn() {
     let cases: [Case; 2] = serde_json::from_str(include_str!("scikit_learn.json")).unwrap();
     for case in cases {
-        let (predicted, truth) =
-            (predictions(&case.probabilities), Labels::new(case.labels, case.confusion.len()).unwrap());
+        let predicted = predictions(&case.probabilities);
+        let truth = Labels::new(case.labels, case.confusion.len()).unwrap();
         let outcomes = Outcomes::new(&predicted, &truth).unwrap();
         let summary = serde_json::to_value(outcomes.summary()).unwrap();
         for (name, expected) in &case.summary {
@@ -39,9 +41,15 @@ fn the_metrics_agree_with_scikit_learn() {
                 summary[name]
             );
         }
-        assert_eq!(Vec::from_iter(outcomes.confusion_matrix()), case.confusion.concat());
+        assert_eq!(
+            Vec::from_iter(outcomes.confusion_matrix()),
+            case.confusion.concat()
+        );
         let curve = outcomes.reliability_curve(15);
-        assert_eq!(Vec::from_iter(curve.iter().map(|bin| bin.accuracy)), case.bin_accuracies);
+        assert_eq!(
+            Vec::from_iter(curve.iter().map(|bin| bin.accuracy)),
+            case.bin_accuracies
+        );
         assert!(
             curve
                 .iter()
@@ -56,21 +64,43 @@ fn the_metrics_agree_with_scikit_learn() {
 fn zeros_are_counted_and_tiny_probabilities_are_not_zeros() {
     let truth = Labels::new(vec![0, 1], 2).unwrap();
     let summary = |log| {
-        Outcomes::new(&LogProbabilities::from_scores(array![[0.0, log], [0.0, log]]).unwrap(), &truth)
-            .unwrap()
-            .summary()
+        Outcomes::new(
+            &LogProbabilities::from_scores(array![[0.0, log], [0.0, log]]).unwrap(),
+            &truth,
+        )
+        .unwrap()
+        .summary()
     };
-    let (zero, tiny) = (summary(f64::NEG_INFINITY), summary(-1000.0));
+    let zero = summary(f64::NEG_INFINITY);
+    let tiny = summary(-1000.0);
     assert_eq!(
-        (zero.zero_probability_rows, zero.probability_accuracy, zero.robustness, zero.log_loss),
+        (
+            zero.zero_probability_rows,
+            zero.probability_accuracy,
+            zero.robustness,
+            zero.log_loss
+        ),
         (1, 0.0, 0.0, None)
     );
-    assert_eq!((zero.decisiveness, zero.brier_score, zero.auroc), (0.5, 0.5, Some(0.5)));
     assert_eq!(
-        (tiny.zero_probability_rows, tiny.log_loss, tiny.probability_accuracy),
+        (zero.decisiveness, zero.brier_score, zero.auroc),
+        (0.5, 0.5, Some(0.5))
+    );
+    assert_eq!(
+        (
+            tiny.zero_probability_rows,
+            tiny.log_loss,
+            tiny.probability_accuracy
+        ),
         (0, Some(500.0), (-500f64).exp())
     );
-    assert_eq!([auroc([(1.0, true)]), auroc([(f64::NAN, true), (0.0, false)])], [None, None]);
+    assert_eq!(
+        [
+            auroc([(1.0, true)]),
+            auroc([(f64::NAN, true), (0.0, false)])
+        ],
+        [None, None]
+    );
 }
 
 #[test]
@@ -79,14 +109,21 @@ fn the_tsallis_score_is_proper_where_the_profile_is_not() {
     let best = |score: &dyn Fn(&Outcomes) -> f64| {
         let at = |percent: i32| {
             score(
-                &Outcomes::new(&predictions(&vec![vec![percent.into(), (100 - percent).into()]; 4]), &truth)
-                    .unwrap(),
+                &Outcomes::new(
+                    &predictions(&vec![vec![percent.into(), (100 - percent).into()]; 4]),
+                    &truth,
+                )
+                .unwrap(),
             )
         };
         (0..=100).max_by(|&a, &b| at(a).total_cmp(&at(b))).unwrap()
     };
     for kappa in [ROBUSTNESS, -1e-9, 0.0, 0.5, 1.0] {
-        assert_eq!(best(&|outcomes| outcomes.tsallis_score(kappa)), 75, "{kappa}");
+        assert_eq!(
+            best(&|outcomes| outcomes.tsallis_score(kappa)),
+            75,
+            "{kappa}"
+        );
     }
     assert_eq!(
         [ROBUSTNESS, 0.0, 1.0].map(|kappa| best(&|outcomes| outcomes.risk_profile(kappa))),
@@ -100,12 +137,17 @@ fn a_bootstrap_interval_has_the_width_of_theory() {
     let predicted = predictions(&vec![vec![0.8, 0.2]; 400]);
     let outcomes = Outcomes::new(&predicted, &truth).unwrap();
     // 1.96 standard errors of a mean of 0.8s and 0.2s, and of a mean of their logarithms.
-    let (plain, geometric) = (1.96 * 0.3 / 20.0, 1.96 * 2f64.ln() / 20.0);
-    for (kappa, low, high) in
-        [(1.0, 0.5 - plain, 0.5 + plain), (0.0, 0.4 * (-geometric).exp(), 0.4 * geometric.exp())]
-    {
+    let plain = 1.96 * 0.3 / 20.0;
+    let geometric = 1.96 * 2f64.ln() / 20.0;
+    for (kappa, low, high) in [
+        (1.0, 0.5 - plain, 0.5 + plain),
+        (0.0, 0.4 * (-geometric).exp(), 0.4 * geometric.exp()),
+    ] {
         let interval = outcomes.risk_interval(kappa, Bootstrap::default()).unwrap();
-        assert!((interval.low - low).abs() < 0.004 && (interval.high - high).abs() < 0.004, "{interval:?}");
+        assert!(
+            (interval.low - low).abs() < 0.004 && (interval.high - high).abs() < 0.004,
+            "{interval:?}"
+        );
     }
 }
 
@@ -124,8 +166,14 @@ fn intervals_of_many_rows_have_that_width_in_any_order() {
                 (powers[0] - powers[1]).abs() / (powers[0] + powers[1]) / f64::from(ROWS).sqrt();
             let interval = outcomes.risk_interval(kappa, Bootstrap::default()).unwrap();
             let margin = 1.96 * interval.value * relative_error / kappa.abs();
-            for found in [interval.value - interval.low, interval.high - interval.value] {
-                assert!((found / margin - 1.0).abs() < 0.15, "{interval:?} against {margin}");
+            for found in [
+                interval.value - interval.low,
+                interval.high - interval.value,
+            ] {
+                assert!(
+                    (found / margin - 1.0).abs() < 0.15,
+                    "{interval:?} against {margin}"
+                );
             }
         }
     }

@@ -31,7 +31,12 @@ const LEAST_DISTINCT_ROWS: usize = 20;
 
 /// The rows that are copies of each other. `equal_rows` joins all rows with equal features, and
 /// `sample` is of the distinct rows.
-pub(crate) fn find(inputs: &dyn Inputs, labels: &Labels, equal_rows: &Sets, sample: &Sample) -> Sets {
+pub(crate) fn find(
+    inputs: &dyn Inputs,
+    labels: &Labels,
+    equal_rows: &Sets,
+    sample: &Sample,
+) -> Sets {
     let leaders = equal_rows.leaders();
     let sizes = equal_rows.sizes();
     let distinct_rows = sizes.iter().filter(|&&size| size > 0).count();
@@ -61,7 +66,8 @@ pub(crate) fn find(inputs: &dyn Inputs, labels: &Labels, equal_rows: &Sets, samp
         inputs.read_row_f64(leader, &mut values);
         frequencies.is_as_likely_as(&values, NATURAL_COUNT / distinct_rows as f64)
     };
-    let is_natural = Vec::from_iter((0..labels.rows()).map(|row| sizes[row] > 1 && repeats_by_nature(row)));
+    let is_natural =
+        Vec::from_iter((0..labels.rows()).map(|row| sizes[row] > 1 && repeats_by_nature(row)));
 
     let mut copies = Sets::of_single_rows(labels.rows());
     for (row, &leader) in leaders.iter().enumerate() {
@@ -77,7 +83,12 @@ pub(crate) fn find(inputs: &dyn Inputs, labels: &Labels, equal_rows: &Sets, samp
 
 /// A table that repeats by nature may also have been repeated as a whole. Then every count of equal
 /// rows is a multiple of some factor, and that many rows at a time are copies.
-fn join_whole_table_repeats(copies: &mut Sets, labels: &Labels, leaders: &[u32], is_natural: &[bool]) {
+fn join_whole_table_repeats(
+    copies: &mut Sets,
+    labels: &Labels,
+    leaders: &[u32],
+    is_natural: &[bool],
+) {
     let mut equal_rows: HashMap<(u32, u32), Vec<usize>> = HashMap::default();
     for (row, (&leader, &class)) in leaders.iter().zip(labels.indices()).enumerate() {
         equal_rows.entry((leader, class)).or_default().push(row);
@@ -88,7 +99,10 @@ fn join_whole_table_repeats(copies: &mut Sets, labels: &Labels, leaders: &[u32],
     if !counts_differ || equal_rows.len() < LEAST_DISTINCT_ROWS {
         return;
     }
-    for (_, rows) in equal_rows.iter().filter(|((leader, _), _)| is_natural[*leader as usize]) {
+    for (_, rows) in equal_rows
+        .iter()
+        .filter(|((leader, _), _)| is_natural[*leader as usize])
+    {
         for chunk in rows.chunks(factor) {
             for &row in chunk {
                 copies.join(row, chunk[0]);
@@ -110,9 +124,14 @@ fn common_factor(counts: impl Iterator<Item = usize>) -> usize {
 /// The share of the repeated rows whose label differs from that of their first equal.
 fn mixed_share(labels: &Labels, leaders: &[u32], sizes: &[usize]) -> f64 {
     let classes = labels.indices();
-    let differing =
-        leaders.iter().zip(classes).filter(|&(&leader, &class)| classes[leader as usize] != class);
-    let repeats = sizes.iter().map(|size| size.saturating_sub(1)).sum::<usize>();
+    let differing = leaders
+        .iter()
+        .zip(classes)
+        .filter(|&(&leader, &class)| classes[leader as usize] != class);
+    let repeats = sizes
+        .iter()
+        .map(|size| size.saturating_sub(1))
+        .sum::<usize>();
     differing.count() as f64 / repeats as f64
 }
 
@@ -136,7 +155,8 @@ impl Frequencies {
         let rows = sample.rows.len();
         let mut columns = self.0.iter().zip(&sample.is_categorical);
         rows >= LEAST_DISTINCT_ROWS
-            && columns.any(|(shares, is_categorical)| !is_categorical && 10 * shares.len() >= 9 * rows)
+            && columns
+                .any(|(shares, is_categorical)| !is_categorical && 10 * shares.len() >= 9 * rows)
     }
 
     fn shares<'a>(&'a self, row: impl IntoIterator<Item = &'a f64>) -> impl Iterator<Item = f64> {
@@ -145,7 +165,10 @@ impl Frequencies {
     }
 
     fn mean_probability(&self, sample: &Sample) -> f64 {
-        let probabilities = sample.values.outer_iter().map(|row| self.shares(row).product::<f64>());
+        let probabilities = sample
+            .values
+            .outer_iter()
+            .map(|row| self.shares(row).product::<f64>());
         probabilities.sum::<f64>() / sample.rows.len() as f64
     }
 

@@ -57,7 +57,11 @@ impl Naming {
     }
 
     fn least_values(self) -> usize {
-        if self == Self::Person { LEAST_PERSONS } else { LEAST_VALUES }
+        if self == Self::Person {
+            LEAST_PERSONS
+        } else {
+            LEAST_VALUES
+        }
     }
 }
 
@@ -65,11 +69,21 @@ impl Identifiers {
     /// Reads a sample of the rows. `is_categorical` has one entry a column.
     pub fn among(inputs: &dyn Inputs, is_categorical: Vec<bool>, labels: &Labels) -> Self {
         let all_rows = Vec::from_iter(0..labels.rows());
-        let sample = Sample { is_categorical, ..Sample::of(inputs, &all_rows, SAMPLE_ROWS) };
+        let sample = Sample {
+            is_categorical,
+            ..Sample::of(inputs, &all_rows, SAMPLE_ROWS)
+        };
         let labels = labels.select(&sample.rows);
-        let shares = labels.class_rows().into_iter().map(|rows| rows as f64 / labels.rows().max(1) as f64);
+        let shares = labels
+            .class_rows()
+            .into_iter()
+            .map(|rows| rows as f64 / labels.rows().max(1) as f64);
         let chance_agreement = shares.map(|share| share * share).sum();
-        Self { sample, classes: labels.indices().to_vec(), chance_agreement }
+        Self {
+            sample,
+            classes: labels.indices().to_vec(),
+            chance_agreement,
+        }
     }
 
     /// Whether a column is an identifier whose values repeat. Without a telling name it must behave
@@ -83,7 +97,9 @@ impl Identifiers {
             return false;
         }
         let has_enough_values = distinct >= naming.least_values();
-        let are_whole = values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
+        let are_whole = values
+            .iter()
+            .all(|value| value.is_nan() || value.fract() == 0.0);
         if has_enough_values && naming != Naming::Plain && are_whole {
             return true;
         }
@@ -91,8 +107,9 @@ impl Identifiers {
         order.sort_by(|&first, &second| values[first].total_cmp(&values[second]));
         let shares_value = |&place: &usize| values[order[place]] == values[order[place - 1]];
         let all_pairs = Vec::from_iter((1..order.len()).filter(shares_value));
-        let (copies, pairs): (Vec<usize>, Vec<usize>) =
-            all_pairs.iter().partition(|&&place| self.are_copies(order[place], order[place - 1]));
+        let (copies, pairs): (Vec<usize>, Vec<usize>) = all_pairs
+            .iter()
+            .partition(|&&place| self.are_copies(order[place], order[place - 1]));
         // Each row had a name of its own until the rows were copied.
         if self.sample.is_categorical[column] && copies.len() >= 9 * pairs.len() {
             return has_enough_values && self.has_measurement(distinct);
@@ -109,9 +126,12 @@ impl Identifiers {
     fn has_occasions(&self, order: &[usize], pairs: &[usize]) -> bool {
         self.sample.values.columns().into_iter().any(|values| {
             let count_equal = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
-                pairs.filter(|&(row, other)| values[row] == values[other]).count() as f64
+                pairs
+                    .filter(|&(row, other)| values[row] == values[other])
+                    .count() as f64
             };
-            let observed = count_equal(&mut pairs.iter().map(|&place| (order[place], order[place - 1])));
+            let observed =
+                count_equal(&mut pairs.iter().map(|&place| (order[place], order[place - 1])));
             // The sample is in random order, so its neighbours are unrelated.
             let by_chance = count_equal(&mut (1..values.len()).map(|row| (row, row - 1)));
             let expected = by_chance * pairs.len() as f64 / (values.len() - 1) as f64;
@@ -121,19 +141,31 @@ impl Identifiers {
 
     fn are_copies(&self, row: usize, other: usize) -> bool {
         let values = &self.sample.values;
-        values.row(row).iter().zip(values.row(other)).all(|(&value, &other)| bits(value) == bits(other))
+        values
+            .row(row)
+            .iter()
+            .zip(values.row(other))
+            .all(|(&value, &other)| bits(value) == bits(other))
     }
 
     /// Whether some column of numbers has about as many values as this.
     fn has_measurement(&self, distinct: usize) -> bool {
-        let mut columns = self.sample.values.columns().into_iter().zip(&self.sample.is_categorical);
-        columns.any(|(values, is_categorical)| !is_categorical && 2 * count_distinct(values) >= distinct)
+        let mut columns = self
+            .sample
+            .values
+            .columns()
+            .into_iter()
+            .zip(&self.sample.is_categorical);
+        columns.any(|(values, is_categorical)| {
+            !is_categorical && 2 * count_distinct(values) >= distinct
+        })
     }
 
     /// A pair is a place in `order`, together with the place before it.
     fn labels_agree(&self, order: &[usize], pairs: &[usize]) -> bool {
-        let agreeing =
-            pairs.iter().filter(|&&place| self.classes[order[place]] == self.classes[order[place - 1]]);
+        let agreeing = pairs
+            .iter()
+            .filter(|&&place| self.classes[order[place]] == self.classes[order[place - 1]]);
         let agreement = agreeing.count() as f64 / pairs.len() as f64;
         agreement - self.chance_agreement > LEAST_AGREEMENT * (1.0 - self.chance_agreement)
     }
@@ -150,11 +182,16 @@ impl Identifiers {
         let mut by_nearness = Vec::new();
         for &place in pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS)) {
             let anchor = order[place];
-            let next_place = order.partition_point(|&row| values[[row, column]] <= values[[anchor, column]]);
-            let Some(next) = classmate_from(next_place, anchor) else { continue };
+            let next_place =
+                order.partition_point(|&row| values[[row, column]] <= values[[anchor, column]]);
+            let Some(next) = classmate_from(next_place, anchor) else {
+                continue;
+            };
             by_value.push([anchor, order[place - 1], next]);
             let distant_place = order.len().min(next_place + order.len() / DISTANT_PART);
-            by_nearness.extend(classmate_from(distant_place, anchor).map(|distant| [anchor, next, distant]));
+            by_nearness.extend(
+                classmate_from(distant_place, anchor).map(|distant| [anchor, next, distant]),
+            );
         }
         let by_value = self.triples(&by_value);
         let by_nearness = self.triples(&by_nearness);
@@ -171,7 +208,10 @@ impl Identifiers {
     /// Each triple is an anchor, a related row and an unrelated row of the sample.
     fn triples(&self, triples: &[[usize; 3]]) -> Triples {
         let rows = |role: usize| {
-            self.sample.values.select(Axis(0), &Vec::from_iter(triples.iter().map(|triple| triple[role])))
+            self.sample.values.select(
+                Axis(0),
+                &Vec::from_iter(triples.iter().map(|triple| triple[role])),
+            )
         };
         Triples {
             anchors: rows(0),

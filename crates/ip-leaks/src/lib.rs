@@ -47,13 +47,20 @@ impl<'a> Search<'a> {
     /// If there is not one label a row.
     pub fn new(inputs: &'a dyn Inputs, labels: &'a Labels) -> Self {
         assert_eq!(inputs.row_count(), labels.rows(), "one label a row");
-        Self { inputs, labels, looks_for_runs: true }
+        Self {
+            inputs,
+            labels,
+            looks_for_runs: true,
+        }
     }
 
     /// Ignores the order of the rows.
     #[must_use]
     pub fn without_runs(self) -> Self {
-        Self { looks_for_runs: false, ..self }
+        Self {
+            looks_for_runs: false,
+            ..self
+        }
     }
 
     /// Joins related rows in `groups`, which may already hold groups from elsewhere.

@@ -60,14 +60,17 @@ pub(crate) fn find(
         let points = Vec::from_iter(own_probes.iter().map(|&place| sketches[probes[place]]));
         // Each probe finds itself.
         let without_itself = |within: Neighbours| within.map(|count| count.saturating_sub(1));
-        neighbours.extend(count_neighbours(&points, sketches, classmates, largest).map(without_itself));
+        neighbours
+            .extend(count_neighbours(&points, sketches, classmates, largest).map(without_itself));
     }
     let plateau = Plateau::best(&neighbours)?;
 
     // Switches read with a little noise also make clusters, and so do their shuffled columns.
     let shuffled = &shuffled[..shuffled.len().min(probes.len())];
     let of_shuffled = count_neighbours(shuffled, sketches, rows, largest);
-    let by_chance = of_shuffled.filter(|within| within[plateau.radius] > 0).count();
+    let by_chance = of_shuffled
+        .filter(|within| within[plateau.radius] > 0)
+        .count();
     if 2 * by_chance * probes.len() >= plateau.isolated * shuffled.len() {
         return None;
     }
@@ -82,17 +85,25 @@ pub(crate) fn find(
     for classmates in &mut members {
         linker.link(classmates);
     }
-    let clusters = rows.iter().filter(|&&row| linker.sets.leader(row) == row).count();
+    let clusters = rows
+        .iter()
+        .filter(|&&row| linker.sets.leader(row) == row)
+        .count();
     (clusters >= LEAST_CLUSTERS).then_some(linker.sets)
 }
 
 /// The median over pairs of unrelated rows.
 fn usual_squared_distance(probes: &[usize], sketches: &[Sketch]) -> Option<f32> {
     let mut distances = Vec::from_iter(
-        probes.windows(2).map(|pair| squared_distance(&sketches[pair[0]], &sketches[pair[1]])),
+        probes
+            .windows(2)
+            .map(|pair| squared_distance(&sketches[pair[0]], &sketches[pair[1]])),
     );
     distances.sort_by(f32::total_cmp);
-    distances.get(distances.len() / 2).copied().filter(|distance| distance.is_normal())
+    distances
+        .get(distances.len() / 2)
+        .copied()
+        .filter(|distance| distance.is_normal())
 }
 
 /// The neighbours of each point among `rows`. `largest` is the square of the largest radius.
@@ -123,7 +134,10 @@ fn count_neighbours(
         total
     };
     let rows = if points.is_empty() { &[] } else { rows };
-    let counts = rows.par_chunks(TASK_ROWS).fold(no_counts, count_task).reduce(no_counts, add);
+    let counts = rows
+        .par_chunks(TASK_ROWS)
+        .fold(no_counts, count_task)
+        .reduce(no_counts, add);
     counts.into_iter().map(|counts| {
         // A row that needed more than `radius` halvings lies within that radius.
         let mut within = [0; RADII];
@@ -146,7 +160,12 @@ struct Plateau {
 
 impl Plateau {
     fn at(neighbours: &[Neighbours], radius: usize, width: usize) -> Self {
-        let mut plateau = Self { radius, isolated: 0, growing: 0, most_neighbours: 0 };
+        let mut plateau = Self {
+            radius,
+            isolated: 0,
+            growing: 0,
+            most_neighbours: 0,
+        };
         for within in neighbours {
             if within[radius - width] > within[radius] {
                 plateau.growing += 1;
@@ -163,7 +182,8 @@ impl Plateau {
     fn best(neighbours: &[Neighbours]) -> Option<Self> {
         let probes = neighbours.len();
         let wide = (2..RADII).map(|radius| Self::at(neighbours, radius, 2));
-        let wide = wide.filter(|plateau| plateau.isolated >= (3 * plateau.growing).max(probes / 25).max(6));
+        let wide = wide
+            .filter(|plateau| plateau.isolated >= (3 * plateau.growing).max(probes / 25).max(6));
         let narrow = (1..RADII).map(|radius| Self::at(neighbours, radius, 1));
         let narrow = narrow.filter(|plateau| 2 * plateau.isolated >= probes.max(20));
         wide.chain(narrow).max_by_key(|plateau| plateau.isolated)
@@ -184,7 +204,11 @@ struct Linker<'a> {
 impl Linker<'_> {
     fn link(&mut self, rows: &mut [usize]) {
         let mut rng = generator();
-        let trees = if rows.len() <= 2 * LEAF_ROWS { 1 } else { TREES };
+        let trees = if rows.len() <= 2 * LEAF_ROWS {
+            1
+        } else {
+            TREES
+        };
         let leaf_rows = if trees == 1 { rows.len() } else { LEAF_ROWS };
         for _ in 0..trees {
             let mut joins = 0;
@@ -217,8 +241,13 @@ impl Linker<'_> {
         }
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let direction: Sketch = std::array::from_fn(|_| rng.random_range(-1.0..1.0));
-        let position =
-            |row: usize| self.sketches[row].iter().zip(&direction).map(|(x, along)| x * along).sum::<f32>();
+        let position = |row: usize| {
+            self.sketches[row]
+                .iter()
+                .zip(&direction)
+                .map(|(x, along)| x * along)
+                .sum::<f32>()
+        };
         let mut placed = Vec::from_iter(rows.iter().map(|&row| (position(row), row)));
         placed.select_nth_unstable_by(rows.len() / 2, |first, second| first.0.total_cmp(&second.0));
         for (row, (_, placed)) in rows.iter_mut().zip(placed) {
@@ -238,7 +267,10 @@ impl Linker<'_> {
         let mut block = Block::of(self.sketches, rows);
         let mut pairs = Vec::new();
         for (place, &row) in rows.iter().enumerate() {
-            let earlier = block.squared_distances(&self.sketches[row], place).iter().zip(rows);
+            let earlier = block
+                .squared_distances(&self.sketches[row], place)
+                .iter()
+                .zip(rows);
             let close = earlier.filter(|&(&distance, _)| distance < self.squared_radius);
             pairs.extend(close.take(LINKS_A_ROW).map(|(_, &other)| (row, other)));
         }

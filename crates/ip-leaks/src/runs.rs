@@ -50,9 +50,11 @@ pub(crate) fn find(
     let sort_keys = Vec::from_iter((0..inputs.width()).filter(arranges_the_file));
     let mut followers = Vec::new();
     if !sort_keys.is_empty() {
-        let follows = |&column: &usize| direction(&triples, &triples.unrelated, column).agreement() >= 0.9;
+        let follows =
+            |&column: &usize| direction(&triples, &triples.unrelated, column).agreement() >= 0.9;
         followers.extend((0..inputs.width()).filter(follows));
-        let has_sections = |&key: &usize| count_distinct(triples.anchors.column(key)) <= MOST_SECTIONS;
+        let has_sections =
+            |&key: &usize| count_distinct(triples.anchors.column(key)) <= MOST_SECTIONS;
         let section_keys = Vec::from_iter(sort_keys.iter().copied().filter(has_sections));
         probes.stay_within_sections(&section_keys);
         triples = probes.triples(1);
@@ -67,15 +69,29 @@ pub(crate) fn find(
             && !follows_the_order(&triples, column, !sort_keys.is_empty())
             && count_distinct(triples.anchors.column(column)) >= LEAST_VALUES
     };
-    let columns = persistent_columns(&triples, Vec::from_iter((0..inputs.width()).filter(may_drift)))?;
+    let columns = persistent_columns(
+        &triples,
+        Vec::from_iter((0..inputs.width()).filter(may_drift)),
+    )?;
     let range = probes.range(&columns, triples.tally(&columns).share());
-    let blocks = Blocks { classes: &classes, class_rows: classes.class_rows(), rows, sketches };
+    let blocks = Blocks {
+        classes: &classes,
+        class_rows: classes.class_rows(),
+        rows,
+        sketches,
+    };
     Some(blocks.of_length(BLOCK_RANGES * range, labels.rows()))
 }
 
 /// Whether each row's value is above, or below, that of the given later rows.
 fn direction(triples: &Triples, later: &Array2<f64>, column: usize) -> Tally {
-    Tally::of(later.column(column).iter().zip(triples.anchors.column(column)).map(|(later, now)| later - now))
+    Tally::of(
+        later
+            .column(column)
+            .iter()
+            .zip(triples.anchors.column(column))
+            .map(|(later, now)| later - now),
+    )
 }
 
 fn is_sort_key(triples: &Triples, column: usize) -> bool {
@@ -127,8 +143,12 @@ impl<'a> Probes<'a> {
         // An odd stride does not keep step with rows that come in pairs.
         let stride = (rows.len() / sample::room_for(PROBES, inputs.width())) | 1;
         for class in 0..classes.classes() {
-            let end = probes.members[class].len().saturating_sub(probes.distant_lag(class));
-            probes.places.extend((0..end).step_by(stride).map(|place| (class, place)));
+            let end = probes.members[class]
+                .len()
+                .saturating_sub(probes.distant_lag(class));
+            probes
+                .places
+                .extend((0..end).step_by(stride).map(|place| (class, place)));
         }
         probes
     }
@@ -146,7 +166,10 @@ impl<'a> Probes<'a> {
     }
 
     fn read_later(&self, lag: impl Fn(usize) -> usize) -> Array2<f64> {
-        read_rows(self.inputs, &Vec::from_iter(self.later(lag).into_iter().map(|index| self.rows[index])))
+        read_rows(
+            self.inputs,
+            &Vec::from_iter(self.later(lag).into_iter().map(|index| self.rows[index])),
+        )
     }
 
     fn triples(&self, lag: usize) -> Triples {
@@ -161,26 +184,33 @@ impl<'a> Probes<'a> {
     /// Whether a column has a few categories, in any order, that each fill one stretch of a class.
     fn are_arranged_by(&self, triples: &Triples, column: usize) -> bool {
         let values = triples.anchors.column(column);
-        if !self.is_categorical[column] || !(2..=MOST_ARRANGING_CATEGORIES).contains(&count_distinct(values))
+        if !self.is_categorical[column]
+            || !(2..=MOST_ARRANGING_CATEGORIES).contains(&count_distinct(values))
         {
             return false;
         }
         let classes = self.places.iter().map(|&(class, _)| class);
-        let mut stretches = Vec::from_iter(classes.zip(values.iter().map(|&value| sample::bits(value))));
+        let mut stretches =
+            Vec::from_iter(classes.zip(values.iter().map(|&value| sample::bits(value))));
         stretches.dedup();
-        let class_count = stretches.chunk_by(|first, second| first.0 == second.0).count();
+        let class_count = stretches
+            .chunk_by(|first, second| first.0 == second.0)
+            .count();
         stretches.len() > class_count && HashSet::from_iter(&stretches).len() == stretches.len()
     }
 
     /// Brings the distant rows closer, and keeps the probes that agree with theirs in these columns.
     fn stay_within_sections(&mut self, keys: &[usize]) {
         self.distant_part = DISTANT_PART_IF_SORTED;
-        let Triples { anchors, unrelated, .. } = self.triples(1);
+        let Triples {
+            anchors, unrelated, ..
+        } = self.triples(1);
         let mut agreements = anchors
             .outer_iter()
             .zip(unrelated.outer_iter())
             .map(|(anchor, distant)| keys.iter().all(|&key| anchor[key] == distant[key]));
-        self.places.retain(|_| agreements.next().expect("one a probe"));
+        self.places
+            .retain(|_| agreements.next().expect("one a probe"));
     }
 
     /// The number of rows over which two thirds of the resemblance fades.
@@ -192,8 +222,12 @@ impl<'a> Probes<'a> {
             lag *= 2;
         }
         let starts = self.later(|_| 0);
-        let mut gaps =
-            Vec::from_iter(self.later(|_| lag).into_iter().zip(starts).map(|(end, start)| end - start));
+        let mut gaps = Vec::from_iter(
+            self.later(|_| lag)
+                .into_iter()
+                .zip(starts)
+                .map(|(end, start)| end - start),
+        );
         gaps.sort_unstable();
         gaps[gaps.len() / 2]
     }
@@ -211,7 +245,12 @@ impl Blocks<'_> {
     fn of_length(&self, wanted: usize, all_rows: usize) -> Sets {
         let count = self.rows.len();
         // In a file sorted by class, each class still needs several blocks.
-        let usual_class = self.class_rows.iter().map(|rows| rows * rows).sum::<usize>() / count;
+        let usual_class = self
+            .class_rows
+            .iter()
+            .map(|rows| rows * rows)
+            .sum::<usize>()
+            / count;
         let length = wanted.min(count / USUAL_BLOCKS).min(usual_class / 6).max(4);
         let mut blocks = Sets::of_single_rows(all_rows);
         let mut start = 0;
@@ -233,11 +272,16 @@ impl Blocks<'_> {
         }
         let classes = self.classes.indices();
         let changes_class = |&end: &usize| classes[end] != classes[end - 1];
-        let jump =
-            |end: usize| squared_distance(&self.sketches[self.rows[end]], &self.sketches[self.rows[end - 1]]);
+        let jump = |end: usize| {
+            squared_distance(
+                &self.sketches[self.rows[end]],
+                &self.sketches[self.rows[end - 1]],
+            )
+        };
         let by_jump = |first: &usize, second: &usize| jump(*first).total_cmp(&jump(*second));
         // A cut within a run of one label would leak that label, so the block grows to the run's end.
-        let longest = (count / LEAST_BLOCKS).min(self.class_rows[classes[window.start] as usize] / 4);
+        let longest =
+            (count / LEAST_BLOCKS).min(self.class_rows[classes[window.start] as usize] / 4);
         let at_a_change = window.clone().filter(changes_class).max_by(by_jump);
         at_a_change
             .or_else(|| (window.end..count.min(start + longest + 1)).find(changes_class))

@@ -31,7 +31,11 @@ pub(crate) fn generator() -> Xoshiro256PlusPlus {
 #[inline]
 pub(crate) fn bits(value: f64) -> u64 {
     // Adding 0 turns -0 into 0.
-    if value.is_nan() { f64::NAN.to_bits() } else { (value + 0.0).to_bits() }
+    if value.is_nan() {
+        f64::NAN.to_bits()
+    } else {
+        (value + 0.0).to_bits()
+    }
 }
 
 /// How many of `wanted` rows of this width a sample has room for.
@@ -48,11 +52,19 @@ pub(crate) fn read_rows(inputs: &dyn Inputs, rows: &[usize]) -> Array2<f64> {
 }
 
 pub(crate) fn categorical_columns(inputs: &dyn Inputs) -> Vec<bool> {
-    (0..inputs.width()).map(|column| inputs.categories(column).is_some()).collect()
+    (0..inputs.width())
+        .map(|column| inputs.categories(column).is_some())
+        .collect()
 }
 
 pub(crate) fn count_distinct<'a>(values: impl IntoIterator<Item = &'a f64>) -> usize {
-    HashSet::from_iter(values.into_iter().filter(|value| !value.is_nan()).map(|&value| bits(value))).len()
+    HashSet::from_iter(
+        values
+            .into_iter()
+            .filter(|value| !value.is_nan())
+            .map(|&value| bits(value)),
+    )
+    .len()
 }
 
 impl Sample {
@@ -60,7 +72,11 @@ impl Sample {
     pub fn of(inputs: &dyn Inputs, rows: &[usize], wanted: usize) -> Self {
         let count = room_for(wanted, inputs.width());
         let rows = Vec::from_iter(rows.choose_multiple(&mut generator(), count).copied());
-        Self { values: read_rows(inputs, &rows), rows, is_categorical: categorical_columns(inputs) }
+        Self {
+            values: read_rows(inputs, &rows),
+            rows,
+            is_categorical: categorical_columns(inputs),
+        }
     }
 
     /// Rows as they would be if the columns had nothing to do with each other.

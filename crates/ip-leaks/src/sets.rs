@@ -29,12 +29,16 @@ pub struct Extent {
 impl Sets {
     /// So many rows, each alone.
     pub fn of_single_rows(rows: usize) -> Self {
-        Self { parents: (0..rows as u32).collect() }
+        Self {
+            parents: (0..rows as u32).collect(),
+        }
     }
 
     /// Rows with equal values together. A row whose value is NaN is alone.
     pub fn of_equal_values(values: impl ExactSizeIterator<Item = f64>) -> Self {
-        Self::of_equal_keys(values.map(|value| (!value.is_nan()).then(|| crate::sample::bits(value))))
+        Self::of_equal_keys(
+            values.map(|value| (!value.is_nan()).then(|| crate::sample::bits(value))),
+        )
     }
 
     pub(crate) fn of_equal_keys(keys: impl ExactSizeIterator<Item = Option<u64>>) -> Self {
@@ -43,7 +47,9 @@ impl Sets {
             Some(key) => *first_rows.entry(key).or_insert(row),
             None => row,
         };
-        Self { parents: keys.zip(0..).map(leader).collect() }
+        Self {
+            parents: keys.zip(0..).map(leader).collect(),
+        }
     }
 
     pub(crate) fn leader(&mut self, mut row: usize) -> usize {
@@ -75,7 +81,8 @@ impl Sets {
         let sizes = merged.sizes();
         let is_splittable = sizes.iter().filter(|&&size| size > 0).count() >= LEAST_GROUPS
             && sizes.iter().all(|&size| size * LARGEST_PART <= sizes.len())
-            && 10 * merged.rows_of_divided_classes(labels) >= 9 * self.rows_of_divided_classes(labels);
+            && 10 * merged.rows_of_divided_classes(labels)
+                >= 9 * self.rows_of_divided_classes(labels);
         if is_splittable {
             *self = merged;
         }
@@ -85,8 +92,14 @@ impl Sets {
     /// The number of rows whose class lies in several sets. Only those can ever be held out.
     fn rows_of_divided_classes(&self, labels: &Labels) -> usize {
         let leaders = self.leaders();
-        let is_divided = |rows: &Vec<usize>| rows.iter().any(|&row| leaders[row] != leaders[rows[0]]);
-        labels.rows_by_class().into_iter().filter(is_divided).map(|rows| rows.len()).sum()
+        let is_divided =
+            |rows: &Vec<usize>| rows.iter().any(|&row| leaders[row] != leaders[rows[0]]);
+        labels
+            .rows_by_class()
+            .into_iter()
+            .filter(is_divided)
+            .map(|rows| rows.len())
+            .sum()
     }
 
     /// For each row, the first row of its set.
@@ -100,7 +113,9 @@ impl Sets {
 
     /// The first row of each set, in order.
     pub(crate) fn first_rows(&self) -> Vec<usize> {
-        (0..self.parents.len()).filter(|&row| self.parents[row] as usize == row).collect()
+        (0..self.parents.len())
+            .filter(|&row| self.parents[row] as usize == row)
+            .collect()
     }
 
     /// For each row, the size of the set that it leads, or 0.
@@ -115,6 +130,9 @@ impl Sets {
     /// How far rows are joined, or `None` if every row is alone.
     pub fn extent(&self) -> Option<Extent> {
         let sizes = Vec::from_iter(self.sizes().into_iter().filter(|&size| size > 1));
-        (!sizes.is_empty()).then(|| Extent { rows: sizes.iter().sum(), groups: sizes.len() })
+        (!sizes.is_empty()).then(|| Extent {
+            rows: sizes.iter().sum(),
+            groups: sizes.len(),
+        })
     }
 }

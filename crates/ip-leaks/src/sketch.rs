@@ -58,21 +58,26 @@ impl Block {
                 lanes[place % LANES] = value;
             }
         }
-        Self { distances: vec![[0.0; LANES]; groups.len()], groups }
+        Self {
+            distances: vec![[0.0; LANES]; groups.len()],
+            groups,
+        }
     }
 
     /// From a point to each of its first `count` rows.
     pub fn squared_distances(&mut self, point: &Sketch, count: usize) -> &[f32] {
         let groups = &self.groups[..count.div_ceil(LANES)];
-        dispatch!(|_simd| for (group, distances) in groups.iter().zip(&mut self.distances) {
-            let mut sums = [0.0; LANES];
-            for (lanes, value) in group.iter().zip(point) {
-                for lane in 0..LANES {
-                    sums[lane] += (lanes[lane] - value) * (lanes[lane] - value);
+        dispatch!(
+            |_simd| for (group, distances) in groups.iter().zip(&mut self.distances) {
+                let mut sums = [0.0; LANES];
+                for (lanes, value) in group.iter().zip(point) {
+                    for lane in 0..LANES {
+                        sums[lane] += (lanes[lane] - value) * (lanes[lane] - value);
+                    }
                 }
+                *distances = sums;
             }
-            *distances = sums;
-        });
+        );
         &self.distances.as_flattened()[..count]
     }
 }
@@ -90,28 +95,47 @@ impl Sketcher {
         let mut rng = sample::generator();
         let mut means = Vec::new();
         let mut factors = Vec::new();
-        for (column, &is_categorical) in sample.values.columns().into_iter().zip(&sample.is_categorical) {
+        for (column, &is_categorical) in sample
+            .values
+            .columns()
+            .into_iter()
+            .zip(&sample.is_categorical)
+        {
             let (mean, deviation) = mean_and_deviation(column);
             let sign = if rng.random() { 1.0 } else { -1.0 };
             let counts = !is_categorical && deviation.is_normal();
             means.push(if counts { mean } else { 0.0 });
             factors.push(if counts { sign / deviation } else { 0.0 });
         }
-        Self { means, factors, is_categorical: sample.is_categorical.clone() }
+        Self {
+            means,
+            factors,
+            is_categorical: sample.is_categorical.clone(),
+        }
     }
 
     #[inline(always)]
     fn sketch(&self, values: &[f64]) -> Sketch {
         let mut sketch = [0.0; DIMENSIONS];
-        let parts =
-            values.chunks(DIMENSIONS).zip(self.means.chunks(DIMENSIONS)).zip(self.factors.chunks(DIMENSIONS));
+        let parts = values
+            .chunks(DIMENSIONS)
+            .zip(self.means.chunks(DIMENSIONS))
+            .zip(self.factors.chunks(DIMENSIONS));
         for ((values, means), factors) in parts {
-            for (((sum, value), mean), factor) in sketch.iter_mut().zip(values).zip(means).zip(factors) {
+            for (((sum, value), mean), factor) in
+                sketch.iter_mut().zip(values).zip(means).zip(factors)
+            {
                 let standard = ((value - mean) * factor).clamp(-FARTHEST, FARTHEST);
-                *sum += if standard.is_nan() { 0.0 } else { standard as f32 };
+                *sum += if standard.is_nan() {
+                    0.0
+                } else {
+                    standard as f32
+                };
             }
         }
-        for (column, (&value, &is_categorical)) in values.iter().zip(&self.is_categorical).enumerate() {
+        for (column, (&value, &is_categorical)) in
+            values.iter().zip(&self.is_categorical).enumerate()
+        {
             if is_categorical || value.is_nan() {
                 add_category(&mut sketch, column, value);
             }
@@ -120,13 +144,17 @@ impl Sketcher {
     }
 
     pub fn sketch_all(&self, rows: &Array2<f64>) -> Vec<Sketch> {
-        rows.outer_iter().map(|row| self.sketch(row.as_slice().expect("standard layout"))).collect()
+        rows.outer_iter()
+            .map(|row| self.sketch(row.as_slice().expect("standard layout")))
+            .collect()
     }
 
     pub fn summarise(&self, inputs: &dyn Inputs) -> Summaries {
         let mut hashes = vec![0; inputs.row_count()];
         let mut sketches = vec![[0.0; DIMENSIONS]; inputs.row_count()];
-        let tasks = hashes.par_chunks_mut(TASK_ROWS).zip(sketches.par_chunks_mut(TASK_ROWS));
+        let tasks = hashes
+            .par_chunks_mut(TASK_ROWS)
+            .zip(sketches.par_chunks_mut(TASK_ROWS));
         tasks.enumerate().for_each(|(task, (hashes, sketches))| {
             let mut values = vec![0.0; inputs.width()];
             let mut bits = vec![0; inputs.width()];

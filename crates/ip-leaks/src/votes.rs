@@ -26,7 +26,11 @@ impl Tally {
     }
 
     pub fn share(self) -> f64 {
-        if self.count() == 0 { 0.5 } else { self.wins as f64 / self.count() as f64 }
+        if self.count() == 0 {
+            0.5
+        } else {
+            self.wins as f64 / self.count() as f64
+        }
     }
 
     /// The share of whichever side won more often.
@@ -57,13 +61,19 @@ impl Triples {
             true => f64::from(anchor != other),
             false => (anchor - other).abs(),
         };
-        let gain = distance(self.unrelated[[triple, column]]) - distance(self.related[[triple, column]]);
+        let gain =
+            distance(self.unrelated[[triple, column]]) - distance(self.related[[triple, column]]);
         f64::from(gain > 0.0) - f64::from(gain < 0.0)
     }
 
     /// Each triple goes to the row that is the closer in more of these columns.
     pub fn tally(&self, columns: &[usize]) -> Tally {
-        let majority = |triple| columns.iter().map(|&column| self.vote(triple, column)).sum();
+        let majority = |triple| {
+            columns
+                .iter()
+                .map(|&column| self.vote(triple, column))
+                .sum()
+        };
         Tally::of((0..self.anchors.nrows()).map(majority))
     }
 }

@@ -38,7 +38,11 @@ fn correlated(rng: &mut Generator, rows: usize, width: usize) -> (Array2<f64>, L
             row[column] = row[0] + row[column] / column as f64;
         }
     }
-    let classes = values.column(0).iter().map(|&value| u32::from(value > 0.3)).collect();
+    let classes = values
+        .column(0)
+        .iter()
+        .map(|&value| u32::from(value > 0.3))
+        .collect();
     (values, Labels::new(classes, 2).unwrap())
 }
 
@@ -51,7 +55,10 @@ fn search(values: &Array2<f64>, labels: &Labels) -> (Found, Vec<u32>) {
 /// The share of the rows that are in the group of the first row with the same origin.
 fn share_kept_together(groups: &[u32], origins: &[usize]) -> f64 {
     let first_with = |origin: &usize| origins.iter().position(|other| other == origin).unwrap();
-    let together = origins.iter().zip(groups).filter(|&(origin, &group)| groups[first_with(origin)] == group);
+    let together = origins
+        .iter()
+        .zip(groups)
+        .filter(|&(origin, &group)| groups[first_with(origin)] == group);
     together.count() as f64 / origins.len() as f64
 }
 
@@ -73,7 +80,10 @@ fn independent_rows_are_left_alone_however_they_are_sorted() {
         let mut by_both = shuffled.clone();
         by_both.sort_by_key(|&row| (labels.indices()[row], (values[[row, 2]] * 1e9) as i64));
         for order in [shuffled, by_class, by_feature, by_both] {
-            assert_eq!(search(&values.select(Axis(0), &order), &labels.select(&order)).0, Found::default());
+            assert_eq!(
+                search(&values.select(Axis(0), &order), &labels.select(&order)).0,
+                Found::default()
+            );
         }
     });
 }
@@ -84,7 +94,8 @@ fn repeated_and_oversampled_rows_are_exactly_the_groups() {
         let values = noise(rng, rows, width);
         let labels = coin_labels(rng, rows);
         let in_turn = Vec::from_iter((0..3 * rows).map(|row| row / 3));
-        let oversampled = Vec::from_iter((0..rows).chain((0..rows).map(|_| rng.random_range(0..rows / 10))));
+        let oversampled =
+            Vec::from_iter((0..rows).chain((0..rows).map(|_| rng.random_range(0..rows / 10))));
         for origins in [repeated_and_shuffled(rng, rows, 2), in_turn, oversampled] {
             let (_, groups) = search(&values.select(Axis(0), &origins), &labels.select(&origins));
             assert_eq!(share_kept_together(&groups, &origins), 1.0);
@@ -98,12 +109,15 @@ fn copies_with_a_little_noise_stay_together() {
     for_each_shape(|rng, rows, width| {
         for jitter in [1e-6, 0.003, 0.03] {
             let origins = repeated_and_shuffled(rng, rows, 3);
-            let values =
-                noise(rng, rows, width).select(Axis(0), &origins) + noise(rng, 3 * rows, width) * jitter;
+            let values = noise(rng, rows, width).select(Axis(0), &origins)
+                + noise(rng, 3 * rows, width) * jitter;
             let (found, groups) = search(&values, &coin_labels(rng, rows).select(&origins));
             assert!(found.near_copies.is_some(), "{jitter}");
             assert!(share_kept_together(&groups, &origins) > 0.93, "{jitter}");
-            assert!(BTreeSet::from_iter(groups).len() > rows * 8 / 10, "{jitter}");
+            assert!(
+                BTreeSet::from_iter(groups).len() > rows * 8 / 10,
+                "{jitter}"
+            );
         }
     });
 }
@@ -112,8 +126,10 @@ fn copies_with_a_little_noise_stay_together() {
 fn switches_repeat_by_nature_even_when_read_with_noise() {
     for (seed, switches) in [1, 2, 3, 4, 5, 6].into_iter().enumerate() {
         let rng = &mut Generator::seed_from_u64(seed as u64);
-        let random = Array2::from_shape_simple_fn((640, switches), || f64::from(rng.random::<bool>()));
-        let designed = Array2::from_shape_fn((640, switches), |(row, switch)| (row >> switch & 1) as f64);
+        let random =
+            Array2::from_shape_simple_fn((640, switches), || f64::from(rng.random::<bool>()));
+        let designed =
+            Array2::from_shape_fn((640, switches), |(row, switch)| (row >> switch & 1) as f64);
         for values in [random, designed] {
             let parities = values.outer_iter().map(|row| row.sum() as u32 % 2);
             let labels = Labels::new(parities.collect(), 2).unwrap();
@@ -129,8 +145,14 @@ fn a_doubled_table_of_switches_is_grouped_in_pairs() {
     let rng = &mut Generator::seed_from_u64(0);
     let values = Array2::from_shape_simple_fn((300, 6), || f64::from(rng.random::<bool>()));
     let origins = repeated_and_shuffled(rng, 300, 2);
-    let (found, _) = search(&values.select(Axis(0), &origins), &coin_labels(rng, 300).select(&origins));
-    assert_eq!(found.copies.map(|copies| (copies.rows, copies.groups)), Some((600, 300)));
+    let (found, _) = search(
+        &values.select(Axis(0), &origins),
+        &coin_labels(rng, 300).select(&origins),
+    );
+    assert_eq!(
+        found.copies.map(|copies| (copies.rows, copies.groups)),
+        Some((600, 300))
+    );
 }
 
 #[test]
@@ -139,11 +161,20 @@ fn drifting_readings_are_cut_where_the_label_changes() {
         let mut values = noise(rng, rows, width);
         // Half of the columns drift, and the others are noise.
         for column in 0..width / 2 {
-            values.column_mut(column).accumulate_axis_inplace(Axis(0), |&last, next| *next += last);
+            values
+                .column_mut(column)
+                .accumulate_axis_inplace(Axis(0), |&last, next| *next += last);
         }
         let run = rows / 25;
         let origins = Vec::from_iter((0..rows).map(|row| row / run));
-        let labels = Labels::new(origins.iter().map(|&run| (run * run / 3 % 2) as u32).collect(), 2).unwrap();
+        let labels = Labels::new(
+            origins
+                .iter()
+                .map(|&run| (run * run / 3 % 2) as u32)
+                .collect(),
+            2,
+        )
+        .unwrap();
         let (found, groups) = search(&values, &labels);
         assert!(found.runs.is_some());
         assert!(share_kept_together(&groups, &origins) > 0.85);
@@ -156,8 +187,8 @@ fn visits_of_one_patient_in_a_row_stay_together() {
     for_each_shape(|rng, rows, width| {
         let origins = Vec::from_iter((0..2 * rows).map(|row| row / 6));
         let patients = 2 * rows / 6 + 1;
-        let values =
-            noise(rng, patients, width).select(Axis(0), &origins) + noise(rng, 2 * rows, width) * 0.4;
+        let values = noise(rng, patients, width).select(Axis(0), &origins)
+            + noise(rng, 2 * rows, width) * 0.4;
         let (_, groups) = search(&values, &coin_labels(rng, patients).select(&origins));
         assert!(share_kept_together(&groups, &origins) > 0.9);
     });
@@ -170,7 +201,9 @@ fn an_unnamed_identifier_is_told_from_a_feature_that_decides_the_label() {
         let codes = Array2::from_shape_fn((origins.len(), 1), |(row, _)| origins[row] as f64);
         let labels = coin_labels(rng, rows / 2).select(&origins);
         let is_identifier = |others: Array2<f64>, naming| {
-            let values = concatenate![Axis(1), codes, others].as_standard_layout().into_owned();
+            let values = concatenate![Axis(1), codes, others]
+                .as_standard_layout()
+                .into_owned();
             Identifiers::among(&values, vec![false; 1 + width], &labels).includes(0, naming)
         };
         let unrelated = noise(rng, origins.len(), width);
@@ -181,7 +214,9 @@ fn an_unnamed_identifier_is_told_from_a_feature_that_decides_the_label() {
 
         let (values, labels) = correlated(rng, rows, width);
         let rounded = values.mapv(|value| (value * 10.0).round());
-        assert!(!Identifiers::among(&rounded, vec![false; width], &labels).includes(0, Naming::Plain));
+        assert!(
+            !Identifiers::among(&rounded, vec![false; width], &labels).includes(0, Naming::Plain)
+        );
     });
 }
 
@@ -196,7 +231,10 @@ fn only_a_column_that_decides_the_label_is_a_telltale() {
             row[2] = if class == 0 { f64::NAN } else { row[2] };
         }
         let telltales = telltale_columns(&values, &labels, &Splitter::default());
-        assert_eq!(BTreeSet::from_iter(telltales.iter().map(|telltale| telltale.column)), [1, 2].into());
+        assert_eq!(
+            BTreeSet::from_iter(telltales.iter().map(|telltale| telltale.column)),
+            [1, 2].into()
+        );
     });
 }
 
@@ -250,8 +288,8 @@ fn a_file_arranged_by_species_has_no_runs() {
             cells[0] = species;
         }
         let labels = coin_labels(rng, rows);
-        let found =
-            Search::new(&WithCategories(values), &labels).join_related_rows(&mut Sets::of_single_rows(rows));
+        let found = Search::new(&WithCategories(values), &labels)
+            .join_related_rows(&mut Sets::of_single_rows(rows));
         assert_eq!(found.runs, None);
     });
 }

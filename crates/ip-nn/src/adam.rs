@@ -29,11 +29,20 @@ impl Step {
 
     /// [`Step::new`] with decoupled weight decay, as in AdamW.
     pub fn decaying(number: usize, learning_rate: f32, decay: f32) -> Self {
-        Self { kept: (1.0 - learning_rate * decay).max(0.0), ..Self::new(number, learning_rate) }
+        Self {
+            kept: (1.0 - learning_rate * decay).max(0.0),
+            ..Self::new(number, learning_rate)
+        }
     }
 
     /// Moves `values` against `gradient`, and updates the moments.
-    pub fn apply(self, values: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32]) {
+    pub fn apply(
+        self,
+        values: &mut [f32],
+        gradient: &[f32],
+        means: &mut [f32],
+        squares: &mut [f32],
+    ) {
         ip_prob::dispatch!(|_simd| self.update(values, gradient, means, squares));
     }
 
@@ -47,15 +56,17 @@ impl Step {
         let blend = |old: &Tensor, new: &Tensor, decay: f32| {
             (old * f64::from(decay))? + (new * f64::from(1.0 - decay))?
         };
-        (*means, *squares) =
-            (blend(means, gradient, MEAN_DECAY)?, blend(squares, &gradient.sqr()?, SQUARE_DECAY)?);
+        *means = blend(means, gradient, MEAN_DECAY)?;
+        *squares = blend(squares, &gradient.sqr()?, SQUARE_DECAY)?;
         (values * f64::from(self.kept))?
             - ((&*means * f64::from(self.rate))? / (squares.sqrt()? + f64::from(self.epsilon))?)?
     }
 
     #[inline(always)]
     fn update(self, values: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32]) {
-        for (((value, &gradient), mean), square) in values.iter_mut().zip(gradient).zip(means).zip(squares) {
+        for (((value, &gradient), mean), square) in
+            values.iter_mut().zip(gradient).zip(means).zip(squares)
+        {
             // The moments of an unused weight would decay into slow denormals. The square's floor
             // is far below epsilon, and adding then subtracting rounds a tiny mean to 0.
             *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient + 1e-18 - 1e-18;

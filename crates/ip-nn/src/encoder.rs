@@ -100,10 +100,14 @@ pub(crate) fn gather_into(
         inputs.read_row(row, line.as_slice_mut().expect("standard layout"));
     }
     let values = batch.as_slice().expect("standard layout");
-    if dispatch!(|_simd| values.iter().fold(0, |most, value| value.abs().to_bits().max(most)))
+    if dispatch!(|_simd| values
+        .iter()
+        .fold(0, |most, value| value.abs().to_bits().max(most)))
         > MAX_INPUT.to_bits()
     {
-        if let Some(((place, column), &value)) = batch.indexed_iter().find(|(_, value)| !value.is_finite()) {
+        if let Some(((place, column), &value)) =
+            batch.indexed_iter().find(|(_, value)| !value.is_finite())
+        {
             return Err(ip_prob::Error::NotFinite {
                 row: rows[place] + 1,
                 column: column + 1,
@@ -127,8 +131,12 @@ pub struct Chunk<'a> {
 impl Chunk<'_> {
     /// A noise seed for each row that depends on its values and on `seed`, never on its position.
     pub fn noise_seeds(&self, seed: u64) -> Vec<u64> {
-        let hash = |row: &[f32]| xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(row), seed);
-        self.inputs.outer_iter().map(|row| hash(row.as_slice().expect("rows as gathered"))).collect()
+        let hash =
+            |row: &[f32]| xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(row), seed);
+        self.inputs
+            .outer_iter()
+            .map(|row| hash(row.as_slice().expect("rows as gathered")))
+            .collect()
     }
 }
 
@@ -162,12 +170,24 @@ pub fn map_encoded_rows<T: Send>(
         let batch = gather(inputs, &rows)?;
         let encoded = encoder.encode(batch.view())?;
         ip_prob::Error::check_count("rows from the encoder", rows.len(), encoded.nrows())?;
-        match encoded.outer_iter().position(|row| !row.iter().all(|value| value.is_finite())) {
-            Some(row) => Err(Error::Overflow { row: first + row + 1 }),
-            None => finish(Chunk { inputs: batch.view(), encoded: encoded.view() }),
+        match encoded
+            .outer_iter()
+            .position(|row| !row.iter().all(|value| value.is_finite()))
+        {
+            Some(row) => Err(Error::Overflow {
+                row: first + row + 1,
+            }),
+            None => finish(Chunk {
+                inputs: batch.view(),
+                encoded: encoded.view(),
+            }),
         }
     };
-    let results: Vec<_> = (rows.start..end).into_par_iter().step_by(CHUNK_ROWS).map(encode).collect();
+    let results: Vec<_> = (rows.start..end)
+        .into_par_iter()
+        .step_by(CHUNK_ROWS)
+        .map(encode)
+        .collect();
     results.into_iter().collect()
 }
 
@@ -176,7 +196,9 @@ pub fn map_encoded_rows<T: Send>(
 /// # Errors
 /// As [`map_encoded`].
 pub fn encode_all(encoder: &dyn Encoder, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
-    stack_rows(map_encoded(encoder, inputs, |chunk| Ok(chunk.encoded.to_owned()))?)
+    stack_rows(map_encoded(encoder, inputs, |chunk| {
+        Ok(chunk.encoded.to_owned())
+    })?)
 }
 
 /// Joins what [`map_encoded`] made of each chunk.
@@ -202,5 +224,8 @@ pub fn predict_encoded(
     classes: usize,
     predict: impl Fn(Chunk) -> Result<Predictions, Error> + Sync,
 ) -> Result<Predictions, Error> {
-    Ok(Predictions::concatenate(classes, map_encoded(encoder, inputs, predict)?))
+    Ok(Predictions::concatenate(
+        classes,
+        map_encoded(encoder, inputs, predict)?,
+    ))
 }

@@ -15,14 +15,24 @@ pub enum Error {
     NoGpu { cause: String },
     #[error("there are no rows to train on")]
     NoRows,
-    #[error("training diverged at step {step}: {symptom}; try a lower learning rate than {learning_rate}")]
-    Diverged { step: usize, symptom: String, learning_rate: f32 },
+    #[error(
+        "training diverged at step {step}: {symptom}; try a lower learning rate than {learning_rate}"
+    )]
+    Diverged {
+        step: usize,
+        symptom: String,
+        learning_rate: f32,
+    },
     #[error("training cannot start: {symptom}; scale the inputs to a size near 1")]
     InputScale { symptom: String },
     #[error("the encoder's output for row {row} is not finite")]
     Overflow { row: usize },
     #[error("row {row}, column {column}: {value} is not a pixel from 0 to 1")]
-    NotAPixel { row: usize, column: usize, value: f32 },
+    NotAPixel {
+        row: usize,
+        column: usize,
+        value: f32,
+    },
     #[error("the tensor `{name}` must have the shape {shape:?} and finite values")]
     Tensor { name: String, shape: Vec<usize> },
     #[error("training was cancelled at step {step}")]

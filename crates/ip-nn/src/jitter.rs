@@ -33,10 +33,18 @@ impl Inputs for Jittered<'_> {
     fn read_row(&self, row: usize, out: &mut [f32]) {
         self.inputs.read_row(row, out);
         if self.deviation > 0.0 {
-            add_noise(out, self.deviation, Rng::seed_from_u64(self.seed ^ row as u64));
+            add_noise(
+                out,
+                self.deviation,
+                Rng::seed_from_u64(self.seed ^ row as u64),
+            );
         }
         if self.dropout > 0.0 {
-            drop_out(out, self.dropout, Rng::seed_from_u64(!self.seed ^ row as u64));
+            drop_out(
+                out,
+                self.dropout,
+                Rng::seed_from_u64(!self.seed ^ row as u64),
+            );
         }
     }
 }
@@ -45,12 +53,15 @@ fn add_noise(values: &mut [f32], deviation: f32, mut rng: Rng) {
     let scale = deviation * 3f32.sqrt() / 32768.0;
     for four in values.chunks_mut(4) {
         let parts: [i16; 4] = bytemuck::cast(rng.random::<u64>());
-        four.iter_mut().zip(parts).for_each(|(value, part)| *value += scale * f32::from(part));
+        four.iter_mut()
+            .zip(parts)
+            .for_each(|(value, part)| *value += scale * f32::from(part));
     }
 }
 
 fn drop_out(values: &mut [f32], share: f32, mut rng: Rng) {
-    let (least, mut lots) = ((share * 256.0).round() as u8, [0; RUN]);
+    let least = (share * 256.0).round() as u8;
+    let mut lots = [0; RUN];
     let growth = 256.0 / (256.0 - f32::from(least));
     for values in values.chunks_mut(RUN) {
         rng.fill_bytes(&mut lots[..values.len()]);
@@ -69,8 +80,15 @@ mod tests {
     fn dropout_takes_its_share_and_keeps_the_mean() {
         let inputs = ndarray::Array2::<f32>::ones((1, 100_003));
         let mut row = vec![0.0; 100_003];
-        Jittered { inputs: &inputs, deviation: 0.0, dropout: 0.25, seed: 1 }.read_row(0, &mut row);
-        let mean = |of: fn(f32) -> f64| row.iter().map(|&value| of(value)).sum::<f64>() / row.len() as f64;
+        Jittered {
+            inputs: &inputs,
+            deviation: 0.0,
+            dropout: 0.25,
+            seed: 1,
+        }
+        .read_row(0, &mut row);
+        let mean =
+            |of: fn(f32) -> f64| row.iter().map(|&value| of(value)).sum::<f64>() / row.len() as f64;
         assert!(
             (mean(|value| f64::from(value == 0.0)) - 0.25).abs() < 0.005
                 && (mean(f64::from) - 1.0).abs() < 0.007

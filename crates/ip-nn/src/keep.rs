@@ -27,7 +27,9 @@ impl Keep {
     /// # Errors
     /// If it cannot, or nothing would be kept.
     pub fn check(self, rows: usize, values_a_row: usize) -> Result<(), InvalidSetting> {
-        let Self::Rows(kept) = self else { return Ok(()) };
+        let Self::Rows(kept) = self else {
+            return Ok(());
+        };
         InvalidSetting::check(kept > 0, "keep", "at least 1", kept)?;
         check_values("keep", kept.min(rows), values_a_row)
     }
@@ -48,14 +50,23 @@ pub fn remember_rows(
     budget: usize,
     rng: &mut Rng,
 ) -> Result<Memory, Error> {
-    labels
-        .iter()
-        .try_for_each(|labels| ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows()))?;
+    labels.iter().try_for_each(|labels| {
+        ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())
+    })?;
     let (rows, log_weights) = choose_rows(labels, budget, rng);
-    let encoded = encode_all(encoder, &Selection { inputs, rows: &rows })?;
-    Ok(Memory::new(Gaussians::from_halves(encoded.view())?, labels[0].select(&rows))?
-        .with_ids(rows.iter().map(|&row| row as u32).collect())?
-        .with_log_weights(log_weights)?)
+    let encoded = encode_all(
+        encoder,
+        &Selection {
+            inputs,
+            rows: &rows,
+        },
+    )?;
+    Ok(Memory::new(
+        Gaussians::from_halves(encoded.view())?,
+        labels[0].select(&rows),
+    )?
+    .with_ids(rows.iter().map(|&row| row as u32).collect())?
+    .with_log_weights(log_weights)?)
 }
 
 /// About `budget` rows, each with the logarithm of how many training rows it stands for.
@@ -65,16 +76,29 @@ pub fn remember_rows(
 fn choose_rows(all_labels: &[&Targets], budget: usize, rng: &mut Rng) -> (Vec<usize>, Vec<f32>) {
     let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
     for row in 0..all_labels[0].rows() {
-        groups.entry(all_labels.iter().map(|labels| top_class(labels, row)).collect()).or_default().push(row);
+        groups
+            .entry(
+                all_labels
+                    .iter()
+                    .map(|labels| top_class(labels, row))
+                    .collect(),
+            )
+            .or_default()
+            .push(row);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(Vec::len);
 
     let mut kept = Vec::new();
     for (index, group) in groups.iter().enumerate() {
-        let count = (budget.saturating_sub(kept.len()) / (groups.len() - index)).clamp(1, group.len());
+        let count =
+            (budget.saturating_sub(kept.len()) / (groups.len() - index)).clamp(1, group.len());
         let log_weight = (group.len() as f32 / count as f32).ln();
-        kept.extend(group.choose_multiple(rng, count).map(|&row| (row, log_weight)));
+        kept.extend(
+            group
+                .choose_multiple(rng, count)
+                .map(|&row| (row, log_weight)),
+        );
     }
     // The kernel goes class by class, and reads a large memory fastest in that order.
     kept.sort_by_key(|&(row, _)| (top_class(all_labels[0], row), row));
@@ -87,5 +111,7 @@ fn top_class(labels: &Targets, row: usize) -> usize {
         Targets::Soft(labels) => labels.view(),
         Targets::Wide(_) => return 0,
     };
-    (0..shares.ncols()).max_by(|&a, &b| shares[[row, a]].total_cmp(&shares[[row, b]])).unwrap_or(0)
+    (0..shares.ncols())
+        .max_by(|&a, &b| shares[[row, a]].total_cmp(&shares[[row, b]]))
+        .unwrap_or(0)
 }

@@ -30,7 +30,8 @@ pub use candle::{Adam, CandleEncoder, ops};
 pub use conv::{Architecture, Checkpoint, Layout, Network, Trunk, create_private_folder};
 pub use device::{Device, PlacedJointWindow, PlacedMemory, PlacedTable};
 pub use encoder::{
-    Chunk, Encoder, Learner, encode_all, gather, map_encoded, map_encoded_rows, predict_encoded, stack_rows,
+    Chunk, Encoder, Learner, encode_all, gather, map_encoded, map_encoded_rows, predict_encoded,
+    stack_rows,
 };
 pub use error::Error;
 pub use keep::{Keep, remember_rows};

@@ -16,7 +16,10 @@ pub fn cross_entropy(log_probabilities: ArrayView2<f32>, labels: &Targets) -> Re
     let (rows, classes) = log_probabilities.dim();
     ip_prob::Error::check_count("labels", rows, labels.rows())?;
     ip_prob::Error::check_count("classes", classes, labels.width())?;
-    let mut loss = Loss { value: 0.0, gradient: Array2::zeros((rows, classes)) };
+    let mut loss = Loss {
+        value: 0.0,
+        gradient: Array2::zeros((rows, classes)),
+    };
     let mut add = |place: (usize, usize), share: f32| {
         if share > 0.0 && log_probabilities[place] != f32::NEG_INFINITY {
             loss.gradient[place] = -share / rows as f32;
@@ -24,10 +27,15 @@ pub fn cross_entropy(log_probabilities: ArrayView2<f32>, labels: &Targets) -> Re
         }
     };
     match labels {
-        Targets::Hard(labels) => {
-            labels.indices().iter().zip(0..).for_each(|(&class, row)| add((row, class as usize), 1.0))
-        }
-        Targets::Soft(labels) => labels.view().indexed_iter().for_each(|(place, &share)| add(place, share)),
+        Targets::Hard(labels) => labels
+            .indices()
+            .iter()
+            .zip(0..)
+            .for_each(|(&class, row)| add((row, class as usize), 1.0)),
+        Targets::Soft(labels) => labels
+            .view()
+            .indexed_iter()
+            .for_each(|(place, &share)| add(place, share)),
         Targets::Wide(_) => InvalidSetting::check(false, "labels", "hard or soft", "wide")?,
     }
     Ok(loss)
@@ -41,7 +49,8 @@ pub fn softmax_cross_entropy(scores: ArrayView2<f32>, labels: &Labels) -> Result
     ip_prob::Error::check_count("labels", scores.nrows(), labels.rows())?;
     InvalidSetting::check_range("the number of classes", labels.classes(), 0, scores.ncols())?;
     let share = 1.0 / labels.rows() as f32;
-    let (mut value, mut gradient) = (0.0, scores.as_standard_layout().into_owned());
+    let mut value = 0.0;
+    let mut gradient = scores.as_standard_layout().into_owned();
     for (mut row, &class) in gradient.outer_iter_mut().zip(labels.indices()) {
         row -= row.fold(f32::NEG_INFINITY, |peak, &score| peak.max(score));
         value -= share * row[class as usize];
@@ -51,7 +60,13 @@ pub fn softmax_cross_entropy(scores: ArrayView2<f32>, labels: &Labels) -> Result
         let sum = row.sum();
         value += share * sum.ln();
         // Flushed so that the layers below never multiply denormals.
-        row.mapv_inplace(|weight| if weight < 1e-12 { 0.0 } else { share * weight / sum });
+        row.mapv_inplace(|weight| {
+            if weight < 1e-12 {
+                0.0
+            } else {
+                share * weight / sum
+            }
+        });
         row[class as usize] -= share;
     }
     Ok(Loss { value, gradient })
@@ -67,7 +82,9 @@ pub fn check_regulariser(latent: usize, beta: f32, gamma: &[f32]) -> Result<(), 
     let counts = format_args!("one value, or one for each of the {latent} latent dimensions");
     let found = format_args!("{} values", gamma.len());
     InvalidSetting::check([1, latent].contains(&gamma.len()), "gamma", counts, found)?;
-    gamma.iter().try_for_each(|&gamma| InvalidSetting::check_range("gamma", gamma, 0.0, 1.0))
+    gamma
+        .iter()
+        .try_for_each(|&gamma| InvalidSetting::check_range("gamma", gamma, 0.0, 1.0))
 }
 
 /// `beta` times [`ip_core::regulariser`] of an encoder's output: means, then log-variances.
@@ -75,7 +92,10 @@ pub fn check_regulariser(latent: usize, beta: f32, gamma: &[f32]) -> Result<(), 
 /// # Errors
 /// If the width is odd, or `gamma` is neither one value nor one a dimension.
 pub fn regulariser(encoded: ArrayView2<f32>, beta: f32, gamma: &[f32]) -> Result<Loss, Error> {
-    let mut loss = Loss { value: 0.0, gradient: Array2::zeros(encoded.dim()) };
+    let mut loss = Loss {
+        value: 0.0,
+        gradient: Array2::zeros(encoded.dim()),
+    };
     if beta != 0.0 {
         let (value, gradient) = ip_core::regulariser(Gaussians::from_halves(encoded)?, gamma)?;
         loss.value = beta * value;
@@ -96,16 +116,24 @@ pub fn regulariser_beside<T: Send>(
     step: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<(Loss, T), Error> {
     let penalty = || regulariser(encoded, beta, gamma);
-    let (stepped, loss) =
-        if encoded.ncols() >= 32 { rayon::join(step, penalty) } else { (step(), penalty()) };
+    let (stepped, loss) = if encoded.ncols() >= 32 {
+        rayon::join(step, penalty)
+    } else {
+        (step(), penalty())
+    };
     Ok((loss?, stepped?))
 }
 
 /// Adds a multiple of `gradient` to the last rows of a gradient laid out as an encoder's output.
 pub fn add_to_last_rows(total: &mut Array2<f32>, factor: f32, gradient: &GaussianGradient) {
-    let (first, dimensions) = (total.nrows() - gradient.means.nrows(), gradient.means.ncols());
-    total.slice_mut(s![first.., ..dimensions]).scaled_add(factor, &gradient.means);
-    total.slice_mut(s![first.., dimensions..]).scaled_add(factor, &gradient.log_vars);
+    let first = total.nrows() - gradient.means.nrows();
+    let dimensions = gradient.means.ncols();
+    total
+        .slice_mut(s![first.., ..dimensions])
+        .scaled_add(factor, &gradient.means);
+    total
+        .slice_mut(s![first.., dimensions..])
+        .scaled_add(factor, &gradient.log_vars);
 }
 
 /// Adds a multiple of `part`, a gradient for some of the columns, to `total`.

@@ -26,7 +26,12 @@ pub(crate) fn check_values(
     values_a_row: usize,
 ) -> Result<(), InvalidSetting> {
     let most = MAX_VALUES / values_a_row.max(1);
-    InvalidSetting::check(rows <= most, name, format_args!("at most {most} with these settings"), rows)
+    InvalidSetting::check(
+        rows <= most,
+        name,
+        format_args!("at most {most} with these settings"),
+        rows,
+    )
 }
 
 /// How a memory is asked about an encoder's output.
@@ -67,15 +72,25 @@ impl PosteriorPass {
         memory: &Arc<Memory>,
         options: PosteriorOptions,
     ) -> Result<(Array2<f32>, Self), Error> {
-        InvalidSetting::check_range("the number of own rows", options.own_rows.len(), 0, encoded.nrows())?;
-        let query = Query::sampled(Gaussians::from_halves(encoded)?, options.draws, options.seeds);
+        InvalidSetting::check_range(
+            "the number of own rows",
+            options.own_rows.len(),
+            0,
+            encoded.nrows(),
+        )?;
+        let query = Query::sampled(
+            Gaussians::from_halves(encoded)?,
+            options.draws,
+            options.seeds,
+        );
         let query = options.hidden.map_or(query, |ids| query.hiding(ids));
         if let Some(device) = options.device.open()? {
             let (values, pass) =
                 DevicePass::forward(device, memory, &query, options.epsilon, options.own_rows)?;
             return Ok((values, Self(Pass::Placed(Box::new(pass)))));
         }
-        let (posterior, tape) = memory.posterior_with_tape(&query, options.epsilon, options.own_rows)?;
+        let (posterior, tape) =
+            memory.posterior_with_tape(&query, options.epsilon, options.own_rows)?;
         Ok((posterior.values, Self(Pass::Fused(tape))))
     }
 
@@ -83,7 +98,11 @@ impl PosteriorPass {
     ///
     /// # Errors
     /// If `upstream` has another shape than the posterior.
-    pub fn add_gradient(&self, upstream: ArrayView2<f32>, total: &mut Array2<f32>) -> Result<(), Error> {
+    pub fn add_gradient(
+        &self,
+        upstream: ArrayView2<f32>,
+        total: &mut Array2<f32>,
+    ) -> Result<(), Error> {
         let gradient = match &self.0 {
             Pass::Fused(tape) => tape.backward(upstream)?,
             Pass::Placed(pass) => pass.backward(upstream)?,
@@ -119,7 +138,12 @@ impl Window {
     ///
     /// # Errors
     /// The first setting that is impossible.
-    pub fn check(&self, schedule: &Schedule, rows: usize, values_a_row: usize) -> Result<(), InvalidSetting> {
+    pub fn check(
+        &self,
+        schedule: &Schedule,
+        rows: usize,
+        values_a_row: usize,
+    ) -> Result<(), InvalidSetting> {
         // One row alone is the input itself, and teaches nothing.
         InvalidSetting::check_range("memory", self.capacity, 2, MAX_VALUES)?;
         InvalidSetting::check_range("training_draws", self.draws, 0, MAX_DRAWS)?;
@@ -140,7 +164,9 @@ impl Window {
         rows: &[usize],
     ) -> Result<Vec<usize>, Error> {
         let batch = Memory::new(Gaussians::from_halves(encoded)?, targets)?.with_ids(ids(rows))?;
-        let memory = self.memory.get_or_insert_with(|| Arc::new(batch.without_rows()));
+        let memory = self
+            .memory
+            .get_or_insert_with(|| Arc::new(batch.without_rows()));
         // No copy is made, unless the caller still holds the last step's pass.
         Ok(Arc::make_mut(memory).remember(&batch, self.capacity)?)
     }
@@ -162,7 +188,8 @@ impl Window {
         rows: &[usize],
         rng: &mut Rng,
     ) -> Result<(Array2<f32>, PosteriorPass), Error> {
-        let (own_rows, ids) = (self.remember(encoded, targets, rows)?, ids(rows));
+        let own_rows = self.remember(encoded, targets, rows)?;
+        let ids = ids(rows);
         let options = PosteriorOptions {
             draws: self.draws,
             seeds: &Vec::from_iter(rows.iter().map(|_| rng.random())),
@@ -171,7 +198,11 @@ impl Window {
             own_rows: if self.batch_gradient { &own_rows } else { &[] },
             device: self.device,
         };
-        PosteriorPass::forward(encoded, self.memory.as_ref().expect("just remembered"), options)
+        PosteriorPass::forward(
+            encoded,
+            self.memory.as_ref().expect("just remembered"),
+            options,
+        )
     }
 }
 
@@ -188,7 +219,9 @@ impl Identities {
     pub fn of(inputs: &dyn Inputs, keep: Keep) -> Self {
         let groups = match keep {
             Keep::Window => None,
-            Keep::Rows(_) => (0..inputs.row_count()).map(|row| inputs.group(row)).collect(),
+            Keep::Rows(_) => (0..inputs.row_count())
+                .map(|row| inputs.group(row))
+                .collect(),
         };
         Self { groups }
     }

@@ -22,9 +22,14 @@ pub(crate) fn product(left: ArrayView2<f32>, right: &LaneMatrix) -> LaneMatrix {
 }
 
 /// [`product`] with only some rows of `right`, and the matching columns of `left`.
-pub(crate) fn partial_product(left: ArrayView2<f32>, right: &LaneMatrix, depth: Range<usize>) -> LaneMatrix {
+pub(crate) fn partial_product(
+    left: ArrayView2<f32>,
+    right: &LaneMatrix,
+    depth: Range<usize>,
+) -> LaneMatrix {
     assert_eq!(left.ncols(), right.rows());
-    let (left, stride) = (left.slice_move(s![.., depth.clone()]), right.stride());
+    let left = left.slice_move(s![.., depth.clone()]);
+    let stride = right.stride();
     let mut out = LaneMatrix::zeros(left.nrows(), right.columns());
     if right.padded().len() <= LARGE {
         dispatch!(|simd| multiply_pairs(
@@ -38,10 +43,10 @@ pub(crate) fn partial_product(left: ArrayView2<f32>, right: &LaneMatrix, depth: 
     }
     let mut group = Array2::zeros((GEMM_ROWS, left.ncols()));
     let mut result = Array2::zeros((GEMM_ROWS, right.padded_width()));
-    for (rows, mut out) in left
-        .axis_chunks_iter(Axis(0), GEMM_ROWS)
-        .zip(out.padded_view_mut().axis_chunks_iter_mut(Axis(0), GEMM_ROWS))
-    {
+    for (rows, mut out) in left.axis_chunks_iter(Axis(0), GEMM_ROWS).zip(
+        out.padded_view_mut()
+            .axis_chunks_iter_mut(Axis(0), GEMM_ROWS),
+    ) {
         group.slice_mut(s![..rows.nrows(), ..]).assign(&rows);
         gemm(
             result.view_mut(),
@@ -65,13 +70,20 @@ fn multiply_pairs<S: Simd>(
 ) {
     let mut buffer = vec![Column::default(); left.ncols()];
     for (pair, out) in out.chunks_mut(2 * stride).enumerate() {
-        let (upper, lower) = (left.row(2 * pair), left.row((2 * pair + 1).min(left.nrows() - 1)));
+        let upper = left.row(2 * pair);
+        let lower = left.row((2 * pair + 1).min(left.nrows() - 1));
         let columns = nonzero_columns(upper, lower, stride, &mut buffer);
         for first in (0..stride - 1).step_by(2) {
             multiply_strip::<_, 2>(simd, columns, &right[first..], &mut out[first..], stride);
         }
         if stride % 2 == 1 {
-            multiply_strip::<_, 1>(simd, columns, &right[stride - 1..], &mut out[stride - 1..], stride);
+            multiply_strip::<_, 1>(
+                simd,
+                columns,
+                &right[stride - 1..],
+                &mut out[stride - 1..],
+                stride,
+            );
         }
     }
 }
@@ -92,20 +104,34 @@ fn nonzero_columns<'a>(
 ) -> &'a [Column] {
     // Written always and kept sometimes: a branch here would be a coin toss.
     let mut offer = |(count, start): (usize, u32), &upper: &f32, &lower: &f32| {
-        columns[count] = Column { values: [upper, lower], start };
-        (count + usize::from(upper.to_bits() | lower.to_bits() != 0), start + stride as u32)
+        columns[count] = Column {
+            values: [upper, lower],
+            start,
+        };
+        (
+            count + usize::from(upper.to_bits() | lower.to_bits() != 0),
+            start + stride as u32,
+        )
     };
     let (count, _) = match (upper.as_slice(), lower.as_slice()) {
         (Some(upper), Some(lower)) => {
             // Blank margins are passed over a vector at a time.
             let runs = || upper.chunks(LANES).zip(lower.chunks(LANES));
             let used = |(upper, lower): (&[f32], &[f32])| {
-                upper.iter().zip(lower).fold(0, |bits, (a, b)| bits | a.to_bits() | b.to_bits()) != 0
+                upper
+                    .iter()
+                    .zip(lower)
+                    .fold(0, |bits, (a, b)| bits | a.to_bits() | b.to_bits())
+                    != 0
             };
             let first = runs().position(used).map_or(0, |run| run * LANES);
-            let end = runs().rposition(used).map_or(0, |run| upper.len().min((run + 1) * LANES));
+            let end = runs()
+                .rposition(used)
+                .map_or(0, |run| upper.len().min((run + 1) * LANES));
             let pairs = upper[first..end].iter().zip(&lower[first..end]);
-            pairs.fold((0, (first * stride) as u32), |state, (upper, lower)| offer(state, upper, lower))
+            pairs.fold((0, (first * stride) as u32), |state, (upper, lower)| {
+                offer(state, upper, lower)
+            })
         }
         _ => Zip::from(upper).and(lower).fold((0, 0), offer),
     };
@@ -152,9 +178,11 @@ fn gemm(
     right: ArrayView2<f32>,
     threads: gemm::Parallelism,
 ) {
-    let ((rows, depth), columns) = (left.dim(), right.ncols());
+    let (rows, depth) = left.dim();
+    let columns = right.ncols();
     assert!(right.nrows() == depth && out.dim() == (rows, columns));
-    let (row_stride, column_stride) = (out.strides()[0], out.strides()[1]);
+    let row_stride = out.strides()[0];
+    let column_stride = out.strides()[1];
     // SAFETY: each pointer comes with the shape and strides of its own view, the shapes agree, and
     // `out` is borrowed exclusively, so it overlaps neither factor.
     unsafe {

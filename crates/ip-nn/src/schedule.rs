@@ -74,7 +74,12 @@ fn is_zero(value: &f32) -> bool {
 
 impl Default for Schedule {
     fn default() -> Self {
-        Self { epochs: None, learning_rate: 3e-3, decay: Decay::Cosine, ..Self::paper() }
+        Self {
+            epochs: None,
+            learning_rate: 3e-3,
+            decay: Decay::Cosine,
+            ..Self::paper()
+        }
     }
 }
 
@@ -97,13 +102,22 @@ impl Schedule {
 
     /// A warm-up to this learning rate and a straight way down, with weight decay.
     pub fn regularised(learning_rate: f32) -> Self {
-        Self { learning_rate, decay: Decay::Linear, warm_up: 0.1, weight_decay: 0.05, ..Self::default() }
+        Self {
+            learning_rate,
+            decay: Decay::Linear,
+            warm_up: 0.1,
+            weight_decay: 0.05,
+            ..Self::default()
+        }
     }
 
     /// The same with dropout, which suits inputs as redundant as pixels.
     #[must_use]
     pub fn for_pixels(self) -> Self {
-        Self { input_dropout: 0.1, ..self }
+        Self {
+            input_dropout: 0.1,
+            ..self
+        }
     }
 
     /// Checks every setting.
@@ -118,13 +132,19 @@ impl Schedule {
         InvalidSetting::check_range("weight_decay", self.weight_decay, 0.0, 100.0)?;
         InvalidSetting::check_range("input_dropout", self.input_dropout, 0.0, 0.9)?;
         let rate = self.learning_rate;
-        InvalidSetting::check(rate > 0.0 && rate.is_finite(), "learning_rate", "finite and above 0", rate)
+        InvalidSetting::check(
+            rate > 0.0 && rate.is_finite(),
+            "learning_rate",
+            "finite and above 0",
+            rate,
+        )
     }
 
     /// The number of epochs on a set of this size.
     pub fn epochs_for(&self, rows: usize) -> usize {
         let steps_in_epoch = rows.div_ceil(self.batch.max(1)).max(1);
-        self.epochs.unwrap_or_else(|| 300usize.div_ceil(steps_in_epoch).clamp(10, 100))
+        self.epochs
+            .unwrap_or_else(|| 300usize.div_ceil(steps_in_epoch).clamp(10, 100))
     }
 
     /// The generator for one use of the seed.
@@ -144,7 +164,9 @@ impl Schedule {
             Decay::Constant => self.learning_rate,
             Decay::Linear => self.learning_rate * (1.0 - step as f32 / steps as f32),
             Decay::Cosine => {
-                self.learning_rate * 0.5 * (1.0 + (std::f32::consts::PI * step as f32 / steps as f32).cos())
+                self.learning_rate
+                    * 0.5
+                    * (1.0 + (std::f32::consts::PI * step as f32 / steps as f32).cos())
             }
         }
     }

@@ -15,21 +15,36 @@ pub fn side_by_side<J: Sync, T: Send, E: Send>(
     run: impl Fn(&J) -> Result<T, E> + Sync,
 ) -> Result<Vec<T>, E> {
     let workers = rayon::current_num_threads().min(jobs.len()).max(1);
-    let (threads, waiting) =
-        (rayon::current_num_threads() / workers, Mutex::new(Vec::from_iter(0..jobs.len())));
+    let threads = rayon::current_num_threads() / workers;
+    let waiting = Mutex::new(Vec::from_iter(0..jobs.len()));
     let waiting = || waiting.lock().expect("nothing panics with the lock");
     let work = || {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads");
-        let finish =
-            |index: usize| (index, pool.install(|| run(&jobs[index])).inspect_err(|_| waiting().clear()));
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .expect("threads");
+        let finish = |index: usize| {
+            (
+                index,
+                pool.install(|| run(&jobs[index]))
+                    .inspect_err(|_| waiting().clear()),
+            )
+        };
         Vec::from_iter(std::iter::from_fn(|| waiting().pop()).map(finish))
     };
     let mut results = std::thread::scope(|scope| {
         let handles = Vec::from_iter((0..workers).map(|_| scope.spawn(work)));
-        Vec::from_iter(handles.into_iter().flat_map(|handle| handle.join().expect("a job panicked")))
+        Vec::from_iter(
+            handles
+                .into_iter()
+                .flat_map(|handle| handle.join().expect("a job panicked")),
+        )
     });
     results.sort_by_key(|(index, _)| std::cmp::Reverse(*index));
-    let mut results = results.into_iter().map(|(_, result)| result).collect::<Result<Vec<T>, E>>()?;
+    let mut results = results
+        .into_iter()
+        .map(|(_, result)| result)
+        .collect::<Result<Vec<T>, E>>()?;
     results.reverse();
     Ok(results)
 }

@@ -4,7 +4,9 @@ use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Pred
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Encoder, Error, Head, Loss, Mlp, Observer, Schedule, Stream, losses, predict_encoded, train};
+use crate::{
+    Encoder, Error, Head, Loss, Mlp, Observer, Schedule, Stream, losses, predict_encoded, train,
+};
 
 /// The settings of a softmax classifier.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,19 +19,28 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { hidden: vec![128, 36], schedule: Schedule::default() }
+        Self {
+            hidden: vec![128, 36],
+            schedule: Schedule::default(),
+        }
     }
 }
 
 impl Config {
     /// The baseline of the CIPNN paper's Table 3.
     pub fn paper() -> Self {
-        Self { schedule: Schedule::paper(), ..Self::default() }
+        Self {
+            schedule: Schedule::paper(),
+            ..Self::default()
+        }
     }
 
     /// The default recipe, adapted to pixels.
     pub fn for_images() -> Self {
-        Self { schedule: Schedule::regularised(6e-3).for_pixels(), ..Self::default() }
+        Self {
+            schedule: Schedule::regularised(6e-3).for_pixels(),
+            ..Self::default()
+        }
     }
 
     /// Checks every setting.
@@ -45,9 +56,19 @@ impl Config {
     ///
     /// # Errors
     /// If there is not one label a row, and as [`train`].
-    pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels, observer: &mut Observer) -> Result<Model, Error> {
-        self.fit_encoder(self.new_encoder(inputs.width(), labels.classes())?, inputs, labels, observer)
-            .map(|network| Model { network })
+    pub fn fit(
+        &self,
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        observer: &mut Observer,
+    ) -> Result<Model, Error> {
+        self.fit_encoder(
+            self.new_encoder(inputs.width(), labels.classes())?,
+            inputs,
+            labels,
+            observer,
+        )
+        .map(|network| Model { network })
     }
 
     /// The built-in encoder, untrained.
@@ -55,8 +76,13 @@ impl Config {
     /// # Errors
     /// As [`Mlp::new`].
     pub fn new_encoder(&self, inputs: usize, classes: usize) -> Result<Mlp, Error> {
-        Mlp::new(inputs, &self.hidden, classes, &mut self.schedule.rng(Stream::Weights))?
-            .on(self.schedule.device)
+        Mlp::new(
+            inputs,
+            &self.hidden,
+            classes,
+            &mut self.schedule.rng(Stream::Weights),
+        )?
+        .on(self.schedule.device)
     }
 
     /// Trains your own encoder to give one score a class.
@@ -71,7 +97,13 @@ impl Config {
         observer: &mut Observer,
     ) -> Result<E, Error> {
         ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
-        train(&mut encoder, &mut SoftmaxHead(labels), inputs, &self.schedule, observer)?;
+        train(
+            &mut encoder,
+            &mut SoftmaxHead(labels),
+            inputs,
+            &self.schedule,
+            observer,
+        )?;
         Ok(encoder)
     }
 }
@@ -96,11 +128,19 @@ impl Classifier for Model {
     type Error = Error;
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
-        predict_encoded(&self.network, inputs, self.network.output_width(), |chunk| {
-            let predicted = LogProbabilities::from_scores(chunk.encoded.mapv(f64::from))?;
-            let novelty =
-                (0..predicted.rows()).map(|row| 0.0 - predicted.view()[[row, predicted.top_class(row)]]);
-            Ok(Predictions { novelty: novelty.collect(), log_probabilities: predicted })
-        })
+        predict_encoded(
+            &self.network,
+            inputs,
+            self.network.output_width(),
+            |chunk| {
+                let predicted = LogProbabilities::from_scores(chunk.encoded.mapv(f64::from))?;
+                let novelty = (0..predicted.rows())
+                    .map(|row| 0.0 - predicted.view()[[row, predicted.top_class(row)]]);
+                Ok(Predictions {
+                    novelty: novelty.collect(),
+                    log_probabilities: predicted,
+                })
+            },
+        )
     }
 }

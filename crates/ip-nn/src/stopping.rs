@@ -19,18 +19,27 @@ pub(crate) struct Stopping<'a, 'j> {
 
 impl<'a, 'j> Stopping<'a, 'j> {
     pub fn new(judge: &'a mut Judge<'j>) -> Self {
-        Self { judge, least_loss: f64::INFINITY, failures: 0 }
+        Self {
+            judge,
+            least_loss: f64::INFINITY,
+            failures: 0,
+        }
     }
 
     /// Judges the encoder if that is due, and saves it if it is the best yet. Returns whether to stop.
-    pub fn is_over(&mut self, learner: &mut dyn Learner, progress: &Progress) -> Result<bool, Error> {
+    pub fn is_over(
+        &mut self,
+        learner: &mut dyn Learner,
+        progress: &Progress,
+    ) -> Result<bool, Error> {
         if !(progress.steps - progress.step).is_multiple_of(progress.steps.div_ceil(CHECKS)) {
             return Ok(false);
         }
         let loss = (self.judge)(learner.encoder())?;
         self.failures += 1;
         if loss <= self.least_loss {
-            (self.least_loss, self.failures) = (loss, 0);
+            self.least_loss = loss;
+            self.failures = 0;
             learner.save()?;
         }
         Ok(self.failures == PATIENCE)

@@ -26,7 +26,9 @@ pub struct Supervision {
 impl Supervision {
     /// The main labels, then each degree's.
     pub fn all_labels(&self) -> impl Iterator<Item = &Targets> {
-        [&self.labels].into_iter().chain(self.degrees.iter().map(|degree| &degree.labels))
+        [&self.labels]
+            .into_iter()
+            .chain(self.degrees.iter().map(|degree| &degree.labels))
     }
 
     /// Checks that the labels fit each other and a latent space of so many dimensions.
@@ -36,9 +38,17 @@ impl Supervision {
     pub fn check(&self, latent: usize) -> Result<(), Error> {
         for labels in self.all_labels() {
             ip_prob::Error::check_count("labels in a degree", self.labels.rows(), labels.rows())?;
-            InvalidSetting::check(!matches!(labels, Targets::Wide(_)), "labels", "hard or soft", "wide")?;
+            InvalidSetting::check(
+                !matches!(labels, Targets::Wide(_)),
+                "labels",
+                "hard or soft",
+                "wide",
+            )?;
         }
-        for Degree { dimensions, weight, .. } in &self.degrees {
+        for Degree {
+            dimensions, weight, ..
+        } in &self.degrees
+        {
             check_dimensions(dimensions, latent)?;
             InvalidSetting::check_amount("a degree's weight", *weight)?;
         }
@@ -48,7 +58,11 @@ impl Supervision {
 
 /// Where the means and log-variances of some dimensions lie in an encoder's output.
 pub fn columns_of(dimensions: &[usize], latent: usize) -> Vec<usize> {
-    dimensions.iter().copied().chain(dimensions.iter().map(|dimension| latent + dimension)).collect()
+    dimensions
+        .iter()
+        .copied()
+        .chain(dimensions.iter().map(|dimension| latent + dimension))
+        .collect()
 }
 
 /// Checks a choice of latent dimensions.
@@ -57,19 +71,31 @@ pub fn columns_of(dimensions: &[usize], latent: usize) -> Vec<usize> {
 /// If there are none, one is repeated, or one is not below `latent`.
 pub fn check_dimensions(dimensions: &[usize], latent: usize) -> Result<(), InvalidSetting> {
     let distinct: std::collections::BTreeSet<_> = dimensions.iter().collect();
-    let valid = distinct.len() == dimensions.len() && distinct.last().is_some_and(|&&last| last < latent);
+    let valid =
+        distinct.len() == dimensions.len() && distinct.last().is_some_and(|&&last| last < latent);
     let requirement = format_args!("one or more distinct numbers below {latent}");
-    InvalidSetting::check(valid, "the chosen dimensions", requirement, format_args!("{dimensions:?}"))
+    InvalidSetting::check(
+        valid,
+        "the chosen dimensions",
+        requirement,
+        format_args!("{dimensions:?}"),
+    )
 }
 
 impl From<Labels> for Supervision {
     fn from(labels: Labels) -> Self {
-        Self { labels: labels.into(), degrees: Vec::new() }
+        Self {
+            labels: labels.into(),
+            degrees: Vec::new(),
+        }
     }
 }
 
 impl From<SoftLabels> for Supervision {
     fn from(labels: SoftLabels) -> Self {
-        Self { labels: labels.into(), degrees: Vec::new() }
+        Self {
+            labels: labels.into(),
+            degrees: Vec::new(),
+        }
     }
 }

@@ -85,7 +85,16 @@ pub fn train_until_best(
     judge: &mut Judge,
     observer: &mut Observer,
 ) -> Result<(), Error> {
-    with_awake_workers(|| run(encoder, head, inputs, schedule, Some(Stopping::new(judge)), observer))
+    with_awake_workers(|| {
+        run(
+            encoder,
+            head,
+            inputs,
+            schedule,
+            Some(Stopping::new(judge)),
+            observer,
+        )
+    })
 }
 
 fn run(
@@ -101,10 +110,19 @@ fn run(
     if inputs.row_count() == 0 {
         return Err(Error::NoRows);
     }
-    let diverged = |step, symptom| Error::Diverged { step, symptom, learning_rate: schedule.learning_rate };
+    let diverged = |step, symptom| Error::Diverged {
+        step,
+        symptom,
+        learning_rate: schedule.learning_rate,
+    };
     // Before the first update, the learning rate cannot be at fault.
-    let failed =
-        |step, symptom| if step == 1 { Error::InputScale { symptom } } else { diverged(step, symptom) };
+    let failed = |step, symptom| {
+        if step == 1 {
+            Error::InputScale { symptom }
+        } else {
+            diverged(step, symptom)
+        }
+    };
     let blame = |step, error| match error {
         Error::Posterior(ip_core::Error::Mean { value, .. }) => {
             failed(step, format!("a latent mean became {value}"))
@@ -117,14 +135,23 @@ fn run(
         }
         other => other,
     };
-    let (mut order, mut rng) = (Vec::from_iter(0..inputs.row_count()), schedule.rng(Stream::Order));
+    let mut order = Vec::from_iter(0..inputs.row_count());
+    let mut rng = schedule.rng(Stream::Order);
     let epochs = schedule.epochs_for(order.len());
     let steps = epochs * order.len().div_ceil(schedule.batch);
     let mut learner = encoder.learner();
     learner.set_weight_decay(schedule.weight_decay);
-    let mut progress = Progress { step: 0, steps, epoch: 0, epochs, loss: 0.0, checkpoint_failure: None };
+    let mut progress = Progress {
+        step: 0,
+        steps,
+        epoch: 0,
+        epochs,
+        loss: 0.0,
+        checkpoint_failure: None,
+    };
     let mut first_loss = None;
-    let (mut worst_epoch, mut jitter) = (f32::MIN, schedule.rng(Stream::Jitter));
+    let mut worst_epoch = f32::MIN;
+    let mut jitter = schedule.rng(Stream::Jitter);
     'run: for epoch in 1..=epochs {
         order.shuffle(&mut rng);
         let mut total_loss = 0.0;
@@ -137,8 +164,9 @@ fn run(
                 seed: jitter.random(),
             };
             let encoded = learner.forward(&jittered, rows)?;
-            let Loss { value, gradient } =
-                head.loss(encoded.view(), rows).map_err(|error| blame(step, error))?;
+            let Loss { value, gradient } = head
+                .loss(encoded.view(), rows)
+                .map_err(|error| blame(step, error))?;
             if !value.is_finite() {
                 return Err(failed(step, format!("the loss became {value}")));
             }
@@ -147,13 +175,20 @@ fn run(
             head.update(learning_rate);
             first_loss.get_or_insert(value);
             total_loss += f64::from(value);
-            progress = Progress { step, epoch, loss: (total_loss / f64::from(batches)) as f32, ..progress };
+            progress = Progress {
+                step,
+                epoch,
+                loss: (total_loss / f64::from(batches)) as f32,
+                ..progress
+            };
             progress.checkpoint_failure = learner.checkpoint_failure();
             if observer(&progress).is_break() {
                 return Err(Error::Cancelled { step });
             }
             if let Some(stopping) = &mut stopping
-                && stopping.is_over(&mut *learner, &progress).map_err(|error| blame(step, error))?
+                && stopping
+                    .is_over(&mut *learner, &progress)
+                    .map_err(|error| blame(step, error))?
             {
                 worst_epoch = worst_epoch.max(progress.loss);
                 break 'run;
@@ -162,7 +197,8 @@ fn run(
         worst_epoch = worst_epoch.max(progress.loss);
     }
     // The margin allows for a memory, whose first loss is low because it starts nearly empty.
-    let (first, last) = (first_loss.unwrap_or_default(), progress.loss);
+    let first = first_loss.unwrap_or_default();
+    let last = progress.loss;
     if worst_epoch > 2.0 * first.abs() + 10.0 && last > 0.9 * first {
         return Err(diverged(
             steps,
@@ -171,8 +207,9 @@ fn run(
     }
     learner.restore()?;
     // No later loss would show what the last update did.
-    let probe =
-        learner.encoder().encode(gather(inputs, &order[..order.len().min(schedule.batch)])?.view())?;
+    let probe = learner
+        .encoder()
+        .encode(gather(inputs, &order[..order.len().min(schedule.batch)])?.view())?;
     if let Some(value) = probe.iter().find(|value| !value.is_finite()) {
         return Err(diverged(steps, format!("an output became {value}")));
     }

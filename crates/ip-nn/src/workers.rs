@@ -18,14 +18,18 @@ impl Drop for Done {
 /// Runs `work` on as many threads as the current pool has, polling for tasks until it ends.
 pub(crate) fn with_awake_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     // A pool of its own: in a shared one, two trainings could each end up polling for the other.
-    let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() else {
+    let Ok(pool) = rayon::ThreadPoolBuilder::new()
+        .num_threads(rayon::current_num_threads())
+        .build()
+    else {
         return work();
     };
     // glibc hands memory back to the system, to fault it in again at the next step, until it has
     // once freed a block this large (see M_MMAP_THRESHOLD in mallopt(3)).
     drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
     pool.install(|| {
-        let (done, leader) = (Done(Arc::default()), rayon::current_thread_index());
+        let done = Done(Arc::default());
+        let leader = rayon::current_thread_index();
         let flag = Arc::clone(&done.0);
         rayon::spawn_broadcast(move |worker| {
             let polls = Some(worker.index()) != leader && worker.index() < AWAKE_WORKERS;
@@ -36,7 +40,11 @@ pub(crate) fn with_awake_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T 
                     _ => idle_polls.saturating_add(1),
                 };
                 // After a while the core is offered to others, in case the machine is busy.
-                if idle_polls > 500 { std::thread::yield_now() } else { std::hint::spin_loop() }
+                if idle_polls > 500 {
+                    std::thread::yield_now()
+                } else {
+                    std::hint::spin_loop()
+                }
             }
         });
         work()

@@ -17,23 +17,38 @@ fn random(seed: u64, shape: (usize, usize)) -> Array2<f32> {
 }
 
 fn tensor(values: &Array2<f32>) -> Tensor {
-    Tensor::from_iter(values.iter().copied(), &Device::Cpu).unwrap().reshape(values.dim()).unwrap()
+    Tensor::from_iter(values.iter().copied(), &Device::Cpu)
+        .unwrap()
+        .reshape(values.dim())
+        .unwrap()
 }
 
 fn array(tensor: &Tensor) -> Array2<f32> {
-    Array2::from_shape_vec(tensor.dims2().unwrap(), tensor.flatten_all().unwrap().to_vec1().unwrap()).unwrap()
+    Array2::from_shape_vec(
+        tensor.dims2().unwrap(),
+        tensor.flatten_all().unwrap().to_vec1().unwrap(),
+    )
+    .unwrap()
 }
 
 #[track_caller]
 fn assert_close(found: &Array2<f32>, expected: &Array2<f32>, tolerance: f32) {
     assert_eq!(found.dim(), expected.dim());
-    assert!((found - expected).iter().all(|error| error.abs() <= tolerance), "{found}\nis not\n{expected}");
+    assert!(
+        (found - expected)
+            .iter()
+            .all(|error| error.abs() <= tolerance),
+        "{found}\nis not\n{expected}"
+    );
 }
 
 fn check_gradient(at: &Array2<f32>, op: impl Fn(&Tensor) -> Tensor) {
     let loss = |input: &Tensor| {
         let output = op(input);
-        (tensor(&random(99, output.dims2().unwrap())) * output).unwrap().sum_all().unwrap()
+        (tensor(&random(99, output.dims2().unwrap())) * output)
+            .unwrap()
+            .sum_all()
+            .unwrap()
     };
     let variable = Var::from_tensor(&tensor(at)).unwrap();
     let found = array(loss(&variable).backward().unwrap().get(&variable).unwrap());
@@ -51,15 +66,28 @@ fn check_gradient(at: &Array2<f32>, op: impl Fn(&Tensor) -> Tensor) {
 
 #[test]
 fn dense_matches_finite_differences_on_strided_inputs() {
-    let (inputs, weights, bias) = (random(1, (7, 3)), random(2, (7, 5)), random(3, (1, 5)));
+    let inputs = random(1, (7, 3));
+    let weights = random(2, (7, 5));
+    let bias = random(3, (1, 5));
     for activation in [Activation::Identity, Activation::Relu] {
         let dense = |inputs: &Tensor, weights: &Tensor, bias: &Tensor| {
-            ops::dense(&inputs.t().unwrap(), weights, &bias.squeeze(0).unwrap(), activation).unwrap()
+            ops::dense(
+                &inputs.t().unwrap(),
+                weights,
+                &bias.squeeze(0).unwrap(),
+                activation,
+            )
+            .unwrap()
         };
         let [x, w, b] = [&inputs, &weights, &bias].map(tensor);
         let linear = inputs.t().dot(&weights) + &bias;
-        let expected =
-            linear.mapv(|value| if activation == Activation::Relu { value.max(0.0) } else { value });
+        let expected = linear.mapv(|value| {
+            if activation == Activation::Relu {
+                value.max(0.0)
+            } else {
+                value
+            }
+        });
         assert_close(&array(&dense(&x, &w, &b)), &expected, 1e-6);
         check_gradient(&inputs, |x| dense(x, &w, &b));
         check_gradient(&weights, |w| dense(&x, w, &b));
@@ -69,18 +97,35 @@ fn dense_matches_finite_differences_on_strided_inputs() {
 
 #[test]
 fn the_posterior_op_matches_finite_differences_through_its_own_rows_too() {
-    let (earlier, batch) = (random(4, (9, 4)), random(5, (3, 4)));
+    let earlier = random(4, (9, 4));
+    let batch = random(5, (3, 4));
     let labels = Labels::new((0..12).map(|row| row % 3).collect(), 3).unwrap();
-    for targets in [labels.into(), Targets::wide(random(6, (12, 5)).view()).unwrap()] {
+    for targets in [
+        labels.into(),
+        Targets::wide(random(6, (12, 5)).view()).unwrap(),
+    ] {
         check_gradient(&batch, |encoded| {
             let rows = ndarray::concatenate![ndarray::Axis(0), earlier, array(encoded)];
-            let memory =
-                Arc::new(Memory::new(Gaussians::from_halves(rows.view()).unwrap(), targets.clone()).unwrap());
-            let (seeds, hidden, own_rows) = (&[7, 8, 9], Some(&[9, 10, 11][..]), &[9, 10, 11]);
+            let memory = Arc::new(
+                Memory::new(
+                    Gaussians::from_halves(rows.view()).unwrap(),
+                    targets.clone(),
+                )
+                .unwrap(),
+            );
+            let seeds = &[7, 8, 9];
+            let hidden = Some(&[9, 10, 11][..]);
+            let own_rows = &[9, 10, 11];
             ops::posterior(
                 encoded,
                 &memory,
-                PosteriorOptions { draws: 2, seeds, hidden, own_rows, ..Default::default() },
+                PosteriorOptions {
+                    draws: 2,
+                    seeds,
+                    hidden,
+                    own_rows,
+                    ..Default::default()
+                },
             )
             .unwrap()
         });
@@ -95,29 +140,49 @@ fn the_built_in_encoder_trains_as_candle_does() {
         let mut network = Mlp::new(width, &hidden, 5, &mut Rng::seed_from_u64(0)).unwrap();
         let copy = || -> Vec<Var> {
             let parts = network.layers().into_iter().flat_map(|layer| {
-                [tensor(&layer.weights), Tensor::new(layer.bias.to_vec(), &Device::Cpu).unwrap()]
+                [
+                    tensor(&layer.weights),
+                    Tensor::new(layer.bias.to_vec(), &Device::Cpu).unwrap(),
+                ]
             });
             parts.map(|part| Var::from_tensor(&part).unwrap()).collect()
         };
-        let (stock, fused) = (copy(), copy());
-        let mut stock_adam =
-            AdamW::new(stock.clone(), ParamsAdamW { lr: 1e-3, weight_decay: 0.0, ..Default::default() })
-                .unwrap();
-        let (mut fused_adam, mut learner) = (Adam::new(fused.clone()), network.learner());
+        let stock = copy();
+        let fused = copy();
+        let mut stock_adam = AdamW::new(
+            stock.clone(),
+            ParamsAdamW {
+                lr: 1e-3,
+                weight_decay: 0.0,
+                ..Default::default()
+            },
+        )
+        .unwrap();
+        let mut fused_adam = Adam::new(fused.clone());
+        let mut learner = network.learner();
         let inputs = random(1, (35, width)).mapv(|value| value.max(0.0));
         for (step, rows) in [35, 35, 1, 18].into_iter().enumerate() {
-            let (batch, upstream) =
-                (tensor(&inputs.slice(s![..rows, ..]).to_owned()), random(step as u64, (rows, 5)));
-            let (mut by_stock, mut by_fused) = (batch.clone(), batch);
+            let batch = tensor(&inputs.slice(s![..rows, ..]).to_owned());
+            let upstream = random(step as u64, (rows, 5));
+            let mut by_stock = batch.clone();
+            let mut by_fused = batch;
             for (layer, (stock, fused)) in stock.chunks(2).zip(fused.chunks(2)).enumerate() {
                 let relu = layer < hidden.len();
-                let linear = by_stock.matmul(&stock[0]).unwrap().broadcast_add(&stock[1]).unwrap();
+                let linear = by_stock
+                    .matmul(&stock[0])
+                    .unwrap()
+                    .broadcast_add(&stock[1])
+                    .unwrap();
                 by_stock = if relu { linear.relu().unwrap() } else { linear };
                 by_fused = ops::dense(
                     &by_fused,
                     &fused[0],
                     &fused[1],
-                    if relu { Activation::Relu } else { Activation::Identity },
+                    if relu {
+                        Activation::Relu
+                    } else {
+                        Activation::Identity
+                    },
                 )
                 .unwrap();
             }
@@ -127,8 +192,14 @@ fn the_built_in_encoder_trains_as_candle_does() {
                 2e-4,
             );
             assert_close(&array(&by_fused), &array(&by_stock), 2e-4);
-            let gradients =
-                |output: Tensor| (output * tensor(&upstream)).unwrap().sum_all().unwrap().backward().unwrap();
+            let gradients = |output: Tensor| {
+                (output * tensor(&upstream))
+                    .unwrap()
+                    .sum_all()
+                    .unwrap()
+                    .backward()
+                    .unwrap()
+            };
             stock_adam.step(&gradients(by_stock)).unwrap();
             fused_adam.step(&gradients(by_fused), 1e-3).unwrap();
             learner.update(upstream, 1e-3).unwrap();
@@ -143,14 +214,29 @@ fn a_rows_encoding_does_not_depend_on_its_neighbours() {
         let inputs = random(1, (19, width)).mapv(|value| value.max(0.0));
         let together = network.encode(inputs.view()).unwrap();
         for row in [0, 7, 18] {
-            assert_eq!(network.encode(inputs.slice(s![row..=row, ..])).unwrap().row(0), together.row(row));
+            assert_eq!(
+                network
+                    .encode(inputs.slice(s![row..=row, ..]))
+                    .unwrap()
+                    .row(0),
+                together.row(row)
+            );
         }
     }
 }
 
 #[test]
 fn initial_weights_fill_the_papers_range() {
-    let layer = Mlp::new(400, &[], 50, &mut Rng::seed_from_u64(0)).unwrap().layers().remove(0);
-    assert!(layer.weights.iter().chain(&layer.bias).all(|value| value.abs() <= 0.05));
+    let layer = Mlp::new(400, &[], 50, &mut Rng::seed_from_u64(0))
+        .unwrap()
+        .layers()
+        .remove(0);
+    assert!(
+        layer
+            .weights
+            .iter()
+            .chain(&layer.bias)
+            .all(|value| value.abs() <= 0.05)
+    );
     assert!((layer.weights.std(0.0) - 0.05 / 3f32.sqrt()).abs() < 5e-4);
 }

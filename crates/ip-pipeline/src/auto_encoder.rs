@@ -22,7 +22,8 @@ impl Inputs for Squeezed<'_> {
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
         self.0.read_row(row, out);
-        out.iter_mut().for_each(|value| *value = 0.5 + 0.5 * value.tanh());
+        out.iter_mut()
+            .for_each(|value| *value = 0.5 + 0.5 * value.tanh());
     }
 }
 
@@ -41,20 +42,35 @@ pub(crate) fn fit(
     let learnable = set.learnable_rows();
     let rows = fold.as_ref().map_or(&learnable, |fold| &fold.training);
     let labels = set.labels.select(rows);
-    let images = Selection { inputs: pixels.map_or(&squeezed, |pixels| pixels), rows };
-    let examples =
-        cipae::Examples { inputs: &Selection { inputs, rows }, images: &images, labels: Some(&labels) };
+    let images = Selection {
+        inputs: pixels.map_or(&squeezed, |pixels| pixels),
+        rows,
+    };
+    let examples = cipae::Examples {
+        inputs: &Selection { inputs, rows },
+        images: &images,
+        labels: Some(&labels),
+    };
     let cipae::Model { encoder, decoder } = config.fit_encoder(network, examples, observer)?;
     let mut memory = cipae::labelled(decoder.into_memory(), &labels)?;
 
     let mut held_out = None;
     if let (Keep::Rows(budget), Some(fold)) = (config.keep, &fold) {
         let draft = cipnn::Model::new(encoder.clone(), memory, Vec::new())?;
-        let predictions = draft.predict(&Selection { inputs, rows: &fold.held_out })?;
-        held_out = Some(HeldOut { rows: fold.held_out.clone(), predictions });
+        let predictions = draft.predict(&Selection {
+            inputs,
+            rows: &fold.held_out,
+        })?;
+        held_out = Some(HeldOut {
+            rows: fold.held_out.clone(),
+            predictions,
+        });
         memory = remember_rows(
             &encoder,
-            &Selection { inputs, rows: &learnable },
+            &Selection {
+                inputs,
+                rows: &learnable,
+            },
             &[&set.labels.select(&learnable).into()],
             budget,
             &mut config.schedule.rng(Stream::Keep),
@@ -64,5 +80,11 @@ pub(crate) fn fit(
     let images = pixels.map(|pixels| Pixels(pixels.0.select(Axis(0), &remembered)));
     let classifier = cipnn::Model::new(stem.take_back(encoder), memory, Vec::new())?
         .with_draws(config.prediction_draws, config.schedule.seed)?;
-    Ok(Fitted::unaudited(Model::Cipae { classifier: Box::new(classifier), images }, held_out))
+    Ok(Fitted::unaudited(
+        Model::Cipae {
+            classifier: Box::new(classifier),
+            images,
+        },
+        held_out,
+    ))
 }

@@ -47,7 +47,9 @@ pub enum Error {
     Corrupt { problem: String },
     #[error("the file is not an indet model")]
     NotAModel,
-    #[error("the model has format version {found}, but this indet reads up to {newest}; upgrade indet")]
+    #[error(
+        "the model has format version {found}, but this indet reads up to {newest}; upgrade indet"
+    )]
     NewerFormat { found: u64, newest: u64 },
     #[error("{}: {cause}", path.display())]
     InFile { path: PathBuf, cause: Box<Error> },

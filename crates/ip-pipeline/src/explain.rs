@@ -61,16 +61,24 @@ impl Pipeline {
     ///
     /// # Errors
     /// If there is no such row, and as [`Pipeline::predict`].
-    pub fn explain(&self, features: &Features, row: usize, count: usize) -> Result<Explanation, Error> {
+    pub fn explain(
+        &self,
+        features: &Features,
+        row: usize,
+        count: usize,
+    ) -> Result<Explanation, Error> {
         let rows = features.inputs().row_count();
         InvalidSetting::check(row < rows, "the row", format_args!("below {rows}"), row)?;
-        let (features, classes) = (features.select(&[row]), &self.description.classes);
+        let features = features.select(&[row]);
+        let classes = &self.description.classes;
         let views = self.views(&features)?;
         let predicted = self.blended(self.model.log_probabilities(&views)?)?;
         let mut ranking = Vec::from_iter(0..classes.len());
         ranking.sort_by(|&a, &b| predicted.view()[[0, b]].total_cmp(&predicted.view()[[0, a]]));
         let mut evidence = match (self.model.field(), &ranking[..]) {
-            (Some(field), &[first, second, ..]) => self.evidence(field, &*views.for_field, first, second)?,
+            (Some(field), &[first, second, ..]) => {
+                self.evidence(field, &*views.for_field, first, second)?
+            }
             _ => Vec::new(),
         };
         evidence.truncate(count);
@@ -83,16 +91,20 @@ impl Pipeline {
     }
 
     fn heaviest_rows(&self, inputs: &dyn Inputs, count: usize) -> Result<Vec<TrainingRow>, Error> {
-        let (networks, mut weights) = (self.model.posteriors(), BTreeMap::new());
+        let networks = self.model.posteriors();
+        let mut weights = BTreeMap::new();
         for network in networks {
-            let (memory, encoded) =
-                (network.memory(), encode_all(network.encoder(), &Selection { inputs, rows: &[0] })?);
+            let memory = network.memory();
+            let encoded = encode_all(network.encoder(), &Selection { inputs, rows: &[0] })?;
             let Targets::Hard(labels) = memory.targets() else {
                 unreachable!("a pipeline is fitted on hard labels")
             };
             let point = Vec::from_iter(encoded.iter().copied().take(memory.dimensions()));
             let mut shares = vec![0.0; memory.rows()];
-            for heavy in memory.heaviest_rows(&point, memory.rows()).map_err(ip_nn::Error::from)? {
+            for heavy in memory
+                .heaviest_rows(&point, memory.rows())
+                .map_err(ip_nn::Error::from)?
+            {
                 shares[heavy.row] = heavy.share;
             }
             // In `auto`, the blend comes after the pooling, and is no part of a CIPNN's vote.
@@ -109,7 +121,10 @@ impl Pipeline {
         rows.sort_by(|a, b| f64::total_cmp(&b.1, &a.1));
         let named = |((id, class), weight): ((u32, u32), f64)| TrainingRow {
             row: id as usize + 1,
-            file: self.album().and_then(|album| album.file(id as usize)).map(str::to_owned),
+            file: self
+                .album()
+                .and_then(|album| album.file(id as usize))
+                .map(str::to_owned),
             label: self.description.classes[class as usize].clone(),
             weight,
         };
@@ -141,16 +156,30 @@ impl Pipeline {
             }
         };
         let by_column = &energies.by_column.row(second) - &energies.by_column.row(first);
-        let spread =
-            (Evidence::SPREAD.to_owned(), energies.log_volumes[second] - energies.log_volumes[first]);
+        let spread = (
+            Evidence::SPREAD.to_owned(),
+            energies.log_volumes[second] - energies.log_volumes[first],
+        );
         let mut parts = Vec::from_iter(
-            by_column.iter().enumerate().map(|(place, &part)| (name(place), part)).chain([spread]),
+            by_column
+                .iter()
+                .enumerate()
+                .map(|(place, &part)| (name(place), part))
+                .chain([spread]),
         );
         parts.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let total = parts.iter().map(|(_, part)| part.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+        let total = parts
+            .iter()
+            .map(|(_, part)| part.abs())
+            .sum::<f64>()
+            .max(f64::MIN_POSITIVE);
         Ok(parts
             .into_iter()
-            .map(|(feature, evidence)| Evidence { feature, evidence, share: evidence / total })
+            .map(|(feature, evidence)| Evidence {
+                feature,
+                evidence,
+                share: evidence / total,
+            })
             .collect())
     }
 }

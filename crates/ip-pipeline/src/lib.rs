@@ -21,7 +21,9 @@ pub use auto::{Auto, AutoConfig, NoveltyScale, Weighing};
 pub use error::Error;
 pub use explain::{Evidence, Explanation, TrainingRow};
 pub use file::FORMAT_VERSION;
-pub use findings::{Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict};
+pub use findings::{
+    Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
+};
 pub use fit::HoldOut;
 pub use map::Map;
 pub use model::{Model, Settings};

@@ -31,18 +31,26 @@ impl Pipeline {
                 let encoded = encode_all(network.encoder(), &*views.for_network)?;
                 (
                     "the latent means",
-                    encoded.slice_move(s![.., ..network.memory().dimensions()]).mapv(f64::from),
+                    encoded
+                        .slice_move(s![.., ..network.memory().dimensions()])
+                        .mapv(f64::from),
                 )
             }
-            (Model::Ipnn(model), _) => {
-                ("the latent scores", encode_all(model.encoder(), &*views.for_network)?.mapv(f64::from))
-            }
+            (Model::Ipnn(model), _) => (
+                "the latent scores",
+                encode_all(model.encoder(), &*views.for_network)?.mapv(f64::from),
+            ),
             _ => (
                 "the log-probabilities",
-                self.log_probabilities(features)?.view().mapv(|log| log.max(-1e3).asinh()),
+                self.log_probabilities(features)?
+                    .view()
+                    .mapv(|log| log.max(-1e3).asinh()),
             ),
         };
-        Ok(Map { space, points: principal_plane(values) })
+        Ok(Map {
+            space,
+            points: principal_plane(values),
+        })
     }
 }
 
@@ -59,18 +67,29 @@ fn principal_plane(mut values: Array2<f64>) -> Vec<[f32; 2]> {
     values -= &values.map_axis(Axis(0), |column| quantile(column.to_vec(), 5));
     let lengths = values.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(f64::MIN_POSITIVE));
     let most = quantile(lengths.to_vec(), 9);
-    let mut tamed = &values * &lengths.mapv(|length| (most / length).min(1.0)).insert_axis(Axis(1));
+    let mut tamed = &values
+        * &lengths
+            .mapv(|length| (most / length).min(1.0))
+            .insert_axis(Axis(1));
     tamed -= &tamed.mean_axis(Axis(0)).expect("some rows");
     let coordinates = [(); 2].map(|()| {
-        let mut direction = Array1::from_shape_fn(values.ncols(), |place| (place as f64 + 1.0).sin());
+        let mut direction =
+            Array1::from_shape_fn(values.ncols(), |place| (place as f64 + 1.0).sin());
         for _ in 0..ITERATIONS {
             direction = tamed.dot(&direction).dot(&tamed);
             direction /= direction.dot(&direction).sqrt().max(f64::MIN_POSITIVE);
         }
-        tamed -= &tamed.dot(&direction).insert_axis(Axis(1)).dot(&direction.view().insert_axis(Axis(0)));
+        tamed -= &tamed
+            .dot(&direction)
+            .insert_axis(Axis(1))
+            .dot(&direction.view().insert_axis(Axis(0)));
         values.dot(&direction)
     });
-    coordinates[0].iter().zip(&coordinates[1]).map(|(&x, &y)| [x as f32, y as f32]).collect()
+    coordinates[0]
+        .iter()
+        .zip(&coordinates[1])
+        .map(|(&x, &y)| [x as f32, y as f32])
+        .collect()
 }
 
 #[cfg(test)]
@@ -86,8 +105,9 @@ mod tests {
         values[[0, 0]] = 1e9;
         let points = principal_plane(values.clone());
         assert!((1..400).all(|row| {
-            (0..2)
-                .all(|axis| (f64::from(points[row][axis].abs()) - values[[row, axis + 1]].abs()).abs() < 0.4)
+            (0..2).all(|axis| {
+                (f64::from(points[row][axis].abs()) - values[[row, axis + 1]].abs()).abs() < 0.4
+            })
         }));
     }
 }

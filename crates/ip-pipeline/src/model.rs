@@ -80,7 +80,9 @@ impl Settings {
     /// The same settings with another seed. The coupled model makes no random choices.
     #[must_use]
     pub fn with_seed(mut self, seed: u64) -> Self {
-        self.network_mut().into_iter().for_each(|(_, schedule)| schedule.seed = seed);
+        self.network_mut()
+            .into_iter()
+            .for_each(|(_, schedule)| schedule.seed = seed);
         self
     }
 
@@ -117,7 +119,10 @@ impl Model {
     pub fn posteriors(&self) -> &[cipnn::Model] {
         match self {
             Self::Auto(auto) => &auto.networks,
-            Self::Cipnn(model) | Self::Cipae { classifier: model, .. } => std::slice::from_ref(model),
+            Self::Cipnn(model)
+            | Self::Cipae {
+                classifier: model, ..
+            } => std::slice::from_ref(model),
             _ => &[],
         }
     }
@@ -125,7 +130,10 @@ impl Model {
     pub(crate) fn posteriors_mut(&mut self) -> &mut [cipnn::Model] {
         match self {
             Self::Auto(auto) => &mut auto.networks,
-            Self::Cipnn(model) | Self::Cipae { classifier: model, .. } => std::slice::from_mut(model),
+            Self::Cipnn(model)
+            | Self::Cipae {
+                classifier: model, ..
+            } => std::slice::from_mut(model),
             _ => &mut [],
         }
     }
@@ -140,7 +148,10 @@ impl Model {
         match self {
             Self::Ipnn(model) => model.move_to(device),
             Self::Softmax(model) => model.network.move_to(device),
-            _ => self.posteriors_mut().iter_mut().try_for_each(|model| model.move_to(device)),
+            _ => self
+                .posteriors_mut()
+                .iter_mut()
+                .try_for_each(|model| model.move_to(device)),
         }
     }
 
@@ -152,9 +163,10 @@ impl Model {
     pub(crate) fn log_probabilities(&self, views: &Views) -> Result<LogProbabilities, Error> {
         match self {
             // With draws, their novelty takes a pass of its own.
-            Self::Cipnn(model) | Self::Cipae { classifier: model, .. } => {
-                Ok(model.log_probabilities(&*views.for_network)?)
-            }
+            Self::Cipnn(model)
+            | Self::Cipae {
+                classifier: model, ..
+            } => Ok(model.log_probabilities(&*views.for_network)?),
             _ => Ok(self.predict(views)?.log_probabilities),
         }
     }
@@ -163,7 +175,10 @@ impl Model {
         let inputs = &*views.for_network;
         Ok(match self {
             Self::Auto(model) => model.predict(views)?,
-            Self::Cipnn(model) | Self::Cipae { classifier: model, .. } => model.predict(inputs)?,
+            Self::Cipnn(model)
+            | Self::Cipae {
+                classifier: model, ..
+            } => model.predict(inputs)?,
             Self::Ipnn(model) => model.predict(inputs)?,
             Self::Coupled(model) => model.predict(&*views.for_field)?,
             Self::Softmax(model) => model.predict(inputs)?,

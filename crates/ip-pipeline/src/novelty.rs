@@ -12,18 +12,31 @@ const TASK_ROWS: usize = 1024;
 
 /// Makes every row novel that has a value outside its column's usual range. A model's own score can
 /// miss such a row: IPNN's cells have no distance between them, and a wild value is clipped.
-pub(crate) fn raise_for_far_rows(novelty: &mut [f64], threshold: f64, columns: &[Column], table: &Table) {
+pub(crate) fn raise_for_far_rows(
+    novelty: &mut [f64],
+    threshold: f64,
+    columns: &[Column],
+    table: &Table,
+) {
     let places: HashMap<&String, usize> = table.names.iter().zip(0..table.values.ncols()).collect();
-    let ranges = columns.iter().filter_map(|column| Some((*places.get(&column.name)?, column.usual?)));
+    let ranges = columns
+        .iter()
+        .filter_map(|column| Some((*places.get(&column.name)?, column.usual?)));
     let ranges = Vec::from_iter(ranges);
-    novelty.par_iter_mut().enumerate().with_min_len(TASK_ROWS).for_each(|(row, novelty)| {
-        let values = table.values.row(row);
-        let remoteness =
-            ranges.iter().map(|&(place, usual)| usual.remoteness(values[place])).fold(0.0, f64::max);
-        if remoteness > 1.0 {
-            *novelty = novelty.max(threshold + 1.0 + remoteness.min(f64::MAX).ln());
-        }
-    });
+    novelty
+        .par_iter_mut()
+        .enumerate()
+        .with_min_len(TASK_ROWS)
+        .for_each(|(row, novelty)| {
+            let values = table.values.row(row);
+            let remoteness = ranges
+                .iter()
+                .map(|&(place, usual)| usual.remoteness(values[place]))
+                .fold(0.0, f64::max);
+            if remoteness > 1.0 {
+                *novelty = novelty.max(threshold + 1.0 + remoteness.min(f64::MAX).ln());
+            }
+        });
 }
 
 /// The novelty that a new row like these passes with probability `rate`.
@@ -32,13 +45,19 @@ pub(crate) fn raise_for_far_rows(novelty: &mut [f64], threshold: f64, columns: &
 /// With too few rows for that rank, the top fifth is extended as an exponential tail.
 pub(crate) fn threshold(mut novelty: Vec<f64>, rate: f64) -> Option<f64> {
     novelty.sort_by(|a, b| b.total_cmp(a));
-    let (rank, tail) = (rate * (novelty.len() + 1) as f64, novelty.len().div_ceil(5));
+    let rank = rate * (novelty.len() + 1) as f64;
+    let tail = novelty.len().div_ceil(5);
     let base = *novelty.get(tail)?;
     let threshold = match novelty.get((rank as usize).wrapping_sub(1)..) {
         Some([above, below, ..]) => above + (below - above) * rank.fract(),
         _ => {
             novelty[0]
-                - rank.ln() * novelty[..tail].iter().map(|value| value - base).sum::<f64>() / tail as f64
+                - rank.ln()
+                    * novelty[..tail]
+                        .iter()
+                        .map(|value| value - base)
+                        .sum::<f64>()
+                    / tail as f64
         }
     };
     Some(threshold).filter(|threshold| threshold.is_finite())
@@ -56,8 +75,10 @@ mod tests {
         let mut rng = Schedule::default().rng(Stream::Noise);
         // An exponential score passes t with probability exp(-t).
         for (rows, most) in [(30, 0.016), (150, 0.0115), (1000, 0.0105)] {
-            let mut rate =
-                || (-threshold((0..rows).map(|_| -rng.random::<f64>().ln()).collect(), 0.01).unwrap()).exp();
+            let mut rate = || {
+                (-threshold((0..rows).map(|_| -rng.random::<f64>().ln()).collect(), 0.01).unwrap())
+                    .exp()
+            };
             let mean = (0..1000).map(|_| rate()).sum::<f64>() / 1000.0;
             assert!((0.0085..most).contains(&mean), "{rows} rows: {mean}");
         }

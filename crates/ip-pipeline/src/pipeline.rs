@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::schema::Views;
 use crate::vision::Traces;
 use crate::{
-    Album, AutoConfig, Embedding, Error, Estimate, Findings, Model, PriorBlend, Schema, Settings, novelty,
+    Album, AutoConfig, Embedding, Error, Estimate, Findings, Model, PriorBlend, Schema, Settings,
+    novelty,
 };
 
 /// Everything about a model but its numbers.
@@ -51,12 +52,14 @@ pub struct Description {
 impl Description {
     /// The number of values that the coupled field sees in a row.
     pub(crate) fn field_width(&self) -> usize {
-        self.trunk.map_or(self.schema.width(), |layout| layout.features())
+        self.trunk
+            .map_or(self.schema.width(), |layout| layout.features())
     }
 
     /// The number that dense layers see.
     pub(crate) fn network_width(&self) -> usize {
-        self.trunk.map_or(self.schema.network_width(), |layout| layout.features())
+        self.trunk
+            .map_or(self.schema.network_width(), |layout| layout.features())
     }
 }
 
@@ -117,7 +120,10 @@ impl Pipeline {
                 draws,
             )?,
         }
-        self.model.posteriors_mut().iter_mut().try_for_each(|model| model.set_draws(draws))?;
+        self.model
+            .posteriors_mut()
+            .iter_mut()
+            .try_for_each(|model| model.set_draws(draws))?;
         Ok(self)
     }
 
@@ -128,7 +134,10 @@ impl Pipeline {
     /// If the device is missing or full.
     pub fn on(mut self, device: Device) -> Result<Self, Error> {
         self.model.move_to(device)?;
-        Ok(Self { trunk: self.trunk.map(|trunk| trunk.on(device)).transpose()?, ..self })
+        Ok(Self {
+            trunk: self.trunk.map(|trunk| trunk.on(device)).transpose()?,
+            ..self
+        })
     }
 
     /// The thumbnails of its remembered training photos, if it has them.
@@ -140,7 +149,10 @@ impl Pipeline {
     #[must_use]
     pub fn with_embedding(self, embedding: Embedding) -> Self {
         let cache = embedding.cache.filter(|_| self.description.frozen);
-        Self { embedding: Embedding { cache, ..embedding }, ..self }
+        Self {
+            embedding: Embedding { cache, ..embedding },
+            ..self
+        }
     }
 
     /// The features that its trunk gives each image, if it has one.
@@ -148,12 +160,17 @@ impl Pipeline {
     /// # Errors
     /// As [`Embedding::features`].
     pub fn embed(&self, images: &Features) -> Result<Option<Array2<f32>>, Error> {
-        self.trunk.as_ref().map(|trunk| self.embedding.features(trunk, images)).transpose()
+        self.trunk
+            .as_ref()
+            .map(|trunk| self.embedding.features(trunk, images))
+            .transpose()
     }
 
     pub(crate) fn views<'a>(&'a self, features: &'a Features) -> Result<Views<'a>, Error> {
-        self.embed(features)?
-            .map_or_else(|| self.description.schema.views(features), |features| Ok(Views::of(features)))
+        self.embed(features)?.map_or_else(
+            || self.description.schema.views(features),
+            |features| Ok(Views::of(features)),
+        )
     }
 
     /// The class probabilities of each row.
@@ -177,11 +194,24 @@ impl Pipeline {
     /// # Errors
     /// As [`Pipeline::log_probabilities`].
     pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
-        let Predictions { log_probabilities, mut novelty } = self.model.predict(&self.views(features)?)?;
-        if let (Some(threshold), Features::Table(table)) = (self.description.novelty_threshold, features) {
-            novelty::raise_for_far_rows(&mut novelty, threshold, self.description.schema.columns(), table);
+        let Predictions {
+            log_probabilities,
+            mut novelty,
+        } = self.model.predict(&self.views(features)?)?;
+        if let (Some(threshold), Features::Table(table)) =
+            (self.description.novelty_threshold, features)
+        {
+            novelty::raise_for_far_rows(
+                &mut novelty,
+                threshold,
+                self.description.schema.columns(),
+                table,
+            );
         }
-        Ok(Predictions { log_probabilities: self.blended(log_probabilities)?, novelty })
+        Ok(Predictions {
+            log_probabilities: self.blended(log_probabilities)?,
+            novelty,
+        })
     }
 
     /// The data's labels in the model's numbering, matched by name, and in any letter case where
@@ -190,7 +220,11 @@ impl Pipeline {
     /// # Errors
     /// If the data has no labels.
     pub fn truth(&self, data: &Dataset) -> Result<Labels, Error> {
-        Ok(data.labels.as_ref().ok_or(Error::NoLabels)?.among(&self.description.classes)?)
+        Ok(data
+            .labels
+            .as_ref()
+            .ok_or(Error::NoLabels)?
+            .among(&self.description.classes)?)
     }
 
     /// Scores the model on labelled data.

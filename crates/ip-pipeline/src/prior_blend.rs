@@ -53,7 +53,10 @@ pub(crate) fn smoothed_frequencies(labels: &Labels, effective_rows: f64) -> Vec<
 impl PriorBlend {
     /// For a model of these training labels that no held-out rows have tested.
     pub(crate) fn untested(training: &Labels) -> Self {
-        Self { trust: UNTESTED_TRUST, prior: smoothed_frequencies(training, training.rows() as f64) }
+        Self {
+            trust: UNTESTED_TRUST,
+            prior: smoothed_frequencies(training, training.rows() as f64),
+        }
     }
 
     /// The posterior mean of the trust, given the predictions, classes and groups of held-out rows.
@@ -78,26 +81,43 @@ impl PriorBlend {
         let row_weight = ClusteredMean::of(&gains, &groups).effective_rows / sample.len() as f64;
         let effective_rows = row_weight * training.rows() as f64;
 
-        let log_likelihood =
-            |trust| row_weight * ratios.iter().map(|&ratio| log_gain(ratio, trust)).sum::<f64>();
+        let log_likelihood = |trust| {
+            row_weight
+                * ratios
+                    .iter()
+                    .map(|&ratio| log_gain(ratio, trust))
+                    .sum::<f64>()
+        };
         let posterior = Vec::from_iter(
-            log_prior_of_trust(effective_rows).map(|(trust, log)| (trust, log + log_likelihood(trust))),
+            log_prior_of_trust(effective_rows)
+                .map(|(trust, log)| (trust, log + log_likelihood(trust))),
         );
         let log_total = log_sum_exp(posterior.iter().map(|&(_, log)| log));
-        let mean = posterior.iter().map(|(trust, log)| trust * (log - log_total).exp()).sum::<f64>();
+        let mean = posterior
+            .iter()
+            .map(|(trust, log)| trust * (log - log_total).exp())
+            .sum::<f64>();
         let most = 1.0 / (1.0 + DOUBT_OF_FEW_ROWS / effective_rows.powi(2));
         let trust = mean.min(most.max(UNTESTED_TRUST));
 
         let is_needed = effective_rows < MANY_ROWS || trust < FULL_TRUST;
-        is_needed.then(|| Self { trust, prior: smoothed_frequencies(training, effective_rows) })
+        is_needed.then(|| Self {
+            trust,
+            prior: smoothed_frequencies(training, effective_rows),
+        })
     }
 
-    pub(crate) fn apply(&self, predicted: &LogProbabilities) -> Result<LogProbabilities, ip_prob::Error> {
+    pub(crate) fn apply(
+        &self,
+        predicted: &LogProbabilities,
+    ) -> Result<LogProbabilities, ip_prob::Error> {
         let mut scores = predicted.view().to_owned();
         for row in scores.outer_iter_mut() {
-            Zip::from(row).and(&self.prior[..]).for_each(|score, prior| {
-                *score = (self.trust * score.exp() + (1.0 - self.trust) * prior).ln();
-            });
+            Zip::from(row)
+                .and(&self.prior[..])
+                .for_each(|score, prior| {
+                    *score = (self.trust * score.exp() + (1.0 - self.trust) * prior).ln();
+                });
         }
         LogProbabilities::from_scores(scores)
     }
@@ -109,7 +129,8 @@ impl PriorBlend {
         for (rows, prior) in labels.rows_by_class().iter().zip(&self.prior) {
             let total = rows.iter().map(|&row| weight(row)).sum::<f64>();
             for &row in rows {
-                shares[row] = self.trust * shares[row] + (1.0 - self.trust) * prior * weight(row) / total;
+                shares[row] =
+                    self.trust * shares[row] + (1.0 - self.trust) * prior * weight(row) / total;
             }
         }
     }
@@ -135,7 +156,10 @@ fn log_prior_of_trust(effective_rows: f64) -> impl Iterator<Item = (f64, f64)> {
         let root = (point as f64 + 0.5) * step;
         (1.0 - root * root, (2.0 * root * step).ln())
     });
-    between.chain([(0.0, LOG_ODDS_OF_USELESS), (1.0, (effective_rows / ROWS_FOR_EVEN_ODDS).ln())])
+    between.chain([
+        (0.0, LOG_ODDS_OF_USELESS),
+        (1.0, (effective_rows / ROWS_FOR_EVEN_ODDS).ln()),
+    ])
 }
 
 #[cfg(test)]
@@ -150,7 +174,11 @@ mod tests {
         let truth = Labels::new(all().map(|row| (row % 2) as u32).collect(), 2).unwrap();
         let scores = Array2::from_shape_fn((truth.rows(), 2), |(row, class)| {
             let is_right = (row / copies) % period != period - 1;
-            if (class == truth.indices()[row] as usize) == is_right { 0.99f64.ln() } else { 0.01f64.ln() }
+            if (class == truth.indices()[row] as usize) == is_right {
+                0.99f64.ln()
+            } else {
+                0.01f64.ln()
+            }
         });
         let predicted = LogProbabilities::from_scores(scores).unwrap();
         let groups = Vec::from_iter(all().map(|row| row as u32));

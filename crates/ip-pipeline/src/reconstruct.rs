@@ -19,9 +19,10 @@ impl Pipeline {
     fn image_model(&self) -> Result<(ImageShape, &cipnn::Model), Error> {
         match (&self.description.schema, self.model.posteriors().first()) {
             (Schema::Images(shape), Some(model)) => Ok((*shape, model)),
-            (schema, _) => {
-                Err(Error::NoDecoder { model: self.description.settings.name(), inputs: schema.to_string() })
-            }
+            (schema, _) => Err(Error::NoDecoder {
+                model: self.description.settings.name(),
+                inputs: schema.to_string(),
+            }),
         }
     }
 
@@ -31,8 +32,15 @@ impl Pipeline {
     /// If this is no model of images with a continuous latent space.
     pub fn stored_decoder(&self) -> Result<Option<Decoder>, Error> {
         let (_, model) = self.image_model()?;
-        let Model::Cipae { images: Some(images), .. } = &self.model else { return Ok(None) };
-        self.with_its_draws(Decoder::from_rows(model.memory().clone(), images)?).map(Some)
+        let Model::Cipae {
+            images: Some(images),
+            ..
+        } = &self.model
+        else {
+            return Ok(None);
+        };
+        self.with_its_draws(Decoder::from_rows(model.memory().clone(), images)?)
+            .map(Some)
     }
 
     /// A decoder made of up to 10,000 of these images, which shows what the latent space keeps.
@@ -40,10 +48,12 @@ impl Pipeline {
     /// # Errors
     /// As [`Pipeline::stored_decoder`], or if there are no images or they do not fit the model.
     pub fn decoder_of(&self, images: &Features) -> Result<Decoder, Error> {
-        let ((shape, model), inputs) = (self.image_model()?, self.views(images)?.for_network);
-        let alike = Targets::Hard(Labels::new(vec![0; inputs.row_count()], 1).expect("class 0 of 1"));
-        let (budget, rng) =
-            (MOST_IMAGES.min(MOST_VALUES / shape.values()), &mut Schedule::default().rng(Stream::Keep));
+        let (shape, model) = self.image_model()?;
+        let inputs = self.views(images)?.for_network;
+        let alike =
+            Targets::Hard(Labels::new(vec![0; inputs.row_count()], 1).expect("class 0 of 1"));
+        let budget = MOST_IMAGES.min(MOST_VALUES / shape.values());
+        let rng = &mut Schedule::default().rng(Stream::Keep);
         self.with_its_draws(Decoder::new(
             remember_rows(model.encoder(), &*inputs, &[&alike], budget, rng)?,
             &all_pixels(images, shape)?,
@@ -60,6 +70,9 @@ impl Pipeline {
     /// # Errors
     /// As [`Pipeline::stored_decoder`], or if the images or the decoder do not fit the model.
     pub fn reconstruct(&self, decoder: &Decoder, images: &Features) -> Result<Array2<f32>, Error> {
-        Ok(decoder.reconstruct(self.image_model()?.1.encoder(), &*self.views(images)?.for_network)?)
+        Ok(decoder.reconstruct(
+            self.image_model()?.1.encoder(),
+            &*self.views(images)?.for_network,
+        )?)
     }
 }

@@ -7,23 +7,36 @@ use ip_prob::Labels;
 use ndarray::{Array2, Axis};
 
 fn every_kind() -> Vec<Settings> {
-    let (hidden, brief) =
-        (vec![20], |schedule| Schedule { epochs: Some(20), learning_rate: 0.01, ..schedule });
+    let hidden = vec![20];
+    let brief = |schedule| Schedule {
+        epochs: Some(20),
+        learning_rate: 0.01,
+        ..schedule
+    };
     let cipnn = |config: cipnn::Config| cipnn::Config {
         hidden: hidden.clone(),
         schedule: brief(config.schedule.clone()),
         ..config
     };
     vec![
-        Settings::Auto(AutoConfig { cipnn: cipnn(cipnn::Config::for_tables()), ..Default::default() }),
-        Settings::Cipnn(cipnn::Config { hidden: hidden.clone(), ..Default::default() }),
+        Settings::Auto(AutoConfig {
+            cipnn: cipnn(cipnn::Config::for_tables()),
+            ..Default::default()
+        }),
+        Settings::Cipnn(cipnn::Config {
+            hidden: hidden.clone(),
+            ..Default::default()
+        }),
         Settings::Cipnn(cipnn(cipnn::Config::default())),
         Settings::Cipnn(cipnn(cipnn::Config::paper())),
         Settings::Coupled(coupled::Config {
             covariance: coupled::Covariance::Diagonal,
             ..Default::default()
         }),
-        Settings::Coupled(coupled::Config { covariance: coupled::Covariance::Full, ..Default::default() }),
+        Settings::Coupled(coupled::Config {
+            covariance: coupled::Covariance::Full,
+            ..Default::default()
+        }),
         Settings::Coupled(coupled::Config::paper()),
         Settings::Cipae(cipae::Config {
             hidden: hidden.clone(),
@@ -41,7 +54,10 @@ fn every_kind() -> Vec<Settings> {
             schedule: brief(Schedule::paper()),
             ..ipnn::Config::paper()
         }),
-        Settings::Softmax(softmax::Config { hidden: hidden.clone(), schedule: brief(Schedule::default()) }),
+        Settings::Softmax(softmax::Config {
+            hidden: hidden.clone(),
+            schedule: brief(Schedule::default()),
+        }),
     ]
 }
 
@@ -55,7 +71,10 @@ fn table(classes: &[u32]) -> Dataset {
     });
     let labels = Labels::new(classes.to_vec(), count).unwrap();
     Dataset {
-        features: Features::Table(Table::of_numbers(["a", "b", "c"].map(String::from).into(), values)),
+        features: Features::Table(Table::of_numbers(
+            ["a", "b", "c"].map(String::from).into(),
+            values,
+        )),
         labels: Some(NamedLabels {
             column: "y".into(),
             classes: (0..count).map(|class| format!("c{class}")).collect(),
@@ -69,7 +88,9 @@ fn three_classes() -> Dataset {
 }
 
 fn edited(data: &Dataset, edit: impl FnOnce(&mut Table)) -> Features {
-    let Features::Table(mut table) = data.features.clone() else { panic!("a table") };
+    let Features::Table(mut table) = data.features.clone() else {
+        panic!("a table")
+    };
     edit(&mut table);
     Features::Table(table)
 }
@@ -87,30 +108,52 @@ fn it_learns_and_is_the_same_after_saving() {
     for_each_model(&data, |model| {
         assert_eq!(model.evaluate(&data).unwrap().accuracy, 1.0);
         let opened = Pipeline::from_bytes(&model.to_bytes()).unwrap();
-        assert_eq!(opened.predict(&data.features).unwrap(), model.predict(&data.features).unwrap());
-        assert_eq!((opened.description(), opened.to_bytes()), (model.description(), model.to_bytes()));
+        assert_eq!(
+            opened.predict(&data.features).unwrap(),
+            model.predict(&data.features).unwrap()
+        );
+        assert_eq!(
+            (opened.description(), opened.to_bytes()),
+            (model.description(), model.to_bytes())
+        );
     });
 }
 
 #[test]
 fn it_learns_on_a_device_and_predicts_the_same_on_the_cpu() {
-    let (data, device) = (
-        table(&Vec::from_iter((0..60).map(|row| row % 3))),
-        if cfg!(feature = "cuda") { Device::Cuda } else { Device::Candle },
-    );
+    let data = table(&Vec::from_iter((0..60).map(|row| row % 3)));
+    let device = if cfg!(feature = "cuda") {
+        Device::Cuda
+    } else {
+        Device::Candle
+    };
     for mut settings in every_kind() {
-        let Some((_, schedule)) = settings.network_mut() else { continue };
+        let Some((_, schedule)) = settings.network_mut() else {
+            continue;
+        };
         schedule.epochs = Some(60);
-        let vision = Vision { device, ..Vision::default() };
+        let vision = Vision {
+            device,
+            ..Vision::default()
+        };
         let fitted =
-            Pipeline::fit_images(&settings, HoldOut::default(), &vision, &data, &mut quietly).unwrap();
-        assert_eq!(fitted.evaluate(&data).unwrap().accuracy, 1.0, "{settings:?}");
+            Pipeline::fit_images(&settings, HoldOut::default(), &vision, &data, &mut quietly)
+                .unwrap();
+        assert_eq!(
+            fitted.evaluate(&data).unwrap().accuracy,
+            1.0,
+            "{settings:?}"
+        );
         let opened = Pipeline::from_bytes(&fitted.to_bytes()).unwrap();
-        let [found, wanted] = [&fitted, &opened].map(|model| model.predict(&data.features).unwrap());
-        let gaps =
-            &found.log_probabilities.view().mapv(f64::exp) - &wanted.log_probabilities.view().mapv(f64::exp);
+        let [found, wanted] =
+            [&fitted, &opened].map(|model| model.predict(&data.features).unwrap());
+        let gaps = &found.log_probabilities.view().mapv(f64::exp)
+            - &wanted.log_probabilities.view().mapv(f64::exp);
         assert!(gaps.iter().all(|gap| gap.abs() < 1e-4), "{settings:?}");
-        assert_eq!(opened.on(device).unwrap().predict(&data.features).unwrap(), found);
+        assert_eq!(
+            opened.on(device).unwrap().predict(&data.features).unwrap(),
+            found
+        );
     }
 }
 
@@ -119,8 +162,15 @@ fn the_file_does_not_depend_on_the_thread_count() {
     let data = three_classes();
     for settings in every_kind() {
         let file = |threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| Pipeline::fit(&settings, &data, &mut quietly).unwrap().to_bytes())
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            pool.install(|| {
+                Pipeline::fit(&settings, &data, &mut quietly)
+                    .unwrap()
+                    .to_bytes()
+            })
         };
         assert!(file(1) == file(2) && file(1) == file(5), "{settings:?}");
     }
@@ -133,8 +183,14 @@ fn neither_the_batch_nor_the_column_order_matters() {
         let all = model.predict(&data.features).unwrap();
         for rows in [&[77][..], &[149, 3, 64]] {
             let part = model.predict(&data.select(rows).features).unwrap();
-            assert_eq!(part.log_probabilities.view(), all.log_probabilities.view().select(Axis(0), rows));
-            assert_eq!(part.novelty, Vec::from_iter(rows.iter().map(|&row| all.novelty[row])));
+            assert_eq!(
+                part.log_probabilities.view(),
+                all.log_probabilities.view().select(Axis(0), rows)
+            );
+            assert_eq!(
+                part.novelty,
+                Vec::from_iter(rows.iter().map(|&row| all.novelty[row]))
+            );
         }
         let shuffled = edited(&data, |table| {
             table.names = ["c", "extra", "a", "b"].map(String::from).into();
@@ -142,7 +198,9 @@ fn neither_the_batch_nor_the_column_order_matters() {
         });
         assert_eq!(model.predict(&shuffled).unwrap(), all);
         let renamed = edited(&data, |table| table.names[1] = "other".into());
-        assert!(matches!(model.predict(&renamed), Err(Error::MissingColumns { names }) if names == "`b`"));
+        assert!(
+            matches!(model.predict(&renamed), Err(Error::MissingColumns { names }) if names == "`b`")
+        );
     });
 }
 
@@ -165,17 +223,25 @@ fn rows_sum_to_one_however_far_away() {
                 .iter()
                 .all(|sum| (sum - 1.0).abs() < 1e-12)
         );
-        assert!(predictions.novelty.iter().all(|novelty| novelty.is_finite()));
+        assert!(
+            predictions
+                .novelty
+                .iter()
+                .all(|novelty| novelty.is_finite())
+        );
     });
 }
 
 #[test]
 fn infinity_is_refused_with_its_place() {
     let data = three_classes();
-    let broken =
-        Dataset { features: edited(&data, |table| table.values[[100, 2]] = f64::INFINITY), ..data.clone() };
+    let broken = Dataset {
+        features: edited(&data, |table| table.values[[100, 2]] = f64::INFINITY),
+        ..data.clone()
+    };
     for_each_model(&data, |model| {
-        let refit = Pipeline::fit(&model.description().settings, &broken, &mut quietly).unwrap_err();
+        let refit =
+            Pipeline::fit(&model.description().settings, &broken, &mut quietly).unwrap_err();
         for error in [model.predict(&broken.features).unwrap_err(), refit] {
             assert!(error.to_string().contains("row 101, column 3"), "{error}");
         }
@@ -187,13 +253,21 @@ fn missing_values_are_taken_in_training_and_in_prediction() {
     let data = three_classes();
     let gappy = Dataset {
         features: edited(&data, |table| {
-            (4..150).step_by(12).for_each(|row| table.values[[row, 2]] = f64::NAN)
+            (4..150)
+                .step_by(12)
+                .for_each(|row| table.values[[row, 2]] = f64::NAN)
         }),
         ..data.clone()
     };
     for training in [&data, &gappy] {
         for_each_model(training, |model| {
-            assert_eq!(model.log_probabilities(&gappy.features).unwrap().top_class(4), 1)
+            assert_eq!(
+                model
+                    .log_probabilities(&gappy.features)
+                    .unwrap()
+                    .top_class(4),
+                1
+            )
         });
     }
 }
@@ -207,13 +281,23 @@ fn categories_match_by_name_and_an_unseen_one_is_coped_with() {
                 vec!["colour".into()],
                 Array2::from_shape_fn((150, 1), |(row, _)| index(row) as f64),
             );
-            table.categories.insert(0, names.iter().map(|&name| name.into()).collect());
+            table
+                .categories
+                .insert(0, names.iter().map(|&name| name.into()).collect());
         })
     };
-    let training = Dataset { features: with(&["blue", "green", "red"], |row| row % 3), ..data.clone() };
-    let other = with(&["mauve", "RED", "green", "blue"], |row| if row == 0 { 0 } else { 3 - row % 3 });
+    let training = Dataset {
+        features: with(&["blue", "green", "red"], |row| row % 3),
+        ..data.clone()
+    };
+    let other = with(&["mauve", "RED", "green", "blue"], |row| {
+        if row == 0 { 0 } else { 3 - row % 3 }
+    });
     for_each_model(&training, |model| {
-        let predicted = Pipeline::from_bytes(&model.to_bytes()).unwrap().log_probabilities(&other).unwrap();
+        let predicted = Pipeline::from_bytes(&model.to_bytes())
+            .unwrap()
+            .log_probabilities(&other)
+            .unwrap();
         assert!(
             (1..150).all(|row| predicted.top_class(row) == row % 3)
                 && predicted.view().row(0).iter().all(|log| log.is_finite())
@@ -224,12 +308,26 @@ fn categories_match_by_name_and_an_unseen_one_is_coped_with() {
 #[test]
 fn few_usual_rows_are_novel_and_far_ones_are() {
     let all = table(&Vec::from_iter((0..1800).map(|row| row % 3)));
-    let (training, usual) = (all.select(&Vec::from_iter(0..900)), all.select(&Vec::from_iter(900..1800)));
-    let far = edited(&usual, |table| table.values.column_mut(0).mapv_inplace(|value| value + 30.0));
+    let training = all.select(&Vec::from_iter(0..900));
+    let usual = all.select(&Vec::from_iter(900..1800));
+    let far = edited(&usual, |table| {
+        table
+            .values
+            .column_mut(0)
+            .mapv_inplace(|value| value + 30.0)
+    });
     for_each_model(&training, |model| {
-        let Some(threshold) = model.description().novelty_threshold else { return };
+        let Some(threshold) = model.description().novelty_threshold else {
+            return;
+        };
         let novel = |features| {
-            model.predict(features).unwrap().novelty.iter().filter(|&&novelty| novelty > threshold).count()
+            model
+                .predict(features)
+                .unwrap()
+                .novelty
+                .iter()
+                .filter(|&&novelty| novelty > threshold)
+                .count()
         };
         assert!(novel(&usual.features) < 45, "{}", novel(&usual.features));
         assert_eq!(novel(&far), 900);
@@ -238,7 +336,9 @@ fn few_usual_rows_are_novel_and_far_ones_are() {
 
 #[test]
 fn a_cipnn_explanation_adds_up_to_its_probabilities() {
-    let data = table(&Vec::from_iter((0..400).map(|row| u32::from(row % 40 == 0))));
+    let data = table(&Vec::from_iter(
+        (0..400).map(|row| u32::from(row % 40 == 0)),
+    ));
     let blurred = Dataset {
         features: edited(&data, |table| {
             table
@@ -248,7 +348,11 @@ fn a_cipnn_explanation_adds_up_to_its_probabilities() {
         }),
         ..data
     };
-    let config = cipnn::Config { hidden: vec![8], keep: cipnn::Keep::Rows(40), ..Default::default() };
+    let config = cipnn::Config {
+        hidden: vec![8],
+        keep: cipnn::Keep::Rows(40),
+        ..Default::default()
+    };
     let model = Pipeline::fit(&Settings::Cipnn(config), &blurred, &mut quietly).unwrap();
     let rare = Vec::from_iter(
         model
@@ -258,7 +362,10 @@ fn a_cipnn_explanation_adds_up_to_its_probabilities() {
             .into_iter()
             .filter(|row| row.label == "c1"),
     );
-    let probabilities = model.log_probabilities(&blurred.features).unwrap().probabilities();
+    let probabilities = model
+        .log_probabilities(&blurred.features)
+        .unwrap()
+        .probabilities();
     assert!((rare.iter().map(|row| row.weight).sum::<f64>() - probabilities[[7, 1]]).abs() < 1e-4);
     // The rare class is kept whole, held-out rows too, and keeps its prior of 1 in 40.
     assert!(rare.len() == 10 && (probabilities.column(1).mean().unwrap() - 0.025).abs() < 0.02);
@@ -273,19 +380,25 @@ fn auto_does_not_flatter_itself_on_random_labels() {
             .wrapping_mul(0xBF58_476D_1CE4_E5B9)
             >> 40
     };
-    let data = table(&Vec::from_iter((0..500).map(|row| (random(row) % 2) as u32)));
-    let values = Array2::from_shape_fn((500, 20), |(row, column)| random(999 + row * 20 + column) as f64);
+    let data = table(&Vec::from_iter(
+        (0..500).map(|row| (random(row) % 2) as u32),
+    ));
+    let values = Array2::from_shape_fn((500, 20), |(row, column)| {
+        random(999 + row * 20 + column) as f64
+    });
     let data = Dataset {
-        features: Features::Table(Table::of_numbers((0..20).map(|name| name.to_string()).collect(), values)),
+        features: Features::Table(Table::of_numbers(
+            (0..20).map(|name| name.to_string()).collect(),
+            values,
+        )),
         ..data
     };
     let model = Pipeline::fit(&Settings::Auto(Default::default()), &data, &mut quietly).unwrap();
     let estimates = &model.description().estimates;
     assert!(
         estimates.len() == 3
-            && estimates.iter().all(
-                |one| one.summary.rows == 100 && (0.45..0.53).contains(&one.summary.probability_accuracy)
-            ),
+            && estimates.iter().all(|one| one.summary.rows == 100
+                && (0.45..0.53).contains(&one.summary.probability_accuracy)),
         "{estimates:?}"
     );
 }
@@ -295,7 +408,14 @@ fn no_rows_predict_nothing_and_fit_nothing() {
     let data = three_classes();
     let empty = data.select(&[]);
     for_each_model(&data, |model| {
-        assert_eq!(model.log_probabilities(&empty.features).unwrap().view().dim(), (0, 3));
+        assert_eq!(
+            model
+                .log_probabilities(&empty.features)
+                .unwrap()
+                .view()
+                .dim(),
+            (0, 3)
+        );
         let refit = Pipeline::fit(&model.description().settings, &empty, &mut quietly).unwrap_err();
         for error in [model.evaluate(&empty).unwrap_err(), refit] {
             assert!(error.to_string().contains("no rows"), "{error}");
@@ -307,11 +427,17 @@ fn no_rows_predict_nothing_and_fit_nothing() {
 fn one_class_is_certain_and_an_unseen_label_is_a_miss() {
     for_each_model(&table(&[0; 20]), |model| {
         assert_eq!(
-            model.log_probabilities(&three_classes().features).unwrap().probabilities(),
+            model
+                .log_probabilities(&three_classes().features)
+                .unwrap()
+                .probabilities(),
             Array2::<f64>::ones((150, 1))
         );
         let summary = model.evaluate(&table(&[0, 0, 0, 1])).unwrap();
-        assert_eq!((summary.accuracy, summary.probability_accuracy), (0.75, 0.0));
+        assert_eq!(
+            (summary.accuracy, summary.probability_accuracy),
+            (0.75, 0.0)
+        );
     });
 }
 
@@ -331,17 +457,31 @@ fn damage_anywhere_in_a_file_is_noticed() {
         let sound = model.to_bytes();
         // Much of the header, and a sample of the numbers.
         let header = 8 + u64::from_le_bytes(sound[..8].try_into().unwrap()) as usize;
-        for place in
-            (0..header).step_by(1 + header / 1500).chain((header..sound.len()).step_by(sound.len() / 50))
+        for place in (0..header)
+            .step_by(1 + header / 1500)
+            .chain((header..sound.len()).step_by(sound.len() / 50))
         {
             let mut flipped = sound.clone();
             flipped[place] ^= 1;
-            assert!(Pipeline::from_bytes(&flipped).is_err(), "a flipped bit in byte {place}");
-            assert!(Pipeline::from_bytes(&sound[..place]).is_err(), "cut at {place}");
+            assert!(
+                Pipeline::from_bytes(&flipped).is_err(),
+                "a flipped bit in byte {place}"
+            );
+            assert!(
+                Pipeline::from_bytes(&sound[..place]).is_err(),
+                "cut at {place}"
+            );
         }
         let mut newer = sound.clone();
-        let version = sound.windows(17).position(|text| text == br#"format_version\":"#).unwrap() + 17;
+        let version = sound
+            .windows(17)
+            .position(|text| text == br#"format_version\":"#)
+            .unwrap()
+            + 17;
         newer[version] = b'9';
-        assert!(matches!(Pipeline::from_bytes(&newer), Err(Error::NewerFormat { found: 9, .. })));
+        assert!(matches!(
+            Pipeline::from_bytes(&newer),
+            Err(Error::NewerFormat { found: 9, .. })
+        ));
     });
 }

@@ -2,7 +2,9 @@
 
 use ip_data::{Dataset, Features, NamedLabels, Table};
 use ip_nn::{Rng, quietly};
-use ip_pipeline::{AutoConfig, HoldOut, JudgedOn, Pipeline, RelationKind, Settings, Splitting, Vision};
+use ip_pipeline::{
+    AutoConfig, HoldOut, JudgedOn, Pipeline, RelationKind, Settings, Splitting, Vision,
+};
 use ip_prob::Labels;
 use ndarray::Array2;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -16,7 +18,11 @@ const SEEDS: u64 = 3;
 fn draw(rng: &mut Rng, rows: usize, signal: f64, share: f64) -> Dataset {
     let classes = Vec::from_iter((0..rows).map(|_| u32::from(rng.random_bool(share))));
     let values = Array2::from_shape_fn((rows, COLUMNS), |(row, column)| {
-        let shift = if column == 0 { signal * f64::from(classes[row]) } else { 0.0 };
+        let shift = if column == 0 {
+            signal * f64::from(classes[row])
+        } else {
+            0.0
+        };
         shift + rng.sample::<f64, _>(StandardNormal)
     });
     let names = (0..COLUMNS).map(|column| format!("x{column}")).collect();
@@ -31,7 +37,9 @@ fn draw(rng: &mut Rng, rows: usize, signal: f64, share: f64) -> Dataset {
 }
 
 fn values(data: &mut Dataset) -> &mut Array2<f64> {
-    let Features::Table(table) = &mut data.features else { panic!("a table") };
+    let Features::Table(table) = &mut data.features else {
+        panic!("a table")
+    };
     &mut table.values
 }
 
@@ -40,8 +48,14 @@ fn classes(data: &Dataset) -> &Labels {
 }
 
 fn auto() -> Settings {
-    let cipnn = cipnn::Config { hidden: vec![32], ..cipnn::Config::for_tables() };
-    Settings::Auto(AutoConfig { cipnn, ..AutoConfig::default() })
+    let cipnn = cipnn::Config {
+        hidden: vec![32],
+        ..cipnn::Config::for_tables()
+    };
+    Settings::Auto(AutoConfig {
+        cipnn,
+        ..AutoConfig::default()
+    })
 }
 
 fn field() -> Settings {
@@ -49,12 +63,25 @@ fn field() -> Settings {
 }
 
 fn fit(settings: &Settings, data: &Dataset, splitting: Splitting) -> Pipeline {
-    Pipeline::fit_split(settings, HoldOut::default(), &Vision::default(), data, splitting, &mut quietly)
-        .unwrap()
+    Pipeline::fit_split(
+        settings,
+        HoldOut::default(),
+        &Vision::default(),
+        data,
+        splitting,
+        &mut quietly,
+    )
+    .unwrap()
 }
 
 fn estimate(model: &Pipeline) -> f64 {
-    model.description().estimates.last().unwrap().summary.probability_accuracy
+    model
+        .description()
+        .estimates
+        .last()
+        .unwrap()
+        .summary
+        .probability_accuracy
 }
 
 fn score(model: &Pipeline, fresh: &Dataset) -> f64 {
@@ -62,7 +89,13 @@ fn score(model: &Pipeline, fresh: &Dataset) -> f64 {
 }
 
 fn relations(model: &Pipeline) -> Vec<RelationKind> {
-    model.description().findings.relations.iter().map(|relation| relation.kind.clone()).collect()
+    model
+        .description()
+        .findings
+        .relations
+        .iter()
+        .map(|relation| relation.kind.clone())
+        .collect()
 }
 
 /// Each row from two to six times, in random order.
@@ -75,14 +108,21 @@ fn repeated_rows(rng: &mut Rng, rows: usize) -> Vec<usize> {
 #[test]
 fn repeated_noise_is_still_noise_even_with_jitter() {
     for seed in 0..SEEDS {
-        for (jitter, kind) in [(0.0, RelationKind::Copies), (1e-3, RelationKind::NearCopies)] {
+        for (jitter, kind) in [
+            (0.0, RelationKind::Copies),
+            (1e-3, RelationKind::NearCopies),
+        ] {
             let rng = &mut Rng::seed_from_u64(seed);
             let mut data = draw(rng, 80, 0.0, 0.5).select(&repeated_rows(rng, 80));
             values(&mut data).mapv_inplace(|value| value + jitter * rng.random::<f64>());
             let model = fit(&auto(), &data, Splitting::default());
             let fresh = score(&model, &draw(rng, 1000, 0.0, 0.5));
             assert_eq!(relations(&model), [kind]);
-            assert!(fresh > 0.46 && estimate(&model) < 0.56, "seed {seed}: {fresh}, {}", estimate(&model));
+            assert!(
+                fresh > 0.46 && estimate(&model) < 0.56,
+                "seed {seed}: {fresh}, {}",
+                estimate(&model)
+            );
         }
     }
 }
@@ -91,7 +131,14 @@ fn repeated_noise_is_still_noise_even_with_jitter() {
 fn the_same_noise_fools_a_fit_that_is_told_its_rows_are_independent() {
     let rng = &mut Rng::seed_from_u64(0);
     let data = draw(rng, 80, 0.0, 0.5).select(&repeated_rows(rng, 80));
-    let model = fit(&auto(), &data, Splitting { independent_rows: true, ..Splitting::default() });
+    let model = fit(
+        &auto(),
+        &data,
+        Splitting {
+            independent_rows: true,
+            ..Splitting::default()
+        },
+    );
     assert!(estimate(&model) > score(&model, &draw(rng, 1000, 0.0, 0.5)) + 0.2);
 }
 
@@ -104,7 +151,11 @@ fn an_oversampled_class_is_not_learnt_by_heart() {
         rows.extend((0..250).map(|_| *rare.choose(rng).unwrap()));
         let model = fit(&auto(), &data.select(&rows), Splitting::default());
         let fresh = score(&model, &draw(rng, 1000, 0.0, 0.5));
-        assert!(fresh > 0.45 && estimate(&model) < 0.58, "seed {seed}: {fresh}, {}", estimate(&model));
+        assert!(
+            fresh > 0.45 && estimate(&model) < 0.58,
+            "seed {seed}: {fresh}, {}",
+            estimate(&model)
+        );
     }
 }
 
@@ -120,8 +171,11 @@ fn repeating_or_sorting_rows_loses_no_signal() {
         let mut by_feature = Vec::from_iter(0..400);
         by_feature.sort_by(|&first, &second| first_column[first].total_cmp(&first_column[second]));
         let doubled = Vec::from_iter((0..400).chain(0..400));
-        for (rows, found) in [(by_class, vec![]), (by_feature, vec![]), (doubled, vec![RelationKind::Copies])]
-        {
+        for (rows, found) in [
+            (by_class, vec![]),
+            (by_feature, vec![]),
+            (doubled, vec![RelationKind::Copies]),
+        ] {
             let model = fit(&field(), &data.select(&rows), Splitting::default());
             assert_eq!(relations(&model), found);
             assert!((score(&model, &fresh) - plain).abs() < 0.01, "seed {seed}");
@@ -131,7 +185,10 @@ fn repeating_or_sorting_rows_loses_no_signal() {
 
 #[test]
 fn ten_rows_of_noise_never_make_a_confident_model() {
-    let others = [Settings::Cipnn(Default::default()), Settings::Softmax(Default::default())];
+    let others = [
+        Settings::Cipnn(Default::default()),
+        Settings::Softmax(Default::default()),
+    ];
     for seed in 0..20 {
         let rng = &mut Rng::seed_from_u64(seed);
         let data = draw(rng, 10, 0.0, 0.5);
@@ -149,7 +206,10 @@ fn the_interval_covers_the_score_on_fresh_rows() {
         let rng = &mut Rng::seed_from_u64(seed);
         let data = draw(rng, 150, 1.5, 0.5).select(&repeated_rows(rng, 150));
         let model = fit(&field(), &data, Splitting::default());
-        let [low, high] = model.description().estimates[0].intervals.unwrap().probability_accuracy;
+        let [low, high] = model.description().estimates[0]
+            .intervals
+            .unwrap()
+            .probability_accuracy;
         assert!(high - low < 0.2);
         (low..=high).contains(&score(&model, &draw(rng, 2000, 1.5, 0.5)))
     };
@@ -163,10 +223,21 @@ fn given_groups_are_honoured() {
     let rows = repeated_rows(rng, 80);
     let data = draw(rng, 80, 0.0, 0.5).select(&rows);
     let groups = Vec::from_iter(rows.iter().map(|&row| row as u32));
-    let splitting = Splitting { groups: Some(&groups), independent_rows: true, ..Splitting::default() };
+    let splitting = Splitting {
+        groups: Some(&groups),
+        independent_rows: true,
+        ..Splitting::default()
+    };
     let model = fit(&auto(), &data, splitting);
     assert!(
-        estimate(&model) < 0.56 && !model.description().findings.verdict.as_ref().unwrap().beats_baseline
+        estimate(&model) < 0.56
+            && !model
+                .description()
+                .findings
+                .verdict
+                .as_ref()
+                .unwrap()
+                .beats_baseline
     );
 }
 
@@ -182,12 +253,44 @@ fn every_model_is_judged_on_given_times_or_validation_rows() {
         Settings::Ipnn(Default::default()),
     ];
     for settings in networks.iter().chain(&[auto(), field()]) {
-        let model = fit(settings, &data, Splitting { times: Some(&times), ..Splitting::default() });
-        assert_eq!(model.description().findings.verdict.as_ref().unwrap().judged_on, JudgedOn::LaterRows);
+        let model = fit(
+            settings,
+            &data,
+            Splitting {
+                times: Some(&times),
+                ..Splitting::default()
+            },
+        );
+        assert_eq!(
+            model
+                .description()
+                .findings
+                .verdict
+                .as_ref()
+                .unwrap()
+                .judged_on,
+            JudgedOn::LaterRows
+        );
 
-        let model = fit(settings, &data, Splitting { validation: Some(&validation), ..Splitting::default() });
-        assert_eq!(estimate(&model), score(&model, &validation), "{}", settings.name());
-        let mut remembered = model.model().posteriors().iter().flat_map(|network| network.memory().ids());
+        let model = fit(
+            settings,
+            &data,
+            Splitting {
+                validation: Some(&validation),
+                ..Splitting::default()
+            },
+        );
+        assert_eq!(
+            estimate(&model),
+            score(&model, &validation),
+            "{}",
+            settings.name()
+        );
+        let mut remembered = model
+            .model()
+            .posteriors()
+            .iter()
+            .flat_map(|network| network.memory().ids());
         assert!(remembered.all(|&row| row < 200));
     }
 }

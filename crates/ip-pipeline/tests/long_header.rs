@@ -15,9 +15,20 @@ fn a_huge_schema_is_saved_and_opened() {
         classes: vec!["a".into(), "b".into()],
         labels: Labels::new(vec![0, 0, 1, 1], 2).unwrap(),
     };
-    let data = Dataset { features: Features::Table(table), labels: Some(labels) };
-    let model = Pipeline::fit(&Settings::Coupled(Default::default()), &data, &mut ip_nn::quietly).unwrap();
+    let data = Dataset {
+        features: Features::Table(table),
+        labels: Some(labels),
+    };
+    let model = Pipeline::fit(
+        &Settings::Coupled(Default::default()),
+        &data,
+        &mut ip_nn::quietly,
+    )
+    .unwrap();
     let opened = Pipeline::from_bytes(&model.to_bytes()).unwrap();
     assert!(opened.description().schema == model.description().schema);
-    assert_eq!(opened.evaluate(&data).unwrap(), model.evaluate(&data).unwrap());
+    assert_eq!(
+        opened.evaluate(&data).unwrap(),
+        model.evaluate(&data).unwrap()
+    );
 }

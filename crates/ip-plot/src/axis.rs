@@ -16,37 +16,60 @@ pub struct Axis {
 impl Axis {
     /// A linear axis.
     pub fn new(label: &str, range: Range<f64>) -> Self {
-        Self { label: label.into(), range, logarithmic: false }
+        Self {
+            label: label.into(),
+            range,
+            logarithmic: false,
+        }
     }
 
     /// A linear axis that shows all but the farthest half percent of `values` at each end.
     pub fn around(label: &str, values: impl IntoIterator<Item = f32>) -> Self {
-        let mut values = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()).map(f64::from));
+        let mut values = Vec::from_iter(
+            values
+                .into_iter()
+                .filter(|value| value.is_finite())
+                .map(f64::from),
+        );
         values.sort_by(f64::total_cmp);
-        let (Some(low), Some(high)) =
-            (values.get(values.len() / 200), values.iter().rev().nth(values.len() / 200))
-        else {
+        let (Some(low), Some(high)) = (
+            values.get(values.len() / 200),
+            values.iter().rev().nth(values.len() / 200),
+        ) else {
             return Self::new(label, -1.0..1.0);
         };
-        let margin = if high > low { 0.06 * (high - low) } else { 1.0 + 0.1 * low.abs() };
+        let margin = if high > low {
+            0.06 * (high - low)
+        } else {
+            1.0 + 0.1 * low.abs()
+        };
         Self::new(label, low - margin..high + margin)
     }
 
     /// The middles of `count` equal parts of a linear axis.
     pub fn steps(&self, count: usize) -> Vec<f32> {
         let length = (self.range.end - self.range.start) / count as f64;
-        (0..count).map(|step| (self.range.start + (step as f64 + 0.5) * length) as f32).collect()
+        (0..count)
+            .map(|step| (self.range.start + (step as f64 + 0.5) * length) as f32)
+            .collect()
     }
 
     pub(crate) fn position(&self, value: f64) -> f64 {
-        if self.logarithmic { value.log10() } else { value }
+        if self.logarithmic {
+            value.log10()
+        } else {
+            value
+        }
     }
 
     pub(crate) fn extent(&self) -> Result<Range<f64>, Error> {
         let extent = self.position(self.range.start)..self.position(self.range.end);
         match extent.end - extent.start {
             length if length.is_normal() && length > 0.0 => Ok(extent),
-            _ => Err(Error(format!("the axis `{}` has the range {:?}", self.label, self.range))),
+            _ => Err(Error(format!(
+                "the axis `{}` has the range {:?}",
+                self.label, self.range
+            ))),
         }
     }
 
@@ -60,8 +83,9 @@ impl Axis {
         } else {
             position
         };
-        let rounded: f64 =
-            format!("{value:.*e}", if self.logarithmic { 2 } else { 9 }).parse().unwrap_or(value);
+        let rounded: f64 = format!("{value:.*e}", if self.logarithmic { 2 } else { 9 })
+            .parse()
+            .unwrap_or(value);
         rounded.to_string()
     }
 

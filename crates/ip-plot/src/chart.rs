@@ -78,12 +78,22 @@ impl Series {
 
     /// A line.
     pub fn line(name: &str, colour: usize, points: Vec<(f64, f64)>) -> Self {
-        Self { name: name.into(), colour, joined: true, marker: None, points }
+        Self {
+            name: name.into(),
+            colour,
+            joined: true,
+            marker: None,
+            points,
+        }
     }
 
     /// Separate points.
     pub fn points(name: &str, colour: usize, marker: Marker, points: Vec<(f64, f64)>) -> Self {
-        Self { joined: false, marker: Some(marker), ..Self::line(name, colour, points) }
+        Self {
+            joined: false,
+            marker: Some(marker),
+            ..Self::line(name, colour, points)
+        }
     }
 
     fn draw(&self, area: &Area, pixels: Vec<(i32, i32)>, marked: &[(i32, i32)]) -> Drawn {
@@ -103,9 +113,18 @@ impl Series {
                 }
                 Some(Marker::Square) => &[(-5, -5), (5, -5), (5, 5), (-5, 5)],
                 Some(Marker::Diamond) => &[(0, -7), (6, 0), (0, 7), (-6, 0)],
-                Some(Marker::Star) => {
-                    &[(0, -8), (2, -3), (8, -3), (3, 1), (5, 7), (0, 3), (-5, 7), (-3, 1), (-8, -3), (-2, -3)]
-                }
+                Some(Marker::Star) => &[
+                    (0, -8),
+                    (2, -3),
+                    (8, -3),
+                    (3, 1),
+                    (5, 7),
+                    (0, 3),
+                    (-5, 7),
+                    (-3, 1),
+                    (-8, -3),
+                    (-2, -3),
+                ],
             };
             area.draw(&Polygon::new(
                 Vec::from_iter(corners.iter().map(|(dx, dy)| (x + dx, y + dy))),
@@ -119,7 +138,12 @@ impl Series {
 impl Chart {
     /// A chart with no series yet.
     pub fn new(title: &str, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, series: Vec::new() }
+        Self {
+            title: title.into(),
+            x,
+            y,
+            series: Vec::new(),
+        }
     }
 
     /// Draws it.
@@ -145,7 +169,8 @@ impl Chart {
         size: (u32, u32),
         labels: &[(&str, (i32, i32))],
     ) -> Result<Figure, Error> {
-        let (mut figure, (xs, ys)) = self.draw_sized((size.0 + FRAME.0, size.1 + FRAME.1), false)?;
+        let (mut figure, (xs, ys)) =
+            self.draw_sized((size.0 + FRAME.0, size.1 + FRAME.1), false)?;
         let image = format!(
             "<image x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" preserveAspectRatio=\"none\" href=\"{}\"/>\n",
             xs.start,
@@ -155,7 +180,9 @@ impl Chart {
             picture.data_url()
         );
         // Just after the white background, so that it lies under the axes and the series.
-        figure.svg.insert_str(figure.svg.find("/>\n").expect("a background") + 3, &image);
+        figure
+            .svg
+            .insert_str(figure.svg.find("/>\n").expect("a background") + 3, &image);
         for (label, (x, y)) in labels {
             let text = format!(
                 "<text x=\"{}\" y=\"{}\" text-anchor=\"middle\" font-family=\"{FONT}\" font-size=\"15\" stroke=\"#FFFFFF\" \
@@ -164,22 +191,37 @@ impl Chart {
                 ys.start + y + 5,
                 escaped(label)
             );
-            figure.svg.insert_str(figure.svg.rfind("</svg>").expect("an end"), &text);
+            figure
+                .svg
+                .insert_str(figure.svg.rfind("</svg>").expect("an end"), &text);
         }
         Ok(figure)
     }
 
-    fn draw_sized(&self, size: (u32, u32), with_grid: bool) -> Result<(Figure, PixelRanges), Error> {
+    fn draw_sized(
+        &self,
+        size: (u32, u32),
+        with_grid: bool,
+    ) -> Result<(Figure, PixelRanges), Error> {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
-            let registered = plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
+            let registered =
+                plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
             assert!(registered.is_ok(), "the built-in font is sound");
         });
-        let (extents, mut svg) = ((self.x.extent()?, self.y.extent()?), String::new());
+        let extents = (self.x.extent()?, self.y.extent()?);
+        let mut svg = String::new();
         let names = Vec::from_iter(
-            self.series.iter().map(|series| series.name.chars().count() as u32).filter(|&length| length > 0),
+            self.series
+                .iter()
+                .map(|series| series.name.chars().count() as u32)
+                .filter(|&length| length > 0),
         );
-        let width = size.0 + names.iter().max().map_or(0, |longest| 50 + 8 * longest.min(&60));
+        let width = size.0
+            + names
+                .iter()
+                .max()
+                .map_or(0, |longest| 50 + 8 * longest.min(&60));
         let height = size.1.max(70 + LEGEND_LINE as u32 * names.len() as u32);
         let inside = self
             .draw_on(
@@ -189,7 +231,14 @@ impl Chart {
                 with_grid,
             )
             .map_err(Error::from_display)?;
-        Ok((Figure { svg, title: self.title.clone(), size: (width, height) }, inside))
+        Ok((
+            Figure {
+                svg,
+                title: self.title.clone(),
+                size: (width, height),
+            },
+            inside,
+        ))
     }
 
     fn draw_on(
@@ -222,17 +271,30 @@ impl Chart {
             .y_label_formatter(&|&position| self.y.tick(position))
             .draw()?;
         for series in &self.series {
-            let positions = series.points.iter().map(|&(x, y)| (self.x.position(x), self.y.position(y)));
+            let positions = series
+                .points
+                .iter()
+                .map(|&(x, y)| (self.x.position(x), self.y.position(y)));
             let inside = positions
                 .filter(|(x, y)| x.is_finite() && y.is_finite())
                 .map(|(x, y)| (x.clamp(xs.start, xs.end), y.clamp(ys.start, ys.end)));
             let pixels = Vec::from_iter(inside.map(|point| plot.backend_coord(&point)));
             series.draw(area, pixels.clone(), &pixels)?;
         }
-        for (series, line) in self.series.iter().filter(|series| !series.name.is_empty()).zip(0..) {
-            let (x, y) = (size.0 as i32 + 6, 56 + LEGEND_LINE * line);
+        for (series, line) in self
+            .series
+            .iter()
+            .filter(|series| !series.name.is_empty())
+            .zip(0..)
+        {
+            let x = size.0 as i32 + 6;
+            let y = 56 + LEGEND_LINE * line;
             series.draw(area, vec![(x, y), (x + 24, y)], &[(x + 12, y)])?;
-            area.draw_text(&printable(&series.name), &(FONT, 16).into(), (x + 32, y - 6))?;
+            area.draw_text(
+                &printable(&series.name),
+                &(FONT, 16).into(),
+                (x + 32, y - 6),
+            )?;
         }
         area.present()?;
         Ok(plot.plotting_area().get_pixel_range())
@@ -244,17 +306,34 @@ mod tests {
     use super::*;
 
     fn chart(name: &str, range: Range<f64>) -> Chart {
-        let series = vec![Series::line(name, 0, vec![(0.0, 0.0), (f64::NAN, 1.0), (1e300, 1.0)])];
-        Chart { title: name.into(), x: Axis::new(name, range), y: Axis::new("y", 0.0..1.0), series }
+        let series = vec![Series::line(
+            name,
+            0,
+            vec![(0.0, 0.0), (f64::NAN, 1.0), (1e300, 1.0)],
+        )];
+        Chart {
+            title: name.into(),
+            x: Axis::new(name, range),
+            y: Axis::new("y", 0.0..1.0),
+            series,
+        }
     }
 
     #[test]
     fn names_stay_text_and_are_drawn_without_system_fonts() {
         let figure = chart("<script>&\u{0}", 0.0..1.0).draw().unwrap();
         assert!(
-            !figure.svg().contains("<script") && figure.svg().matches("&lt;script&gt;&amp;").count() == 3
+            !figure.svg().contains("<script")
+                && figure.svg().matches("&lt;script&gt;&amp;").count() == 3
         );
-        assert_ne!(figure.png().unwrap(), chart("<SCRIPT>&\u{0}", 0.0..1.0).draw().unwrap().png().unwrap());
+        assert_ne!(
+            figure.png().unwrap(),
+            chart("<SCRIPT>&\u{0}", 0.0..1.0)
+                .draw()
+                .unwrap()
+                .png()
+                .unwrap()
+        );
     }
 
     #[test]

@@ -15,7 +15,12 @@ impl usvg::FontResolver for BuiltInFont {
         Some(usvg::FontKey(0))
     }
 
-    fn select_fallback(&self, _: char, _: &usvg::Font, _: &[usvg::FontKey]) -> Option<usvg::FontKey> {
+    fn select_fallback(
+        &self,
+        _: char,
+        _: &usvg::Font,
+        _: &[usvg::FontKey],
+    ) -> Option<usvg::FontKey> {
         None
     }
 
@@ -35,15 +40,20 @@ pub struct Figure {
 impl Figure {
     /// Panels in lines of `columns`, under a title unless that is empty.
     pub fn grid(title: &str, panels: &[Self], columns: usize) -> Self {
-        let (mut body, mut width, mut top) =
-            (String::new(), 12 * title.chars().count() as u32, if title.is_empty() { 0 } else { 40 });
+        let mut body = String::new();
+        let mut width = 12 * title.chars().count() as u32;
+        let mut top = if title.is_empty() { 0 } else { 40 };
         for line in panels.chunks(columns.max(1)) {
             let mut left = 0;
             for panel in line {
-                body += &format!("<g transform=\"translate({left} {top})\">{}</g>\n", panel.svg);
+                body += &format!(
+                    "<g transform=\"translate({left} {top})\">{}</g>\n",
+                    panel.svg
+                );
                 left += panel.size.0;
             }
-            (width, top) = (width.max(left), top + line.iter().map(|panel| panel.size.1).max().unwrap_or(0));
+            width = width.max(left);
+            top += line.iter().map(|panel| panel.size.1).max().unwrap_or(0);
         }
         let svg = format!(
             "<svg width=\"{width}\" height=\"{top}\" viewBox=\"0 0 {width} {top}\" xmlns=\"http://www.w3.org/2000/svg\">\n\
@@ -52,7 +62,11 @@ impl Figure {
             width / 2,
             escaped(title)
         );
-        Self { svg, title: title.into(), size: (width, top) }
+        Self {
+            svg,
+            title: title.into(),
+            size: (width, top),
+        }
     }
 
     /// Its heading.
@@ -70,14 +84,21 @@ impl Figure {
     /// # Errors
     /// If it cannot be rendered.
     pub fn png(&self) -> Result<Vec<u8>, Error> {
-        let resolvers = usvg::Resolvers { font: &BuiltInFont, ..Default::default() };
+        let resolvers = usvg::Resolvers {
+            font: &BuiltInFont,
+            ..Default::default()
+        };
         let tree = usvg::Tree::from_str(&self.svg, &usvg::Options::default(), &resolvers)
             .map_err(Error::from_display)?;
         let [width, height] =
             [tree.size().width(), tree.size().height()].map(|length| (length * PNG_SCALE) as u32);
         let mut pixels =
             tiny_skia::Pixmap::new(width, height).ok_or_else(|| Error("it has no area".into()))?;
-        resvg::render(&tree, tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixels.as_mut());
+        resvg::render(
+            &tree,
+            tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE),
+            &mut pixels.as_mut(),
+        );
         pixels.encode_png().map_err(Error::from_display)
     }
 }

@@ -32,7 +32,9 @@ impl Error {
 /// XML cannot hold control characters, even escaped.
 fn printable(text: &str) -> String {
     text.replace(
-        |letter: char| letter != '\n' && letter.is_control() || matches!(letter, '\u{FFFE}' | '\u{FFFF}'),
+        |letter: char| {
+            letter != '\n' && letter.is_control() || matches!(letter, '\u{FFFE}' | '\u{FFFF}')
+        },
         " ",
     )
 }

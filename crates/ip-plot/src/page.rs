@@ -44,7 +44,9 @@ pub struct Page {
 impl Page {
     /// A page with this title.
     pub fn new(title: &str) -> Self {
-        Self { html: format!("{HEAD}<title>{0}</title>\n<h1>{0}</h1>\n", escaped(title)) }
+        Self {
+            html: format!("{HEAD}<title>{0}</title>\n<h1>{0}</h1>\n", escaped(title)),
+        }
     }
 
     fn add(&mut self, html: fmt::Arguments) {
@@ -71,9 +73,15 @@ impl Page {
     }
 
     /// Adds a table.
-    pub fn table(&mut self, columns: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<Content>>) {
+    pub fn table(
+        &mut self,
+        columns: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<Content>>,
+    ) {
         self.html += "<div class=\"table\"><table>\n<tr>";
-        columns.iter().for_each(|column| self.add(format_args!("<th>{}</th>", escaped(column.as_ref()))));
+        columns
+            .iter()
+            .for_each(|column| self.add(format_args!("<th>{}</th>", escaped(column.as_ref()))));
         for row in rows {
             self.html += "</tr>\n<tr>";
             for cell in row {
@@ -113,7 +121,8 @@ mod tests {
         let name = "\"><script>&";
         let chart = Chart::new(name, Axis::new(name, 0.0..1.0), Axis::new(name, 0.0..1.0));
         let panel = crate::scatter(&chart, &[([0.5, 0.5], 0)], &[name.into()], (200, 200)).unwrap();
-        let (mut page, picture) = (Page::new(name), Picture::blank(1, 1).unwrap());
+        let mut page = Page::new(name);
+        let picture = Picture::blank(1, 1).unwrap();
         page.heading(name);
         page.paragraph(name);
         page.figure(&Figure::grid(name, &[panel], 1));
@@ -126,6 +135,9 @@ mod tests {
             ]],
         );
         assert!(!page.html().contains("<script"));
-        assert_eq!(page.html().matches("&quot;&gt;&lt;script&gt;&amp;").count(), 14);
+        assert_eq!(
+            page.html().matches("&quot;&gt;&lt;script&gt;&amp;").count(),
+            14
+        );
     }
 }

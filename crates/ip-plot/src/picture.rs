@@ -24,7 +24,11 @@ impl Picture {
     /// If it has no pixels, or over 100 million.
     pub fn blank(width: usize, height: usize) -> Result<Self, Error> {
         match width.saturating_mul(height) {
-            count @ 1..=MAX_PIXELS => Ok(Self { width, height, pixels: vec![[255; 3]; count] }),
+            count @ 1..=MAX_PIXELS => Ok(Self {
+                width,
+                height,
+                pixels: vec![[255; 3]; count],
+            }),
             _ => Err(Error(format!(
                 "a picture must have from 1 to {MAX_PIXELS} pixels, not {width} x {height}"
             ))),
@@ -36,10 +40,18 @@ impl Picture {
     ///
     /// # Errors
     /// If the rows do not have that shape, and as [`Picture::blank`].
-    pub fn mosaic(images: ArrayView2<f32>, shape: Shape, columns: usize, gap: usize) -> Result<Self, Error> {
+    pub fn mosaic(
+        images: ArrayView2<f32>,
+        shape: Shape,
+        columns: usize,
+        gap: usize,
+    ) -> Result<Self, Error> {
         let (channels, height, width) = shape;
         if ![1, 3].contains(&channels)
-            || Some(images.ncols()) != height.checked_mul(width).and_then(|area| area.checked_mul(channels))
+            || Some(images.ncols())
+                != height
+                    .checked_mul(width)
+                    .and_then(|area| area.checked_mul(channels))
             || columns == 0
         {
             return Err(Error(format!(
@@ -47,11 +59,21 @@ impl Picture {
                 images.ncols()
             )));
         }
-        let length = |count: usize, each: usize| count.saturating_mul(each + gap).saturating_sub(gap);
-        let mut picture =
-            Self::blank(length(columns, width), length(images.nrows().div_ceil(columns), height))?;
+        let length =
+            |count: usize, each: usize| count.saturating_mul(each + gap).saturating_sub(gap);
+        let mut picture = Self::blank(
+            length(columns, width),
+            length(images.nrows().div_ceil(columns), height),
+        )?;
         for (index, image) in images.outer_iter().enumerate() {
-            picture.paste(image, shape, (index % columns * (width + gap), index / columns * (height + gap)));
+            picture.paste(
+                image,
+                shape,
+                (
+                    index % columns * (width + gap),
+                    index / columns * (height + gap),
+                ),
+            );
         }
         Ok(picture)
     }
@@ -63,9 +85,14 @@ impl Picture {
         (left, top): (usize, usize),
     ) {
         for place in 0..height * width {
-            let level =
-                |channel: usize| (image[channel % channels * height * width + place] * 255.0).round() as u8;
-            self.set(left + place % width, top + place / width, [0, 1, 2].map(level));
+            let level = |channel: usize| {
+                (image[channel % channels * height * width + place] * 255.0).round() as u8
+            };
+            self.set(
+                left + place % width,
+                top + place / width,
+                [0, 1, 2].map(level),
+            );
         }
     }
 
@@ -76,7 +103,8 @@ impl Picture {
     pub fn heat_map(values: ArrayView2<f32>) -> Result<Self, Error> {
         let mut picture = Self::blank(values.ncols(), values.nrows())?;
         for ((y, x), &value) in values.indexed_iter() {
-            let mix = |(light, dark): (f32, f32)| (light + (dark - light) * value.clamp(0.0, 1.0)) as u8;
+            let mix =
+                |(light, dark): (f32, f32)| (light + (dark - light) * value.clamp(0.0, 1.0)) as u8;
             picture.set(x, y, [(244.0, 8.0), (248.0, 48.0), (255.0, 107.0)].map(mix));
         }
         Ok(picture)
@@ -91,20 +119,35 @@ impl Picture {
 
     /// As a PNG file's bytes.
     pub fn png(&self) -> Vec<u8> {
-        let (grey, mut bytes) =
-            (self.pixels.iter().all(|&[red, green, blue]| red == green && red == blue), Vec::new());
+        let grey = self
+            .pixels
+            .iter()
+            .all(|&[red, green, blue]| red == green && red == blue);
+        let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
-        encoder.set_color(if grey { png::ColorType::Grayscale } else { png::ColorType::Rgb });
-        let levels =
-            Vec::from_iter(self.pixels.as_flattened().iter().copied().step_by(if grey { 3 } else { 1 }));
-        let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&levels));
+        encoder.set_color(if grey {
+            png::ColorType::Grayscale
+        } else {
+            png::ColorType::Rgb
+        });
+        let levels = Vec::from_iter(self.pixels.as_flattened().iter().copied().step_by(if grey {
+            3
+        } else {
+            1
+        }));
+        let written = encoder
+            .write_header()
+            .and_then(|mut writer| writer.write_image_data(&levels));
         written.expect("a sound picture, written to memory");
         bytes
     }
 
     /// The PNG as an address that holds it.
     pub(crate) fn data_url(&self) -> String {
-        format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(self.png()))
+        format!(
+            "data:image/png;base64,{}",
+            base64::engine::general_purpose::STANDARD.encode(self.png())
+        )
     }
 }
 
@@ -117,7 +160,10 @@ mod tests {
         let images = ndarray::array![[1.0, 0.0, 0.0, 1.0, 0.0, 0.2], [0.0; 6], [0.4; 6]];
         let picture = Picture::mosaic(images.view(), (3, 1, 2), 2, 1).unwrap();
         assert_eq!((picture.width, picture.height), (5, 3));
-        assert_eq!(picture.pixels[..4], [[255, 0, 0], [0, 255, 51], [255; 3], [0; 3]]);
+        assert_eq!(
+            picture.pixels[..4],
+            [[255, 0, 0], [0, 255, 51], [255; 3], [0; 3]]
+        );
         assert_eq!(picture.pixels[10..13], [[102; 3], [102; 3], [255; 3]]);
         assert!(Picture::mosaic(images.view(), (1, 2, 2), 2, 1).is_err());
     }

@@ -17,19 +17,34 @@ pub fn risk_profile(title: &str, models: &[(&str, Outcomes)]) -> Chart {
         series.push(Series::line(
             name,
             colour,
-            (-100..=100).map(|step| point(f64::from(step) / 100.0)).collect(),
+            (-100..=100)
+                .map(|step| point(f64::from(step) / 100.0))
+                .collect(),
         ));
-        series.extend(named.map(|(_, kappa, marker)| Series::points("", colour, marker, vec![point(kappa)])));
+        series.extend(
+            named.map(|(_, kappa, marker)| Series::points("", colour, marker, vec![point(kappa)])),
+        );
     }
-    series.extend(named.map(|(name, _, marker)| Series::points(name, Series::BLACK, marker, Vec::new())));
+    series.extend(
+        named.map(|(name, _, marker)| Series::points(name, Series::BLACK, marker, Vec::new())),
+    );
     let y = Axis::new("Generalised mean of the true class's probability", 0.0..1.0);
-    Chart { title: title.into(), x: Axis::new("Risk bias κ", -1.0..1.0), y, series }
+    Chart {
+        title: title.into(),
+        x: Axis::new("Risk bias κ", -1.0..1.0),
+        y,
+        series,
+    }
 }
 
 /// Each model's reliability curve, beside the diagonal of perfect calibration. Bins with under 1%
 /// of the rows are too noisy to show.
 pub fn reliability(title: &str, models: &[(&str, Outcomes)]) -> Chart {
-    let mut series = vec![Series::line("Perfect calibration", Series::GREY, vec![(0.0, 0.0), (1.0, 1.0)])];
+    let mut series = vec![Series::line(
+        "Perfect calibration",
+        Series::GREY,
+        vec![(0.0, 0.0), (1.0, 1.0)],
+    )];
     for (colour, (name, outcomes)) in models.iter().enumerate() {
         let bins = outcomes.reliability_curve(CALIBRATION_BINS);
         let rows: usize = bins.iter().map(|bin| bin.rows).sum();
@@ -38,7 +53,10 @@ pub fn reliability(title: &str, models: &[(&str, Outcomes)]) -> Chart {
             .filter(|bin| 100 * bin.rows >= rows)
             .map(|bin| (bin.confidence, bin.accuracy))
             .collect();
-        series.push(Series { marker: Some(Marker::Circle), ..Series::line(name, colour, points) });
+        series.push(Series {
+            marker: Some(Marker::Circle),
+            ..Series::line(name, colour, points)
+        });
     }
     let x = Axis::new("Probability of the predicted class", 0.0..1.0);
     Chart {

@@ -6,15 +6,27 @@ use std::fmt::Display;
 #[allow(missing_docs, reason = "each message describes its variant and fields")]
 pub enum Error {
     #[error("row {row} has class {class}, but the classes are numbered below {classes}")]
-    UnknownClass { row: usize, class: u32, classes: usize },
+    UnknownClass {
+        row: usize,
+        class: u32,
+        classes: usize,
+    },
     #[error("the soft label of row {row} must be non-negative and sum to 1")]
     NotADistribution { row: usize },
     #[error("row {row}, column {column}: {value} is not a finite number")]
-    NotFinite { row: usize, column: usize, value: f64 },
+    NotFinite {
+        row: usize,
+        column: usize,
+        value: f64,
+    },
     #[error("the class scores of row {row} hold NaN, or no finite largest value")]
     NoFiniteScore { row: usize },
     #[error("expected {expected} {what}, but found {found}")]
-    Count { what: &'static str, expected: usize, found: usize },
+    Count {
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    },
 }
 
 impl Error {
@@ -23,7 +35,15 @@ impl Error {
     /// # Errors
     /// [`Error::Count`] if there are not.
     pub fn check_count(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
-        if expected == found { Ok(()) } else { Err(Self::Count { what, expected, found }) }
+        if expected == found {
+            Ok(())
+        } else {
+            Err(Self::Count {
+                what,
+                expected,
+                found,
+            })
+        }
     }
 }
 
@@ -53,15 +73,27 @@ impl InvalidSetting {
         if valid {
             return Ok(());
         }
-        Err(Self { name, requirement: requirement.to_string(), value: value.to_string() })
+        Err(Self {
+            name,
+            requirement: requirement.to_string(),
+            value: value.to_string(),
+        })
     }
 
     /// Checks that a setting is finite and not negative.
     ///
     /// # Errors
     /// If it is not.
-    pub fn check_amount<T: Copy + Display + Into<f64>>(name: &'static str, value: T) -> Result<(), Self> {
-        Self::check((0.0..f64::INFINITY).contains(&value.into()), name, "finite and 0 or more", value)
+    pub fn check_amount<T: Copy + Display + Into<f64>>(
+        name: &'static str,
+        value: T,
+    ) -> Result<(), Self> {
+        Self::check(
+            (0.0..f64::INFINITY).contains(&value.into()),
+            name,
+            "finite and 0 or more",
+            value,
+        )
     }
 
     /// Checks that a setting lies from `least` to `most`.
@@ -74,6 +106,11 @@ impl InvalidSetting {
         least: T,
         most: T,
     ) -> Result<(), Self> {
-        Self::check(least <= value && value <= most, name, format_args!("from {least} to {most}"), &value)
+        Self::check(
+            least <= value && value <= most,
+            name,
+            format_args!("from {least} to {most}"),
+            &value,
+        )
     }
 }

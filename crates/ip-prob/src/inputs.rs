@@ -37,14 +37,24 @@ pub trait Inputs: Sync {
 #[inline(always)]
 fn convert<T: Copy, U>(row: ArrayView1<T>, out: &mut [U], to: impl Fn(T) -> U) {
     match row.as_slice() {
-        Some(row) => out.iter_mut().zip(row).for_each(|(out, &value)| *out = to(value)),
-        None => out.iter_mut().zip(row).for_each(|(out, &value)| *out = to(value)),
+        Some(row) => out
+            .iter_mut()
+            .zip(row)
+            .for_each(|(out, &value)| *out = to(value)),
+        None => out
+            .iter_mut()
+            .zip(row)
+            .for_each(|(out, &value)| *out = to(value)),
     }
 }
 
 /// Rounds to single precision, keeping finite values finite.
 pub fn narrow(value: f64) -> f32 {
-    if value.is_finite() { (value as f32).clamp(f32::MIN, f32::MAX) } else { value as f32 }
+    if value.is_finite() {
+        (value as f32).clamp(f32::MIN, f32::MAX)
+    } else {
+        value as f32
+    }
 }
 
 macro_rules! array_inputs {
@@ -118,7 +128,10 @@ impl Inputs for Pixels {
     fn prefetch(&self, rows: &[usize]) {
         // One byte of each cache line, in loads that the processor can overlap.
         let touch = |&row: &usize| {
-            self.0.row(row).to_slice().map_or(0, |row| row.chunks(64).fold(0, |bits, line| bits ^ line[0]))
+            self.0
+                .row(row)
+                .to_slice()
+                .map_or(0, |row| row.chunks(64).fold(0, |bits, line| bits ^ line[0]))
         };
         std::hint::black_box(rows.iter().map(touch).fold(0, |bits, row| bits ^ row));
     }
@@ -132,11 +145,17 @@ impl Inputs for Pixels {
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
-        crate::dispatch!(|_simd| convert(self.0.row(row), out, |pixel| f32::from(pixel) * (1.0 / 255.0)));
+        crate::dispatch!(
+            |_simd| convert(self.0.row(row), out, |pixel| f32::from(pixel)
+                * (1.0 / 255.0))
+        );
     }
 
     fn read_row_f64(&self, row: usize, out: &mut [f64]) {
-        crate::dispatch!(|_simd| convert(self.0.row(row), out, |pixel| f64::from(pixel) * (1.0 / 255.0)));
+        crate::dispatch!(
+            |_simd| convert(self.0.row(row), out, |pixel| f64::from(pixel)
+                * (1.0 / 255.0))
+        );
     }
 }
 
@@ -167,7 +186,8 @@ impl Inputs for Selection<'_> {
     }
 
     fn prefetch(&self, rows: &[usize]) {
-        self.inputs.prefetch(&Vec::from_iter(rows.iter().map(|&row| self.rows[row])));
+        self.inputs
+            .prefetch(&Vec::from_iter(rows.iter().map(|&row| self.rows[row])));
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {

@@ -16,7 +16,11 @@ impl Labels {
     /// If an index is `classes` or more.
     pub fn new(indices: Vec<u32>, classes: usize) -> Result<Self, Error> {
         match indices.iter().position(|&class| class as usize >= classes) {
-            Some(row) => Err(Error::UnknownClass { row: row + 1, class: indices[row], classes }),
+            Some(row) => Err(Error::UnknownClass {
+                row: row + 1,
+                class: indices[row],
+                classes,
+            }),
             None => Ok(Self { indices, classes }),
         }
     }
@@ -38,7 +42,10 @@ impl Labels {
 
     /// The labels of the given rows.
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self { indices: rows.iter().map(|&row| self.indices[row]).collect(), classes: self.classes }
+        Self {
+            indices: rows.iter().map(|&row| self.indices[row]).collect(),
+            classes: self.classes,
+        }
     }
 
     /// The rows of each class, in order.
@@ -105,7 +112,9 @@ impl SoftLabels {
     /// As [`Labels::copy_row`].
     pub fn copy_row(&mut self, to: usize, source: &Self, from: usize) {
         if to == self.0.nrows() {
-            self.0.push_row(source.0.row(from)).expect("the same number of classes");
+            self.0
+                .push_row(source.0.row(from))
+                .expect("the same number of classes");
         } else {
             self.0.row_mut(to).assign(&source.0.row(from));
         }
@@ -119,7 +128,14 @@ mod tests {
 
     #[test]
     fn bad_labels_name_their_row() {
-        assert_eq!(Labels::new(vec![0, 2], 2), Err(Error::UnknownClass { row: 2, class: 2, classes: 2 }));
+        assert_eq!(
+            Labels::new(vec![0, 2], 2),
+            Err(Error::UnknownClass {
+                row: 2,
+                class: 2,
+                classes: 2
+            })
+        );
         for bad in [[0.5, 0.6], [1.5, -0.5], [f32::NAN, 1.0]] {
             let labels = SoftLabels::new(array![[1.0, 0.0], [bad[0], bad[1]]]);
             assert_eq!(labels, Err(Error::NotADistribution { row: 2 }));

@@ -32,7 +32,8 @@ impl LogProbabilities {
     pub fn concatenate<'a>(classes: usize, parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut all = Array2::zeros((0, classes));
         for part in parts {
-            all.append(Axis(0), part.view()).expect("every part has the same classes");
+            all.append(Axis(0), part.view())
+                .expect("every part has the same classes");
         }
         Self(all)
     }
@@ -66,7 +67,10 @@ impl LogProbabilities {
     /// The most probable class of a row; the first of them in a tie.
     pub fn top_class(&self, row: usize) -> usize {
         let row = self.0.row(row);
-        (1..row.len()).fold(0, |top, class| if row[class] > row[top] { class } else { top })
+        (1..row.len()).fold(
+            0,
+            |top, class| if row[class] > row[top] { class } else { top },
+        )
     }
 }
 
@@ -92,7 +96,10 @@ mod tests {
 
     #[test]
     fn rows_sum_to_one_at_any_magnitude() {
-        let scores = array![[-1e300, -1e300, f64::NEG_INFINITY], [1000.0, 1000.0 + 3f64.ln(), -1e9]];
+        let scores = array![
+            [-1e300, -1e300, f64::NEG_INFINITY],
+            [1000.0, 1000.0 + 3f64.ln(), -1e9]
+        ];
         let predicted = LogProbabilities::from_scores(scores).unwrap();
         let error = predicted.probabilities() - array![[0.5, 0.5, 0.0], [0.25, 0.75, 0.0]];
         assert!(error.iter().all(|e| e.abs() < 1e-12));
@@ -101,9 +108,16 @@ mod tests {
 
     #[test]
     fn rows_without_a_distribution_are_refused() {
-        for bad in [[f64::NAN, 0.0], [f64::INFINITY, 0.0], [f64::NEG_INFINITY; 2]] {
+        for bad in [
+            [f64::NAN, 0.0],
+            [f64::INFINITY, 0.0],
+            [f64::NEG_INFINITY; 2],
+        ] {
             let scores = array![[0.0, 0.0], [bad[0], bad[1]]];
-            assert_eq!(LogProbabilities::from_scores(scores), Err(Error::NoFiniteScore { row: 2 }));
+            assert_eq!(
+                LogProbabilities::from_scores(scores),
+                Err(Error::NoFiniteScore { row: 2 })
+            );
         }
     }
 }

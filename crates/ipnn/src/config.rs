@@ -62,7 +62,11 @@ impl Config {
     /// If the split is impossible, or past the limits of [`Split`].
     pub fn split_for(&self, classes: usize) -> Result<Split, InvalidSetting> {
         let automatic = [2, 2, classes.max(5)];
-        let split = Split::new(if self.split.is_empty() { &automatic } else { &self.split })?;
+        let split = Split::new(if self.split.is_empty() {
+            &automatic
+        } else {
+            &self.split
+        })?;
         split.check_classes(classes)?;
         Ok(split)
     }
@@ -75,6 +79,13 @@ impl Config {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;
         InvalidSetting::check_range("smoothing", self.smoothing, LEAST_SMOOTHING, 1e6)?;
-        JointWindow::new(self.split_for(1)?, 1, self.window, self.epsilon, self.independence).map(drop)
+        JointWindow::new(
+            self.split_for(1)?,
+            1,
+            self.window,
+            self.epsilon,
+            self.independence,
+        )
+        .map(drop)
     }
 }

@@ -34,8 +34,13 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize, classes: usize) -> Result<Mlp, Error> {
         let outputs = self.split_for(classes.max(1))?.width();
-        Mlp::new(inputs, &self.hidden, outputs, &mut self.schedule.rng(Stream::Weights))?
-            .on(self.schedule.device)
+        Mlp::new(
+            inputs,
+            &self.hidden,
+            outputs,
+            &mut self.schedule.rng(Stream::Weights),
+        )?
+        .on(self.schedule.device)
     }
 
     /// Trains a classifier on your own encoder, which gives one score for each value of each
@@ -54,19 +59,42 @@ impl Config {
         ip_prob::Error::check_count("labels", inputs.row_count(), supervision.labels.rows())?;
         let mut head = Head::new(self, &supervision)?;
         train(&mut encoder, &mut head, inputs, &self.schedule, observer)?;
-        let mut tables = if self.recount { recount(&head, &encoder, inputs)? } else { head.tables() };
+        let mut tables = if self.recount {
+            recount(&head, &encoder, inputs)?
+        } else {
+            head.tables()
+        };
         let degrees = tables.split_off(1).into_iter().zip(supervision.degrees);
-        let degrees =
-            degrees.map(|(table, degree)| DegreeTable { variables: degree.dimensions, table }).collect();
+        let degrees = degrees
+            .map(|(table, degree)| DegreeTable {
+                variables: degree.dimensions,
+                table,
+            })
+            .collect();
         Model::new(encoder, tables.remove(0), degrees, self.smoothing)
     }
 }
 
-fn recount(head: &Head, encoder: &dyn Encoder, inputs: &dyn Inputs) -> Result<Vec<JointTable>, Error> {
+fn recount(
+    head: &Head,
+    encoder: &dyn Encoder,
+    inputs: &dyn Inputs,
+) -> Result<Vec<JointTable>, Error> {
     let mut tables = head.empty_tables()?;
     for first in (0..inputs.row_count()).step_by(RECOUNT_ROWS) {
         let rows = Vec::from_iter(first..inputs.row_count().min(first + RECOUNT_ROWS));
-        head.count(&mut tables, encode_all(encoder, &Selection { inputs, rows: &rows })?.view(), &rows)?;
+        head.count(
+            &mut tables,
+            encode_all(
+                encoder,
+                &Selection {
+                    inputs,
+                    rows: &rows,
+                },
+            )?
+            .view(),
+            &rows,
+        )?;
     }
     Ok(tables)
 }

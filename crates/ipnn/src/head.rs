@@ -28,7 +28,10 @@ struct Part<'a> {
 
 /// Where the scores of some variables lie in an encoder's output.
 pub(crate) fn columns_of(split: &Split, variables: &[usize]) -> Vec<usize> {
-    variables.iter().flat_map(|&variable| split.columns(variable)).collect()
+    variables
+        .iter()
+        .flat_map(|&variable| split.columns(variable))
+        .collect()
 }
 
 impl<'a> Head<'a> {
@@ -49,8 +52,9 @@ impl<'a> Head<'a> {
                 }
                 .into());
             };
-            let split =
-                Split::new(&Vec::from_iter(variables.iter().map(|&variable| whole.sizes()[variable])))?;
+            let split = Split::new(&Vec::from_iter(
+                variables.iter().map(|&variable| whole.sizes()[variable]),
+            ))?;
             let window = JointWindow::new(
                 split.clone(),
                 labels.classes(),
@@ -59,16 +63,35 @@ impl<'a> Head<'a> {
                 independence,
             )?;
             let window = config.schedule.device.place_window(window)?;
-            Ok::<_, Error>(Part { labels, split, columns: columns_of(&whole, variables), weight, window })
+            Ok::<_, Error>(Part {
+                labels,
+                split,
+                columns: columns_of(&whole, variables),
+                weight,
+                window,
+            })
         };
-        let main =
-            part(&supervision.labels, &Vec::from_iter(0..whole.sizes().len()), 1.0, config.independence);
+        let main = part(
+            &supervision.labels,
+            &Vec::from_iter(0..whole.sizes().len()),
+            1.0,
+            config.independence,
+        );
         let degrees = supervision
             .degrees
             .iter()
             .map(|degree| part(&degree.labels, &degree.dimensions, degree.weight, 0.0));
-        let anchor = config.split.is_empty().then(|| columns_of(&whole, &[whole.sizes().len() - 1]));
-        Ok(Self { anchor, parts: [main].into_iter().chain(degrees).collect::<Result<_, _>>()? })
+        let anchor = config
+            .split
+            .is_empty()
+            .then(|| columns_of(&whole, &[whole.sizes().len() - 1]));
+        Ok(Self {
+            anchor,
+            parts: [main]
+                .into_iter()
+                .chain(degrees)
+                .collect::<Result<_, _>>()?,
+        })
     }
 
     /// The counts of the rows in the window: the main label's, then each degree's.
@@ -78,7 +101,10 @@ impl<'a> Head<'a> {
 
     /// The same tables with nothing counted.
     pub(crate) fn empty_tables(&self) -> Result<Vec<JointTable>, InvalidSetting> {
-        self.parts.iter().map(|part| JointTable::new(part.split.clone(), part.labels.classes())).collect()
+        self.parts
+            .iter()
+            .map(|part| JointTable::new(part.split.clone(), part.labels.classes()))
+            .collect()
     }
 
     /// Adds the training rows `rows` to such tables.
@@ -89,7 +115,10 @@ impl<'a> Head<'a> {
         rows: &[usize],
     ) -> Result<(), Error> {
         for (part, table) in self.parts.iter().zip(tables) {
-            table.add(encoded.select(Axis(1), &part.columns).view(), &part.labels.select(rows))?;
+            table.add(
+                encoded.select(Axis(1), &part.columns).view(),
+                &part.labels.select(rows),
+            )?;
         }
         Ok(())
     }
@@ -97,16 +126,31 @@ impl<'a> Head<'a> {
 
 impl ip_nn::Head for Head<'_> {
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
-        ip_prob::Error::check_count("encoder outputs", self.parts[0].split.width(), encoded.ncols())?;
-        let mut total = Loss { value: 0.0, gradient: Array2::zeros(encoded.dim()) };
+        ip_prob::Error::check_count(
+            "encoder outputs",
+            self.parts[0].split.width(),
+            encoded.ncols(),
+        )?;
+        let mut total = Loss {
+            value: 0.0,
+            gradient: Array2::zeros(encoded.dim()),
+        };
         for part in &mut self.parts {
-            let loss =
-                part.window.step(encoded.select(Axis(1), &part.columns).view(), part.labels.select(rows))?;
+            let loss = part.window.step(
+                encoded.select(Axis(1), &part.columns).view(),
+                part.labels.select(rows),
+            )?;
             total.value += part.weight * loss.value;
-            losses::add_to_columns(&mut total.gradient, part.weight, &part.columns, &loss.gradient);
+            losses::add_to_columns(
+                &mut total.gradient,
+                part.weight,
+                &part.columns,
+                &loss.gradient,
+            );
         }
         if let Some(columns) = &self.anchor {
-            let (scores, labels) = (encoded.select(Axis(1), columns), self.parts[0].labels.select(rows));
+            let scores = encoded.select(Axis(1), columns);
+            let labels = self.parts[0].labels.select(rows);
             let loss = losses::softmax_cross_entropy(scores.view(), &labels)?;
             total.value += loss.value;
             losses::add_to_columns(&mut total.gradient, 1.0, columns, &loss.gradient);

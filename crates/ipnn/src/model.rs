@@ -1,5 +1,7 @@
 use ip_core::joint::{JointTable, LEAST_SMOOTHING};
-use ip_nn::{Device, Encoder, Mlp, check_dimensions, encode_all, map_encoded, predict_encoded, stack_rows};
+use ip_nn::{
+    Device, Encoder, Mlp, check_dimensions, encode_all, map_encoded, predict_encoded, stack_rows,
+};
 use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::{Array2, Axis, s};
 
@@ -36,10 +38,15 @@ impl<E: Encoder> Model<E> {
         smoothing: f32,
     ) -> Result<Self, Error> {
         InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, 1e6)?;
-        degrees
-            .iter()
-            .try_for_each(|degree| check_dimensions(&degree.variables, table.split().sizes().len()))?;
-        Ok(Self { encoder, table, degrees, smoothing })
+        degrees.iter().try_for_each(|degree| {
+            check_dimensions(&degree.variables, table.split().sizes().len())
+        })?;
+        Ok(Self {
+            encoder,
+            table,
+            degrees,
+            smoothing,
+        })
     }
 
     /// Counts more rows under the main label.
@@ -47,7 +54,9 @@ impl<E: Encoder> Model<E> {
     /// # Errors
     /// If they do not fit the encoder or their labels.
     pub fn count(&mut self, inputs: &dyn Inputs, labels: &Labels) -> Result<(), Error> {
-        Ok(self.table.add(encode_all(&self.encoder, inputs)?.view(), labels)?)
+        Ok(self
+            .table
+            .add(encode_all(&self.encoder, inputs)?.view(), labels)?)
     }
 
     /// The trained encoder.
@@ -57,8 +66,18 @@ impl<E: Encoder> Model<E> {
 
     /// The same model with the encoder that `change` makes of this one, which must end as it does.
     pub fn map_encoder<F>(self, change: impl FnOnce(E) -> F) -> Model<F> {
-        let Self { encoder, table, degrees, smoothing } = self;
-        Model { encoder: change(encoder), table, degrees, smoothing }
+        let Self {
+            encoder,
+            table,
+            degrees,
+            smoothing,
+        } = self;
+        Model {
+            encoder: change(encoder),
+            table,
+            degrees,
+            smoothing,
+        }
     }
 
     /// The counts of the main label.
@@ -81,12 +100,23 @@ impl<E: Encoder> Model<E> {
         inputs: &dyn Inputs,
     ) -> Result<LogProbabilities, Error> {
         let count = self.degrees.len();
-        InvalidSetting::check(degree < count, "the degree", format_args!("below {count}"), degree)?;
-        let (DegreeTable { variables, table }, split) = (&self.degrees[degree], self.table.split());
+        InvalidSetting::check(
+            degree < count,
+            "the degree",
+            format_args!("below {count}"),
+            degree,
+        )?;
+        let DegreeTable { variables, table } = &self.degrees[degree];
+        let split = self.table.split();
         let placed = self.encoder.device().place_table(table, self.smoothing)?;
         let predicted = predict_encoded(&self.encoder, inputs, table.classes(), |chunk| {
             ip_prob::Error::check_count("encoder outputs", split.width(), chunk.encoded.ncols())?;
-            placed.predict(chunk.encoded.select(Axis(1), &columns_of(split, variables)).view())
+            placed.predict(
+                chunk
+                    .encoded
+                    .select(Axis(1), &columns_of(split, variables))
+                    .view(),
+            )
         })?;
         Ok(predicted.log_probabilities)
     }
@@ -100,7 +130,10 @@ impl<E: Encoder> Model<E> {
         let split = self.table.split();
         check_dimensions(&[variable], split.sizes().len())?;
         stack_rows(map_encoded(&self.encoder, inputs, |chunk| {
-            Ok(split.probabilities(chunk.encoded)?.slice(s![.., split.columns(variable)]).to_owned())
+            Ok(split
+                .probabilities(chunk.encoded)?
+                .slice(s![.., split.columns(variable)])
+                .to_owned())
         })?)
     }
 
@@ -136,7 +169,12 @@ impl<E: Encoder> Classifier for Model<E> {
     type Error = Error;
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
-        let table = self.encoder.device().place_table(&self.table, self.smoothing)?;
-        predict_encoded(&self.encoder, inputs, self.table.classes(), |chunk| table.predict(chunk.encoded))
+        let table = self
+            .encoder
+            .device()
+            .place_table(&self.table, self.smoothing)?;
+        predict_encoded(&self.encoder, inputs, self.table.classes(), |chunk| {
+            table.predict(chunk.encoded)
+        })
     }
 }

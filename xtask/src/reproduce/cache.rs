@@ -18,7 +18,10 @@ pub struct Cache {
 impl Cache {
     pub fn open(folder: PathBuf) -> Result<Self> {
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        Ok(Self { folder, code_version: xxh3_64(&std::fs::read(std::env::current_exe()?)?) })
+        Ok(Self {
+            folder,
+            code_version: xxh3_64(&std::fs::read(std::env::current_exe()?)?),
+        })
     }
 
     /// The stored result for `key`, which must name the data and every setting, or else `run`'s.
@@ -27,16 +30,21 @@ impl Cache {
         key: &impl Serialize,
         run: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let path = self
-            .folder
-            .join(format!("{:032x}.json", xxh3_128_with_seed(&serde_json::to_vec(key)?, self.code_version)));
-        if let Some(result) = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        let path = self.folder.join(format!(
+            "{:032x}.json",
+            xxh3_128_with_seed(&serde_json::to_vec(key)?, self.code_version)
+        ));
+        if let Some(result) = std::fs::read(&path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
         {
             return Ok(result);
         }
         let result = run()?;
         let bytes = serde_json::to_vec(&result)?;
-        ip_data::write_atomically(&path, |file| file.write_all(&bytes).map_err(Error::io(&path)))?;
+        ip_data::write_atomically(&path, |file| {
+            file.write_all(&bytes).map_err(Error::io(&path))
+        })?;
         Ok(result)
     }
 }
@@ -48,8 +56,15 @@ mod tests {
     #[test]
     fn a_result_is_reused_only_for_the_same_key_and_code() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = |code_version| Cache { folder: folder.path().into(), code_version };
-        assert!(cache(1).get_or_run::<u8>(&"a", || anyhow::bail!("interrupted")).is_err());
+        let cache = |code_version| Cache {
+            folder: folder.path().into(),
+            code_version,
+        };
+        assert!(
+            cache(1)
+                .get_or_run::<u8>(&"a", || anyhow::bail!("interrupted"))
+                .is_err()
+        );
         let results = [(1, "a", 1), (1, "a", 2), (1, "b", 3), (2, "a", 4)];
         assert_eq!(
             results.map(|(code, key, fresh)| cache(code).get_or_run(&key, || Ok(fresh)).unwrap()),

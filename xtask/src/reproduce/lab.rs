@@ -29,7 +29,8 @@ pub struct Data {
 impl Data {
     /// The classes of the training rows and of the test rows.
     pub fn labels(&self) -> [&ip_prob::Labels; 2] {
-        [&self.train, &self.test].map(|half| &half.labels.as_ref().expect("a named set has labels").labels)
+        [&self.train, &self.test]
+            .map(|half| &half.labels.as_ref().expect("a named set has labels").labels)
     }
 
     pub fn new(name: &str, train: Dataset, test: Dataset) -> Self {
@@ -39,20 +40,25 @@ impl Data {
                 Features::Images(_, pixels) | Features::ScaledImages(_, pixels, _) => {
                     hash.update(pixels.0.as_slice().expect("standard layout"))
                 }
-                Features::Photos(photos) => photos
-                    .files
+                Features::Photos(photos) => photos.files.iter().for_each(|file| {
+                    hash.update(&std::fs::read(photos.root.join(file)).unwrap_or_default())
+                }),
+                Features::Table(table) => table
+                    .values
                     .iter()
-                    .for_each(|file| hash.update(&std::fs::read(photos.root.join(file)).unwrap_or_default())),
-                Features::Table(table) => {
-                    table.values.iter().for_each(|value| hash.update(&value.to_le_bytes()))
-                }
+                    .for_each(|value| hash.update(&value.to_le_bytes())),
             }
             half.labels
                 .iter()
                 .flat_map(|named| named.labels.indices())
                 .for_each(|class| hash.update(&class.to_le_bytes()));
         }
-        Self { name: name.into(), train, test, fingerprint: hash.digest() }
+        Self {
+            name: name.into(),
+            train,
+            test,
+            fingerprint: hash.digest(),
+        }
     }
 }
 
@@ -85,7 +91,12 @@ pub struct Lab {
 
 impl Lab {
     pub fn new(store: Store, cache: Cache, effort: Effort) -> Self {
-        Self { store, cache, effort, loaded: Mutex::default() }
+        Self {
+            store,
+            cache,
+            effort,
+            loaded: Mutex::default(),
+        }
     }
 
     fn loaded(&self) -> MutexGuard<'_, Loaded> {
@@ -100,8 +111,19 @@ impl Lab {
 
     /// A named set. A failure is remembered, so that a dead mirror is waited for only once.
     pub fn data(&self, name: &str) -> Result<Arc<Data>, Unavailable> {
-        let load = |split| self.store.load(&NamedSet::new(name, split)?, &mut indet::progress::downloads());
-        let both = || Ok(Arc::new(Data::new(name, load(Split::Train)?, load(Split::Test)?)));
+        let load = |split| {
+            self.store.load(
+                &NamedSet::new(name, split)?,
+                &mut indet::progress::downloads(),
+            )
+        };
+        let both = || {
+            Ok(Arc::new(Data::new(
+                name,
+                load(Split::Train)?,
+                load(Split::Test)?,
+            )))
+        };
         let mut loaded = self.loaded();
         loaded
             .entry(name.into())
@@ -131,15 +153,22 @@ impl Lab {
     /// Whether a set was there but unusable, which is a failure and not a reason to skip.
     pub fn found_damage(&self) -> bool {
         self.loaded().values().any(|data| {
-            data.as_ref()
-                .is_err_and(|error| !matches!(error, Error::Missing { .. } | Error::MissingArchive { .. }))
+            data.as_ref().is_err_and(|error| {
+                !matches!(error, Error::Missing { .. } | Error::MissingArchive { .. })
+            })
         })
     }
 
     /// Whether a slow cell is to be run.
     pub fn wants(&self, slow_cell: &str) -> Result<(), Unavailable> {
         let wanted = self.effort.full || self.effort.names.iter().any(|name| name == slow_cell);
-        if wanted { Ok(()) } else { Err(Unavailable(format!("slow; name {slow_cell}, or use --full"))) }
+        if wanted {
+            Ok(())
+        } else {
+            Err(Unavailable(format!(
+                "slow; name {slow_cell}, or use --full"
+            )))
+        }
     }
 
     pub fn seeds(&self, cost: Cost) -> u64 {
@@ -149,7 +178,11 @@ impl Lab {
             Cost::UnderFiveMinutes => (1, 3),
             Cost::Longer => (1, 1),
         };
-        self.effort.seeds.unwrap_or(if self.effort.full { in_full } else { by_default })
+        self.effort.seeds.unwrap_or(if self.effort.full {
+            in_full
+        } else {
+            by_default
+        })
     }
 
     /// What `run` gives for each setting and each of its seeds from 0. `what` and the setting must
@@ -163,18 +196,25 @@ impl Lab {
         settings: &[(S, u64)],
         run: impl Fn(&S, u64) -> Result<T> + Sync,
     ) -> Result<Vec<Vec<T>>> {
-        let seeds = |(index, (_, seeds)): (usize, &(S, u64))| (0..*seeds).map(move |seed| (index, seed));
+        let seeds =
+            |(index, (_, seeds)): (usize, &(S, u64))| (0..*seeds).map(move |seed| (index, seed));
         let jobs = Vec::from_iter(settings.iter().enumerate().flat_map(seeds));
         let bar = indet::progress::counting(&format!("Runs on {}", data.name), jobs.len());
         let results = ip_nn::side_by_side(&jobs, |&(index, seed)| {
             let setting = &settings[index].0;
-            let result =
-                self.cache.get_or_run(&(data.fingerprint, what, setting, seed), || run(setting, seed));
+            let result = self
+                .cache
+                .get_or_run(&(data.fingerprint, what, setting, seed), || {
+                    run(setting, seed)
+                });
             bar.inc(1);
             result
         });
         let mut results = results?.into_iter();
-        Ok(settings.iter().map(|(_, seeds)| results.by_ref().take(*seeds as usize).collect()).collect())
+        Ok(settings
+            .iter()
+            .map(|(_, seeds)| results.by_ref().take(*seeds as usize).collect())
+            .collect())
     }
 
     /// The test scores of each model, trained on every training row.

@@ -44,14 +44,25 @@ pub struct Reproduce {
 
 impl Reproduce {
     pub fn run(&self, store: Store) -> Result<()> {
-        let out = self.out.clone().unwrap_or_else(|| crate::workspace().join("target/reproduce"));
-        let effort = Effort { seeds: self.seeds, full: self.full, names: self.names.clone() };
+        let out = self
+            .out
+            .clone()
+            .unwrap_or_else(|| crate::workspace().join("target/reproduce"));
+        let effort = Effort {
+            seeds: self.seeds,
+            full: self.full,
+            names: self.names.clone(),
+        };
         let lab = Lab::new(store, Cache::open(out.join("cache"))?, effort);
-        let (mut sections, mut skipped, mut failures) = (Vec::new(), Vec::new(), 0);
+        let mut sections = Vec::new();
+        let mut skipped = Vec::new();
+        let mut failures = 0;
         for experiment in EXPERIMENTS {
             let (name, named) = (
                 experiment.name,
-                experiment.names().any(|name| self.names.iter().any(|given| given == name)),
+                experiment
+                    .names()
+                    .any(|name| self.names.iter().any(|given| given == name)),
             );
             if !named && !self.names.is_empty() {
                 continue;

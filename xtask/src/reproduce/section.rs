@@ -62,12 +62,22 @@ impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Text(text) => formatter.write_str(text),
-            Self::Measured(values) if values.len() == 1 => write!(formatter, "{:.1}", 100.0 * values[0]),
+            Self::Measured(values) if values.len() == 1 => {
+                write!(formatter, "{:.1}", 100.0 * values[0])
+            }
             Self::Measured(values) => {
                 let mean = mean(values);
-                let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+                let variance = values
+                    .iter()
+                    .map(|value| (value - mean).powi(2))
+                    .sum::<f64>()
                     / (values.len() - 1) as f64;
-                write!(formatter, "{:.2} ± {:.2}", 100.0 * mean, 100.0 * variance.sqrt())
+                write!(
+                    formatter,
+                    "{:.2} ± {:.2}",
+                    100.0 * mean,
+                    100.0 * variance.sqrt()
+                )
             }
         }
     }
@@ -75,27 +85,51 @@ impl fmt::Display for Cell {
 
 impl Table {
     pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { columns: columns.into_iter().map(Into::into).collect(), rows: Vec::new() }
+        Self {
+            columns: columns.into_iter().map(Into::into).collect(),
+            rows: Vec::new(),
+        }
     }
 
     /// Padded, so that it also reads well in a terminal.
     pub fn markdown(&self) -> String {
         let mut lines = vec![self.columns.clone()];
-        lines.extend(self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect()));
-        let width =
-            |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).max(3);
+        lines.extend(
+            self.rows
+                .iter()
+                .map(|row| row.iter().map(Cell::to_string).collect()),
+        );
+        let width = |column: usize| {
+            lines
+                .iter()
+                .map(|line| line[column].chars().count())
+                .max()
+                .unwrap_or(0)
+                .max(3)
+        };
         let widths = Vec::from_iter((0..self.columns.len()).map(width));
         lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
         let line = |cells: &Vec<String>| {
-            Vec::from_iter(cells.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")))
+            Vec::from_iter(
+                cells
+                    .iter()
+                    .zip(&widths)
+                    .map(|(cell, &width)| format!("{cell:width$}")),
+            )
         };
-        lines.iter().map(|cells| format!("| {} |\n", line(cells).join(" | "))).collect()
+        lines
+            .iter()
+            .map(|cells| format!("| {} |\n", line(cells).join(" | ")))
+            .collect()
     }
 }
 
 impl Section {
     pub fn new(title: &str) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 
     pub fn text(&mut self, text: impl Into<String>) {
@@ -113,12 +147,17 @@ impl Section {
     }
 
     pub fn figure(&mut self, name: &str, drawing: ip_plot::Figure) {
-        self.blocks.push(Block::Figure { name: name.into(), caption: drawing.title().into(), drawing });
+        self.blocks.push(Block::Figure {
+            name: name.into(),
+            caption: drawing.title().into(),
+            drawing,
+        });
     }
 
     /// Data for one part of the experiment, or nothing and a note that the part was skipped.
     pub fn or_skip<T>(&mut self, part: &str, data: Result<T, Unavailable>) -> Option<T> {
-        data.map_err(|reason| self.skipped.push(format!("{part}: {reason}"))).ok()
+        data.map_err(|reason| self.skipped.push(format!("{part}: {reason}")))
+            .ok()
     }
 
     pub fn add_to(&self, page: &mut Page) {
@@ -130,8 +169,11 @@ impl Section {
                 Block::Table(Table { columns, rows }) => {
                     page.table(
                         columns,
-                        rows.iter()
-                            .map(|row| row.iter().map(|cell| Content::Text(cell.to_string())).collect()),
+                        rows.iter().map(|row| {
+                            row.iter()
+                                .map(|cell| Content::Text(cell.to_string()))
+                                .collect()
+                        }),
                     );
                 }
             }
@@ -148,10 +190,13 @@ impl Section {
                     "\n{}\n",
                     textwrap::fill(
                         paragraph,
-                        textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation)
+                        textwrap::Options::new(100)
+                            .word_splitter(textwrap::WordSplitter::NoHyphenation)
                     )
                 ),
-                Block::Figure { name, caption, .. } => write!(text, "\n![{caption}]({figures}/{name}.svg)\n"),
+                Block::Figure { name, caption, .. } => {
+                    write!(text, "\n![{caption}]({figures}/{name}.svg)\n")
+                }
                 Block::Table(table) => write!(text, "\n{}", table.markdown()),
             };
         }

@@ -13,8 +13,13 @@ pub fn describe(description: &Description) {
     describe_columns(description.schema.columns());
     describe_relations(&description.findings, description.training_rows);
     let telltales = description.findings.telltales.iter();
-    let telltales =
-        telltales.map(|found| format!("{} ({} right)", quoted(&found.column), percent(found.accuracy)));
+    let telltales = telltales.map(|found| {
+        format!(
+            "{} ({} right)",
+            quoted(&found.column),
+            percent(found.accuracy)
+        )
+    });
     let telltales = some_of(telltales, MOST_NAMES);
     if !telltales.is_empty() {
         note(format_args!(
@@ -28,26 +33,40 @@ fn describe_columns(columns: &[Column]) {
     let names = |is_rounding_only: bool| {
         let clipped = columns.iter().filter(|column| column.limits.is_some());
         let wanted = clipped.filter(|column| column.is_rounding_only() == is_rounding_only);
-        Some(some_of(wanted.map(|column| quoted(&column.name)), MOST_NAMES)).filter(|names| !names.is_empty())
+        Some(some_of(
+            wanted.map(|column| quoted(&column.name)),
+            MOST_NAMES,
+        ))
+        .filter(|names| !names.is_empty())
     };
     if let Some(names) = names(true) {
-        note(format_args!("Ignored, as varying only by rounding: {names}."));
+        note(format_args!(
+            "Ignored, as varying only by rounding: {names}."
+        ));
     }
     if let Some(names) = names(false) {
-        note(format_args!("Wild values, far from all others, are clipped in {names}."));
+        note(format_args!(
+            "Wild values, far from all others, are clipped in {names}."
+        ));
     }
 }
 
 fn describe_relations(findings: &Findings, rows: usize) {
-    let has_validation =
-        findings.verdict.as_ref().is_some_and(|verdict| verdict.judged_on == JudgedOn::ValidationRows);
+    let has_validation = findings
+        .verdict
+        .as_ref()
+        .is_some_and(|verdict| verdict.judged_on == JudgedOn::ValidationRows);
     for relation in &findings.relations {
         note(sentence(relation));
     }
     let is_notable_guess = |relation: &Relation| {
-        !matches!(relation.kind, RelationKind::Declared { .. }) && relation.rows * NOTABLE_ONE_IN >= rows
+        !matches!(relation.kind, RelationKind::Declared { .. })
+            && relation.rows * NOTABLE_ONE_IN >= rows
     };
-    if findings.verdict.is_some() && !has_validation && findings.relations.iter().any(is_notable_guess) {
+    if findings.verdict.is_some()
+        && !has_validation
+        && findings.relations.iter().any(is_notable_guess)
+    {
         note(
             "Each group is held out whole, so the estimate is for new groups. \
              If new rows will belong to these same groups, give --independent-rows.",
@@ -62,19 +81,33 @@ fn describe_relations(findings: &Findings, rows: usize) {
 }
 
 fn sentence(Relation { kind, rows, groups }: &Relation) -> String {
-    let extent = format!("{rows} rows in {groups} {}", if *groups == 1 { "group" } else { "groups" });
+    let extent = format!(
+        "{rows} rows in {groups} {}",
+        if *groups == 1 { "group" } else { "groups" }
+    );
     match kind {
         RelationKind::Declared { column } => format!("Grouped by {}: {extent}.", quoted(column)),
-        RelationKind::Identifier { column, is_feature: true } => {
-            format!("Found rows that share their {} and their label: {extent}.", quoted(column))
+        RelationKind::Identifier {
+            column,
+            is_feature: true,
+        } => {
+            format!(
+                "Found rows that share their {} and their label: {extent}.",
+                quoted(column)
+            )
         }
-        RelationKind::Identifier { column, is_feature: false } => format!(
+        RelationKind::Identifier {
+            column,
+            is_feature: false,
+        } => format!(
             "Found a repeated identifier, {}: {extent}. It is no feature; --categorical makes it one.",
             quoted(column)
         ),
         RelationKind::Copies => format!("Found exact copies: {extent}."),
         RelationKind::NearCopies => format!("Found near copies: {extent}."),
-        RelationKind::Runs => format!("Found runs of neighbouring rows that resemble each other: {extent}."),
+        RelationKind::Runs => {
+            format!("Found runs of neighbouring rows that resemble each other: {extent}.")
+        }
         _ => format!("Found related rows: {extent}."),
     }
 }

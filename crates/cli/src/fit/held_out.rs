@@ -28,7 +28,11 @@ pub struct HeldOutOptions {
 impl HeldOutOptions {
     /// Groups and times reach the fit as the table's side columns.
     pub fn splitting<'a>(&self, validation: Option<&'a Dataset>) -> Splitting<'a> {
-        Splitting { validation, independent_rows: self.independent_rows, ..Splitting::default() }
+        Splitting {
+            validation,
+            independent_rows: self.independent_rows,
+            ..Splitting::default()
+        }
     }
 
     pub fn is_declared(&self) -> bool {

@@ -117,9 +117,9 @@ impl Fit {
         Ok(match self.encoder {
             Encoder::Resnet50 if self.fine_tune => EncoderKind::FineTuned,
             Encoder::Resnet50 => EncoderKind::Frozen,
-            _ if self.fine_tune || self.images.weights.is_some() => {
-                Err(Usage("--fine-tune and --weights need --encoder resnet50".into()))?
-            }
+            _ if self.fine_tune || self.images.weights.is_some() => Err(Usage(
+                "--fine-tune and --weights need --encoder resnet50".into(),
+            ))?,
             Encoder::Cnn => EncoderKind::Cnn,
             Encoder::Mlp => EncoderKind::Mlp,
         })
@@ -127,9 +127,14 @@ impl Fit {
 
     fn settings(&self, images: bool) -> Result<(Settings, HoldOut)> {
         // The papers have no `auto`, so their recipe means their own model.
-        let (paper, encoder) = (self.recipe == Recipe::Paper, self.encoder()?);
+        let paper = self.recipe == Recipe::Paper;
+        let encoder = self.encoder()?;
         let settings = self.options.clone().settings(
-            self.model.unwrap_or(if paper || encoder.is_trained() { Kind::Cipnn } else { Kind::Auto }),
+            self.model.unwrap_or(if paper || encoder.is_trained() {
+                Kind::Cipnn
+            } else {
+                Kind::Auto
+            }),
             paper,
             images,
             encoder,
@@ -161,9 +166,15 @@ impl Fit {
             groups: self.held_out.group.clone(),
             time: self.held_out.time.clone(),
         };
-        let lists = [&roles.ignore, &roles.numeric, &roles.categorical, &roles.groups];
-        let names_a_column =
-            roles.label.is_some() || roles.time.is_some() || lists.iter().any(|list| !list.is_empty());
+        let lists = [
+            &roles.ignore,
+            &roles.numeric,
+            &roles.categorical,
+            &roles.groups,
+        ];
+        let names_a_column = roles.label.is_some()
+            || roles.time.is_some()
+            || lists.iter().any(|list| !list.is_empty());
         if names_a_column && self.data.file().is_none() {
             let options = "--label, --ignore, --numeric, --categorical, --group and --time";
             return Err(Usage(format!("{options} apply to files, not to named sets")).into());
@@ -174,14 +185,22 @@ impl Fit {
     pub fn run(&self, offline: bool) -> Result<()> {
         let roles = self.roles()?;
         let device = self.device.open()?;
-        let validation_source = self.held_out.validation.clone().map(|given| self.data.alike(given));
-        let inputs = self.data.files().chain(validation_source.iter().flat_map(Data::files));
+        let validation_source = self
+            .held_out
+            .validation
+            .clone()
+            .map(|given| self.data.alike(given));
+        let inputs = self
+            .data
+            .files()
+            .chain(validation_source.iter().flat_map(Data::files));
         check_output(&self.output, inputs.chain(self.images.weights.clone()))?;
         let data = self.data.load(Wanted::All(&roles), offline)?;
         let validation = match &validation_source {
-            Some(source) => {
-                Some(source.load(Wanted::Known(&Splitting::validation_columns(&data)?), offline)?)
-            }
+            Some(source) => Some(source.load(
+                Wanted::Known(&Splitting::validation_columns(&data)?),
+                offline,
+            )?),
             None => None,
         };
         let start = Instant::now();
@@ -192,15 +211,23 @@ impl Fit {
         if self.encoder == Encoder::Mlp && data.features.photos().is_some() {
             note("For photos of real things, --encoder resnet50 is far more accurate.");
         }
-        let is_pretrained = self.encoder == Encoder::Resnet50 && data.features.image_shape().is_some();
-        let weights = if is_pretrained { self.images.read_weights(offline)? } else { Vec::new() };
+        let is_pretrained =
+            self.encoder == Encoder::Resnet50 && data.features.image_shape().is_some();
+        let weights = if is_pretrained {
+            self.images.read_weights(offline)?
+        } else {
+            Vec::new()
+        };
         let vision = Vision {
-            raw_colours: self.encoder()?.has_raw_colours(&settings, self.recipe == Recipe::Paper),
+            raw_colours: self
+                .encoder()?
+                .has_raw_colours(&settings, self.recipe == Recipe::Paper),
             thumbnails: self.thumbnails,
             device,
             ..self.images.vision(self.encoder()?, &weights)
         };
-        let (mut bar, mut last) = (indet::progress::training("Training"), None);
+        let mut bar = indet::progress::training("Training");
+        let mut last = None;
         let pipeline = Pipeline::fit_split(
             &settings,
             hold_out,
@@ -228,7 +255,9 @@ impl Fit {
             (Model::Auto(_), _) | (_, None) => String::new(),
             (_, Some(last)) => format!(" ({} epochs, final loss {:.4})", last.epoch, last.loss),
         };
-        let (name, rows, seconds) = (settings.name(), data.rows(), start.elapsed().as_secs_f32());
+        let name = settings.name();
+        let rows = data.rows();
+        let seconds = start.elapsed().as_secs_f32();
         note(format_args!(
             "Fitted {name} to {rows} rows in {seconds:.1} s{details}. Saved {}.",
             indet::output::shown(&self.output)

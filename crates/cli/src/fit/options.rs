@@ -52,7 +52,12 @@ pub struct Options {
     input_noise: Option<f32>,
 
     /// Widths of the hidden layers, such as 128,36
-    #[arg(long, value_name = "WIDTHS", value_delimiter = ',', help_heading = "Training")]
+    #[arg(
+        long,
+        value_name = "WIDTHS",
+        value_delimiter = ',',
+        help_heading = "Training"
+    )]
     hidden: Option<Vec<usize>>,
 
     /// Latent dimensions
@@ -68,7 +73,12 @@ pub struct Options {
     keep: Option<usize>,
 
     /// The regulariser's factor, from 0 to 1: one value, or one a dimension
-    #[arg(long, value_name = "G", value_delimiter = ',', help_heading = "Posterior")]
+    #[arg(
+        long,
+        value_name = "G",
+        value_delimiter = ',',
+        help_heading = "Posterior"
+    )]
     gamma: Option<Vec<f32>>,
 
     /// The regulariser's weight
@@ -84,7 +94,12 @@ pub struct Options {
     epsilon: Option<f64>,
 
     /// The number of values of each latent variable, such as 2,2,5
-    #[arg(long, value_name = "SIZES", value_delimiter = ',', help_heading = "IPNN")]
+    #[arg(
+        long,
+        value_name = "SIZES",
+        value_delimiter = ',',
+        help_heading = "IPNN"
+    )]
     split: Option<Vec<usize>>,
 
     /// Recent batches counted during training
@@ -130,12 +145,28 @@ impl Options {
         images: bool,
         encoder: EncoderKind,
     ) -> Result<Settings> {
-        let auto = if images { AutoConfig::for_images() } else { AutoConfig::default() };
+        let auto = if images {
+            AutoConfig::for_images()
+        } else {
+            AutoConfig::default()
+        };
         let recipe = match kind {
             Kind::Auto => Settings::Auto(auto),
-            Kind::Cipnn => Settings::Cipnn(if paper { cipnn::Config::paper() } else { auto.cipnn }),
-            Kind::Cipae => Settings::Cipae(if paper { cipae::Config::paper() } else { Default::default() }),
-            Kind::Ipnn => Settings::Ipnn(if paper { ipnn::Config::paper() } else { Default::default() }),
+            Kind::Cipnn => Settings::Cipnn(if paper {
+                cipnn::Config::paper()
+            } else {
+                auto.cipnn
+            }),
+            Kind::Cipae => Settings::Cipae(if paper {
+                cipae::Config::paper()
+            } else {
+                Default::default()
+            }),
+            Kind::Ipnn => Settings::Ipnn(if paper {
+                ipnn::Config::paper()
+            } else {
+                Default::default()
+            }),
             Kind::Coupled if paper => Settings::Coupled(coupled::Config::paper()),
             Kind::Coupled => Settings::Coupled(Default::default()),
             Kind::Softmax if paper => Settings::Softmax(softmax::Config::paper()),
@@ -152,9 +183,14 @@ impl Options {
                 self.take_cipnn(cipnn);
             }
             Settings::Cipnn(config) => self.take_cipnn(config),
-            Settings::Cipae(cipae::Config { latent, memory, keep, gamma, beta, .. }) => {
-                self.take_posterior(latent, memory, keep, gamma, beta)
-            }
+            Settings::Cipae(cipae::Config {
+                latent,
+                memory,
+                keep,
+                gamma,
+                beta,
+                ..
+            }) => self.take_posterior(latent, memory, keep, gamma, beta),
             Settings::Ipnn(config) => self.take_ipnn(config),
             Settings::Coupled(config) => self.take_coupled(config),
             _ => {}
@@ -191,7 +227,16 @@ impl Options {
 
     fn take_cipnn(
         &mut self,
-        cipnn::Config { latent, memory, keep, gamma, beta, epsilon, anchor, .. }: &mut cipnn::Config,
+        cipnn::Config {
+            latent,
+            memory,
+            keep,
+            gamma,
+            beta,
+            epsilon,
+            anchor,
+            ..
+        }: &mut cipnn::Config,
     ) {
         self.take_posterior(latent, memory, keep, gamma, beta);
         take(&mut self.epsilon, epsilon);
@@ -202,7 +247,10 @@ impl Options {
         take(&mut self.split, &mut config.split);
         take(&mut self.window, &mut config.window);
         take(&mut self.independence, &mut config.independence);
-        take(&mut self.epsilon.take().map(|epsilon| epsilon as f32), &mut config.epsilon);
+        take(
+            &mut self.epsilon.take().map(|epsilon| epsilon as f32),
+            &mut config.epsilon,
+        );
     }
 
     fn take_coupled(&mut self, config: &mut coupled::Config) {
@@ -218,10 +266,17 @@ impl Options {
 
     fn refuse_the_rest(&self, model: &str) -> Result<()> {
         let given = serde_json::to_value(self)?;
-        match given.as_object().into_iter().flatten().find(|(_, value)| !value.is_null()) {
-            Some((name, _)) => {
-                Err(Usage(format!("--{} does not apply to --model {model}", name.replace('_', "-"))).into())
-            }
+        match given
+            .as_object()
+            .into_iter()
+            .flatten()
+            .find(|(_, value)| !value.is_null())
+        {
+            Some((name, _)) => Err(Usage(format!(
+                "--{} does not apply to --model {model}",
+                name.replace('_', "-")
+            ))
+            .into()),
             None => Ok(()),
         }
     }

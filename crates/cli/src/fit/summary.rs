@@ -15,9 +15,11 @@ pub fn describe_data(data: &Dataset) {
         Features::Images(shape, _) | Features::ScaledImages(shape, ..) => {
             note(format_args!("Read {} {shape}.", data.rows()))
         }
-        Features::Photos(photos) => {
-            note(format_args!("Read {} photos, typically {}.", data.rows(), photos.usual))
-        }
+        Features::Photos(photos) => note(format_args!(
+            "Read {} photos, typically {}.",
+            data.rows(),
+            photos.usual
+        )),
         Features::Table(table) => describe_table(table),
     }
     if let Some(named) = &data.labels {
@@ -33,7 +35,9 @@ pub fn describe_data(data: &Dataset) {
             some_of(classes, MOST_NAMES)
         ));
         if data.rows() >= 50 && 2 * groups.len() > data.rows() {
-            note("Most classes have a single row. Is this the label? indet predicts classes, not amounts.");
+            note(
+                "Most classes have a single row. Is this the label? indet predicts classes, not amounts.",
+            );
         }
     }
 }
@@ -42,16 +46,27 @@ fn describe_table(table: &Table) {
     note(format_args!("Read {} rows.", table.values.nrows()));
     let gaps = table.missing_counts();
     let describe = |place: usize| {
-        let kinds = table.categories.get(&place).map(|names| format!("{} kinds", names.len()));
+        let kinds = table
+            .categories
+            .get(&place)
+            .map(|names| format!("{} kinds", names.len()));
         let details = Vec::from_iter(
-            kinds.into_iter().chain((gaps[place] > 0).then(|| format!("{} missing", gaps[place]))),
+            kinds
+                .into_iter()
+                .chain((gaps[place] > 0).then(|| format!("{} missing", gaps[place]))),
         );
         quoted(&table.names[place])
-            + &if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) }
+            + &if details.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", details.join(", "))
+            }
     };
     for (kind, categorical) in [("numbers", false), ("categories", true)] {
         let names = some_of(
-            (0..gaps.len()).filter(|place| table.categories.contains_key(place) == categorical).map(describe),
+            (0..gaps.len())
+                .filter(|place| table.categories.contains_key(place) == categorical)
+                .map(describe),
             MOST_NAMES,
         );
         if !names.is_empty() {
@@ -66,7 +81,9 @@ pub fn describe_model(pipeline: &Pipeline) {
     if description.classes.len() == 1 {
         if !matches!(description.settings, Settings::Cipae(_)) {
             let class = quoted(&description.classes[0]);
-            note(format_args!("There is only one class, so the model predicts {class} for every row."));
+            note(format_args!(
+                "There is only one class, so the model predicts {class} for every row."
+            ));
         }
         return;
     }
@@ -75,11 +92,16 @@ pub fn describe_model(pipeline: &Pipeline) {
     }
     if let Model::Auto(auto) = pipeline.model() {
         note(match auto.networks.len() {
-            0 => "There are too few rows to hold any out, so the model is the coupled field alone.".into(),
+            0 => "There are too few rows to hold any out, so the model is the coupled field alone."
+                .into(),
             count => format!("The model is {}.", pooling(&auto.weighing, count)),
         });
     }
-    if let Some(blend) = description.blend.as_ref().filter(|blend| blend.trust < NOTABLE_TRUST) {
+    if let Some(blend) = description
+        .blend
+        .as_ref()
+        .filter(|blend| blend.trust < NOTABLE_TRUST)
+    {
         note(format_args!(
             "The rows support only so much confidence: {} of each prediction is the class frequencies.",
             percent(1.0 - blend.trust)
@@ -93,14 +115,36 @@ fn describe_estimates(estimates: &[Estimate], verdict: &Verdict) {
         JudgedOn::LaterRows => "later rows",
         JudgedOn::ValidationRows => "validation rows",
     };
-    let tuning = if verdict.is_tuned { "that also tuned the model" } else { "that no setting was tuned on" };
-    note(format_args!("On {} {rows} {tuning}, with 95% intervals:", verdict.baseline.summary.rows));
-    let line = |[model, accuracy, probability, error]: [&str; 4]| {
-        note(format_args!("  {model:17}  {accuracy:>23}  {probability:>23}  {error:>17}"));
+    let tuning = if verdict.is_tuned {
+        "that also tuned the model"
+    } else {
+        "that no setting was tuned on"
     };
-    line(["model", "accuracy", "probability accuracy", "calibration error"]);
-    for Estimate { model, summary, intervals } in estimates.iter().chain([&verdict.baseline]) {
-        let accuracy = with_interval(summary.accuracy, intervals.map(|intervals| intervals.accuracy));
+    note(format_args!(
+        "On {} {rows} {tuning}, with 95% intervals:",
+        verdict.baseline.summary.rows
+    ));
+    let line = |[model, accuracy, probability, error]: [&str; 4]| {
+        note(format_args!(
+            "  {model:17}  {accuracy:>23}  {probability:>23}  {error:>17}"
+        ));
+    };
+    line([
+        "model",
+        "accuracy",
+        "probability accuracy",
+        "calibration error",
+    ]);
+    for Estimate {
+        model,
+        summary,
+        intervals,
+    } in estimates.iter().chain([&verdict.baseline])
+    {
+        let accuracy = with_interval(
+            summary.accuracy,
+            intervals.map(|intervals| intervals.accuracy),
+        );
         let probability = with_interval(
             summary.probability_accuracy,
             intervals.map(|intervals| intervals.probability_accuracy),
@@ -108,20 +152,31 @@ fn describe_estimates(estimates: &[Estimate], verdict: &Verdict) {
         line([model, &accuracy, &probability, &percent(summary.ece)]);
     }
     if !verdict.beats_baseline {
-        note("On these rows the model is no better than predicting the class frequencies, beyond chance.");
+        note(
+            "On these rows the model is no better than predicting the class frequencies, beyond chance.",
+        );
     }
 }
 
 fn with_interval(value: f64, interval: Option<[f64; 2]>) -> String {
     match interval {
-        Some([low, high]) => format!("{} ({:.1} to {:.1})", percent(value), 100.0 * low, 100.0 * high),
+        Some([low, high]) => format!(
+            "{} ({:.1} to {:.1})",
+            percent(value),
+            100.0 * low,
+            100.0 * high
+        ),
         None => percent(value),
     }
 }
 
 /// How `auto` combines its parts, in words.
 pub fn pooling(weighing: &Weighing, networks: usize) -> String {
-    let networks = if networks == 1 { "a CIPNN".into() } else { format!("the mean of {networks} CIPNNs") };
+    let networks = if networks == 1 {
+        "a CIPNN".into()
+    } else {
+        format!("the mean of {networks} CIPNNs")
+    };
     match weighing.pooling.weight {
         1.0 => "the coupled field alone".into(),
         0.0 => format!("{networks} alone"),

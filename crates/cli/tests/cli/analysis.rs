@@ -30,13 +30,21 @@ fn hostile_names_stay_text_and_survive_predict_then_score() {
     fit_hostile(&sandbox);
     sandbox.run("predict m t.csv -o p.csv");
     let csv = fs::read_to_string(sandbox.path("p.csv")).unwrap();
-    assert!(csv.split([',', '\n']).all(|cell| !cell.starts_with(['=', '@'])) && csv.contains(",'=1+1"));
-    let (direct, scored) =
-        (sandbox.json("evaluate m t.csv --json"), sandbox.json("score p.csv --label row --json"));
     assert!(
-        direct["classes"] == scored["classes"] && direct["confusion_matrix"] == scored["confusion_matrix"]
+        csv.split([',', '\n'])
+            .all(|cell| !cell.starts_with(['=', '@']))
+            && csv.contains(",'=1+1")
     );
-    assert!((direct["robustness"].as_f64().unwrap() - scored["robustness"].as_f64().unwrap()).abs() < 1e-12);
+    let direct = sandbox.json("evaluate m t.csv --json");
+    let scored = sandbox.json("score p.csv --label row --json");
+    assert!(
+        direct["classes"] == scored["classes"]
+            && direct["confusion_matrix"] == scored["confusion_matrix"]
+    );
+    assert!(
+        (direct["robustness"].as_f64().unwrap() - scored["robustness"].as_f64().unwrap()).abs()
+            < 1e-12
+    );
 
     sandbox.run("report m t.csv -o r.html");
     let page = fs::read_to_string(sandbox.path("r.html")).unwrap();
@@ -46,7 +54,11 @@ fn hostile_names_stay_text_and_survive_predict_then_score() {
             && page.contains("&lt;script&gt;")
             && page.contains("&lt;img src=x")
     );
-    let headings = Vec::from_iter(page.split("<h2>").skip(1).map(|rest| rest.split('<').next().unwrap()));
+    let headings = Vec::from_iter(
+        page.split("<h2>")
+            .skip(1)
+            .map(|rest| rest.split('<').next().unwrap()),
+    );
     assert_eq!(
         headings,
         [
@@ -67,7 +79,14 @@ fn explain_agrees_with_predict_and_names_training_rows() {
     let found = sandbox.json("explain m t.csv --row 5 --top 1000 --json");
     let csv = sandbox.run("predict m t.csv");
     assert_eq!(
-        csv.lines().nth(5).unwrap().split(',').nth(2).unwrap().parse().ok(),
+        csv.lines()
+            .nth(5)
+            .unwrap()
+            .split(',')
+            .nth(2)
+            .unwrap()
+            .parse()
+            .ok(),
         found["probabilities"]["-1"].as_f64()
     );
     let rows = found["training_rows"].as_array().unwrap();
@@ -78,14 +97,27 @@ fn explain_agrees_with_predict_and_names_training_rows() {
                 .all(|row| row["label"] == HOSTILE[(row["row"].as_u64().unwrap() as usize - 1) % 3])
     );
     let total = |list: &str, key: &str| {
-        found[list].as_array().unwrap().iter().map(|item| item[key].as_f64().unwrap().abs()).sum::<f64>()
+        found[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item[key].as_f64().unwrap().abs())
+            .sum::<f64>()
     };
     assert!(
         (total("training_rows", "weight") - 1.0).abs() < 1e-9
             && (total("features", "share") - 1.0).abs() < 1e-9
     );
-    assert!(sandbox.run("explain m t.csv --row 5").contains("<img src=x>"));
-    assert!(sandbox.fail("explain m t.csv --row 91").contains("there is no row 91; it has 90"));
+    assert!(
+        sandbox
+            .run("explain m t.csv --row 5")
+            .contains("<img src=x>")
+    );
+    assert!(
+        sandbox
+            .fail("explain m t.csv --row 91")
+            .contains("there is no row 91; it has 90")
+    );
 }
 
 #[test]
@@ -97,11 +129,15 @@ fn fuse_matches_classes_by_name_and_applies_the_prior_once() {
         ("c.csv", "p_x,p_z\n1,0\n1,0\n"),
         ("d.csv", "p_x,p_y,truth\n0,1,y\n1,0,x\n"),
     ];
-    files.iter().for_each(|(name, text)| fs::write(sandbox.path(name), text).unwrap());
+    files
+        .iter()
+        .for_each(|(name, text)| fs::write(sandbox.path(name), text).unwrap());
     let first_class = |options: &str| {
         let csv = sandbox.run(&format!("fuse a.csv b.csv {options}"));
         Vec::from_iter(
-            csv.lines().skip(1).map(|line| line.split(',').nth(2).unwrap().parse::<f64>().unwrap()),
+            csv.lines()
+                .skip(1)
+                .map(|line| line.split(',').nth(2).unwrap().parse::<f64>().unwrap()),
         )
     };
     // The odds are 9 * 1.5 / 3, and the second model's last row is the prior itself.
@@ -130,40 +166,61 @@ fn colour_images_are_rebuilt_by_an_auto_encoder_and_through_a_classifier() {
     fs::write(
         sandbox.path("x.idx"),
         Vec::from_iter(
-            [0, 0, 8, 4, 0, 0, 0, 60, 0, 0, 0, 2, 0, 0, 0, 5, 0, 0, 0, 3].into_iter().chain(pixels),
+            [0, 0, 8, 4, 0, 0, 0, 60, 0, 0, 0, 2, 0, 0, 0, 5, 0, 0, 0, 3]
+                .into_iter()
+                .chain(pixels),
         ),
     )
     .unwrap();
     fs::write(
         sandbox.path("y.idx"),
-        Vec::from_iter([0, 0, 8, 1, 0, 0, 0, 60].into_iter().chain((0..60).map(|row| row % 3))),
+        Vec::from_iter(
+            [0, 0, 8, 1, 0, 0, 0, 60]
+                .into_iter()
+                .chain((0..60).map(|row| row % 3)),
+        ),
     )
     .unwrap();
     let picture = |options: &str| {
         sandbox.run(&format!("reconstruct m x.idx -o out.png {options}"));
-        let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(sandbox.path("out.png")).unwrap()))
-            .read_info()
-            .unwrap();
+        let mut reader = png::Decoder::new(std::io::Cursor::new(
+            fs::read(sandbox.path("out.png")).unwrap(),
+        ))
+        .read_info()
+        .unwrap();
         let mut levels = vec![0; reader.output_buffer_size().unwrap()];
         let frame = reader.next_frame(&mut levels).unwrap();
         ((frame.width, frame.height), levels)
     };
     for model in ["cipae", "cipnn --labels y.idx"] {
-        sandbox.run(&format!("fit x.idx --model {model} --hidden 16 --latent 3 --epochs 100 -o m"));
+        sandbox.run(&format!(
+            "fit x.idx --model {model} --hidden 16 --latent 3 --epochs 100 -o m"
+        ));
         let (size, levels) = picture("--count 3");
-        let (originals, rebuilt) = (&levels[..19 * 2 * 3], &levels[19 * 4 * 3..]);
+        let originals = &levels[..19 * 2 * 3];
+        let rebuilt = &levels[19 * 4 * 3..];
         assert!(
             size == (19, 6)
                 && originals[..3] == [255, 0, 0]
-                && originals.iter().zip(rebuilt).all(|(a, b)| a.abs_diff(*b) < 40),
+                && originals
+                    .iter()
+                    .zip(rebuilt)
+                    .all(|(a, b)| a.abs_diff(*b) < 40),
             "{model}"
         );
-        assert_eq!([picture("--grid").0, picture("--grid --variables 1,3").0], [(110, 10), (110, 62)]);
+        assert_eq!(
+            [picture("--grid").0, picture("--grid --variables 1,3").0],
+            [(110, 10), (110, 62)]
+        );
     }
     assert!(
         sandbox
             .fail("reconstruct m x.idx -o out.png --variables 4")
             .contains("error: --variables must be distinct numbers from 1 to 3")
     );
-    assert!(sandbox.fail("reconstruct m x.idx --labels y.idx -o y.idx").contains("is an input"));
+    assert!(
+        sandbox
+            .fail("reconstruct m x.idx --labels y.idx -o y.idx")
+            .contains("is an input")
+    );
 }

@@ -12,11 +12,15 @@ fn fit_evaluate_and_predict_agree() {
         "--model ipnn",
         "--model auto",
     ] {
-        assert_eq!(sandbox.run(&format!("fit mfeat-kar:train {options} --epochs 20 -o m")), "");
+        assert_eq!(
+            sandbox.run(&format!("fit mfeat-kar:train {options} --epochs 20 -o m")),
+            ""
+        );
         let summary = sandbox.json("evaluate m mfeat-kar:test --json");
         assert!(
             summary["rows"] == 1000
-                && summary["accuracy"].as_f64().unwrap() > if options.ends_with("ipnn") { 0.7 } else { 0.88 },
+                && summary["accuracy"].as_f64().unwrap()
+                    > if options.ends_with("ipnn") { 0.7 } else { 0.88 },
             "{options}: {summary}"
         );
 
@@ -27,11 +31,16 @@ fn fit_evaluate_and_predict_agree() {
             [&header[..3], &header[header.len() - 1..]].concat(),
             ["row", "prediction", "p_0", "label"]
         );
-        let (mut right, mut log_likelihood) = (0.0, 0.0);
+        let mut right = 0.0;
+        let mut log_likelihood = 0.0;
         for (cells, number) in lines.zip(1..) {
-            let probabilities: Vec<f64> = cells[2..12].iter().map(|cell| cell.parse().unwrap()).collect();
+            let probabilities: Vec<f64> = cells[2..12]
+                .iter()
+                .map(|cell| cell.parse().unwrap())
+                .collect();
             assert!(
-                cells[0] == number.to_string() && (probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-12
+                cells[0] == number.to_string()
+                    && (probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-12
             );
             let label = cells[header.len() - 1];
             right += f64::from(cells[1] == label);
@@ -39,12 +48,16 @@ fn fit_evaluate_and_predict_agree() {
         }
         assert_eq!(summary["accuracy"], right / 1000.0);
         assert!(
-            (summary["probability_accuracy"].as_f64().unwrap() - (log_likelihood / 1000.0).exp()).abs()
+            (summary["probability_accuracy"].as_f64().unwrap() - (log_likelihood / 1000.0).exp())
+                .abs()
                 < 1e-9
         );
 
         sandbox.run("predict m mfeat:test -o out.csv");
-        assert_eq!(std::fs::read_to_string(sandbox.path("out.csv")).unwrap(), csv);
+        assert_eq!(
+            std::fs::read_to_string(sandbox.path("out.csv")).unwrap(),
+            csv
+        );
     }
 }
 
@@ -52,7 +65,9 @@ fn fit_evaluate_and_predict_agree() {
 fn the_seed_decides_the_file_and_the_threads_do_not() {
     let sandbox = Sandbox::new();
     let file = |options| {
-        sandbox.run(&format!("fit mfeat-pix:train --model cipnn --epochs 2 -o m {options}"));
+        sandbox.run(&format!(
+            "fit mfeat-pix:train --model cipnn --epochs 2 -o m {options}"
+        ));
         std::fs::read(sandbox.path("m")).unwrap()
     };
     assert!(file("--threads 1") == file("--threads 3"));
@@ -86,7 +101,10 @@ fn a_closed_pipe_ends_quietly() {
         .unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{output:?}"
+    );
 }
 
 #[test]
@@ -98,6 +116,11 @@ fn help_reads_well() {
 #[test]
 fn every_shell_gets_its_completions() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        assert!(Sandbox::new().run(&format!("completions {shell}")).contains("bad-cells"), "{shell}");
+        assert!(
+            Sandbox::new()
+                .run(&format!("completions {shell}"))
+                .contains("bad-cells"),
+            "{shell}"
+        );
     }
 }

@@ -72,16 +72,19 @@ fn an_existing_model_survives_a_diverging_or_killed_fit() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("m"), "the old model").unwrap();
     for model in ["cipnn", "softmax"] {
-        let message = sandbox
-            .fail(&format!("fit mfeat-mor:train --model {model} --epochs 2 --learning-rate 1000 -o m"));
+        let message = sandbox.fail(&format!(
+            "fit mfeat-mor:train --model {model} --epochs 2 --learning-rate 1000 -o m"
+        ));
         assert!(
             message.contains("[1] error: mfeat-mor:train: training diverged at step")
                 && message.contains("--learning-rate"),
             "{message}"
         );
     }
-    let mut child =
-        sandbox.command("fit mfeat-mor:train --model cipnn --epochs 1000000 -o m").spawn().unwrap();
+    let mut child = sandbox
+        .command("fit mfeat-mor:train --model cipnn --epochs 1000000 -o m")
+        .spawn()
+        .unwrap();
     std::thread::sleep(std::time::Duration::from_millis(500));
     child.kill().unwrap();
     assert!(!child.wait().unwrap().success());

@@ -6,8 +6,7 @@ use std::thread;
 
 use crate::photos::with_photos;
 
-const PINNED_REQUEST: &str =
-    "GET /timm/resnet50.a1_in1k/resolve/767268603ca0cb0bfe326fa87277f19c419566ef/model.safetensors HTTP/1.1";
+const PINNED_REQUEST: &str = "GET /timm/resnet50.a1_in1k/resolve/767268603ca0cb0bfe326fa87277f19c419566ef/model.safetensors HTTP/1.1";
 
 fn listen() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -34,7 +33,9 @@ fn failed_download(variables: &[(&str, &str)]) -> String {
 fn refuse(mut stream: TcpStream) -> String {
     let lines = BufReader::new(&stream).lines().map(Result::unwrap);
     let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-    stream.write_all(b"HTTP/1.1 418 Teapot\r\nContent-Length: 0\r\n\r\n").unwrap();
+    stream
+        .write_all(b"HTTP/1.1 418 Teapot\r\nContent-Length: 0\r\n\r\n")
+        .unwrap();
     request[0].clone()
 }
 
@@ -58,7 +59,9 @@ fn a_socks_proxy_carries_the_download() {
         let mut stream = proxy.accept().unwrap().0;
         let mut greeting = [0; 2];
         stream.read_exact(&mut greeting).unwrap();
-        stream.read_exact(&mut vec![0; usize::from(greeting[1])]).unwrap();
+        stream
+            .read_exact(&mut vec![0; usize::from(greeting[1])])
+            .unwrap();
         stream.write_all(&[5, 0]).unwrap();
         let mut connect = [0; 10];
         stream.read_exact(&mut connect).unwrap();
@@ -71,5 +74,8 @@ fn a_socks_proxy_carries_the_download() {
         ("ALL_PROXY", &format!("socks5://{proxy_address}")),
     ]);
     assert!(message.contains("status: 418"), "{message}");
-    assert_eq!(server.join().unwrap(), silent_hub.local_addr().unwrap().port());
+    assert_eq!(
+        server.join().unwrap(),
+        silent_hub.local_addr().unwrap().port()
+    );
 }

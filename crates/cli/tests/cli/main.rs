@@ -27,7 +27,9 @@ impl Sandbox {
     /// A working folder with a copy of the files in a folder of `cases/`.
     fn of_case(name: &str) -> Self {
         let sandbox = Self::new();
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/cases").join(name);
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/cli/cases")
+            .join(name);
         copy_folder(&folder, sandbox.0.path());
         sandbox
     }
@@ -50,8 +52,16 @@ impl Sandbox {
     /// The standard output of a command that must succeed.
     #[track_caller]
     fn run(&self, line: &str) -> String {
-        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
-        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.command(line).output().unwrap();
+        assert!(
+            status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&stderr)
+        );
         String::from_utf8(stdout).unwrap()
     }
 
@@ -72,9 +82,17 @@ impl Sandbox {
     /// The command, its exit code and its message, for one that must fail and print no result.
     #[track_caller]
     fn fail(&self, line: &str) -> String {
-        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.command(line).output().unwrap();
         assert!(!status.success() && stdout.is_empty(), "{line}");
-        format!("$ indet {line}\n[{}] {}", status.code().unwrap(), String::from_utf8_lossy(&stderr))
+        format!(
+            "$ indet {line}\n[{}] {}",
+            status.code().unwrap(),
+            String::from_utf8_lossy(&stderr)
+        )
     }
 }
 

@@ -14,19 +14,36 @@ fn with_model() -> Sandbox {
 }
 
 fn appending_to(sandbox: &Sandbox, name: &str) -> File {
-    File::options().append(true).open(sandbox.path(name)).unwrap()
+    File::options()
+        .append(true)
+        .open(sandbox.path(name))
+        .unwrap()
 }
 
 #[test]
 fn a_dash_is_standard_output() {
     let sandbox = with_model();
-    assert_eq!(sandbox.run("predict m d.csv -o -"), sandbox.run("predict m d.csv"));
-    assert!(sandbox.run("report m d.csv -o -").starts_with("<!doctype html>"));
-    let model = sandbox.command("fit d.csv --model coupled -o -").output().unwrap().stdout;
+    assert_eq!(
+        sandbox.run("predict m d.csv -o -"),
+        sandbox.run("predict m d.csv")
+    );
+    assert!(
+        sandbox
+            .run("report m d.csv -o -")
+            .starts_with("<!doctype html>")
+    );
+    let model = sandbox
+        .command("fit d.csv --model coupled -o -")
+        .output()
+        .unwrap()
+        .stdout;
     assert!(model == fs::read(sandbox.path("m")).unwrap());
     assert!(!sandbox.path("-").exists());
 
-    let onto_input = sandbox.command("predict m d.csv -o -").stdout(appending_to(&sandbox, "d.csv")).output();
+    let onto_input = sandbox
+        .command("predict m d.csv -o -")
+        .stdout(appending_to(&sandbox, "d.csv"))
+        .output();
     assert_eq!(onto_input.unwrap().status.code(), Some(2));
     assert_eq!(fs::read_to_string(sandbox.path("d.csv")).unwrap(), TABLE);
 }
@@ -39,7 +56,11 @@ fn training_goes_on_without_checkpoints() {
     fs::remove_dir(sandbox.path("checkpoints")).unwrap();
     fs::write(sandbox.path("checkpoints"), "a file in the folder's place").unwrap();
     let notes = sandbox.notes(&format!("{fit} without"));
-    assert_eq!(notes.matches("A checkpoint cannot be written").count(), 1, "{notes}");
+    assert_eq!(
+        notes.matches("A checkpoint cannot be written").count(),
+        1,
+        "{notes}"
+    );
     assert!(fs::read(sandbox.path("with")).unwrap() == fs::read(sandbox.path("without")).unwrap());
 }
 
@@ -67,7 +88,11 @@ mod unix {
                 command.stdout(log)
             };
             assert!(command.status().unwrap().success());
-            assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap(), expected, "{name}");
+            assert_eq!(
+                fs::read_to_string(sandbox.path("log")).unwrap(),
+                expected,
+                "{name}"
+            );
         }
     }
 
@@ -78,21 +103,36 @@ mod unix {
         fs::write(sandbox.path("out/p.csv"), "old").unwrap();
         let file_count = || fs::read_dir(sandbox.path("out")).unwrap().count();
 
-        let mut child = sandbox.command("predict m - -o out/p.csv").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = sandbox
+            .command("predict m - -o out/p.csv")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut input = child.stdin.take().unwrap();
         // This is more than a pipe holds, so the command is at work when it has been written.
-        input.write_all(format!("x\n{}", "5\n".repeat(100_000)).as_bytes()).unwrap();
+        input
+            .write_all(format!("x\n{}", "5\n".repeat(100_000)).as_bytes())
+            .unwrap();
         while file_count() < 2 {
             assert!(child.try_wait().unwrap().is_none());
             std::thread::sleep(Duration::from_millis(10));
         }
         // Not SIGINT, which is ignored where the tests run in the background of a script.
         let kill = format!("kill -TERM {}", child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
         // In a pipeline, the same signal ends the input.
         drop(input);
         assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
         assert_eq!(file_count(), 1);
-        assert_eq!(fs::read_to_string(sandbox.path("out/p.csv")).unwrap(), "old");
+        assert_eq!(
+            fs::read_to_string(sandbox.path("out/p.csv")).unwrap(),
+            "old"
+        );
     }
 }

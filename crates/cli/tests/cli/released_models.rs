@@ -8,20 +8,30 @@ use crate::Sandbox;
 
 #[test]
 fn every_released_model_still_opens_and_predicts_the_same() {
-    let (sandbox, mut checked) = (Sandbox::new(), 0);
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/models")).unwrap() {
+    let sandbox = Sandbox::new();
+    let mut checked = 0;
+    for entry in
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/models")).unwrap()
+    {
         let path = entry.unwrap().path();
-        if path.extension().is_some_and(|extension| extension == "safetensors") {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "safetensors")
+        {
             fs::copy(&path, sandbox.path("m")).unwrap();
             let then: serde_json::Value =
                 serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
-            let data = then["data"]
-                .as_str()
-                .inspect(|name| assert!(fs::copy(path.with_file_name(name), sandbox.path(name)).is_ok()));
-            let now = sandbox.json(&format!("evaluate m {} --json", data.unwrap_or("mfeat-mor:test")));
+            let data = then["data"].as_str().inspect(|name| {
+                assert!(fs::copy(path.with_file_name(name), sandbox.path(name)).is_ok())
+            });
+            let now = sandbox.json(&format!(
+                "evaluate m {} --json",
+                data.unwrap_or("mfeat-mor:test")
+            ));
             for (figure, tolerance) in [("accuracy", 1.5e-3), ("probability_accuracy", 1e-5)] {
                 assert!(
-                    (now[figure].as_f64().unwrap() - then[figure].as_f64().unwrap()).abs() < tolerance,
+                    (now[figure].as_f64().unwrap() - then[figure].as_f64().unwrap()).abs()
+                        < tolerance,
                     "{path:?}: {now}"
                 );
             }

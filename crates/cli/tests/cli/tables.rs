@@ -8,7 +8,11 @@ fn write_table(sandbox: &Sandbox) {
         format!(
             "{},{},note {row},{}\n",
             row % 2 * 10 + row % 3,
-            if row == 4 { "NA" } else { ["1", "2", "4"][row % 3] },
+            if row == 4 {
+                "NA"
+            } else {
+                ["1", "2", "4"][row % 3]
+            },
             ["=1+1", "\"a,b\""][row % 2]
         )
     };
@@ -23,10 +27,12 @@ fn write_table(sandbox: &Sandbox) {
 fn a_csv_file_goes_from_fit_to_predictions() {
     let sandbox = Sandbox::new();
     write_table(&sandbox);
-    sandbox.run("fit t.csv --model coupled --covariance full --label prediction --ignore text -o m");
+    sandbox
+        .run("fit t.csv --model coupled --covariance full --label prediction --ignore text -o m");
     let report = sandbox.json("evaluate m t.csv --json");
     assert!(
-        report["accuracy"] == 1.0 && report["confusion_matrix"] == serde_json::json!([[20, 0], [0, 20]]),
+        report["accuracy"] == 1.0
+            && report["confusion_matrix"] == serde_json::json!([[20, 0], [0, 20]]),
         "{report}"
     );
     assert!(
@@ -38,7 +44,10 @@ fn a_csv_file_goes_from_fit_to_predictions() {
 
     let csv = sandbox.run("predict m t.csv");
     let lines = Vec::from_iter(csv.lines());
-    assert_eq!(lines[0], "row,prediction,p_=1+1,\"p_a,b\",novelty,is_novel,true_Prediction");
+    assert_eq!(
+        lines[0],
+        "row,prediction,p_=1+1,\"p_a,b\",novelty,is_novel,true_Prediction"
+    );
     assert!(
         lines[1].starts_with("1,'=1+1,")
             && lines[1].ends_with(",'=1+1")
@@ -46,7 +55,14 @@ fn a_csv_file_goes_from_fit_to_predictions() {
         "{csv}"
     );
     fs::write(sandbox.path("new.csv"), "NOISE;Size\n;10,5\n").unwrap();
-    assert!(sandbox.run("predict m new.csv").lines().nth(1).unwrap().starts_with("1,\"a,b\","));
+    assert!(
+        sandbox
+            .run("predict m new.csv")
+            .lines()
+            .nth(1)
+            .unwrap()
+            .starts_with("1,\"a,b\",")
+    );
 }
 
 #[test]
@@ -76,10 +92,17 @@ fn standard_input_is_read_and_never_overwritten() {
     let sandbox = Sandbox::new();
     write_table(&sandbox);
     let piped = |line: &str| {
-        sandbox.command(line).stdin(fs::File::open(sandbox.path("t.csv")).unwrap()).output().unwrap()
+        sandbox
+            .command(line)
+            .stdin(fs::File::open(sandbox.path("t.csv")).unwrap())
+            .output()
+            .unwrap()
     };
     let notes = String::from_utf8(piped("fit - --model coupled --label last -o m").stderr).unwrap();
     insta::assert_snapshot!(notes.split("Fitted").next().unwrap());
-    assert_eq!(String::from_utf8(piped("predict m -").stdout).unwrap(), sandbox.run("predict m t.csv"));
+    assert_eq!(
+        String::from_utf8(piped("predict m -").stdout).unwrap(),
+        sandbox.run("predict m t.csv")
+    );
     assert_eq!(piped("predict m - -o t.csv").status.code(), Some(2));
 }

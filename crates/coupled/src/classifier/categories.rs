@@ -16,13 +16,20 @@ pub struct Categorical {
 impl Categorical {
     /// Each class's energy for a value, unless that is missing.
     pub(super) fn energies_of(&self, value: f64) -> Option<ArrayView1<'_, f64>> {
-        (!value.is_nan()).then(|| self.energies.column(category(value, self.energies.ncols() - 1)))
+        (!value.is_nan()).then(|| {
+            self.energies
+                .column(category(value, self.energies.ncols() - 1))
+        })
     }
 }
 
 /// `count` stands for anything that is not the index of a category.
 fn category(value: f64, count: usize) -> usize {
-    if value >= 0.0 && value.fract() == 0.0 { (value as usize).min(count) } else { count }
+    if value >= 0.0 && value.fract() == 0.0 {
+        (value as usize).min(count)
+    } else {
+        count
+    }
 }
 
 /// How often each class has each category of one column.
@@ -35,14 +42,23 @@ pub(super) struct Counts {
 impl Counts {
     pub fn of_rows(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Vec<Self> {
         let empty = |column| {
-            Some(Self { column, by_class: Array2::zeros((labels.classes(), inputs.categories(column)? + 1)) })
+            Some(Self {
+                column,
+                by_class: Array2::zeros((labels.classes(), inputs.categories(column)? + 1)),
+            })
         };
-        let (mut all, mut values) =
-            (Vec::from_iter((0..inputs.width()).filter_map(empty)), vec![0.0; inputs.width()]);
+        let mut all = Vec::from_iter((0..inputs.width()).filter_map(empty));
+        let mut values = vec![0.0; inputs.width()];
         for &row in if all.is_empty() { &[] } else { rows } {
             inputs.read_row_f64(row, &mut values);
-            for Self { column, by_class } in all.iter_mut().filter(|counts| !values[counts.column].is_nan()) {
-                let place = [labels.indices()[row] as usize, category(values[*column], by_class.ncols() - 1)];
+            for Self { column, by_class } in all
+                .iter_mut()
+                .filter(|counts| !values[counts.column].is_nan())
+            {
+                let place = [
+                    labels.indices()[row] as usize,
+                    category(values[*column], by_class.ncols() - 1),
+                ];
                 by_class[place] += 1.0;
             }
         }
@@ -52,14 +68,24 @@ impl Counts {
     /// Each class gets as many more rows as there are categories, spread as they are over all
     /// classes. A category that no class has is equally unlikely in each.
     pub fn smoothed(&self) -> Categorical {
-        let (totals, extra) =
-            (self.by_class.sum_axis(Axis(0)), self.by_class.ncols().saturating_sub(1).max(1) as f64);
-        let (rows, class_rows) = (totals.sum(), self.by_class.sum_axis(Axis(1)).insert_axis(Axis(1)));
+        let totals = self.by_class.sum_axis(Axis(0));
+        let extra = self.by_class.ncols().saturating_sub(1).max(1) as f64;
+        let rows = totals.sum();
+        let class_rows = self.by_class.sum_axis(Axis(1)).insert_axis(Axis(1));
         let mut energies =
             -((&self.by_class + &totals * (extra / rows.max(1.0))) / (class_rows + extra)).ln();
-        for (place, _) in totals.iter().enumerate().filter(|(_, total)| **total == 0.0) {
-            energies.slice_mut(s![.., place]).fill(2.0 * (rows + 2.0).ln());
+        for (place, _) in totals
+            .iter()
+            .enumerate()
+            .filter(|(_, total)| **total == 0.0)
+        {
+            energies
+                .slice_mut(s![.., place])
+                .fill(2.0 * (rows + 2.0).ln());
         }
-        Categorical { column: self.column, energies }
+        Categorical {
+            column: self.column,
+            energies,
+        }
     }
 }

@@ -97,12 +97,18 @@ impl Config {
 
     /// The paper's naive Bayes: its field without coupling.
     pub fn naive_bayes() -> Self {
-        Self { kappa: Some(0.0), ..Self::paper() }
+        Self {
+            kappa: Some(0.0),
+            ..Self::paper()
+        }
     }
 
     /// The paper's multivariate normal: one pooled covariance, pseudo-inverted if it is singular.
     pub fn multivariate_normal() -> Self {
-        Self { covariance: Covariance::Full, ..Self::naive_bayes() }
+        Self {
+            covariance: Covariance::Full,
+            ..Self::naive_bayes()
+        }
     }
 
     /// Checks every setting that does not depend on the data.
@@ -118,7 +124,14 @@ impl Config {
     pub(super) fn parameters(&self, full: bool) -> Parameters {
         let [blend, shrinkage, kappa] =
             [self.blend, self.shrinkage, self.kappa].map(Option::unwrap_or_default);
-        Parameters { full, rule: self.rule, priors: self.priors, blend, shrinkage, kappa }
+        Parameters {
+            full,
+            rule: self.rule,
+            priors: self.priors,
+            blend,
+            shrinkage,
+            kappa,
+        }
     }
 
     /// Chooses what is unset by stratified cross-validation: 5 folds, or on a large set as many
@@ -173,8 +186,19 @@ impl Config {
 
 impl From<Parameters> for Config {
     fn from(parameters: Parameters) -> Self {
-        let Parameters { full, rule, priors, blend, shrinkage, kappa } = parameters;
-        let covariance = if full { Covariance::Full } else { Covariance::Diagonal };
+        let Parameters {
+            full,
+            rule,
+            priors,
+            blend,
+            shrinkage,
+            kappa,
+        } = parameters;
+        let covariance = if full {
+            Covariance::Full
+        } else {
+            Covariance::Diagonal
+        };
         Self {
             covariance,
             rule,
@@ -210,7 +234,13 @@ impl Parameters {
 
 impl std::fmt::Display for Parameters {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { full, blend, shrinkage, kappa, .. } = self;
+        let Self {
+            full,
+            blend,
+            shrinkage,
+            kappa,
+            ..
+        } = self;
         write!(
             formatter,
             "{}, blend {blend}, shrinkage {shrinkage}, kappa {kappa}",

@@ -19,7 +19,9 @@ pub(super) struct Distance {
 /// Each row's missing columns.
 pub(super) fn missing_columns(block: ArrayView2<f64>) -> Vec<Vec<usize>> {
     let of_row = |row: ArrayView1<f64>| match row.fold(false, |any, value| any | value.is_nan()) {
-        true => (0..row.len()).filter(|&column| row[column].is_nan()).collect(),
+        true => (0..row.len())
+            .filter(|&column| row[column].is_nan())
+            .collect(),
         false => Vec::new(),
     };
     block.outer_iter().map(of_row).collect()
@@ -46,7 +48,8 @@ fn weighted_squares(row: &[f64], means: &[f64], precisions: &[f64]) -> f64 {
             sums[i] += term(row[i], means[i], precisions[i]);
         }
     }
-    let rest = (row.len() / WIDTH * WIDTH..row.len()).map(|i| term(row[i], means[i], precisions[i]));
+    let rest =
+        (row.len() / WIDTH * WIDTH..row.len()).map(|i| term(row[i], means[i], precisions[i]));
     sums.iter().sum::<f64>() + rest.sum::<f64>()
 }
 
@@ -59,12 +62,22 @@ pub(super) fn diagonal(
     log_volume: f64,
 ) -> Vec<Distance> {
     let mut distances = Vec::with_capacity(missing.len());
-    dispatch!(|_simd| for (row, missing) in block.outer_iter().zip(missing) {
-        distances.push(Distance {
-            squared: weighted_squares(row.to_slice().expect("standard layout"), means, precisions),
-            log_volume: log_volume + missing.iter().map(|&column| 0.5 * precisions[column].ln()).sum::<f64>(),
-        });
-    });
+    dispatch!(
+        |_simd| for (row, missing) in block.outer_iter().zip(missing) {
+            distances.push(Distance {
+                squared: weighted_squares(
+                    row.to_slice().expect("standard layout"),
+                    means,
+                    precisions,
+                ),
+                log_volume: log_volume
+                    + missing
+                        .iter()
+                        .map(|&column| 0.5 * precisions[column].ln())
+                        .sum::<f64>(),
+            });
+        }
+    );
     distances
 }
 
@@ -80,7 +93,10 @@ pub(super) fn full(
     Ok(whitened
         .outer_iter()
         .zip(log_volumes)
-        .map(|(row, log_volume)| Distance { squared: row.dot(&row), log_volume })
+        .map(|(row, log_volume)| Distance {
+            squared: row.dot(&row),
+            log_volume,
+        })
         .collect())
 }
 
@@ -93,12 +109,17 @@ pub(super) fn whiten(
     whitening: ArrayView2<f64>,
     log_volume: f64,
 ) -> Result<(Array2<f64>, Vec<f64>), Error> {
-    let offsets: Array2<f64> =
-        Zip::from(block).and_broadcast(means).map_collect(|x, mean| if x.is_nan() { 0.0 } else { x - mean });
-    let (mut whitened, mut log_volumes) =
-        (product(offsets.view(), whitening.reborrow()), vec![log_volume; missing.len()]);
+    let offsets: Array2<f64> = Zip::from(block)
+        .and_broadcast(means)
+        .map_collect(|x, mean| if x.is_nan() { 0.0 } else { x - mean });
+    let mut whitened = product(offsets.view(), whitening.reborrow());
+    let mut log_volumes = vec![log_volume; missing.len()];
     let mut patterns: BTreeMap<&[usize], Vec<usize>> = BTreeMap::new();
-    for (row, columns) in missing.iter().enumerate().filter(|(_, columns)| !columns.is_empty()) {
+    for (row, columns) in missing
+        .iter()
+        .enumerate()
+        .filter(|(_, columns)| !columns.is_empty())
+    {
         patterns.entry(columns).or_default().push(row);
     }
     // A Gaussian's marginal distance is the least distance over the missing values, which is what
@@ -107,12 +128,19 @@ pub(super) fn whiten(
         let directions = whitening.select(Axis(0), columns);
         let mut precision = product(directions.view(), directions.t());
         // Under a pseudo-inverse, the directions may be dependent.
-        precision.diag_mut().mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
+        precision
+            .diag_mut()
+            .mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
         let among_missing = Whitening::new(precision.view())?;
         for row in rows {
-            let best =
-                among_missing.matrix.dot(&directions.dot(&whitened.row(row)).dot(&among_missing.matrix));
-            whitened.row_mut(row).scaled_add(-1.0, &best.dot(&directions));
+            let best = among_missing.matrix.dot(
+                &directions
+                    .dot(&whitened.row(row))
+                    .dot(&among_missing.matrix),
+            );
+            whitened
+                .row_mut(row)
+                .scaled_add(-1.0, &best.dot(&directions));
             log_volumes[row] += among_missing.log_volume;
         }
     }

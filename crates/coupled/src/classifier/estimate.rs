@@ -38,41 +38,59 @@ impl Estimate {
         if statistics.class_rows.iter().all(|&rows| rows == 0) {
             return Err(Error::NoRows);
         }
-        let (moments, width) = (&statistics.moments, statistics.moments.ncols());
+        let moments = &statistics.moments;
+        let width = statistics.moments.ncols();
         let mut estimate = Self {
             class_rows: statistics.class_rows.clone(),
             centres: Array1::zeros(width),
             inverse_scales: Array1::zeros(width),
             means: Array2::zeros(moments.dim()),
             variances: Array2::ones(moments.dim()),
-            categories: statistics.categories.iter().map(|counts| counts.smoothed()).collect(),
+            categories: statistics
+                .categories
+                .iter()
+                .map(|counts| counts.smoothed())
+                .collect(),
             covariances: None,
         };
         for (column, classes) in moments.columns().into_iter().enumerate() {
-            if statistics.categories.binary_search_by_key(&column, |counts| counts.column).is_ok() {
+            if statistics
+                .categories
+                .binary_search_by_key(&column, |counts| counts.column)
+                .is_ok()
+            {
                 continue;
             }
             let total = classes.fold(Moments::default(), |total, &class| total.merged(class));
             if !total.squares.is_finite() {
                 return Err(Error::Overflow { column: column + 1 });
             }
-            let (overall, freedom) = (total.squares / (total.count - 1.0).max(1.0), |class: &Moments| {
-                (class.count - 1.0).max(0.0)
-            });
+            let overall = total.squares / (total.count - 1.0).max(1.0);
+            let freedom = |class: &Moments| (class.count - 1.0).max(0.0);
             let pooled = classes.iter().map(|class| class.squares).sum::<f64>()
                 / classes.iter().map(freedom).sum::<f64>();
-            let pooled = if pooled.is_nan() { overall } else { pooled.max(LEAST_POOLED_SHARE * overall) };
+            let pooled = if pooled.is_nan() {
+                overall
+            } else {
+                pooled.max(LEAST_POOLED_SHARE * overall)
+            };
             if !pooled.is_normal() {
                 continue;
             }
-            (estimate.centres[column], estimate.inverse_scales[column]) = (total.mean, pooled.sqrt().recip());
-            for (index, class) in classes.iter().enumerate().filter(|(_, class)| class.count > 0.0) {
+            estimate.centres[column] = total.mean;
+            estimate.inverse_scales[column] = pooled.sqrt().recip();
+            for (index, class) in classes
+                .iter()
+                .enumerate()
+                .filter(|(_, class)| class.count > 0.0)
+            {
                 estimate.means[[index, column]] = (class.mean - total.mean) / pooled.sqrt();
                 estimate.variances[[index, column]] = (class.squares / pooled + 1.0) / class.count;
             }
         }
         if let Some((inputs, labels, rows)) = rows {
-            estimate.covariances = Some(estimate.covariances(inputs, &rows_by_class(labels, rows))?);
+            estimate.covariances =
+                Some(estimate.covariances(inputs, &rows_by_class(labels, rows))?);
         }
         Ok(estimate)
     }
@@ -86,13 +104,14 @@ impl Estimate {
     ) -> Result<(Vec<Array2<f64>>, Array2<f64>), Error> {
         let width = inputs.width();
         let scatter = |(class, rows): (usize, &Vec<usize>)| {
-            let (mut scatter, mut block) =
-                (Array2::zeros((width, width)), Array2::zeros((SCATTER_ROWS.min(rows.len()), width)));
+            let mut scatter = Array2::zeros((width, width));
+            let mut block = Array2::zeros((SCATTER_ROWS.min(rows.len()), width));
             for rows in rows.chunks(SCATTER_ROWS) {
                 read_rows(inputs, rows, &mut block)?;
                 let mut block = block.slice_mut(s![..rows.len(), ..]);
-                let columns =
-                    Zip::from(&mut block).and_broadcast(&self.centres).and_broadcast(&self.inverse_scales);
+                let columns = Zip::from(&mut block)
+                    .and_broadcast(&self.centres)
+                    .and_broadcast(&self.inverse_scales);
                 columns.and_broadcast(self.means.row(class)).for_each(
                     |value, centre, inverse_scale, mean| {
                         *value = if value.is_nan() || *inverse_scale == 0.0 {
@@ -106,29 +125,49 @@ impl Estimate {
             }
             Ok(scatter)
         };
-        let mut own = groups.par_iter().enumerate().map(scatter).collect::<Result<Vec<_>, Error>>()?;
-        let freedom = groups.iter().map(|rows| rows.len().saturating_sub(1)).sum::<usize>().max(1);
-        let mut pooled =
-            own.iter().fold(Array2::zeros((width, width)), |sum, scatter| sum + scatter) / freedom as f64;
+        let mut own = groups
+            .par_iter()
+            .enumerate()
+            .map(scatter)
+            .collect::<Result<Vec<_>, Error>>()?;
+        let freedom = groups
+            .iter()
+            .map(|rows| rows.len().saturating_sub(1))
+            .sum::<usize>()
+            .max(1);
+        let mut pooled = own
+            .iter()
+            .fold(Array2::zeros((width, width)), |sum, scatter| sum + scatter)
+            / freedom as f64;
         pooled.diag_mut().fill(1.0);
-        for ((own, rows), variances) in own.iter_mut().zip(groups).zip(self.variances.outer_iter()) {
-            own.zip_mut_with(&pooled, |own, pooled| *own = (*own + pooled) / rows.len().max(1) as f64);
+        for ((own, rows), variances) in own.iter_mut().zip(groups).zip(self.variances.outer_iter())
+        {
+            own.zip_mut_with(&pooled, |own, pooled| {
+                *own = (*own + pooled) / rows.len().max(1) as f64
+            });
             own.diag_mut().assign(&variances);
         }
         Ok((own, pooled))
     }
 
     pub fn model(&self, parameters: Parameters) -> Result<Model, Error> {
-        let Parameters { blend, shrinkage, .. } = parameters;
-        let (own_share, pooled_share) = ((1.0 - shrinkage) * (1.0 - blend), (1.0 - shrinkage) * blend);
+        let Parameters {
+            blend, shrinkage, ..
+        } = parameters;
+        let own_share = (1.0 - shrinkage) * (1.0 - blend);
+        let pooled_share = (1.0 - shrinkage) * blend;
         let spread = match self.covariances.as_ref().filter(|_| parameters.full) {
-            None => Spread::Diagonal { variances: &self.variances * own_share + (1.0 - own_share) },
+            None => Spread::Diagonal {
+                variances: &self.variances * own_share + (1.0 - own_share),
+            },
             Some((own, pooled)) => {
                 let whiten = |own: &Array2<f64>| {
                     let mut covariance = Zip::from(own)
                         .and(pooled)
                         .map_collect(|own, pooled| own_share * own + pooled_share * pooled);
-                    covariance.diag_mut().mapv_inplace(|variance| variance + shrinkage);
+                    covariance
+                        .diag_mut()
+                        .mapv_inplace(|variance| variance + shrinkage);
                     if shrinkage < 1e-9 {
                         Whitening::pseudo(covariance.view())
                     } else {
@@ -136,19 +175,33 @@ impl Estimate {
                     }
                 };
                 let distinct = if own_share == 0.0 { &own[..1] } else { own };
-                let whitenings = distinct.par_iter().map(whiten).collect::<Result<Vec<_>, _>>()?;
-                let mut whitening = Array3::zeros((whitenings.len(), pooled.nrows(), pooled.nrows()));
+                let whitenings = distinct
+                    .par_iter()
+                    .map(whiten)
+                    .collect::<Result<Vec<_>, _>>()?;
+                let mut whitening =
+                    Array3::zeros((whitenings.len(), pooled.nrows(), pooled.nrows()));
                 whitening
                     .axis_iter_mut(Axis(0))
                     .zip(&whitenings)
                     .for_each(|(mut place, one)| place.assign(&one.matrix));
-                Spread::Full { whitening, log_volumes: whitenings.iter().map(|one| one.log_volume).collect() }
+                Spread::Full {
+                    whitening,
+                    log_volumes: whitenings.iter().map(|one| one.log_volume).collect(),
+                }
             }
         };
-        let weight = |&rows: &usize| if parameters.priors { rows as f64 } else { f64::from(rows > 0) };
+        let weight = |&rows: &usize| {
+            if parameters.priors {
+                rows as f64
+            } else {
+                f64::from(rows > 0)
+            }
+        };
         let weights = Array1::from_iter(self.class_rows.iter().map(weight));
-        let (centres, inverse_scales, means) =
-            (self.centres.clone(), self.inverse_scales.clone(), self.means.clone());
+        let centres = self.centres.clone();
+        let inverse_scales = self.inverse_scales.clone();
+        let means = self.means.clone();
         Model::from_parts(Parts {
             parameters,
             log_priors: (&weights / weights.sum()).ln(),

@@ -22,7 +22,8 @@ impl Model {
     /// # Errors
     /// If there is no such row, or it has the wrong width or an infinite value.
     pub fn energies(&self, inputs: &dyn Inputs, row: usize) -> Result<Energies, Error> {
-        let (parts, count) = (self.parts(), inputs.row_count());
+        let parts = self.parts();
+        let count = inputs.row_count();
         DataError::check_count("input columns", parts.means.ncols(), inputs.width())?;
         InvalidSetting::check(row < count, "the row", format_args!("below {count}"), row)?;
         let (block, categories) = self.standardised(inputs, &[row])?;
@@ -32,7 +33,8 @@ impl Model {
             log_volumes: Array1::zeros(parts.means.nrows()),
         };
         for (class, means) in parts.means.outer_iter().enumerate() {
-            let offsets = (&block.row(0) - &means).mapv(|offset| if offset.is_nan() { 0.0 } else { offset });
+            let offsets =
+                (&block.row(0) - &means).mapv(|offset| if offset.is_nan() { 0.0 } else { offset });
             // The inverse covariance times the offsets.
             let (pulls, log_volume) = match &parts.spread {
                 Spread::Diagonal { variances } => {
@@ -46,24 +48,30 @@ impl Model {
                         observed.map(|(variance, _)| 0.5 * variance.ln()).sum(),
                     )
                 }
-                Spread::Full { whitening, log_volumes } => {
-                    let (whitening, log_volume) = (
-                        whitening.index_axis(Axis(0), class % log_volumes.len()),
-                        log_volumes[class % log_volumes.len()],
-                    );
+                Spread::Full {
+                    whitening,
+                    log_volumes,
+                } => {
+                    let whitening = whitening.index_axis(Axis(0), class % log_volumes.len());
+                    let log_volume = log_volumes[class % log_volumes.len()];
                     let (whitened, log_volumes) =
                         distances::whiten(block.view(), missing, means, whitening, log_volume)?;
                     (whitening.dot(&whitened.row(0)), log_volumes[0])
                 }
             };
-            energies.by_column.row_mut(class).assign(&(offsets * pulls * 0.5));
+            energies
+                .by_column
+                .row_mut(class)
+                .assign(&(offsets * pulls * 0.5));
             energies.log_volumes[class] = log_volume;
         }
         for (categorical, &value) in parts.categories.iter().zip(categories.row(0)) {
-            categorical
-                .energies_of(value)
-                .into_iter()
-                .for_each(|its| energies.by_column.column_mut(categorical.column).assign(&its));
+            categorical.energies_of(value).into_iter().for_each(|its| {
+                energies
+                    .by_column
+                    .column_mut(categorical.column)
+                    .assign(&its)
+            });
         }
         Ok(energies)
     }

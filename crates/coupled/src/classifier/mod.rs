@@ -29,11 +29,17 @@ fn read_rows(inputs: &dyn Inputs, rows: &[usize], block: &mut Array2<f64>) -> Re
     for (mut line, &row) in block.outer_iter_mut().zip(rows) {
         let line = line.as_slice_mut().expect("standard layout");
         inputs.read_row_f64(row, line);
-        if ip_prob::dispatch!(|_simd| line.iter().fold(false, |any, value| any | value.is_infinite())) {
+        if ip_prob::dispatch!(|_simd| line
+            .iter()
+            .fold(false, |any, value| any | value.is_infinite()))
+        {
             let column = line.iter().take_while(|value| !value.is_infinite()).count();
-            return Err(
-                ip_prob::Error::NotFinite { row: row + 1, column: column + 1, value: line[column] }.into()
-            );
+            return Err(ip_prob::Error::NotFinite {
+                row: row + 1,
+                column: column + 1,
+                value: line[column],
+            }
+            .into());
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 use ip_prob::{
-    Classifier, Error as DataError, Inputs, InvalidSetting, LogProbabilities, Predictions, log_sum_exp,
+    Classifier, Error as DataError, Inputs, InvalidSetting, LogProbabilities, Predictions,
+    log_sum_exp,
 };
 use ndarray::{Array1, Array2, Array3, ArrayView1, Axis, Zip};
 use rayon::prelude::*;
@@ -68,15 +69,23 @@ pub(super) enum Evidence {
 
 impl Evidence {
     pub fn log_scores(&self, log_priors: &Array1<f64>, rule: Rule, kappa: f64) -> Array2<f64> {
-        let divisor = if rule == Rule::Field { 2.0 + kappa } else { 2.0 };
+        let divisor = if rule == Rule::Field {
+            2.0 + kappa
+        } else {
+            2.0
+        };
         let mut scores = match self {
             Self::Distances(distances) => {
                 distances.mapv(|far| log_exp(-(far.squared / divisor + far.log_volume), kappa))
             }
             Self::Likelihoods(rows) => {
-                let scores =
-                    Array1::from_iter(rows.iter().flat_map(|row| bayes::log_evidence(row.view(), kappa)));
-                scores.into_shape_with_order((rows.len(), log_priors.len())).expect("one score a class")
+                let scores = Array1::from_iter(
+                    rows.iter()
+                        .flat_map(|row| bayes::log_evidence(row.view(), kappa)),
+                );
+                scores
+                    .into_shape_with_order((rows.len(), log_priors.len()))
+                    .expect("one score a class")
             }
         };
         scores += log_priors;
@@ -109,10 +118,14 @@ impl Model {
         parts.parameters.check()?;
         let (classes, width) = parts.means.dim();
         let (fits, precisions) = match &parts.spread {
-            Spread::Diagonal { variances } => {
-                (!parts.parameters.full && variances.dim() == (classes, width), variances.recip())
-            }
-            Spread::Full { whitening, log_volumes } => {
+            Spread::Diagonal { variances } => (
+                !parts.parameters.full && variances.dim() == (classes, width),
+                variances.recip(),
+            ),
+            Spread::Full {
+                whitening,
+                log_volumes,
+            } => {
                 let count = log_volumes.len();
                 (
                     parts.parameters.full
@@ -136,8 +149,8 @@ impl Model {
             "of matching shapes",
             "mismatched",
         )?;
-        let (log_volumes, means) =
-            (precisions.ln().sum_axis(Axis(1)) * -0.5, parts.means.as_standard_layout().into_owned());
+        let log_volumes = precisions.ln().sum_axis(Axis(1)) * -0.5;
+        let means = parts.means.as_standard_layout().into_owned();
         Ok(Self {
             parts: Parts { means, ..parts },
             precisions: precisions.as_standard_layout().into_owned(),
@@ -166,22 +179,29 @@ impl Model {
         inputs: &dyn Inputs,
         rows: &[usize],
     ) -> Result<(Array2<f64>, Array2<f64>), Error> {
-        let Parts { centres, inverse_scales, means, categories, .. } = &self.parts;
+        let Parts {
+            centres,
+            inverse_scales,
+            means,
+            categories,
+            ..
+        } = &self.parts;
         // Always a whole block: a product's rounding depends on its shape, and a row's must not.
         let mut block = Array2::zeros((BLOCK_ROWS, means.ncols()));
         read_rows(inputs, rows, &mut block)?;
         let categories = Array2::from_shape_fn((rows.len(), categories.len()), |(row, place)| {
             block[[row, categories[place].column]]
         });
-        Zip::from(&mut block).and_broadcast(centres).and_broadcast(inverse_scales).for_each(
-            |value, centre, &inverse_scale| {
+        Zip::from(&mut block)
+            .and_broadcast(centres)
+            .and_broadcast(inverse_scales)
+            .for_each(|value, centre, &inverse_scale| {
                 *value = if inverse_scale == 0.0 {
                     0.0
                 } else {
                     ((*value - centre) * inverse_scale).clamp(-FARTHEST, FARTHEST)
                 };
-            },
-        );
+            });
         Ok((block, categories))
     }
 
@@ -199,8 +219,10 @@ impl Model {
 
     /// The evidence of at most [`BLOCK_ROWS`] rows.
     pub(super) fn evidence(&self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Evidence, Error> {
-        let (Parts { means, log_priors, .. }, (block, categories)) =
-            (&self.parts, self.standardised(inputs, rows)?);
+        let Parts {
+            means, log_priors, ..
+        } = &self.parts;
+        let (block, categories) = self.standardised(inputs, rows)?;
         if self.parts.parameters.rule == Rule::Bayes {
             return Ok(Evidence::Likelihoods(
                 block
@@ -214,28 +236,44 @@ impl Model {
         let missing = &distances::missing_columns(block.view())[..rows.len()];
         let mut all = Array2::default((rows.len(), means.nrows()));
         for (class, means) in means.outer_iter().enumerate() {
-            all.column_mut(class).assign(&Array1::from(match &self.parts.spread {
-                Spread::Diagonal { .. } => {
-                    let [means, precisions] = [means, self.precisions.row(class)]
-                        .map(|row| row.to_slice().expect("standard layout"));
-                    distances::diagonal(block.view(), missing, means, precisions, self.log_volumes[class])
-                }
-                Spread::Full { whitening, log_volumes } => {
-                    let index = class % log_volumes.len();
-                    distances::full(
-                        block.view(),
-                        missing,
-                        means,
-                        whitening.index_axis(Axis(0), index),
-                        log_volumes[index],
-                    )?
-                }
-            }));
+            all.column_mut(class)
+                .assign(&Array1::from(match &self.parts.spread {
+                    Spread::Diagonal { .. } => {
+                        let [means, precisions] = [means, self.precisions.row(class)]
+                            .map(|row| row.to_slice().expect("standard layout"));
+                        distances::diagonal(
+                            block.view(),
+                            missing,
+                            means,
+                            precisions,
+                            self.log_volumes[class],
+                        )
+                    }
+                    Spread::Full {
+                        whitening,
+                        log_volumes,
+                    } => {
+                        let index = class % log_volumes.len();
+                        distances::full(
+                            block.view(),
+                            missing,
+                            means,
+                            whitening.index_axis(Axis(0), index),
+                            log_volumes[index],
+                        )?
+                    }
+                }));
         }
         for (mut row, categories) in all.outer_iter_mut().zip(categories.outer_iter()) {
-            let possible = row.iter().zip(log_priors).filter(|(_, prior)| prior.is_finite());
-            let least = possible.map(|(far, _): (&Distance, _)| far.log_volume).fold(f64::INFINITY, f64::min);
-            row.iter_mut().for_each(|far| far.log_volume = (far.log_volume - least).max(0.0));
+            let possible = row
+                .iter()
+                .zip(log_priors)
+                .filter(|(_, prior)| prior.is_finite());
+            let least = possible
+                .map(|(far, _): (&Distance, _)| far.log_volume)
+                .fold(f64::INFINITY, f64::min);
+            row.iter_mut()
+                .for_each(|far| far.log_volume = (far.log_volume - least).max(0.0));
             for energies in self.category_energies(categories) {
                 row.zip_mut_with(&energies, |far, energy| far.log_volume += energy);
             }
@@ -244,16 +282,19 @@ impl Model {
     }
 
     fn likelihoods(&self, row: ArrayView1<f64>, categories: ArrayView1<f64>) -> Array2<f64> {
-        let columns = Vec::from_iter(
-            (0..row.len())
-                .filter(|&column| !row[column].is_nan() && self.parts.inverse_scales[column] != 0.0),
-        );
-        let mut sources =
-            Array2::from_shape_fn((columns.len(), self.parts.means.nrows()), |(source, class)| {
-                let (place, value) = ([class, columns[source]], row[columns[source]]);
+        let columns =
+            Vec::from_iter((0..row.len()).filter(|&column| {
+                !row[column].is_nan() && self.parts.inverse_scales[column] != 0.0
+            }));
+        let mut sources = Array2::from_shape_fn(
+            (columns.len(), self.parts.means.nrows()),
+            |(source, class)| {
+                let place = [class, columns[source]];
+                let value = row[columns[source]];
                 0.5 * (self.precisions[place].ln()
                     - (value - self.parts.means[place]).powi(2) * self.precisions[place])
-            });
+            },
+        );
         for energies in self.category_energies(categories) {
             sources.push_row((-&energies).view()).expect("one a class");
         }
@@ -267,14 +308,25 @@ impl Classifier for Model {
 
     fn predict(&self, inputs: &dyn Inputs) -> Result<Predictions, Error> {
         DataError::check_count("input columns", self.parts.means.ncols(), inputs.width())?;
-        let (Parameters { rule, kappa, .. }, rows) =
-            (self.parts.parameters, Vec::from_iter(0..inputs.row_count()));
+        let Parameters { rule, kappa, .. } = self.parts.parameters;
+        let rows = Vec::from_iter(0..inputs.row_count());
         let predict = |rows: &[usize]| {
-            let scores = self.evidence(inputs, rows)?.log_scores(&self.parts.log_priors, rule, kappa);
-            let novelty = scores.outer_iter().map(|row| -log_sum_exp(row.iter().copied())).collect();
-            Ok(Predictions { log_probabilities: LogProbabilities::from_scores(scores)?, novelty })
+            let scores =
+                self.evidence(inputs, rows)?
+                    .log_scores(&self.parts.log_priors, rule, kappa);
+            let novelty = scores
+                .outer_iter()
+                .map(|row| -log_sum_exp(row.iter().copied()))
+                .collect();
+            Ok(Predictions {
+                log_probabilities: LogProbabilities::from_scores(scores)?,
+                novelty,
+            })
         };
         let parts: Vec<Result<_, Error>> = rows.par_chunks(BLOCK_ROWS).map(predict).collect();
-        Ok(Predictions::concatenate(self.parts.means.nrows(), parts.into_iter().collect::<Result<_, _>>()?))
+        Ok(Predictions::concatenate(
+            self.parts.means.nrows(),
+            parts.into_iter().collect::<Result<_, _>>()?,
+        ))
     }
 }

@@ -28,7 +28,9 @@ const VALIDATION_VALUES: usize = 1_000_000;
 
 const MARGIN: f64 = 1e-8;
 const BLENDS: [f64; 10] = [0.0, 0.01, 0.03, 0.1, 0.25, 0.45, 0.65, 0.8, 0.92, 1.0];
-const SHRINKAGES: [f64; 11] = [1e-6, 1e-4, 1e-3, 0.004, 0.015, 0.04, 0.1, 0.2, 0.35, 0.55, 0.8];
+const SHRINKAGES: [f64; 11] = [
+    1e-6, 1e-4, 1e-3, 0.004, 0.015, 0.04, 0.1, 0.2, 0.35, 0.55, 0.8,
+];
 
 /// The most numbers in one set of full covariances: 1 GB.
 const MOST_COVARIANCE_VALUES: usize = 125_000_000;
@@ -58,19 +60,23 @@ pub(super) fn search(
     config.check()?;
     ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
     splitter.check(labels.rows())?;
-    let (width, values) = (inputs.width(), (labels.classes() as f64) * (inputs.width() as f64).powi(2));
+    let width = inputs.width();
+    let values = (labels.classes() as f64) * (inputs.width() as f64).powi(2);
     InvalidSetting::check(width > 0, "the number of columns", "at least 1", width)?;
     let sets = (MOST_COVARIANCE_VALUES as f64 / values) as usize;
     let kinds: &[bool] = match config.covariance {
         Covariance::Full => &[true],
         Covariance::Auto
-            if config.rule != Rule::Bayes && sets > 0 && values * width as f64 <= MOST_AUTOMATIC_WORK =>
+            if config.rule != Rule::Bayes
+                && sets > 0
+                && values * width as f64 <= MOST_AUTOMATIC_WORK =>
         {
             &[false, true]
         }
         _ => &[false],
     };
-    let (full, classes) = (kinds.contains(&true), labels.classes());
+    let full = kinds.contains(&true);
+    let classes = labels.classes();
     InvalidSetting::check(
         !full || sets > 0,
         "covariance",
@@ -80,13 +86,25 @@ pub(super) fn search(
     if labels.rows() == 0 {
         return Err(Error::NoRows);
     }
-    if kinds.len() == 1 && config.blend.and(config.shrinkage).and(config.kappa).is_some() {
-        let statistics = Statistics::of_rows(inputs, labels, &splitter.learnable_rows(labels.rows()))?;
+    if kinds.len() == 1
+        && config
+            .blend
+            .and(config.shrinkage)
+            .and(config.kappa)
+            .is_some()
+    {
+        let statistics =
+            Statistics::of_rows(inputs, labels, &splitter.learnable_rows(labels.rows()))?;
         return Ok((config.parameters(full), statistics));
     }
 
     let (folds, statistics) = folds(inputs, labels, splitter, full.then_some(sets))?;
-    let search = Search { config, inputs, labels, folds };
+    let search = Search {
+        config,
+        inputs,
+        labels,
+        folds,
+    };
     let mut best = search.best_covariance(kinds[0])?;
     if let Some(&full) = kinds.get(1) {
         best = better(best, search.best_covariance(full)?);
@@ -95,7 +113,11 @@ pub(super) fn search(
 }
 
 fn better<T>(first: (f64, T), second: (f64, T)) -> (f64, T) {
-    if second.0 > first.0 + MARGIN { second } else { first }
+    if second.0 > first.0 + MARGIN {
+        second
+    } else {
+        first
+    }
 }
 
 /// The folds, and the statistics of all rows that may be learnt from. `full` is how many sets of
@@ -108,7 +130,10 @@ fn folds(
 ) -> Result<(Vec<Fold>, Statistics), Error> {
     let wanted = (VALIDATION_VALUES / labels.classes()).clamp(VALIDATION_ROWS / 4, VALIDATION_ROWS);
     let count = FOLDS.max(labels.rows() / wanted);
-    let used = (wanted * count).div_ceil(labels.rows()).min(FOLDS).min(full.unwrap_or(FOLDS));
+    let used = (wanted * count)
+        .div_ceil(labels.rows())
+        .min(FOLDS)
+        .min(full.unwrap_or(FOLDS));
     let splits = splitter.folds(labels, count, used, SEED);
 
     // Of a large set, nearly every row is in every fold's training rows, and is summarised once.
@@ -141,14 +166,18 @@ fn folds(
 impl Search<'_> {
     /// Climbs the grid of blends and shrinkages until no neighbour is better.
     fn best_covariance(&self, full: bool) -> Result<(f64, Parameters), Error> {
-        let blends = self.config.blend.map_or(BLENDS.to_vec(), |blend| vec![blend]);
+        let blends = self
+            .config
+            .blend
+            .map_or(BLENDS.to_vec(), |blend| vec![blend]);
         let shrinkages = match self.config.shrinkage {
             Some(shrinkage) => vec![shrinkage],
             // On a diagonal, shrinking is blending.
             None if !full && blends.len() > 1 => vec![0.0],
             None => SHRINKAGES.to_vec(),
         };
-        let (mut tried, mut here) = (BTreeMap::new(), (blends.len() / 2, shrinkages.len() / 2));
+        let mut tried = BTreeMap::new();
+        let mut here = (blends.len() / 2, shrinkages.len() / 2);
         let mut score = |place: (usize, usize)| -> Result<(f64, Parameters), Error> {
             if let Some(&known) = tried.get(&place) {
                 return Ok(known);
@@ -163,8 +192,14 @@ impl Search<'_> {
         'climb: loop {
             let current = score(here)?;
             for (along, across) in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
-                let next = (here.0.wrapping_add_signed(along), here.1.wrapping_add_signed(across));
-                if next.0 < blends.len() && next.1 < shrinkages.len() && score(next)?.0 > current.0 + MARGIN {
+                let next = (
+                    here.0.wrapping_add_signed(along),
+                    here.1.wrapping_add_signed(across),
+                );
+                if next.0 < blends.len()
+                    && next.1 < shrinkages.len()
+                    && score(next)?.0 > current.0 + MARGIN
+                {
                     here = next;
                     continue 'climb;
                 }
@@ -177,43 +212,84 @@ impl Search<'_> {
         let mut blocks: Vec<(Evidence, Array1<f64>, &[usize])> = Vec::new();
         for fold in &self.folds {
             let model = fold.estimate.model(parameters)?;
-            let block =
-                |rows| Ok((model.evidence(self.inputs, rows)?, model.parts().log_priors.clone(), rows));
-            blocks
-                .extend(fold.held_out.par_chunks(BLOCK_ROWS).map(block).collect::<Result<Vec<_>, Error>>()?);
+            let block = |rows| {
+                Ok((
+                    model.evidence(self.inputs, rows)?,
+                    model.parts().log_priors.clone(),
+                    rows,
+                ))
+            };
+            blocks.extend(
+                fold.held_out
+                    .par_chunks(BLOCK_ROWS)
+                    .map(block)
+                    .collect::<Result<Vec<_>, Error>>()?,
+            );
         }
         let score = |kappa: f64| {
-            let log_true = blocks.par_iter().flat_map_iter(|(evidence, log_priors, rows)| {
-                let scores = evidence.log_scores(log_priors, parameters.rule, kappa);
-                let of_row = |(scores, &row): (ndarray::ArrayView1<f64>, &usize)| {
-                    let truth = scores[self.labels.indices()[row] as usize];
-                    -log_sum_exp(scores.iter().map(|score| score - truth))
-                };
-                Vec::from_iter(scores.outer_iter().zip(*rows).map(of_row))
-            });
+            let log_true = blocks
+                .par_iter()
+                .flat_map_iter(|(evidence, log_priors, rows)| {
+                    let scores = evidence.log_scores(log_priors, parameters.rule, kappa);
+                    let of_row = |(scores, &row): (ndarray::ArrayView1<f64>, &usize)| {
+                        let truth = scores[self.labels.indices()[row] as usize];
+                        -log_sum_exp(scores.iter().map(|score| score - truth))
+                    };
+                    Vec::from_iter(scores.outer_iter().zip(*rows).map(of_row))
+                });
             log_generalised_mean(log_true.collect::<Vec<f64>>().into_iter(), self.config.risk)
         };
         let kappa = match self.config.kappa {
             Some(kappa) => kappa,
             // With nothing held out, nothing justifies confidence.
             None if blocks.is_empty() => -1.0,
-            None => -maximise(|size| score(-size), if parameters.rule == Rule::Field { 1.95 } else { 20.0 }),
+            None => -maximise(
+                |size| score(-size),
+                if parameters.rule == Rule::Field {
+                    1.95
+                } else {
+                    20.0
+                },
+            ),
         };
-        Ok((score(kappa), Parameters { kappa, ..parameters }))
+        Ok((
+            score(kappa),
+            Parameters {
+                kappa,
+                ..parameters
+            },
+        ))
     }
 }
 
 /// The best size from `largest` down to about 1e-4: a grid in its logarithm, then two parabolas.
 pub(crate) fn maximise(score: impl Fn(f64) -> f64, largest: f64) -> f64 {
-    let (top, at) = (largest.ln(), |log_size: f64| (score(log_size.exp()), log_size));
-    let grid = (0..).map(|step| top - f64::from(step)).take_while(|&log_size| log_size > -9.5);
-    let mut best = grid.map(at).reduce(better).expect("a grid of several points");
+    let top = largest.ln();
+    let at = |log_size: f64| (score(log_size.exp()), log_size);
+    let grid = (0..)
+        .map(|step| top - f64::from(step))
+        .take_while(|&log_size| log_size > -9.5);
+    let mut best = grid
+        .map(at)
+        .reduce(better)
+        .expect("a grid of several points");
     for step in [0.5, 0.15] {
-        let middle = if best.1 + step > top { at(top - step) } else { best };
-        let (below, above) = (at(middle.1 - step), at(middle.1 + step));
+        let middle = if best.1 + step > top {
+            at(top - step)
+        } else {
+            best
+        };
+        let below = at(middle.1 - step);
+        let above = at(middle.1 + step);
         let bend = 2.0 * middle.0 - below.0 - above.0;
-        let shift = if bend > MARGIN { (0.5 * (above.0 - below.0) / bend).clamp(-1.0, 1.0) } else { 0.0 };
-        best = [middle, below, above, at(middle.1 + shift * step)].into_iter().fold(best, better);
+        let shift = if bend > MARGIN {
+            (0.5 * (above.0 - below.0) / bend).clamp(-1.0, 1.0)
+        } else {
+            0.0
+        };
+        best = [middle, below, above, at(middle.1 + shift * step)]
+            .into_iter()
+            .fold(best, better);
     }
     format!("{:.2e}", best.1.exp()).parse().expect("a number")
 }

@@ -22,7 +22,8 @@ impl Moments {
         if self.count == 0.0 {
             return other;
         }
-        let (count, gap) = (self.count + other.count, other.mean - self.mean);
+        let count = self.count + other.count;
+        let gap = other.mean - self.mean;
         let share = other.count / count;
         Self {
             count,
@@ -67,12 +68,16 @@ impl Statistics {
         Self::of_rows(inputs, labels, &Vec::from_iter(0..labels.rows()))
     }
 
-    pub(super) fn of_rows(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Result<Self, Error> {
+    pub(super) fn of_rows(
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        rows: &[usize],
+    ) -> Result<Self, Error> {
         let groups = rows_by_class(labels, rows);
-        let tasks = groups
-            .iter()
-            .enumerate()
-            .flat_map(|(class, rows)| rows.chunks(TASK_BLOCKS * BLOCK_ROWS).map(move |rows| (class, rows)));
+        let tasks = groups.iter().enumerate().flat_map(|(class, rows)| {
+            rows.chunks(TASK_BLOCKS * BLOCK_ROWS)
+                .map(move |rows| (class, rows))
+        });
         let parts: Vec<_> = Vec::from_iter(tasks)
             .into_par_iter()
             .map(|(class, rows)| (class, summarise(inputs, rows)))
@@ -100,7 +105,12 @@ impl Statistics {
         DataError::check_count("classes", self.moments.nrows(), other.moments.nrows())?;
         DataError::check_count("columns", self.moments.ncols(), other.moments.ncols())?;
         let layout = |statistics: &Self| {
-            Vec::from_iter(statistics.categories.iter().map(|counts| (counts.column, counts.by_class.dim())))
+            Vec::from_iter(
+                statistics
+                    .categories
+                    .iter()
+                    .map(|counts| (counts.column, counts.by_class.dim())),
+            )
         };
         InvalidSetting::check(
             layout(self) == layout(other),
@@ -112,8 +122,13 @@ impl Statistics {
             .iter_mut()
             .zip(&other.categories)
             .for_each(|(total, part)| total.by_class += &part.by_class);
-        self.class_rows.iter_mut().zip(&other.class_rows).for_each(|(total, rows)| *total += rows);
-        Zip::from(&mut self.moments).and(&other.moments).for_each(|total, &part| *total = total.merged(part));
+        self.class_rows
+            .iter_mut()
+            .zip(&other.class_rows)
+            .for_each(|(total, rows)| *total += rows);
+        Zip::from(&mut self.moments)
+            .and(&other.moments)
+            .for_each(|total, &part| *total = total.merged(part));
         Ok(())
     }
 
@@ -124,25 +139,33 @@ impl Statistics {
 
     /// The mean of each column, one row a class. NaN where nothing was observed.
     pub fn means(&self) -> Array2<f64> {
-        self.moments.mapv(|moments| if moments.count > 0.0 { moments.mean } else { f64::NAN })
+        self.moments.mapv(|moments| {
+            if moments.count > 0.0 {
+                moments.mean
+            } else {
+                f64::NAN
+            }
+        })
     }
 
     /// The sample variance of each column, one row a class. NaN with fewer than two observations.
     pub fn variances(&self) -> Array2<f64> {
-        self.moments.mapv(|moments| moments.squares / (moments.count - 1.0).max(0.0))
+        self.moments
+            .mapv(|moments| moments.squares / (moments.count - 1.0).max(0.0))
     }
 }
 
 pub(super) fn rows_by_class(labels: &Labels, rows: &[usize]) -> Vec<Vec<usize>> {
     let mut groups = vec![Vec::new(); labels.classes()];
-    rows.iter().for_each(|&row| groups[labels.indices()[row] as usize].push(row));
+    rows.iter()
+        .for_each(|&row| groups[labels.indices()[row] as usize].push(row));
     groups
 }
 
 fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error> {
     let width = inputs.width();
-    let (mut totals, mut block) =
-        (vec![Moments::default(); width], Array2::zeros((BLOCK_ROWS.min(rows.len()), width)));
+    let mut totals = vec![Moments::default(); width];
+    let mut block = Array2::zeros((BLOCK_ROWS.min(rows.len()), width));
     for rows in rows.chunks(BLOCK_ROWS) {
         read_rows(inputs, rows, &mut block)?;
         let block = block.slice(s![..rows.len(), ..]);
@@ -155,16 +178,34 @@ fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error>
         );
         let [mut counts, mut sums, mut squares] = [(); 3].map(|()| vec![0.0; width]);
         dispatch!(|_simd| for line in block.outer_iter() {
-            let values = line.to_slice().expect("standard layout").iter().zip(&origins);
-            for (((count, sum), square), (value, origin)) in
-                counts.iter_mut().zip(&mut sums).zip(&mut squares).zip(values)
+            let values = line
+                .to_slice()
+                .expect("standard layout")
+                .iter()
+                .zip(&origins);
+            for (((count, sum), square), (value, origin)) in counts
+                .iter_mut()
+                .zip(&mut sums)
+                .zip(&mut squares)
+                .zip(values)
             {
-                let (seen, offset) = if value.is_nan() { (0.0, 0.0) } else { (1.0, value - origin) };
-                (*count, *sum, *square) = (*count + seen, *sum + offset, *square + offset * offset);
+                let (seen, offset) = if value.is_nan() {
+                    (0.0, 0.0)
+                } else {
+                    (1.0, value - origin)
+                };
+                *count += seen;
+                *sum += offset;
+                *square += offset * offset;
             }
         });
-        for (column, total) in totals.iter_mut().enumerate().filter(|(column, _)| counts[*column] > 0.0) {
-            let (count, shift) = (counts[column], sums[column] / counts[column]);
+        for (column, total) in totals
+            .iter_mut()
+            .enumerate()
+            .filter(|(column, _)| counts[*column] > 0.0)
+        {
+            let count = counts[column];
+            let shift = sums[column] / counts[column];
             *total = total.merged(Moments {
                 count,
                 mean: origins[column] + shift,

@@ -32,23 +32,31 @@ impl Step<'_> {
     /// Gathers a leaf's masses, and returns its visitors from the batch.
     #[inline(always)]
     fn gather<'l, S: Simd>(&self, simd: S, leaf: &Leaf<'l>, masses: &mut Masses) -> &'l [Visitor] {
-        let own =
-            &leaf.visitors[leaf.visitors.partition_point(|visitor| (visitor.row as usize) < self.first)..];
+        let own = &leaf.visitors[leaf
+            .visitors
+            .partition_point(|visitor| (visitor.row as usize) < self.first)..];
         masses.gather(simd, self.rows, leaf.visitors, own);
         own
     }
 
     /// `1 / max(G, epsilon)`, and `max(H, epsilon)` times that.
     #[inline(always)]
-    fn divide<S: Simd>(&self, simd: S, masses: &Masses, inverses: &mut Vec<Lanes>, ratios: &mut Vec<Lanes>) {
+    fn divide<S: Simd>(
+        &self,
+        simd: S,
+        masses: &Masses,
+        inverses: &mut Vec<Lanes>,
+        ratios: &mut Vec<Lanes>,
+    ) {
         let epsilon = Vector::splat(simd, self.epsilon);
         inverses.clear();
         for &total in &masses.total {
             inverses.push((epsilon.filled(1.0) / Vector::new(simd, total).max(epsilon)).lanes);
         }
         ratios.resize(masses.by_slot.len(), Lanes::default());
-        for (ratios, masses) in
-            ratios.chunks_exact_mut(inverses.len()).zip(masses.by_slot.chunks_exact(inverses.len()))
+        for (ratios, masses) in ratios
+            .chunks_exact_mut(inverses.len())
+            .zip(masses.by_slot.chunks_exact(inverses.len()))
         {
             for ((ratio, &mass), &inverse) in ratios.iter_mut().zip(masses).zip(&*inverses) {
                 *ratio = (Vector::new(simd, mass).max(epsilon) * inverse).lanes;
@@ -60,16 +68,19 @@ impl Step<'_> {
     #[inline(always)]
     pub fn forward<S: Simd>(&self, simd: S, task: usize) -> Vec<f32> {
         let mut sums = vec![Lanes::default(); self.rows.len() - self.first];
-        let (mut masses, mut inverses, mut ratios) =
-            (Masses::new(self.split, self.classes), Vec::new(), Vec::new());
+        let mut masses = Masses::new(self.split, self.classes);
+        let mut inverses = Vec::new();
+        let mut ratios = Vec::new();
         let mut walk = Walk::new(self.split, self.rows, self.first, task);
         while let Some(leaf) = walk.next_leaf() {
             let own = self.gather(simd, &leaf, &mut masses);
             self.divide(simd, &masses, &mut inverses, &mut ratios);
             for visitor in own {
-                let (row, sum) =
-                    (self.rows[visitor.row as usize], &mut sums[visitor.row as usize - self.first]);
-                *sum = (dot(simd, row.leaf, &ratios[masses.slot(row.class)]) * visitor.weight + *sum).lanes;
+                let row = self.rows[visitor.row as usize];
+                let sum = &mut sums[visitor.row as usize - self.first];
+                *sum = (dot(simd, row.leaf, &ratios[masses.slot(row.class)]) * visitor.weight
+                    + *sum)
+                    .lanes;
             }
         }
         sums.iter().map(|sum| sum.0.iter().sum()).collect()
@@ -83,11 +94,16 @@ impl Step<'_> {
             on_leaves: LaneMatrix::zeros(upstream.len(), self.split.leaf_cells()),
             negative_entropy: 0.0,
         };
-        let (mut masses, mut inverses, mut ratios) =
-            (Masses::new(self.split, self.classes), Vec::new(), Vec::new());
+        let mut masses = Masses::new(self.split, self.classes);
+        let mut inverses = Vec::new();
+        let mut ratios = Vec::new();
         let mut by_mass = Vec::new();
         // The entropy has a term for every cell, whether the batch is there or not.
-        let wanted = if self.independence > 0.0 { 0 } else { self.first };
+        let wanted = if self.independence > 0.0 {
+            0
+        } else {
+            self.first
+        };
         let mut walk = Walk::new(self.split, self.rows, wanted, task);
         while let Some(leaf) = walk.next_leaf() {
             let own = self.gather(simd, &leaf, &mut masses);
@@ -95,16 +111,28 @@ impl Step<'_> {
             by_mass.clear();
             by_mass.resize(ratios.len(), Lanes::default());
             for visitor in own {
-                let (row, slope) =
-                    (self.rows[visitor.row as usize], upstream[visitor.row as usize - self.first]);
-                add_scaled(simd, &mut by_mass[masses.slot(row.class)], slope * visitor.weight, row.leaf);
+                let row = self.rows[visitor.row as usize];
+                let slope = upstream[visitor.row as usize - self.first];
+                add_scaled(
+                    simd,
+                    &mut by_mass[masses.slot(row.class)],
+                    slope * visitor.weight,
+                    row.leaf,
+                );
             }
-            pulls.negative_entropy += self.through_ratios(simd, &masses, &inverses, &ratios, &mut by_mass);
+            pulls.negative_entropy +=
+                self.through_ratios(simd, &masses, &inverses, &ratios, &mut by_mass);
             for visitor in own {
-                let (row, place) = (self.rows[visitor.row as usize], visitor.row as usize - self.first);
-                let (slope, slot) = (Vector::splat(simd, upstream[place]), masses.slot(row.class));
+                let row = self.rows[visitor.row as usize];
+                let place = visitor.row as usize - self.first;
+                let slope = Vector::splat(simd, upstream[place]);
+                let slot = masses.slot(row.class);
                 let mut sum = slope.filled(0.0);
-                let cells = row.leaf.iter().zip(&ratios[slot.clone()]).zip(&by_mass[slot]);
+                let cells = row
+                    .leaf
+                    .iter()
+                    .zip(&ratios[slot.clone()])
+                    .zip(&by_mass[slot]);
                 for (on_cells, ((&joint, &ratio), &by_mass)) in
                     pulls.on_leaves.row_mut(place).iter_mut().zip(cells)
                 {
@@ -114,8 +142,12 @@ impl Step<'_> {
                     *on_cells = (pull + *on_cells).lanes;
                     sum = sum + pull;
                 }
-                let (sum, on_branches) =
-                    (sum.sum(), pulls.on_branches.row_mut(place).into_slice().expect("standard layout"));
+                let sum = sum.sum();
+                let on_branches = pulls
+                    .on_branches
+                    .row_mut(place)
+                    .into_slice()
+                    .expect("standard layout");
                 for &column in leaf.columns {
                     on_branches[column] += sum;
                 }
@@ -135,10 +167,13 @@ impl Step<'_> {
         ratios: &[Lanes],
         gradient: &mut [Lanes],
     ) -> f64 {
-        let (epsilon, stride) = (Vector::splat(simd, self.epsilon), inverses.len());
-        let (mut negative_entropy, share) = (epsilon.filled(0.0), 1.0 / self.rows.len() as f32);
+        let epsilon = Vector::splat(simd, self.epsilon);
+        let stride = inverses.len();
+        let mut negative_entropy = epsilon.filled(0.0);
+        let share = 1.0 / self.rows.len() as f32;
         for (first, (&inverse, &total)) in inverses.iter().zip(&masses.total).enumerate() {
-            let (total, mut by_total) = (Vector::new(simd, total), epsilon.filled(0.0));
+            let total = Vector::new(simd, total);
+            let mut by_total = epsilon.filled(0.0);
             for place in (first + stride..ratios.len()).step_by(stride) {
                 by_total = Vector::new(simd, gradient[place])
                     .negated_mul_add(Vector::new(simd, ratios[place]), by_total);
@@ -151,7 +186,8 @@ impl Step<'_> {
             }
             for place in (first + stride..ratios.len()).step_by(stride) {
                 let direct = Vector::new(simd, gradient[place]) * inverse;
-                gradient[place] = (Vector::new(simd, masses.by_slot[place]).keep_if_above(epsilon, direct)
+                gradient[place] = (Vector::new(simd, masses.by_slot[place])
+                    .keep_if_above(epsilon, direct)
                     + by_total)
                     .lanes;
             }

@@ -45,15 +45,31 @@ impl Split {
     /// If there are none, one has fewer than two values, or there are over [`MAX_CELLS`] cells.
     pub fn new(sizes: &[usize]) -> Result<Self, InvalidSetting> {
         let valid = !sizes.is_empty() && sizes.iter().all(|&size| size >= 2);
-        InvalidSetting::check(valid, "split", "one or more sizes of at least 2", format_args!("{sizes:?}"))?;
+        InvalidSetting::check(
+            valid,
+            "split",
+            "one or more sizes of at least 2",
+            format_args!("{sizes:?}"),
+        )?;
         let cells: f64 = sizes.iter().map(|&size| size as f64).product();
-        let size = if cells < 1e15 { format!("{cells}") } else { format!("{cells:.1e}") };
+        let size = if cells < 1e15 {
+            format!("{cells}")
+        } else {
+            format!("{cells:.1e}")
+        };
         let limit = format_args!("a joint space of at most {MAX_CELLS} cells");
-        InvalidSetting::check(cells <= MAX_CELLS as f64, "split", limit, format_args!("one of {size}"))?;
+        InvalidSetting::check(
+            cells <= MAX_CELLS as f64,
+            "split",
+            limit,
+            format_args!("one of {size}"),
+        )?;
         let fills_a_leaf = |&first: &usize| sizes[first..].iter().product::<usize>() >= LEAF_CELLS;
         Ok(Self {
             sizes: sizes.into(),
-            starts: (0..=sizes.len()).map(|variable| sizes[..variable].iter().sum()).collect(),
+            starts: (0..=sizes.len())
+                .map(|variable| sizes[..variable].iter().sum())
+                .collect(),
             branching: (0..sizes.len()).rfind(fills_a_leaf).unwrap_or(0),
         })
     }
@@ -90,7 +106,12 @@ impl Split {
         InvalidSetting::check(classes > 0, "the number of classes", "at least 1", 0)?;
         let most = MAX_COUNTS / classes;
         let limit = format_args!("a joint space of at most {most} cells for {classes} classes");
-        InvalidSetting::check(self.cells() <= most, "split", limit, format_args!("one of {}", self.cells()))
+        InvalidSetting::check(
+            self.cells() <= most,
+            "split",
+            limit,
+            format_args!("one of {}", self.cells()),
+        )
     }
 
     /// The softmax of each variable's scores.
@@ -111,7 +132,9 @@ impl Split {
         exp_in_place(values);
         self.for_each_variable(values, |weights| {
             let sum: f32 = weights.iter().sum();
-            weights.iter_mut().for_each(|weight| *weight = flushed(*weight) / sum);
+            weights
+                .iter_mut()
+                .for_each(|weight| *weight = flushed(*weight) / sum);
         });
         Ok(probabilities)
     }
@@ -135,19 +158,32 @@ impl Split {
         let probabilities = self.probabilities(scores)?;
         let mut leaves = LaneMatrix::zeros(scores.nrows(), self.leaf_cells());
         let width = leaves.padded_width();
-        for (leaf, row) in leaves.padded_mut().chunks_mut(width).zip(probabilities.outer_iter()) {
-            let (row, mut filled) = (row.to_slice().expect("standard layout"), 1);
+        for (leaf, row) in leaves
+            .padded_mut()
+            .chunks_mut(width)
+            .zip(probabilities.outer_iter())
+        {
+            let row = row.to_slice().expect("standard layout");
+            let mut filled = 1;
             leaf[0] = 1.0;
             for variable in (self.branching..self.sizes.len()).rev() {
-                let (values, (first, others)) = (&row[self.columns(variable)], leaf.split_at_mut(filled));
+                let values = &row[self.columns(variable)];
+                let (first, others) = leaf.split_at_mut(filled);
                 for (part, value) in others.chunks_mut(filled).zip(&values[1..]) {
-                    part.iter_mut().zip(&*first).for_each(|(cell, below)| *cell = flushed(below * value));
+                    part.iter_mut()
+                        .zip(&*first)
+                        .for_each(|(cell, below)| *cell = flushed(below * value));
                 }
-                first.iter_mut().for_each(|cell| *cell = flushed(*cell * values[0]));
+                first
+                    .iter_mut()
+                    .for_each(|cell| *cell = flushed(*cell * values[0]));
                 filled *= values.len();
             }
         }
-        Ok(Spread { probabilities, leaves })
+        Ok(Spread {
+            probabilities,
+            leaves,
+        })
     }
 
     /// Adds what a leaf's cells hold to the value that each of the leaf's variables has there.
@@ -156,12 +192,15 @@ impl Split {
         let mut filled = self.leaf_cells();
         for variable in self.branching..self.sizes.len() {
             filled /= self.sizes[variable];
-            let (marginals, (first, others)) =
-                (&mut marginals[self.columns(variable)], leaf.split_at_mut(filled));
+            let marginals = &mut marginals[self.columns(variable)];
+            let (first, others) = leaf.split_at_mut(filled);
             marginals[0] += first.iter().sum::<f32>();
             for (marginal, part) in marginals[1..].iter_mut().zip(others.chunks(filled)) {
                 *marginal += part.iter().sum::<f32>();
-                first.iter_mut().zip(part).for_each(|(sum, cell)| *sum += cell);
+                first
+                    .iter_mut()
+                    .zip(part)
+                    .for_each(|(sum, cell)| *sum += cell);
             }
         }
     }
@@ -169,5 +208,9 @@ impl Split {
 
 /// So that no product of probabilities is a slow denormal.
 fn flushed(probability: f32) -> f32 {
-    if probability > NEGLIGIBLE { probability } else { 0.0 }
+    if probability > NEGLIGIBLE {
+        probability
+    } else {
+        0.0
+    }
 }

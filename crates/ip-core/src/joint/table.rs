@@ -1,7 +1,9 @@
 //! The counts that a finished IPNN predicts from.
 
 use ip_prob::simd::{LaneMatrix, Lanes, Simd, Vector};
-use ip_prob::{Error as DataError, InvalidSetting, Labels, LogProbabilities, Predictions, dispatch};
+use ip_prob::{
+    Error as DataError, InvalidSetting, Labels, LogProbabilities, Predictions, dispatch,
+};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
@@ -33,7 +35,11 @@ impl JointTable {
     pub fn new(split: Split, classes: usize) -> Result<Self, InvalidSetting> {
         split.check_classes(classes)?;
         let counts = LaneMatrix::zeros(split.leaves() * (classes + 1), split.leaf_cells());
-        Ok(Self { split, counts, class_rows: Array1::zeros(classes) })
+        Ok(Self {
+            split,
+            counts,
+            class_rows: Array1::zeros(classes),
+        })
     }
 
     /// The table that gave these [`counts`](Self::counts) and [`class_rows`](Self::class_rows).
@@ -47,20 +53,32 @@ impl JointTable {
     ) -> Result<Self, Error> {
         DataError::check_count("cells", split.cells(), counts.ncols())?;
         DataError::check_count("classes", class_rows.len(), counts.nrows())?;
-        let mut all = counts.iter().map(|&count| f64::from(count)).chain(class_rows.iter().copied());
+        let mut all = counts
+            .iter()
+            .map(|&count| f64::from(count))
+            .chain(class_rows.iter().copied());
         if let Some(count) = all.find(|count| !(0.0..1e30).contains(count)) {
             InvalidSetting::check(false, "a count", "finite and 0 or more", count)?;
         }
-        let mut table = Self { class_rows, ..Self::new(split, counts.nrows())? };
-        let (classes, cells) = (counts.nrows(), table.split.leaf_cells());
+        let mut table = Self {
+            class_rows,
+            ..Self::new(split, counts.nrows())?
+        };
+        let classes = counts.nrows();
+        let cells = table.split.leaf_cells();
         let mut leaves = table.counts.view_mut();
-        for (mut leaf, counts) in
-            leaves.axis_chunks_iter_mut(Axis(0), classes + 1).zip(counts.axis_chunks_iter(Axis(1), cells))
+        for (mut leaf, counts) in leaves
+            .axis_chunks_iter_mut(Axis(0), classes + 1)
+            .zip(counts.axis_chunks_iter(Axis(1), cells))
         {
             leaf.slice_mut(s![..classes, ..]).assign(&counts);
         }
         let stride = table.split.stride();
-        for leaf in table.counts.vectors_mut().chunks_mut((classes + 1) * stride) {
+        for leaf in table
+            .counts
+            .vectors_mut()
+            .chunks_mut((classes + 1) * stride)
+        {
             dispatch!(|simd| sum_classes(simd, leaf, stride));
         }
         Ok(table)
@@ -68,7 +86,8 @@ impl JointTable {
 
     /// `H`: one row a class, one column a cell.
     pub fn counts(&self) -> Array2<f32> {
-        let (classes, leaves) = (self.classes(), self.counts.view());
+        let classes = self.classes();
+        let leaves = self.counts.view();
         let mut counts = Array2::zeros((classes, self.split.cells()));
         for (mut counts, leaf) in counts
             .axis_chunks_iter_mut(Axis(1), self.split.leaf_cells())
@@ -101,7 +120,9 @@ impl JointTable {
     pub fn add(&mut self, scores: ArrayView2<f32>, labels: &Labels) -> Result<(), Error> {
         DataError::check_count("labels", scores.nrows(), labels.rows())?;
         DataError::check_count("classes", self.classes(), labels.classes())?;
-        for (scores, first) in scores.axis_chunks_iter(Axis(0), ROWS_AT_ONCE).zip((0..).step_by(ROWS_AT_ONCE))
+        for (scores, first) in scores
+            .axis_chunks_iter(Axis(0), ROWS_AT_ONCE)
+            .zip((0..).step_by(ROWS_AT_ONCE))
         {
             self.add_spread(
                 &self.split.spread(scores)?,
@@ -112,12 +133,20 @@ impl JointTable {
     }
 
     pub(super) fn add_spread(&mut self, spread: &Spread, labels: &Labels) {
-        labels.indices().iter().for_each(|&class| self.class_rows[class as usize] += 1.0);
-        let (rows, split) = (Vec::from_iter(spread.rows(labels.indices().iter().copied())), &self.split);
+        labels
+            .indices()
+            .iter()
+            .for_each(|&class| self.class_rows[class as usize] += 1.0);
+        let rows = Vec::from_iter(spread.rows(labels.indices().iter().copied()));
+        let split = &self.split;
         let task_size = split.task_leaves() * (labels.classes() + 1) * split.stride();
-        self.counts.vectors_mut().par_chunks_mut(task_size).enumerate().for_each(|(task, counts)| {
-            dispatch!(|simd| count(simd, split, &rows, labels.classes(), task, counts));
-        });
+        self.counts
+            .vectors_mut()
+            .par_chunks_mut(task_size)
+            .enumerate()
+            .for_each(|(task, counts)| {
+                dispatch!(|simd| count(simd, split, &rows, labels.classes(), task, counts));
+            });
     }
 
     /// The class probabilities of rows with these scores. Every cell counts `smoothing` more rows,
@@ -142,7 +171,11 @@ impl JointTable {
     ///
     /// # Errors
     /// As [`JointTable::predict`].
-    pub fn predictions_from(&self, sums: ArrayView2<f64>, smoothing: f32) -> Result<Predictions, Error> {
+    pub fn predictions_from(
+        &self,
+        sums: ArrayView2<f64>,
+        smoothing: f32,
+    ) -> Result<Predictions, Error> {
         InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, 1e6)?;
         DataError::check_count("sums a row", self.classes() + 2, sums.ncols())?;
         let counted = self.class_rows.sum();
@@ -150,7 +183,9 @@ impl JointTable {
         let (votes, others) = sums.split_at(Axis(1), self.classes());
         let prior = &self.class_rows * (f64::from(smoothing) / counted);
         let votes = &votes + &others.slice(s![.., ..1]) * &prior;
-        let novelty = others.column(1).mapv(|total| -(total / counted + f64::from(NEGLIGIBLE).powi(2)).ln());
+        let novelty = others
+            .column(1)
+            .mapv(|total| -(total / counted + f64::from(NEGLIGIBLE).powi(2)).ln());
         Ok(Predictions {
             log_probabilities: LogProbabilities::from_scores(votes.mapv(f64::ln))?,
             novelty: novelty.to_vec(),
@@ -158,20 +193,34 @@ impl JointTable {
     }
 
     #[inline(always)]
-    fn add_votes<S: Simd>(&self, simd: S, rows: &[Row], smoothing: f32, task: usize, sums: &mut Array2<f64>) {
-        let (stride, classes) = (self.split.stride(), self.classes());
-        let (mut inverses, mut shares) = (vec![Lanes::default(); stride], vec![Lanes::default(); stride]);
+    fn add_votes<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[Row],
+        smoothing: f32,
+        task: usize,
+        sums: &mut Array2<f64>,
+    ) {
+        let stride = self.split.stride();
+        let classes = self.classes();
+        let mut inverses = vec![Lanes::default(); stride];
+        let mut shares = vec![Lanes::default(); stride];
         let mut walk = Walk::new(&self.split, rows, 0, task);
         while let Some(leaf) = walk.next_leaf() {
-            let counts =
-                &self.counts.vectors()[leaf.number * (classes + 1) * stride..][..(classes + 1) * stride];
+            let counts = &self.counts.vectors()[leaf.number * (classes + 1) * stride..]
+                [..(classes + 1) * stride];
             let (counts, totals) = counts.split_at(classes * stride);
             for (inverse, &total) in inverses.iter_mut().zip(totals) {
-                *inverse = (Vector::splat(simd, 1.0) / (Vector::new(simd, total) + smoothing)).lanes;
+                *inverse =
+                    (Vector::splat(simd, 1.0) / (Vector::new(simd, total) + smoothing)).lanes;
             }
             for visitor in leaf.visitors {
-                let (joint, weight) = (rows[visitor.row as usize].leaf, f64::from(visitor.weight));
-                let sums = sums.row_mut(visitor.row as usize).into_slice().expect("standard layout");
+                let joint = rows[visitor.row as usize].leaf;
+                let weight = f64::from(visitor.weight);
+                let sums = sums
+                    .row_mut(visitor.row as usize)
+                    .into_slice()
+                    .expect("standard layout");
                 for ((share, &joint), &inverse) in shares.iter_mut().zip(joint).zip(&inverses) {
                     *share = (Vector::new(simd, joint) * inverse).lanes;
                 }
@@ -187,9 +236,17 @@ impl JointTable {
 
 /// Adds the rows to the leaves of one task.
 #[inline(always)]
-fn count<S: Simd>(simd: S, split: &Split, rows: &[Row], classes: usize, task: usize, counts: &mut [Lanes]) {
-    let (stride, mut masses, mut walk) =
-        (split.stride(), Masses::new(split, classes), Walk::new(split, rows, 0, task));
+fn count<S: Simd>(
+    simd: S,
+    split: &Split,
+    rows: &[Row],
+    classes: usize,
+    task: usize,
+    counts: &mut [Lanes],
+) {
+    let stride = split.stride();
+    let mut masses = Masses::new(split, classes);
+    let mut walk = Walk::new(split, rows, 0, task);
     while let Some(leaf) = walk.next_leaf() {
         masses.gather(simd, rows, leaf.visitors, leaf.visitors);
         let size = (classes + 1) * stride;

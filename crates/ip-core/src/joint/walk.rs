@@ -22,9 +22,14 @@ pub(super) struct Row<'a> {
 impl Spread {
     pub fn rows(&self, classes: impl IntoIterator<Item = u32>) -> impl Iterator<Item = Row<'_>> {
         let flat = self.probabilities.as_slice().expect("standard layout");
-        let rows =
-            flat.chunks(self.probabilities.ncols()).zip(self.leaves.vectors().chunks(self.leaves.stride()));
-        rows.zip(classes).map(|((probabilities, leaf), class)| Row { probabilities, leaf, class })
+        let rows = flat
+            .chunks(self.probabilities.ncols())
+            .zip(self.leaves.vectors().chunks(self.leaves.stride()));
+        rows.zip(classes).map(|((probabilities, leaf), class)| Row {
+            probabilities,
+            leaf,
+            class,
+        })
     }
 }
 
@@ -74,7 +79,9 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(split: &'a Split, rows: &'a [Row<'a>], wanted: usize, task: usize) -> Self {
         let mut levels = vec![Vec::new(); split.branching + 1];
-        levels[0] = (0..rows.len() as u32).map(|row| Visitor { row, weight: 1.0 }).collect();
+        levels[0] = (0..rows.len() as u32)
+            .map(|row| Visitor { row, weight: 1.0 })
+            .collect();
         let next = task * split.task_leaves();
         let end = split.leaves().min(next + split.task_leaves());
         Self {
@@ -90,7 +97,9 @@ impl<'a> Walk<'a> {
 
     pub fn next_leaf(&mut self) -> Option<Leaf<'_>> {
         'leaves: while self.next < self.end {
-            let (mut below, mut rest, mut turned) = (self.split.leaves(), self.next, false);
+            let mut below = self.split.leaves();
+            let mut rest = self.next;
+            let mut turned = false;
             for variable in 0..self.split.branching {
                 below /= self.split.sizes()[variable];
                 let column = self.split.columns(variable).start + rest / below;
@@ -113,7 +122,9 @@ impl<'a> Walk<'a> {
 
     /// Whether a wanted row weighs in the branch.
     fn descend(&mut self, variable: usize, column: usize) -> bool {
-        let [above, below] = &mut self.levels[variable..variable + 2] else { unreachable!("two levels") };
+        let [above, below] = &mut self.levels[variable..variable + 2] else {
+            unreachable!("two levels")
+        };
         below.resize(above.len(), Visitor::default());
         let mut count = 0;
         for &Visitor { row, weight } in &*above {
@@ -132,7 +143,9 @@ impl<'a> Walk<'a> {
 pub(super) fn add_scaled<S: Simd>(simd: S, sums: &mut [Lanes], factor: f32, values: &[Lanes]) {
     let factor = Vector::splat(simd, factor);
     for (sum, &value) in sums.iter_mut().zip(values) {
-        *sum = factor.mul_add(Vector::new(simd, value), Vector::new(simd, *sum)).lanes;
+        *sum = factor
+            .mul_add(Vector::new(simd, value), Vector::new(simd, *sum))
+            .lanes;
     }
 }
 
@@ -171,8 +184,16 @@ impl Masses {
 
     /// Sums `visitors`, with a slot for the class of each of `wanted`.
     #[inline(always)]
-    pub fn gather<S: Simd>(&mut self, simd: S, rows: &[Row], visitors: &[Visitor], wanted: &[Visitor]) {
-        self.classes.drain(..).for_each(|class| self.slots[class as usize] = 0);
+    pub fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: &[Row],
+        visitors: &[Visitor],
+        wanted: &[Visitor],
+    ) {
+        self.classes
+            .drain(..)
+            .for_each(|class| self.slots[class as usize] = 0);
         for visitor in wanted {
             let class = rows[visitor.row as usize].class;
             if self.slots[class as usize] == 0 {
@@ -181,7 +202,8 @@ impl Masses {
             }
         }
         self.by_slot.clear();
-        self.by_slot.resize((self.classes.len() + 1) * self.stride, Lanes::default());
+        self.by_slot
+            .resize((self.classes.len() + 1) * self.stride, Lanes::default());
         for visitor in visitors {
             let row = rows[visitor.row as usize];
             let slot = self.slot(row.class);

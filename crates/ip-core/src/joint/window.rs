@@ -53,7 +53,14 @@ impl JointWindow {
         InvalidSetting::check_range("window", batches, 1, 10_000)?;
         InvalidSetting::check_range("epsilon", epsilon, LEAST_EPSILON, 1e6)?;
         InvalidSetting::check_range("independence", independence, 0.0, 1e6)?;
-        Ok(Self { split, classes, capacity: batches, epsilon, independence, batches: VecDeque::new() })
+        Ok(Self {
+            split,
+            classes,
+            capacity: batches,
+            epsilon,
+            independence,
+            batches: VecDeque::new(),
+        })
     }
 
     /// The joint space.
@@ -98,10 +105,18 @@ impl JointWindow {
     /// As [`JointWindow::remember`].
     pub fn step(&mut self, scores: ArrayView2<f32>, labels: Labels) -> Result<JointLoss, Error> {
         self.remember(scores, labels)?;
-        let rows =
-            self.batches.iter().flat_map(|(spread, labels)| spread.rows(labels.indices().iter().copied()));
-        let (rows, batch) = (Vec::from_iter(rows), scores.nrows());
-        let &mut Self { classes, epsilon, independence, .. } = self;
+        let rows = self
+            .batches
+            .iter()
+            .flat_map(|(spread, labels)| spread.rows(labels.indices().iter().copied()));
+        let rows = Vec::from_iter(rows);
+        let batch = scores.nrows();
+        let &mut Self {
+            classes,
+            epsilon,
+            independence,
+            ..
+        } = self;
         let step = Step {
             split: &self.split,
             rows: &rows,
@@ -112,24 +127,41 @@ impl JointWindow {
         };
 
         let tasks = || (0..self.split.tasks()).into_par_iter();
-        let parts: Vec<_> = tasks().map(|task| dispatch!(|simd| step.forward(simd, task))).collect();
+        let parts: Vec<_> = tasks()
+            .map(|task| dispatch!(|simd| step.forward(simd, task)))
+            .collect();
         let own_class = (0..batch).map(|row| parts.iter().map(|part| part[row]).sum::<f32>());
-        let upstream =
-            Vec::from_iter(own_class.clone().map(|probability| -1.0 / (probability * batch as f32)));
+        let upstream = Vec::from_iter(
+            own_class
+                .clone()
+                .map(|probability| -1.0 / (probability * batch as f32)),
+        );
         let mut value = -own_class.map(f32::ln).sum::<f32>() / batch as f32;
-        let pulls: Vec<_> =
-            tasks().map(|task| dispatch!(|simd| step.backward(simd, task, &upstream))).collect();
-        let Pulls { on_branches: mut gradient, mut on_leaves, negative_entropy } = sum(pulls);
+        let pulls: Vec<_> = tasks()
+            .map(|task| dispatch!(|simd| step.backward(simd, task, &upstream)))
+            .collect();
+        let Pulls {
+            on_branches: mut gradient,
+            mut on_leaves,
+            negative_entropy,
+        } = sum(pulls);
 
         let leaf_width = on_leaves.padded_width();
-        for (row, leaf) in gradient.outer_iter_mut().zip(on_leaves.padded_mut().chunks_mut(leaf_width)) {
-            self.split.add_leaf_marginals(leaf, row.into_slice().expect("standard layout"));
+        for (row, leaf) in gradient
+            .outer_iter_mut()
+            .zip(on_leaves.padded_mut().chunks_mut(leaf_width))
+        {
+            self.split
+                .add_leaf_marginals(leaf, row.into_slice().expect("standard layout"));
         }
         let probabilities = &self.batches[self.batches.len() - 1].0.probabilities;
         if independence > 0.0 {
-            let sums = self.batches.iter().map(|(spread, _)| spread.probabilities.sum_axis(Axis(0)));
-            let marginals =
-                sums.fold(Array1::zeros(self.split.width()), |all, one| all + one) / rows.len() as f32;
+            let sums = self
+                .batches
+                .iter()
+                .map(|(spread, _)| spread.probabilities.sum_axis(Axis(0)));
+            let marginals = sums.fold(Array1::zeros(self.split.width()), |all, one| all + one)
+                / rows.len() as f32;
             let logs = marginals.mapv(|marginal: f32| marginal.max(1e-30).ln());
             value += independence * (negative_entropy as f32 - (&marginals * &logs).sum());
             gradient.scaled_add(-independence / rows.len() as f32, &(probabilities * &logs));
@@ -141,13 +173,15 @@ impl JointWindow {
     /// From a gradient with respect to log-probabilities to the one with respect to scores.
     fn through_softmax(&self, gradient: &mut Array2<f32>, probabilities: &Array2<f32>) {
         for (row, probabilities) in gradient.outer_iter_mut().zip(probabilities.outer_iter()) {
-            let (row, probabilities) = (
-                row.into_slice().expect("standard layout"),
-                probabilities.to_slice().expect("standard layout"),
-            );
-            for columns in (0..self.split.sizes().len()).map(|variable| self.split.columns(variable)) {
+            let row = row.into_slice().expect("standard layout");
+            let probabilities = probabilities.to_slice().expect("standard layout");
+            for columns in
+                (0..self.split.sizes().len()).map(|variable| self.split.columns(variable))
+            {
                 let total: f32 = row[columns.clone()].iter().sum();
-                for (slope, probability) in row[columns.clone()].iter_mut().zip(&probabilities[columns]) {
+                for (slope, probability) in
+                    row[columns.clone()].iter_mut().zip(&probabilities[columns])
+                {
                     // Flushed so that the layers below never multiply denormals.
                     *slope = *slope - probability * total + 1e-10 - 1e-10;
                 }
@@ -157,8 +191,11 @@ impl JointWindow {
 
     /// The counts of the rows in the window.
     pub fn table(&self) -> JointTable {
-        let mut table = JointTable::new(self.split.clone(), self.classes).expect("checked with the window");
-        self.batches.iter().for_each(|(spread, labels)| table.add_spread(spread, labels));
+        let mut table =
+            JointTable::new(self.split.clone(), self.classes).expect("checked with the window");
+        self.batches
+            .iter()
+            .for_each(|(spread, labels)| table.add_spread(spread, labels));
         table
     }
 }

@@ -59,7 +59,8 @@ impl Block<'_, '_> {
         values: ArrayViewMut2<f32>,
         log_density: &mut [f64],
     ) -> Option<BlockTape> {
-        let (memory, plan) = (self.memory, self.memory.plan());
+        let memory = self.memory;
+        let plan = self.memory.plan();
         let rows = self.first..self.first + values.nrows();
         let (training, epsilon, allowance) = match self.purpose {
             Purpose::Predict(_) => (false, 0.0, 0.0),
@@ -67,14 +68,25 @@ impl Block<'_, '_> {
         };
         let mut mean = match memory.targets() {
             Targets::Wide(_) => Mean::OfShares(vec![Lanes::default(); plan.entries.len()]),
-            _ => Mean::OfClasses(DrawMean::new(plan.classes), Clamp::new(epsilon, memory.dimensions())),
+            _ => Mean::OfClasses(
+                DrawMean::new(plan.classes),
+                Clamp::new(epsilon, memory.dimensions()),
+            ),
         };
-        let id_bits = |ids: &[u32], lane: usize| f32::from_bits(ids[(rows.start + lane).min(rows.end - 1)]);
+        let id_bits =
+            |ids: &[u32], lane: usize| f32::from_bits(ids[(rows.start + lane).min(rows.end - 1)]);
         let sweeper = Sweeper {
             memory,
-            index: if let Purpose::Predict(index) = self.purpose { index } else { None },
+            index: if let Purpose::Predict(index) = self.purpose {
+                index
+            } else {
+                None
+            },
             used_lanes: rows.len(),
-            hidden: self.query.hidden.map(|ids| Lanes(std::array::from_fn(|lane| id_bits(ids, lane)))),
+            hidden: self
+                .query
+                .hidden
+                .map(|ids| Lanes(std::array::from_fn(|lane| id_bits(ids, lane)))),
             record: match (self.purpose, &mean) {
                 (_, Mean::OfShares(_)) => Record::Weights,
                 (Purpose::Predict(_), _) => Record::Nothing,
@@ -90,11 +102,14 @@ impl Block<'_, '_> {
         };
 
         let centres = to_lanes(self.query.means.slice(s![rows.clone(), ..]));
-        let (mut deviations, mut noise, mut draws) = (Vec::new(), Noise::new(&[]), 1);
+        let mut deviations = Vec::new();
+        let mut noise = Noise::new(&[]);
+        let mut draws = 1;
         if let Some(sampling) = self.query.sampling {
             deviations = to_lanes(sampling.log_vars.slice(s![rows.clone(), ..]));
             for deviation in &mut deviations {
-                let (log_var, most) = (Vector::new(simd, *deviation), Vector::splat(simd, MAX_LOG_VAR));
+                let log_var = Vector::new(simd, *deviation);
+                let most = Vector::splat(simd, MAX_LOG_VAR);
                 *deviation = (log_var.if_above(most, most, log_var) * 0.5).exp().lanes;
             }
             noise = Noise::new(&sampling.seeds[rows]);
@@ -105,12 +120,16 @@ impl Block<'_, '_> {
         for _ in 0..draws {
             let mut jitter = vec![Lanes::default(); deviations.len()];
             let mut points = centres.clone();
-            for ((point, jitter), &deviation) in points.iter_mut().zip(&mut jitter).zip(&deviations) {
+            for ((point, jitter), &deviation) in points.iter_mut().zip(&mut jitter).zip(&deviations)
+            {
                 *jitter = (noise.normal(simd) * deviation).lanes;
                 *point = (Vector::new(simd, *jitter) + *point).lanes;
             }
             let sweep = sweeper.sweep(simd, points);
-            log_density.iter_mut().zip(sweep.log_density).for_each(|(mean, one)| *mean += one / draws as f64);
+            log_density
+                .iter_mut()
+                .zip(sweep.log_density)
+                .for_each(|(mean, one)| *mean += one / draws as f64);
             match &mut mean {
                 Mean::OfClasses(mean, clamp) => mean.add(simd, &sweep, *clamp),
                 Mean::OfShares(shares) => wide::add_shares(simd, plan, &sweep, draws, shares),
@@ -125,7 +144,9 @@ impl Block<'_, '_> {
                 wide::drop_negligible(simd, shares);
                 from_lanes(&wide::mix(simd, targets, shares), values);
             }
-            (Mean::OfClasses(mean, _), _) => from_lanes(&mean.log_probabilities(simd, draws), values),
+            (Mean::OfClasses(mean, _), _) => {
+                from_lanes(&mean.log_probabilities(simd, draws), values)
+            }
             (Mean::OfShares(_), _) => unreachable!("only wide targets have shares"),
         }
         training.then_some(BlockTape { draws: taped, mean })
@@ -144,8 +165,11 @@ impl BlockTape {
         d_means: ArrayViewMut2<f32>,
         d_log_vars: ArrayViewMut2<f32>,
     ) -> Vec<RowPulls<'_>> {
-        let (plan, zero) = (memory.plan(), Vector::splat(simd, 0.0));
-        let in_use = Lanes(std::array::from_fn(|lane| f32::from(lane < upstream.nrows())));
+        let plan = memory.plan();
+        let zero = Vector::splat(simd, 0.0);
+        let in_use = Lanes(std::array::from_fn(|lane| {
+            f32::from(lane < upstream.nrows())
+        }));
         // One vector a class for labels, and one an entry for wide targets.
         let upstream = match (&self.mean, memory.targets()) {
             (Mean::OfShares(shares), Targets::Wide(targets)) => {
@@ -159,7 +183,9 @@ impl BlockTape {
         let mut pulls = vec![Lanes::default(); self.draws[0].0.recorded.weights().len()];
         for (sweep, jitter) in &self.draws {
             let (by_class, baseline) = match &self.mean {
-                Mean::OfClasses(mean, clamp) => (mass_gradient(simd, sweep, *clamp, mean, &upstream), None),
+                Mean::OfClasses(mean, clamp) => {
+                    (mass_gradient(simd, sweep, *clamp, mean, &upstream), None)
+                }
                 Mean::OfShares(_) => (
                     vec![zero.filled(1.0 / self.draws.len() as f32).lanes],
                     Some(wide::draw_mean(simd, plan, sweep, &upstream)),
@@ -169,12 +195,20 @@ impl BlockTape {
             let mut on_rows = vec![Lanes::default(); chosen.rows.len()];
             for (index, (tile, &factor)) in plan.tiles.iter().zip(&sweep.tile_factors).enumerate() {
                 let factor = Vector::new(simd, factor) * by_class[tile.class] * in_use;
-                let factor = factor.max(zero - factor).if_above(zero.filled(LEAST_GRADIENT), factor, zero);
-                let (entries, its_chosen) = (tile.entries.clone(), chosen.within(tile));
+                let factor =
+                    factor
+                        .max(zero - factor)
+                        .if_above(zero.filled(LEAST_GRADIENT), factor, zero);
+                let entries = tile.entries.clone();
+                let its_chosen = chosen.within(tile);
                 match &sweep.recorded {
-                    Recorded::Slopes { by_tile, chosen_weights } => {
-                        for (slope, &its_slope) in
-                            slopes.iter_mut().zip(&by_tile[index * memory.dimensions()..])
+                    Recorded::Slopes {
+                        by_tile,
+                        chosen_weights,
+                    } => {
+                        for (slope, &its_slope) in slopes
+                            .iter_mut()
+                            .zip(&by_tile[index * memory.dimensions()..])
                         {
                             *slope = (factor * its_slope + *slope).lanes;
                         }
@@ -184,29 +218,44 @@ impl BlockTape {
                         }
                     }
                     Recorded::Weights(weights) => {
-                        for (pull, &weight) in
-                            pulls[entries.clone()].iter_mut().zip(&weights[entries.clone()])
+                        for (pull, &weight) in pulls[entries.clone()]
+                            .iter_mut()
+                            .zip(&weights[entries.clone()])
                         {
                             *pull = (factor * weight).lanes;
                         }
                         if let Some(baseline) = baseline {
-                            for (pull, &upstream) in pulls[entries.clone()].iter_mut().zip(&upstream[entries])
+                            for (pull, &upstream) in
+                                pulls[entries.clone()].iter_mut().zip(&upstream[entries])
                             {
                                 *pull = ((Vector::new(simd, upstream) - baseline) * *pull).lanes;
                             }
                         }
                         for &(entry, place) in &chosen.entries[its_chosen] {
-                            on_rows[place] = (Vector::new(simd, pulls[entry]) + on_rows[place]).lanes;
+                            on_rows[place] =
+                                (Vector::new(simd, pulls[entry]) + on_rows[place]).lanes;
                         }
                     }
                 }
             }
             if let Recorded::Weights(_) = sweep.recorded {
                 match sparse_slopes::threshold(simd, memory, &pulls) {
-                    Some(least) => {
-                        sparse_slopes::add_slopes(simd, memory, &pulls, least, &sweep.points, &mut slopes)
-                    }
-                    None => add_slopes(simd, memory, &plan.entries, &pulls, &sweep.points, &mut slopes),
+                    Some(least) => sparse_slopes::add_slopes(
+                        simd,
+                        memory,
+                        &pulls,
+                        least,
+                        &sweep.points,
+                        &mut slopes,
+                    ),
+                    None => add_slopes(
+                        simd,
+                        memory,
+                        &plan.entries,
+                        &pulls,
+                        &sweep.points,
+                        &mut slopes,
+                    ),
                 }
             }
             for (dimension, &slope) in slopes.iter().enumerate() {
@@ -216,7 +265,10 @@ impl BlockTape {
                     by_log_var[dimension] = (by_point * jitter * 0.5 + by_log_var[dimension]).lanes;
                 }
             }
-            row_pulls.push(RowPulls { points: &sweep.points, pulls: on_rows });
+            row_pulls.push(RowPulls {
+                points: &sweep.points,
+                pulls: on_rows,
+            });
         }
         from_lanes(&by_mean, d_means);
         from_lanes(&by_log_var, d_log_vars);

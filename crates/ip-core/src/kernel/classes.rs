@@ -17,7 +17,9 @@ pub(super) struct Clamp {
 
 impl Clamp {
     pub fn new(epsilon: f64, dimensions: usize) -> Self {
-        Self { log_epsilon: epsilon.ln() - 0.5 * dimensions as f64 * (TAU * E).ln() }
+        Self {
+            log_epsilon: epsilon.ln() - 0.5 * dimensions as f64 * (TAU * E).ln(),
+        }
     }
 
     /// `ln(epsilon / G)`: the least that `ln(H / G)` counts as.
@@ -28,7 +30,11 @@ impl Clamp {
         }
         Vector::new(
             simd,
-            Lanes(sweep.log_density.map(|density| (self.log_epsilon - density).min(1e30) as f32)),
+            Lanes(
+                sweep
+                    .log_density
+                    .map(|density| (self.log_epsilon - density).min(1e30) as f32),
+            ),
         )
     }
 }
@@ -37,13 +43,20 @@ impl Clamp {
 #[inline(always)]
 fn clamped<S: Simd>(log_posterior: Vector<S>, floor: Vector<S>) -> Vector<S> {
     let absent = floor.filled(f32::NEG_INFINITY);
-    log_posterior.if_above(absent, log_posterior.max(floor) - floor.max(floor.filled(0.0)), absent)
+    log_posterior.if_above(
+        absent,
+        log_posterior.max(floor) - floor.max(floor.filled(0.0)),
+        absent,
+    )
 }
 
 /// Whether no lane sees a row of a class. Most of a thousand classes are missing from a short window.
 #[inline(always)]
 fn is_absent(log_posterior: &Lanes) -> bool {
-    log_posterior.0.iter().fold(true, |all, &log| all & (log == f32::NEG_INFINITY))
+    log_posterior
+        .0
+        .iter()
+        .fold(true, |all, &log| all & (log == f32::NEG_INFINITY))
 }
 
 /// The running mean of each class's probability over draws, as `sum * exp(peak) / draws`.
@@ -55,7 +68,10 @@ pub(crate) struct DrawMean {
 
 impl DrawMean {
     pub fn new(classes: usize) -> Self {
-        Self { peaks: vec![Lanes([f32::MIN; LANES]); classes], sums: vec![Lanes::default(); classes] }
+        Self {
+            peaks: vec![Lanes([f32::MIN; LANES]); classes],
+            sums: vec![Lanes::default(); classes],
+        }
     }
 
     #[inline(always)]
@@ -72,7 +88,8 @@ impl DrawMean {
     pub fn add_at<S: Simd>(&mut self, place: usize, log_probability: Vector<S>) {
         let old = log_probability.filled(0.0) + self.peaks[place];
         let new = old.max(log_probability);
-        self.sums[place] = ((old - new).exp() * self.sums[place] + (log_probability - new).exp()).lanes;
+        self.sums[place] =
+            ((old - new).exp() * self.sums[place] + (log_probability - new).exp()).lanes;
         self.peaks[place] = new.lanes;
     }
 
@@ -80,10 +97,12 @@ impl DrawMean {
     pub fn log_probabilities<S: Simd>(&self, simd: S, draws: usize) -> Vec<Lanes> {
         let mut values = Vec::with_capacity(self.sums.len());
         for (&peak, &sum) in self.peaks.iter().zip(&self.sums) {
-            values.push(match sum.0.iter().fold(0, |bits, sum| bits | sum.to_bits()) {
-                0 => ABSENT,
-                _ => ((Vector::new(simd, sum) / draws as f32).ln() + peak).lanes,
-            });
+            values.push(
+                match sum.0.iter().fold(0, |bits, sum| bits | sum.to_bits()) {
+                    0 => ABSENT,
+                    _ => ((Vector::new(simd, sum) / draws as f32).ln() + peak).lanes,
+                },
+            );
         }
         values
     }
@@ -99,9 +118,12 @@ pub(super) fn mass_gradient<S: Simd>(
     mean: &DrawMean,
     upstream: &[Lanes],
 ) -> Vec<Lanes> {
-    let (zero, floor) = (Vector::splat(simd, 0.0), clamp.floor(simd, sweep));
+    let zero = Vector::splat(simd, 0.0);
+    let floor = clamp.floor(simd, sweep);
     let mut gradient = vec![Lanes::default(); upstream.len()];
-    let (mut through_total, mut held_back, mut present) = (zero, zero, Vec::with_capacity(upstream.len()));
+    let mut through_total = zero;
+    let mut held_back = zero;
+    let mut present = Vec::with_capacity(upstream.len());
     for (class, &upstream) in upstream.iter().enumerate() {
         if is_absent(&sweep.log_posterior[class]) {
             continue;
@@ -120,14 +142,16 @@ pub(super) fn mass_gradient<S: Simd>(
     let dominant = zero.filled(-0.25);
     let mut remainder = zero - held_back;
     for &class in &present {
-        let (gradient, log_posterior) = (&mut gradient[class], sweep.log_posterior[class]);
+        let gradient = &mut gradient[class];
+        let log_posterior = sweep.log_posterior[class];
         let log_posterior = Vector::new(simd, log_posterior);
         let both_paths = Vector::new(simd, *gradient) - log_posterior.exp() * through_total;
         remainder = remainder - log_posterior.if_above(dominant, zero, both_paths);
         *gradient = both_paths.lanes;
     }
     for &class in &present {
-        let (gradient, log_posterior) = (&mut gradient[class], sweep.log_posterior[class]);
+        let gradient = &mut gradient[class];
+        let log_posterior = sweep.log_posterior[class];
         *gradient = Vector::new(simd, log_posterior)
             .if_above(dominant, remainder, Vector::new(simd, *gradient))
             .lanes;

@@ -26,7 +26,9 @@ pub(super) fn add_slopes<S: Simd>(
     points: &[Lanes],
     slopes: &mut [Lanes],
 ) {
-    specialised!(add_group_slopes(simd, memory, entries, pulls, points, slopes));
+    specialised!(add_group_slopes(
+        simd, memory, entries, pulls, points, slopes
+    ));
 }
 
 #[inline(always)]
@@ -41,15 +43,26 @@ fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
 ) {
     let factor = Vector::splat(simd, if EXPANDED { 0.5 } else { 1.0 });
     // A few slopes are summed in registers, and meet the factor at the end.
-    let (few_points, mut few) = (first_few(points, dimensions), [Lanes::default(); 3]);
+    let few_points = first_few(points, dimensions);
+    let mut few = [Lanes::default(); 3];
     let (points, sums) = match ROWS {
         1 => (&few_points[..dimensions], &mut few[..dimensions]),
         _ => (&points[..dimensions], &mut slopes[..dimensions]),
     };
-    for (group, given) in entries.as_chunks::<ROWS>().0.iter().zip(pulls.as_chunks::<ROWS>().0) {
-        let (shapes, mut pulls) = (shapes(table, group, dimensions), [factor; ROWS]);
+    for (group, given) in entries
+        .as_chunks::<ROWS>()
+        .0
+        .iter()
+        .zip(pulls.as_chunks::<ROWS>().0)
+    {
+        let shapes = shapes(table, group, dimensions);
+        let mut pulls = [factor; ROWS];
         for (pull, &given) in pulls.iter_mut().zip(given) {
-            *pull = if ROWS == 1 { Vector::new(simd, given) } else { factor * given };
+            *pull = if ROWS == 1 {
+                Vector::new(simd, given)
+            } else {
+                factor * given
+            };
         }
         for dimension in 0..dimensions {
             let mut sum = Vector::new(simd, sums[dimension]);
@@ -78,17 +91,26 @@ pub(crate) struct Chosen {
 impl Chosen {
     pub fn new(memory: &Memory, rows: &[usize]) -> Result<Self, InvalidSetting> {
         if rows.is_empty() {
-            return Ok(Self { rows: Vec::new(), entries: Vec::new() });
+            return Ok(Self {
+                rows: Vec::new(),
+                entries: Vec::new(),
+            });
         }
         let mut places = vec![None; memory.rows()];
         for (place, &row) in rows.iter().enumerate() {
-            let fresh = places.get_mut(row).is_some_and(|slot| slot.replace(place).is_none());
+            let fresh = places
+                .get_mut(row)
+                .is_some_and(|slot| slot.replace(place).is_none());
             InvalidSetting::check(fresh, "a chosen row", "in the memory, and chosen once", row)?;
         }
         let entries = memory.plan().entries.iter().enumerate();
-        let entries =
-            entries.filter_map(|(index, entry)| Some((index, places[entry.row as usize]?))).collect();
-        Ok(Self { rows: rows.to_vec(), entries })
+        let entries = entries
+            .filter_map(|(index, entry)| Some((index, places[entry.row as usize]?)))
+            .collect();
+        Ok(Self {
+            rows: rows.to_vec(),
+            entries,
+        })
     }
 
     /// Where the entries of a tile lie in `self.entries`.
@@ -121,7 +143,8 @@ pub(crate) fn row_gradient<S: Simd>(
     }
     let total_pull = total_pull.sum();
     for (dimension, &Shape { mean, curvature }) in shapes.iter().enumerate() {
-        let (mut first_moment, mut second_moment) = (zero, zero);
+        let mut first_moment = zero;
+        let mut second_moment = zero;
         for draw in draws {
             let offset = Vector::new(simd, draw.points[dimension]) - mean;
             let pulled = offset * draw.pulls[place];

@@ -11,7 +11,10 @@ pub(super) struct Mass {
 
 impl Mass {
     /// The peak is finite, so that subtracting it from a score never gives NaN.
-    pub const NONE: Self = Self { peak: Lanes([f32::MIN; LANES]), sum: Lanes([0.0; LANES]) };
+    pub const NONE: Self = Self {
+        peak: Lanes([f32::MIN; LANES]),
+        sum: Lanes([0.0; LANES]),
+    };
 
     /// What rescales this mass's terms to the peak of a `whole` that includes it.
     #[inline(always)]
@@ -21,10 +24,15 @@ impl Mass {
 
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, part: &Self) {
-        let mut whole =
-            Self { peak: Vector::new(simd, self.peak).max(Vector::new(simd, part.peak)).lanes, ..*self };
-        whole.sum =
-            (self.scale_within(simd, &whole) * self.sum + part.scale_within(simd, &whole) * part.sum).lanes;
+        let mut whole = Self {
+            peak: Vector::new(simd, self.peak)
+                .max(Vector::new(simd, part.peak))
+                .lanes,
+            ..*self
+        };
+        whole.sum = (self.scale_within(simd, &whole) * self.sum
+            + part.scale_within(simd, &whole) * part.sum)
+            .lanes;
         *self = whole;
     }
 
@@ -32,8 +40,12 @@ impl Mass {
     #[inline(always)]
     pub fn take_where<S: Simd>(&mut self, wanted: Vector<S>, other: &Self) {
         let zero = wanted.filled(0.0);
-        self.peak = wanted.if_above(zero, zero + other.peak, zero + self.peak).lanes;
-        self.sum = wanted.if_above(zero, zero + other.sum, zero + self.sum).lanes;
+        self.peak = wanted
+            .if_above(zero, zero + other.peak, zero + self.peak)
+            .lanes;
+        self.sum = wanted
+            .if_above(zero, zero + other.sum, zero + self.sum)
+            .lanes;
     }
 
     /// Its base-2 logarithm.
@@ -60,11 +72,15 @@ pub(super) fn exponentiate<S: Simd>(simd: S, peak: Vector<S>, scores: &mut [Lane
             *score = (zero - huge + *score).lanes;
         }
     }
-    let (base, mut sum) = ((peak - huge - 0.5).round(), zero);
+    let base = (peak - huge - 0.5).round();
+    let mut sum = zero;
     for score in scores {
         let weight = Vector::new(simd, *score).exp2_from(base);
         sum = sum + weight;
         *score = weight.lanes;
     }
-    Mass { peak: (huge + base).lanes, sum: sum.lanes }
+    Mass {
+        peak: (huge + base).lanes,
+        sum: sum.lanes,
+    }
 }

@@ -18,10 +18,18 @@ pub(crate) fn sort_into_leaves(points: ArrayView2<f32>, rows: &mut [usize], leaf
         }
     }
     let extent = |&column: &usize| ranges[column].1 - ranges[column].0;
-    let widest = (0..ranges.len()).max_by(|a, b| extent(a).total_cmp(&extent(b))).unwrap_or(0);
-    let (values, middle) = (points.column(widest), rows.len().div_ceil(2).next_multiple_of(leaf));
+    let widest = (0..ranges.len())
+        .max_by(|a, b| extent(a).total_cmp(&extent(b)))
+        .unwrap_or(0);
+    let values = points.column(widest);
+    let middle = rows.len().div_ceil(2).next_multiple_of(leaf);
     // Ties go by row, so that the leaves do not depend on how the library selects.
-    rows.select_nth_unstable_by(middle, |&a, &b| values[a].total_cmp(&values[b]).then(a.cmp(&b)));
+    rows.select_nth_unstable_by(middle, |&a, &b| {
+        values[a].total_cmp(&values[b]).then(a.cmp(&b))
+    });
     let (lower, upper) = rows.split_at_mut(middle);
-    rayon::join(|| sort_into_leaves(points, lower, leaf), || sort_into_leaves(points, upper, leaf));
+    rayon::join(
+        || sort_into_leaves(points, lower, leaf),
+        || sort_into_leaves(points, upper, leaf),
+    );
 }

@@ -53,28 +53,55 @@ impl Plan {
         let mut counts = vec![0usize; classes];
         for_each_vote(memory.targets(), |_, class, _| counts[class] += 1);
 
-        let (mut tiles, mut next, mut total) = (Vec::new(), Vec::with_capacity(classes), 0);
+        let mut tiles = Vec::new();
+        let mut next = Vec::with_capacity(classes);
+        let mut total = 0;
         for (class, count) in counts.into_iter().enumerate() {
             let end = total + count.next_multiple_of(ROWS_AT_ONCE);
-            let tile = |start: usize| Tile { class, entries: start..end.min(start + tile_entries) };
+            let tile = |start: usize| Tile {
+                class,
+                entries: start..end.min(start + tile_entries),
+            };
             tiles.extend((total..end).step_by(tile_entries).map(tile));
             next.push(total);
             total = end;
         }
 
-        let (log_peaks, heaviest) = (memory.log_peaks(), largest(memory.log_peaks()));
-        let (reaches, expanded) = (memory.reaches(), largest(memory.reaches()) <= MOST_EXPANDED_REACH);
-        let mut entries = vec![Entry { row: 0, height: f32::NEG_INFINITY }; total];
+        let log_peaks = memory.log_peaks();
+        let heaviest = largest(memory.log_peaks());
+        let reaches = memory.reaches();
+        let expanded = largest(memory.reaches()) <= MOST_EXPANDED_REACH;
+        let mut entries = vec![
+            Entry {
+                row: 0,
+                height: f32::NEG_INFINITY
+            };
+            total
+        ];
         for_each_vote(memory.targets(), |row, class, log_share| {
-            let height =
-                (log_peaks[row] + log_share - heaviest) * LOG2_E - if expanded { reaches[row] } else { 0.0 };
+            let height = (log_peaks[row] + log_share - heaviest) * LOG2_E
+                - if expanded { reaches[row] } else { 0.0 };
             let place = next[class];
             next[class] = place + 1;
-            entries[place] = Entry { row: row as u32, height: height as f32 };
+            entries[place] = Entry {
+                row: row as u32,
+                height: height as f32,
+            };
         });
         let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
-        let present = tiles.chunk_by(|a, b| a.class == b.class).map(|tiles| tiles[0].class).collect();
-        Self { entries, tiles, classes, present, expanded, heaviest, log_base }
+        let present = tiles
+            .chunk_by(|a, b| a.class == b.class)
+            .map(|tiles| tiles[0].class)
+            .collect();
+        Self {
+            entries,
+            tiles,
+            classes,
+            present,
+            expanded,
+            heaviest,
+            log_base,
+        }
     }
 }
 
@@ -83,7 +110,9 @@ impl Tile {
     pub(super) fn precise_height(&self, memory: &Memory, entry: Entry) -> f64 {
         let share = match memory.targets() {
             _ if entry.height == f32::NEG_INFINITY => return f64::NEG_INFINITY,
-            Targets::Soft(labels) => f64::from(labels.view()[[entry.row as usize, self.class]]).ln(),
+            Targets::Soft(labels) => {
+                f64::from(labels.view()[[entry.row as usize, self.class]]).ln()
+            }
             _ => 0.0,
         };
         memory.log_peaks()[entry.row as usize] + share
@@ -94,8 +123,9 @@ impl Tile {
 fn largest(values: &[f64]) -> f64 {
     let larger = |a: f64, b: f64| if b > a { b } else { a };
     let (whole, rest) = values.as_chunks::<8>();
-    let partial =
-        whole.iter().fold([f64::MIN; 8], |most, chunk| std::array::from_fn(|i| larger(most[i], chunk[i])));
+    let partial = whole.iter().fold([f64::MIN; 8], |most, chunk| {
+        std::array::from_fn(|i| larger(most[i], chunk[i]))
+    });
     partial.iter().chain(rest).copied().fold(f64::MIN, larger)
 }
 
@@ -104,10 +134,18 @@ fn largest(values: &[f64]) -> f64 {
 fn for_each_vote(targets: &Targets, mut vote: impl FnMut(usize, usize, f64)) {
     match targets {
         Targets::Hard(labels) => {
-            labels.indices().iter().enumerate().for_each(|(row, &class)| vote(row, class as usize, 0.0));
+            labels
+                .indices()
+                .iter()
+                .enumerate()
+                .for_each(|(row, &class)| vote(row, class as usize, 0.0));
         }
         Targets::Soft(labels) => {
-            for ((row, class), &share) in labels.view().indexed_iter().filter(|(_, share)| **share > 0.0) {
+            for ((row, class), &share) in labels
+                .view()
+                .indexed_iter()
+                .filter(|(_, share)| **share > 0.0)
+            {
                 vote(row, class, f64::from(share).ln());
             }
         }

@@ -60,59 +60,103 @@ impl Side {
     fn of(shapes: impl Iterator<Item = Shape> + Clone) -> (Self, f64) {
         let count = shapes.clone().count() as f64;
         let mean_of = |term: &dyn Fn(f64) -> f64| {
-            shapes.clone().map(|shape| f64::from(shape.curvature) * term(shape.mean.into())).sum::<f64>()
+            shapes
+                .clone()
+                .map(|shape| f64::from(shape.curvature) * term(shape.mean.into()))
+                .sum::<f64>()
                 / count
         };
         let curvature = mean_of(&|_| 1.0);
         let centre = mean_of(&|mean| mean) / curvature;
         let (least, most, least_curvature) =
-            shapes.clone().fold((f32::MAX, f32::MIN, f32::MAX), |all, shape| {
-                (all.0.min(shape.mean), all.1.max(shape.mean), all.2.min(shape.curvature * (1.0 - SLACK)))
-            });
+            shapes
+                .clone()
+                .fold((f32::MAX, f32::MIN, f32::MAX), |all, shape| {
+                    (
+                        all.0.min(shape.mean),
+                        all.1.max(shape.mean),
+                        all.2.min(shape.curvature * (1.0 - SLACK)),
+                    )
+                });
         // Rounding the centre costs at most this, once the curvature has its slack.
-        let rounding = curvature * (centre - f64::from(centre as f32)).powi(2) * 2.0 / f64::from(SLACK);
-        let mean = Shape { mean: centre as f32, curvature: curvature as f32 * (1.0 + 2.0 * SLACK) };
-        (Self { least, most, least_curvature, mean }, mean_of(&|mean| (mean - centre).powi(2)) + rounding)
+        let rounding =
+            curvature * (centre - f64::from(centre as f32)).powi(2) * 2.0 / f64::from(SLACK);
+        let mean = Shape {
+            mean: centre as f32,
+            curvature: curvature as f32 * (1.0 + 2.0 * SLACK),
+        };
+        (
+            Self {
+                least,
+                most,
+                least_curvature,
+                mean,
+            },
+            mean_of(&|mean| (mean - centre).powi(2)) + rounding,
+        )
     }
 }
 
 impl Index {
     /// The index of a memory that is worth one.
     pub fn new(memory: &Memory) -> Option<Self> {
-        let Targets::Hard(labels) = memory.targets() else { return None };
+        let Targets::Hard(labels) = memory.targets() else {
+            return None;
+        };
         let class_rows = memory.rows() / labels.classes().max(1);
         if class_rows < LEAST_CLASS_ROWS || memory.dimensions() > MOST_DIMENSIONS {
             return None;
         }
         // At a distance d, a log-variance moves a score d / 2 times as much as a mean does.
-        let (means, log_vars) = (memory.gaussians().means(), memory.gaussians().log_vars());
+        let means = memory.gaussians().means();
+        let log_vars = memory.gaussians().log_vars();
         let places = concatenate![Axis(1), means, &log_vars * &means.std_axis(Axis(0), 0.0)];
         let places = places.as_standard_layout();
         let mut by_class = labels.rows_by_class();
         by_class.par_iter_mut().for_each(|rows| {
             sort_into_leaves(places.view(), rows, TILE_ROWS);
-            rows.chunks_mut(TILE_ROWS).for_each(<[usize]>::sort_unstable);
+            rows.chunks_mut(TILE_ROWS)
+                .for_each(<[usize]>::sort_unstable);
         });
         let memory = memory.select(&by_class.concat(), TILE_ROWS);
 
         let plan = memory.plan();
-        let (heights, sides): (Vec<_>, Vec<_>) =
-            plan.tiles.par_iter().map(|tile| bounds(&memory, tile)).unzip();
+        let (heights, sides): (Vec<_>, Vec<_>) = plan
+            .tiles
+            .par_iter()
+            .map(|tile| bounds(&memory, tile))
+            .unzip();
         let before = |class: usize| plan.tiles.partition_point(|tile| tile.class < class);
-        let classes = (0..plan.classes).map(|class| before(class)..before(class + 1)).collect();
-        Some(Self { memory, classes, heights, sides: sides.concat() })
+        let classes = (0..plan.classes)
+            .map(|class| before(class)..before(class + 1))
+            .collect();
+        Some(Self {
+            memory,
+            classes,
+            heights,
+            sides: sides.concat(),
+        })
     }
 
     /// The mass of each class. Each lane skips tiles for itself, whatever the others need.
     #[inline(always)]
     pub(super) fn class_masses<S: Simd>(&self, simd: S, points: &[Lanes]) -> Vec<Mass> {
-        let (plan, mut buffer) = (self.memory.plan(), [Lanes::default(); TILE_ROWS]);
-        let (mut masses, mut bounds) = (Vec::with_capacity(self.classes.len()), [Vec::new(), Vec::new()]);
+        let plan = self.memory.plan();
+        let mut buffer = [Lanes::default(); TILE_ROWS];
+        let mut masses = Vec::with_capacity(self.classes.len());
+        let mut bounds = [Vec::new(), Vec::new()];
         for tiles in &self.classes {
-            let (mut mass, cut) = (Mass::NONE, self.cut(simd, tiles.clone(), points, &mut bounds));
+            let mut mass = Mass::NONE;
+            let cut = self.cut(simd, tiles.clone(), points, &mut bounds);
             for (tile, &ceiling) in plan.tiles[tiles.clone()].iter().zip(&bounds[1]) {
                 let wanted = Vector::new(simd, ceiling).keep_if_above(cut, cut.filled(1.0));
-                if wanted.lanes.0.iter().fold(0, |bits, lane| bits | lane.to_bits()) == 0 {
+                if wanted
+                    .lanes
+                    .0
+                    .iter()
+                    .fold(0, |bits, lane| bits | lane.to_bits())
+                    == 0
+                {
                     continue;
                 }
                 let entries = &plan.entries[tile.entries.clone()];
@@ -144,15 +188,18 @@ impl Index {
         points: &[Lanes],
         [floors, ceilings]: &mut [Vec<Lanes>; 2],
     ) -> Vector<S> {
-        let (zero, mut best) = (Vector::splat(simd, 0.0), Vector::splat(simd, f32::MIN));
+        let zero = Vector::splat(simd, 0.0);
+        let mut best = Vector::splat(simd, f32::MIN);
         floors.clear();
         ceilings.clear();
         for tile in tiles {
-            let (mut floor, mut ceiling) =
-                (zero.filled(self.heights[tile][0]), zero.filled(self.heights[tile][1]));
+            let mut floor = zero.filled(self.heights[tile][0]);
+            let mut ceiling = zero.filled(self.heights[tile][1]);
             for (side, &point) in self.sides[tile * points.len()..].iter().zip(points) {
                 let point = Vector::new(simd, point);
-                let gap = (point - side.most).max(zero.filled(side.least) - point).max(zero);
+                let gap = (point - side.most)
+                    .max(zero.filled(side.least) - point)
+                    .max(zero);
                 ceiling = gap.negated_mul_add(gap * side.least_curvature, ceiling);
                 floor = side.mean.add_value::<_, false>(point, floor);
             }
@@ -160,8 +207,8 @@ impl Index {
             floors.push(floor.lanes);
             ceilings.push(ceiling.lanes);
         }
-        let (allowance, mut skipped) =
-            (exponentiate(simd, best, floors).bits(simd) - ERROR_BITS, [zero; CUTS.len()]);
+        let allowance = exponentiate(simd, best, floors).bits(simd) - ERROR_BITS;
+        let mut skipped = [zero; CUTS.len()];
         for ceiling in &mut *ceilings {
             let bits = Vector::new(simd, *ceiling) - allowance;
             let share = bits.if_above(zero, zero, bits).exp2_from(zero);
@@ -180,13 +227,23 @@ impl Index {
 
 /// A tile's entries in [`Index::heights`] and [`Index::sides`].
 fn bounds(memory: &Memory, tile: &Tile) -> ([f32; 2], Vec<Side>) {
-    let entries =
-        memory.plan().entries[tile.entries.clone()].iter().filter(|entry| entry.height > f32::NEG_INFINITY);
+    let entries = memory.plan().entries[tile.entries.clone()]
+        .iter()
+        .filter(|entry| entry.height > f32::NEG_INFINITY);
     let rows = Vec::from_iter(entries.map(|entry| entry.row as usize));
-    let side = |dimension: usize| Side::of(rows.iter().map(move |&row| memory.shape_of(row)[dimension]));
+    let side =
+        |dimension: usize| Side::of(rows.iter().map(move |&row| memory.shape_of(row)[dimension]));
     let (sides, constants): (Vec<_>, Vec<f64>) = (0..memory.dimensions()).map(side).unzip();
-    let heights = rows.iter().map(|&row| (memory.log_peaks()[row] - memory.plan().heaviest) * LOG2_E);
+    let heights = rows
+        .iter()
+        .map(|&row| (memory.log_peaks()[row] - memory.plan().heaviest) * LOG2_E);
     let floor = heights.clone().sum::<f64>() / rows.len() as f64 - constants.iter().sum::<f64>();
-    let heights = [floor as f32 * (1.0 + SLACK), heights.fold(f64::MIN, f64::max) as f32 * (1.0 - SLACK)];
-    (heights.map(|height| height + (rows.len() as f32).log2()), sides)
+    let heights = [
+        floor as f32 * (1.0 + SLACK),
+        heights.fold(f64::MIN, f64::max) as f32 * (1.0 - SLACK),
+    ];
+    (
+        heights.map(|height| height + (rows.len() as f32).log2()),
+        sides,
+    )
 }

@@ -32,15 +32,31 @@ fn score_groups<S: Simd, const ROWS: usize, const EXPANDED: bool>(
     out: &mut [Lanes],
     dimensions: usize,
 ) -> Lanes {
-    let (few, mut best) = (first_few(points, dimensions), Vector::splat(simd, f32::MIN));
-    let points = if ROWS == 1 { &few[..dimensions] } else { &points[..dimensions] };
-    for (group, out) in entries.as_chunks::<ROWS>().0.iter().zip(out.as_chunks_mut::<ROWS>().0) {
+    let few = first_few(points, dimensions);
+    let mut best = Vector::splat(simd, f32::MIN);
+    let points = if ROWS == 1 {
+        &few[..dimensions]
+    } else {
+        &points[..dimensions]
+    };
+    for (group, out) in entries
+        .as_chunks::<ROWS>()
+        .0
+        .iter()
+        .zip(out.as_chunks_mut::<ROWS>().0)
+    {
         let shapes = shapes(table, group, dimensions);
         let mut scores = [best; ROWS];
         for (score, entry) in scores.iter_mut().zip(group) {
             *score = Vector::splat(simd, entry.height);
         }
-        add_parabolas::<_, ROWS, EXPANDED>(simd, points, shapes, 0..dimensions.min(RUN), &mut scores);
+        add_parabolas::<_, ROWS, EXPANDED>(
+            simd,
+            points,
+            shapes,
+            0..dimensions.min(RUN),
+            &mut scores,
+        );
         for start in (RUN..dimensions).step_by(RUN) {
             let mut run = [Vector::splat(simd, 0.0); ROWS];
             add_parabolas::<_, ROWS, EXPANDED>(
@@ -84,7 +100,11 @@ fn add_parabolas<S: Simd, const ROWS: usize, const EXPANDED: bool>(
 /// A local copy of up to three points, which the compiler can keep in registers.
 #[inline(always)]
 pub(super) fn first_few(points: &[Lanes], dimensions: usize) -> [Lanes; 3] {
-    [points[0], points[1.min(dimensions - 1)], points[2.min(dimensions - 1)]]
+    [
+        points[0],
+        points[1.min(dimensions - 1)],
+        points[2.min(dimensions - 1)],
+    ]
 }
 
 /// The rows of a group of entries.
@@ -96,7 +116,8 @@ pub(super) fn shapes<'a, const ROWS: usize>(
 ) -> [&'a [Shape]; ROWS] {
     let mut shapes: [&[Shape]; ROWS] = [&[]; ROWS];
     for (shape, entry) in shapes.iter_mut().zip(group) {
-        *shape = &table[entry.row as usize * dimensions..entry.row as usize * dimensions + dimensions]
+        *shape = &table
+            [entry.row as usize * dimensions..entry.row as usize * dimensions + dimensions]
             [..dimensions];
     }
     shapes
@@ -104,11 +125,20 @@ pub(super) fn shapes<'a, const ROWS: usize>(
 
 /// Takes all weight from the entries whose identity is the lane's. `ids` holds `u32` bits.
 #[inline(always)]
-pub(super) fn hide<S: Simd>(simd: S, memory: &Memory, entries: &[Entry], ids: Lanes, scores: &mut [Lanes]) {
-    let (ids, nothing) = (Vector::new(simd, ids), Vector::splat(simd, f32::NEG_INFINITY));
+pub(super) fn hide<S: Simd>(
+    simd: S,
+    memory: &Memory,
+    entries: &[Entry],
+    ids: Lanes,
+    scores: &mut [Lanes],
+) {
+    let ids = Vector::new(simd, ids);
+    let nothing = Vector::splat(simd, f32::NEG_INFINITY);
     for (entry, score) in entries.iter().zip(scores) {
         let id = ids.filled(f32::from_bits(memory.ids()[entry.row as usize]));
-        *score = ids.if_same_bits(id, nothing, Vector::new(simd, *score)).lanes;
+        *score = ids
+            .if_same_bits(id, nothing, Vector::new(simd, *score))
+            .lanes;
     }
 }
 
@@ -116,8 +146,9 @@ pub(super) fn hide<S: Simd>(simd: S, memory: &Memory, entries: &[Entry], ids: La
 #[inline(always)]
 pub(crate) fn precise_distance(memory: &Memory, row: usize, point: &[f32]) -> f64 {
     const WIDTH: usize = 8;
-    let term =
-        |z: f32, shape: Shape| (f64::from(z) - f64::from(shape.mean)).powi(2) * f64::from(shape.curvature);
+    let term = |z: f32, shape: Shape| {
+        (f64::from(z) - f64::from(shape.mean)).powi(2) * f64::from(shape.curvature)
+    };
     let (whole, rest) = point.as_chunks::<WIDTH>();
     let (whole_shapes, other_shapes) = memory.shape_of(row).as_chunks::<WIDTH>();
     let mut sums = [0.0; WIDTH];
@@ -126,7 +157,12 @@ pub(crate) fn precise_distance(memory: &Memory, row: usize, point: &[f32]) -> f6
             sums[i] += term(point[i], shapes[i]);
         }
     }
-    sums.iter().sum::<f64>() + rest.iter().zip(other_shapes).map(|(&z, &shape)| term(z, shape)).sum::<f64>()
+    sums.iter().sum::<f64>()
+        + rest
+            .iter()
+            .zip(other_shapes)
+            .map(|(&z, &shape)| term(z, shape))
+            .sum::<f64>()
 }
 
 /// One lane's scores, measured from its best, for a query too far away for single precision.
@@ -144,21 +180,31 @@ impl Rescored {
         let hidden = hidden.map(|ids| ids.0[lane].to_bits());
         let mut scores = vec![f64::NEG_INFINITY; plan.entries.len()];
         for tile in &plan.tiles {
-            for (score, &entry) in
-                scores[tile.entries.clone()].iter_mut().zip(&plan.entries[tile.entries.clone()])
+            for (score, &entry) in scores[tile.entries.clone()]
+                .iter_mut()
+                .zip(&plan.entries[tile.entries.clone()])
             {
                 let row = entry.row as usize;
                 if hidden != Some(memory.ids()[row]) {
-                    let height =
-                        (tile.precise_height(memory, entry) - plan.heaviest) * std::f64::consts::LOG2_E;
+                    let height = (tile.precise_height(memory, entry) - plan.heaviest)
+                        * std::f64::consts::LOG2_E;
                     *score = height - precise_distance(memory, row, &point);
                 }
             }
         }
         let best = scores.iter().copied().fold(f64::MIN, f64::max);
         // A visible row stays finite, so that its class keeps a finite log-probability.
-        let relative =
-            |score: f64| if score.is_finite() { (score - best).max(-1e37) as f32 } else { f32::NEG_INFINITY };
-        Self { lane, best, scores: scores.into_iter().map(relative).collect() }
+        let relative = |score: f64| {
+            if score.is_finite() {
+                (score - best).max(-1e37) as f32
+            } else {
+                f32::NEG_INFINITY
+            }
+        };
+        Self {
+            lane,
+            best,
+            scores: scores.into_iter().map(relative).collect(),
+        }
     }
 }

@@ -22,7 +22,10 @@ impl Shape {
     /// The expanded form, which holds the coefficient of `z` in place of the mean. Its constant
     /// term is left to the entry's height.
     pub fn expanded(self) -> Self {
-        Self { mean: 2.0 * self.curvature * self.mean, ..self }
+        Self {
+            mean: 2.0 * self.curvature * self.mean,
+            ..self
+        }
     }
 
     /// `score` plus the parabola at `point`.
@@ -32,7 +35,8 @@ impl Shape {
         point: Vector<S>,
         score: Vector<S>,
     ) -> Vector<S> {
-        let (mean, curvature) = (point.filled(self.mean), point.filled(self.curvature));
+        let mean = point.filled(self.mean);
+        let curvature = point.filled(self.curvature);
         if EXPANDED {
             return curvature.negated_mul_add(point, mean).mul_add(point, score);
         }
@@ -48,9 +52,12 @@ impl Shape {
         pull: Vector<S>,
         sum: Vector<S>,
     ) -> Vector<S> {
-        let (mean, curvature) = (point.filled(self.mean), point.filled(self.curvature));
+        let mean = point.filled(self.mean);
+        let curvature = point.filled(self.curvature);
         if EXPANDED {
-            return curvature.negated_mul_add(point + point, mean).mul_add(pull, sum);
+            return curvature
+                .negated_mul_add(point + point, mean)
+                .mul_add(pull, sum);
         }
         // The pull comes first: it is 0 wherever the other product could overflow.
         (mean - point).mul_add(pull * curvature, sum)

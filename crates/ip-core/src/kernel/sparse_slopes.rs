@@ -22,22 +22,27 @@ const COPY_COST: usize = 4;
 /// The least pull that counts, if skipping the others is quicker than taking all.
 #[inline(always)]
 pub(super) fn threshold<S: Simd>(simd: S, memory: &Memory, pulls: &[Lanes]) -> Option<f32> {
-    let (width, zero) = (2 * memory.dimensions(), Vector::splat(simd, 0.0));
+    let width = 2 * memory.dimensions();
+    let zero = Vector::splat(simd, 0.0);
     // Only an expanded row's slope is a sum of its coefficients.
     if !memory.plan().expanded || width < STRIP_VALUES {
         return None;
     }
-    let (mut largest, mut kept) = (zero, zero);
+    let mut largest = zero;
+    let mut kept = zero;
     for &pull in pulls {
         largest = largest.max((zero - pull).max(Vector::new(simd, pull)));
     }
     let least = NEGLIGIBLE_PULL * largest.lanes.0.into_iter().fold(0.0, f32::max);
     for &pull in pulls {
         kept = kept
-            + (zero - pull).max(Vector::new(simd, pull)).keep_if_above(zero.filled(least), zero.filled(1.0));
+            + (zero - pull)
+                .max(Vector::new(simd, pull))
+                .keep_if_above(zero.filled(least), zero.filled(1.0));
     }
     // Listing the pulls costs about as much as one more strip.
-    let sparse_cost = (kept.sum() as usize + COPY_COST * pulls.len()) * (width.div_ceil(STRIP_VALUES) + 1);
+    let sparse_cost =
+        (kept.sum() as usize + COPY_COST * pulls.len()) * (width.div_ceil(STRIP_VALUES) + 1);
     (sparse_cost * STRIP_VALUES < LANES * pulls.len() * width).then_some(least)
 }
 
@@ -58,22 +63,37 @@ pub(super) fn add_slopes<S: Simd>(
     points: &[Lanes],
     slopes: &mut [Lanes],
 ) {
-    let (table, width): (&[f32], _) = (bytemuck::cast_slice(memory.shapes(true)), 2 * memory.dimensions());
+    let (table, width): (&[f32], _) = (
+        bytemuck::cast_slice(memory.shapes(true)),
+        2 * memory.dimensions(),
+    );
     // The last strip overlaps the one before it, so that it is whole.
-    let starts = || (0..width).step_by(STRIP_VALUES).map(|first| first.min(width - STRIP_VALUES));
+    let starts = || {
+        (0..width)
+            .step_by(STRIP_VALUES)
+            .map(|first| first.min(width - STRIP_VALUES))
+    };
     let mut sums = vec![[[Lanes::default(); STRIP]; LANES]; width.div_ceil(STRIP_VALUES)];
     let mut terms = [[Term::default(); BAND]; LANES];
-    let matters =
-        |(_, pulls): &(_, &Lanes)| (0..LANES).fold(false, |any, lane| any | (pulls.0[lane].abs() > least));
-    let rows = memory.plan().entries.iter().map(|entry| &table[entry.row as usize * width..][..width]);
-    let (rows, mut band) =
-        (Vec::from_iter(rows.zip(pulls).filter(matters)), [[Lanes::default(); STRIP]; BAND]);
+    let matters = |(_, pulls): &(_, &Lanes)| {
+        (0..LANES).fold(false, |any, lane| any | (pulls.0[lane].abs() > least))
+    };
+    let rows = memory
+        .plan()
+        .entries
+        .iter()
+        .map(|entry| &table[entry.row as usize * width..][..width]);
+    let rows = Vec::from_iter(rows.zip(pulls).filter(matters));
+    let mut band = [[Lanes::default(); STRIP]; BAND];
     for rows in rows.chunks(BAND) {
         let mut lists: [&[Term]; LANES] = [&[]; LANES];
         for (lane, (list, terms)) in lists.iter_mut().zip(&mut terms).enumerate() {
             let mut count = 0;
             for ((_, pulls), place) in rows.iter().zip(0..) {
-                terms[count % BAND] = Term { pull: pulls.0[lane], place };
+                terms[count % BAND] = Term {
+                    pull: pulls.0[lane],
+                    place,
+                };
                 count += usize::from(pulls.0[lane].abs() > least);
             }
             *list = &terms[..count];
@@ -93,9 +113,11 @@ pub(super) fn add_slopes<S: Simd>(
     for (strip, (sums, first)) in sums.iter().zip(starts()).enumerate() {
         let sums: &[[f32; STRIP_VALUES]] = bytemuck::cast_slice(sums);
         for place in (strip * STRIP_VALUES - first..STRIP_VALUES).step_by(2) {
-            let (mut linear, mut curvature) = (Lanes::default(), Lanes::default());
+            let mut linear = Lanes::default();
+            let mut curvature = Lanes::default();
             for (lane, sums) in sums.iter().enumerate() {
-                (linear.0[lane], curvature.0[lane]) = (sums[place], sums[place + 1]);
+                linear.0[lane] = sums[place];
+                curvature.0[lane] = sums[place + 1];
             }
             let dimension = (first + place) / 2;
             let half_linear = Vector::new(simd, linear) * 0.5 + slopes[dimension];
@@ -117,7 +139,9 @@ fn add_strips<S: Simd>(
         let mut sums = [Vector::splat(simd, 0.0); STRIP];
         for term in *list {
             for (sum, &values) in sums.iter_mut().zip(&band[term.place as usize % BAND]) {
-                *sum = sum.filled(term.pull).mul_add(Vector::new(simd, values), *sum);
+                *sum = sum
+                    .filled(term.pull)
+                    .mul_add(Vector::new(simd, values), *sum);
             }
         }
         for (out, sum) in out.iter_mut().zip(sums) {
@@ -138,8 +162,12 @@ mod tests {
     #[test]
     fn skipping_gives_the_slopes_of_the_whole_sum() {
         // Several bands, and a last strip that overlaps.
-        let (rows, dimensions, wave) = (152, 150, |place: usize| (place as f32 * 0.37).sin());
-        let values = Array2::from_shape_fn((rows, 2 * dimensions), |(row, column)| wave(row * 301 + column));
+        let rows = 152;
+        let dimensions = 150;
+        let wave = |place: usize| (place as f32 * 0.37).sin();
+        let values = Array2::from_shape_fn((rows, 2 * dimensions), |(row, column)| {
+            wave(row * 301 + column)
+        });
         let memory = Memory::new(
             Gaussians::from_halves(values.view()).unwrap(),
             Labels::new(vec![0; rows], 1).unwrap(),
@@ -150,10 +178,11 @@ mod tests {
                 (0..count).map(|first| Lanes(std::array::from_fn(|lane| of(first * LANES + lane)))),
             )
         };
-        let (pulls, points) = (
-            lanes(&|place| wave(place) * if place % 7 == 0 { 1.0 } else { 1e-8 }, rows),
-            lanes(&wave, dimensions),
+        let pulls = lanes(
+            &|place| wave(place) * if place % 7 == 0 { 1.0 } else { 1e-8 },
+            rows,
         );
+        let points = lanes(&wave, dimensions);
         let [mut sparse, mut whole] = [(); 2].map(|()| vec![Lanes::default(); dimensions]);
         add_slopes(
             Scalar,
@@ -171,7 +200,8 @@ mod tests {
             &points,
             &mut whole,
         );
-        let [sparse, whole]: [&[f32]; 2] = [bytemuck::cast_slice(&sparse), bytemuck::cast_slice(&whole)];
+        let [sparse, whole]: [&[f32]; 2] =
+            [bytemuck::cast_slice(&sparse), bytemuck::cast_slice(&whole)];
         assert!(
             sparse.iter().zip(whole).all(|(a, b)| (a - b).abs() < 1e-4)
                 && whole.iter().any(|slope| slope.abs() > 1.0)

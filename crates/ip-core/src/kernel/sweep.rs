@@ -26,7 +26,10 @@ pub(super) enum Record<'a> {
 #[derive(Debug)]
 pub(super) enum Recorded {
     Weights(Vec<Lanes>),
-    Slopes { by_tile: Vec<Lanes>, chosen_weights: Vec<Lanes> },
+    Slopes {
+        by_tile: Vec<Lanes>,
+        chosen_weights: Vec<Lanes>,
+    },
 }
 
 impl Recorded {
@@ -81,14 +84,16 @@ impl Sweeper<'_> {
                 true => (Vec::new(), Recorded::Weights(Vec::new())),
                 false => self.weigh_tiles(simd, &points, &far),
             };
-            let (mut classes, mut total) = (vec![Mass::NONE; plan.classes], Mass::NONE);
+            let mut classes = vec![Mass::NONE; plan.classes];
+            let mut total = Mass::NONE;
             for (tile, mass) in plan.tiles.iter().zip(&tiles) {
                 classes[tile.class].add(simd, mass);
             }
             if let Some(near) = &near {
                 // A distant query needs every tile, which must not change its neighbours' bits.
                 let mut is_near = Vector::splat(simd, 1.0);
-                far.iter().for_each(|rescored| is_near.lanes.0[rescored.lane] = 0.0);
+                far.iter()
+                    .for_each(|rescored| is_near.lanes.0[rescored.lane] = 0.0);
                 for (class, near) in classes.iter_mut().zip(near) {
                     class.take_where(is_near, near);
                 }
@@ -97,7 +102,8 @@ impl Sweeper<'_> {
                 total.add(simd, &classes[class]);
             }
             if far.is_empty() {
-                for lane in (0..self.used_lanes).filter(|&lane| total.peak.0[lane] < -self.far_bits) {
+                for lane in (0..self.used_lanes).filter(|&lane| total.peak.0[lane] < -self.far_bits)
+                {
                     far.push(Rescored::new(self.memory, &points, self.hidden, lane));
                 }
                 if !far.is_empty() {
@@ -118,13 +124,24 @@ impl Sweeper<'_> {
                     ((Vector::new(simd, class.peak) - total.peak) * LN_2 + ratio.ln()).lanes;
             }
             let log_density = log_density(simd, plan, &total, &far);
-            return Sweep { points, recorded, tile_factors, log_posterior, log_density };
+            return Sweep {
+                points,
+                recorded,
+                tile_factors,
+                log_posterior,
+                log_density,
+            };
         }
     }
 
     /// The mass of each tile, and what is to be recorded.
     #[inline(always)]
-    fn weigh_tiles<S: Simd>(&self, simd: S, points: &[Lanes], far: &[Rescored]) -> (Vec<Mass>, Recorded) {
+    fn weigh_tiles<S: Simd>(
+        &self,
+        simd: S,
+        points: &[Lanes],
+        far: &[Rescored],
+    ) -> (Vec<Mass>, Recorded) {
         let plan = self.memory.plan();
         let mut masses = Vec::with_capacity(plan.tiles.len());
         let mut recorded = match self.record {
@@ -144,7 +161,10 @@ impl Sweeper<'_> {
                 hide(simd, self.memory, entries, ids, scores);
             }
             for rescored in far {
-                for (score, &precise) in scores.iter_mut().zip(&rescored.scores[tile.entries.clone()]) {
+                for (score, &precise) in scores
+                    .iter_mut()
+                    .zip(&rescored.scores[tile.entries.clone()])
+                {
                     score.0[rescored.lane] = precise;
                 }
             }
@@ -161,11 +181,18 @@ impl Sweeper<'_> {
             ));
             match (self.record, &mut recorded) {
                 (Record::Weights, Recorded::Weights(weights)) => weights.extend_from_slice(scores),
-                (Record::Slopes(chosen), Recorded::Slopes { by_tile, chosen_weights }) => {
+                (
+                    Record::Slopes(chosen),
+                    Recorded::Slopes {
+                        by_tile,
+                        chosen_weights,
+                    },
+                ) => {
                     let slopes = &mut by_tile[index * points.len()..][..points.len()];
                     add_slopes(simd, self.memory, entries, scores, points, slopes);
                     let its_entries = chosen.entries[chosen.within(tile)].iter();
-                    chosen_weights.extend(its_entries.map(|(entry, _)| scores[entry - tile.entries.start]));
+                    chosen_weights
+                        .extend(its_entries.map(|(entry, _)| scores[entry - tile.entries.start]));
                 }
                 _ => {}
             }

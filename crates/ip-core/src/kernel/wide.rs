@@ -17,11 +17,18 @@ const BAND: usize = 1024;
 
 /// Adds one draw's share of each row to `shares`.
 #[inline(always)]
-pub(super) fn add_shares<S: Simd>(simd: S, plan: &Plan, sweep: &Sweep, draws: usize, shares: &mut [Lanes]) {
+pub(super) fn add_shares<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    sweep: &Sweep,
+    draws: usize,
+    shares: &mut [Lanes],
+) {
     for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
         let factor = Vector::new(simd, factor) / draws as f32;
-        for (share, &weight) in
-            shares[tile.entries.clone()].iter_mut().zip(&sweep.recorded.weights()[tile.entries.clone()])
+        for (share, &weight) in shares[tile.entries.clone()]
+            .iter_mut()
+            .zip(&sweep.recorded.weights()[tile.entries.clone()])
         {
             *share = (factor * weight + *share).lanes;
         }
@@ -33,17 +40,24 @@ pub(super) fn add_shares<S: Simd>(simd: S, plan: &Plan, sweep: &Sweep, draws: us
 pub(super) fn drop_negligible<S: Simd>(simd: S, shares: &mut [Lanes]) {
     let least = Vector::splat(simd, SKIPPED_WEIGHT / shares.len() as f32);
     for share in shares {
-        *share = Vector::new(simd, *share).keep_if_above(least, Vector::new(simd, *share)).lanes;
+        *share = Vector::new(simd, *share)
+            .keep_if_above(least, Vector::new(simd, *share))
+            .lanes;
     }
 }
 
 fn bands(width: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..width).step_by(BAND).map(move |first| first..width.min(first + BAND))
+    (0..width)
+        .step_by(BAND)
+        .map(move |first| first..width.min(first + BAND))
 }
 
 #[inline(always)]
 fn is_skipped(shares: &[Lanes; ROWS_AT_ONCE]) -> bool {
-    bytemuck::cast_slice::<_, u32>(shares).iter().fold(0, |bits, share| bits | share) == 0
+    bytemuck::cast_slice::<_, u32>(shares)
+        .iter()
+        .fold(0, |bits, share| bits | share)
+        == 0
 }
 
 /// The mean target of each lane, one vector a column.
@@ -113,7 +127,11 @@ fn add_band_gradient<S: Simd>(
     gradient: &mut [Lanes],
 ) {
     let zero = Vector::splat(simd, 0.0);
-    let groups = shares.as_chunks::<ROWS_AT_ONCE>().0.iter().zip(gradient.as_chunks_mut::<ROWS_AT_ONCE>().0);
+    let groups = shares
+        .as_chunks::<ROWS_AT_ONCE>()
+        .0
+        .iter()
+        .zip(gradient.as_chunks_mut::<ROWS_AT_ONCE>().0);
     for (group, (shares, gradient)) in groups.enumerate() {
         if is_skipped(shares) {
             continue;
@@ -133,12 +151,18 @@ fn add_band_gradient<S: Simd>(
 
 /// The mean of `values`, one an entry, under one draw's shares.
 #[inline(always)]
-pub(super) fn draw_mean<S: Simd>(simd: S, plan: &Plan, sweep: &Sweep, values: &[Lanes]) -> Vector<S> {
+pub(super) fn draw_mean<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    sweep: &Sweep,
+    values: &[Lanes],
+) -> Vector<S> {
     let mut mean = Vector::splat(simd, 0.0);
     for (tile, &factor) in plan.tiles.iter().zip(&sweep.tile_factors) {
         let mut sum = mean.filled(0.0);
-        for (&value, &weight) in
-            values[tile.entries.clone()].iter().zip(&sweep.recorded.weights()[tile.entries.clone()])
+        for (&value, &weight) in values[tile.entries.clone()]
+            .iter()
+            .zip(&sweep.recorded.weights()[tile.entries.clone()])
         {
             sum = Vector::new(simd, value).mul_add(Vector::new(simd, weight), sum);
         }

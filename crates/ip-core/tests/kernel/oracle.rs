@@ -59,11 +59,11 @@ impl Problem {
             .map(|(count, scale)| uniform(rng, (count, dimensions), scale * reach));
         let targets = match kind {
             // Mostly zeros, which the kernel passes over.
-            Kind::Wide => {
-                uniform(rng, (rows, 70), 1.0).mapv(|value| if value.abs() < 0.7 { 0.0 } else { value })
-            }
+            Kind::Wide => uniform(rng, (rows, 70), 1.0)
+                .mapv(|value| if value.abs() < 0.7 { 0.0 } else { value }),
             Kind::Hard | Kind::Soft => {
-                let (mut targets, parts) = (Array2::zeros((rows, 3)), if kind == Kind::Hard { 1 } else { 4 });
+                let mut targets = Array2::zeros((rows, 3));
+                let parts = if kind == Kind::Hard { 1 } else { 4 };
                 for (row, _) in (0..rows).flat_map(|row| (0..parts).map(move |part| (row, part))) {
                     targets[[row, rng.random_range(0..3)]] += 1.0 / f64::from(parts);
                 }
@@ -76,7 +76,9 @@ impl Problem {
             targets,
             log_weights: (0..rows).map(|_| rng.random_range(-1.0..1.0)).collect(),
             ids: (0..rows).map(|_| rng.random_range(0..8)).collect(),
-            hidden: rng.random_bool(0.5).then(|| (0..queries).map(|_| rng.random_range(0..8)).collect()),
+            hidden: rng
+                .random_bool(0.5)
+                .then(|| (0..queries).map(|_| rng.random_range(0..8)).collect()),
             seeds: (0..queries).map(|_| rng.random()).collect(),
             draws: rng.random_range(0..4),
             epsilon: 0.0,
@@ -84,7 +86,8 @@ impl Problem {
     }
 
     pub fn memory(&self) -> Arc<Memory> {
-        let (means, log_vars) = (single(&self.parameters[0]), single(&self.parameters[1]));
+        let means = single(&self.parameters[0]);
+        let log_vars = single(&self.parameters[1]);
         let memory = Memory::new(
             Gaussians::new(means.view(), log_vars.view()).unwrap(),
             targets(self.kind, &self.targets),
@@ -94,7 +97,8 @@ impl Problem {
     }
 
     pub fn ask<T>(&self, arch: Arch, with: impl FnOnce(&Query) -> T) -> T {
-        let (means, log_vars) = (single(&self.parameters[2]), single(&self.parameters[3]));
+        let means = single(&self.parameters[2]);
+        let log_vars = single(&self.parameters[3]);
         let gaussians = Gaussians::new(means.view(), log_vars.view()).unwrap();
         let query = Query::sampled(gaussians, self.draws, &self.seeds).with_arch(arch);
         with(&self.hidden.as_ref().map_or(query, |ids| query.hiding(ids)))
@@ -105,8 +109,11 @@ impl Problem {
         let terms = (means - &point).pow2() / log_vars.exp() + log_vars + TAU.ln();
         let mut log_weights = terms.sum_axis(Axis(1)) * -0.5;
         for (row, log_weight) in log_weights.iter_mut().enumerate() {
-            *log_weight +=
-                if hidden == Some(self.ids[row]) { f64::NEG_INFINITY } else { self.log_weights[row].into() };
+            *log_weight += if hidden == Some(self.ids[row]) {
+                f64::NEG_INFINITY
+            } else {
+                self.log_weights[row].into()
+            };
         }
         log_weights
     }
@@ -115,22 +122,32 @@ impl Problem {
     pub fn expected(&self) -> (Array2<f64>, Vec<f64>) {
         let [_, _, means, log_vars] = &self.parameters;
         let log_epsilon = self.epsilon.ln() - means.ncols() as f64 * (TAU * E).sqrt().ln();
-        let (mut values, mut densities) = (Array2::zeros((means.nrows(), self.targets.ncols())), Vec::new());
+        let mut values = Array2::zeros((means.nrows(), self.targets.ncols()));
+        let mut densities = Vec::new();
         for (query, mut values) in values.outer_iter_mut().enumerate() {
-            let mut noise =
-                Query::noise(self.seeds[query]).map(|x| if self.draws > 0 { f64::from(x) } else { 0.0 });
-            let (draws, mut density) = (self.draws.max(1), 0.0);
+            let mut noise = Query::noise(self.seeds[query])
+                .map(|x| if self.draws > 0 { f64::from(x) } else { 0.0 });
+            let draws = self.draws.max(1);
+            let mut density = 0.0;
             let mut by_draw = Array2::zeros((draws, values.len()));
             for mut one in by_draw.outer_iter_mut() {
-                let point =
-                    &means.row(query) + log_vars.row(query).mapv(|v| (v / 2.0).exp() * noise.next().unwrap());
+                let point = &means.row(query)
+                    + log_vars
+                        .row(query)
+                        .mapv(|v| (v / 2.0).exp() * noise.next().unwrap());
                 let log_weights =
                     self.log_weights_at(point.view(), self.hidden.as_ref().map(|ids| ids[query]));
                 let log_g = log_sum_exp(log_weights.iter().copied());
                 density += log_g / draws as f64;
                 for (value, column) in one.iter_mut().zip(self.targets.columns()) {
-                    let terms = log_weights.iter().zip(column).filter(|(w, _)| w.is_finite());
-                    *value = match (self.kind, log_sum_exp(terms.clone().map(|(w, y)| w + y.abs().ln()))) {
+                    let terms = log_weights
+                        .iter()
+                        .zip(column)
+                        .filter(|(w, _)| w.is_finite());
+                    *value = match (
+                        self.kind,
+                        log_sum_exp(terms.clone().map(|(w, y)| w + y.abs().ln())),
+                    ) {
                         (Kind::Wide, _) => terms.map(|(w, y)| (w - log_g).exp() * y).sum(),
                         (_, f64::NEG_INFINITY) => f64::NEG_INFINITY,
                         (_, log_h) => log_h.max(log_epsilon) - log_g.max(log_epsilon),
@@ -150,8 +167,12 @@ impl Problem {
 pub fn targets(kind: Kind, table: &Array2<f64>) -> Targets {
     match kind {
         Kind::Hard => {
-            let classes = table.outer_iter().map(|row| row.iter().position(|&y| y == 1.0).unwrap() as u32);
-            Labels::new(classes.collect(), table.ncols()).unwrap().into()
+            let classes = table
+                .outer_iter()
+                .map(|row| row.iter().position(|&y| y == 1.0).unwrap() as u32);
+            Labels::new(classes.collect(), table.ncols())
+                .unwrap()
+                .into()
         }
         Kind::Soft => SoftLabels::new(single(table)).unwrap().into(),
         Kind::Wide => Targets::wide(single(table).view()).unwrap(),
@@ -159,7 +180,12 @@ pub fn targets(kind: Kind, table: &Array2<f64>) -> Targets {
 }
 
 #[track_caller]
-pub fn assert_close(found: impl Into<f64>, expected: f64, tolerance: f64, context: impl std::fmt::Debug) {
+pub fn assert_close(
+    found: impl Into<f64>,
+    expected: f64,
+    tolerance: f64,
+    context: impl std::fmt::Debug,
+) {
     let found = found.into();
     assert!(
         found == expected || (found - expected).abs() <= tolerance,

@@ -11,7 +11,8 @@ use crate::oracle::{Kind, Problem, architectures, assert_close, single, uniform}
 const KINDS: [Kind; 3] = [Kind::Hard, Kind::Soft, Kind::Wide];
 
 fn check_values(problem: &Problem, context: impl std::fmt::Debug + Copy) {
-    let ((values, densities), memory) = (problem.expected(), problem.memory());
+    let (values, densities) = problem.expected();
+    let memory = problem.memory();
     for arch in architectures() {
         let found = problem.ask(arch, |query| match problem.epsilon {
             0.0 => memory.posterior(query).unwrap(),
@@ -28,21 +29,33 @@ fn check_values(problem: &Problem, context: impl std::fmt::Debug + Copy) {
 
 /// Compares the slope along a random direction of each kind of parameter with a central difference.
 fn check_gradient(problem: &Problem, context: impl std::fmt::Debug + Copy) {
-    let (memory, rng) = (problem.memory(), &mut Xoshiro256PlusPlus::seed_from_u64(1));
+    let memory = problem.memory();
+    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(1);
     let mut upstream = uniform(rng, (problem.seeds.len(), problem.targets.ncols()), 1.0);
-    upstream.zip_mut_with(&problem.expected().0, |upstream, value| *upstream *= f64::from(value.is_finite()));
+    upstream.zip_mut_with(&problem.expected().0, |upstream, value| {
+        *upstream *= f64::from(value.is_finite())
+    });
     let loss = |problem: &Problem| {
         let values = problem.expected().0;
-        Zip::from(&values)
-            .and(&upstream)
-            .fold(0.0, |sum, value, &u| if u == 0.0 { sum } else { sum + value * u })
+        Zip::from(&values).and(&upstream).fold(
+            0.0,
+            |sum, value, &u| if u == 0.0 { sum } else { sum + value * u },
+        )
     };
     let chosen: Vec<usize> = (0..memory.rows()).rev().step_by(2).collect();
     for arch in architectures() {
-        let (_, tape) =
-            problem.ask(arch, |query| memory.posterior_with_tape(query, problem.epsilon, &chosen).unwrap());
+        let (_, tape) = problem.ask(arch, |query| {
+            memory
+                .posterior_with_tape(query, problem.epsilon, &chosen)
+                .unwrap()
+        });
         let found = tape.backward(single(&upstream).view()).unwrap();
-        let parts = [found.rows.means, found.rows.log_vars, found.queries.means, found.queries.log_vars];
+        let parts = [
+            found.rows.means,
+            found.rows.log_vars,
+            found.queries.means,
+            found.queries.log_vars,
+        ];
         for (part, gradient) in parts.iter().enumerate() {
             let direction = uniform(rng, gradient.dim(), 1.0);
             let moved = |step: f64| {
@@ -56,14 +69,27 @@ fn check_gradient(problem: &Problem, context: impl std::fmt::Debug + Copy) {
             };
             let terms = gradient.mapv(f64::from) * &direction;
             let tolerance = 1e-3 * terms.pow2().sum().sqrt() + 1e-5;
-            assert_close(terms.sum(), (moved(1e-7) - moved(-1e-7)) / 2e-7, tolerance, (context, part));
+            assert_close(
+                terms.sum(),
+                (moved(1e-7) - moved(-1e-7)) / 2e-7,
+                tolerance,
+                (context, part),
+            );
         }
     }
 }
 
 #[test]
 fn values_and_gradients_match_at_awkward_sizes() {
-    let sizes = [(1, 1, 1), (2, 3, 2), (37, 17, 3), (9, 33, 4), (830, 2, 2), (21, 5, 10), (13, 3, 131)];
+    let sizes = [
+        (1, 1, 1),
+        (2, 3, 2),
+        (37, 17, 3),
+        (9, 33, 4),
+        (830, 2, 2),
+        (21, 5, 10),
+        (13, 3, 131),
+    ];
     for (seed, (rows, queries, dimensions)) in sizes.repeat(2).into_iter().enumerate() {
         for kind in KINDS {
             let problem = Problem::random(seed as u64, kind, rows, queries, dimensions);
@@ -76,17 +102,29 @@ fn values_and_gradients_match_at_awkward_sizes() {
 #[test]
 fn ten_thousand_dimensions_match() {
     for draws in [0, 2] {
-        let problem = Problem { draws, ..Problem::random(3, Kind::Hard, 6, 2, 10_000) };
+        let problem = Problem {
+            draws,
+            ..Problem::random(3, Kind::Hard, 6, 2, 10_000)
+        };
         check_values(&problem, draws);
     }
-    check_gradient(&Problem { draws: 0, ..Problem::random(3, Kind::Hard, 6, 2, 10_000) }, "gradient");
+    check_gradient(
+        &Problem {
+            draws: 0,
+            ..Problem::random(3, Kind::Hard, 6, 2, 10_000)
+        },
+        "gradient",
+    );
 }
 
 #[test]
 fn the_clamp_follows_equation_21() {
     // From no class clamped, through some, to the total as well.
     for (seed, epsilon) in [1e-20, 0.5, 3.0, 10.0, 1e3].into_iter().enumerate() {
-        let problem = Problem { epsilon, ..Problem::random(seed as u64, Kind::Hard, 30, 20, 2) };
+        let problem = Problem {
+            epsilon,
+            ..Problem::random(seed as u64, Kind::Hard, 30, 20, 2)
+        };
         check_values(&problem, epsilon);
         check_gradient(&problem, epsilon);
     }
@@ -94,9 +132,13 @@ fn the_clamp_follows_equation_21() {
 
 #[test]
 fn rows_on_either_side_of_the_expansion_limit_match() {
-    for (seed, dimensions, distance) in
-        [(1, 1, 17.0), (2, 3, 18.0), (3, 10, 22.0), (4, 2, 40.0), (5, 7, 40.0)]
-    {
+    for (seed, dimensions, distance) in [
+        (1, 1, 17.0),
+        (2, 3, 18.0),
+        (3, 10, 22.0),
+        (4, 2, 40.0),
+        (5, 7, 40.0),
+    ] {
         let mut problem = Problem::random(seed, Kind::Hard, 9, 20, dimensions);
         for part in [0, 2] {
             problem.parameters[part]
@@ -110,7 +152,10 @@ fn rows_on_either_side_of_the_expansion_limit_match() {
 #[test]
 fn two_tight_clusters_far_apart_match() {
     for kind in KINDS {
-        let mut problem = Problem { draws: 0, ..Problem::random(5, kind, 24, 8, 5) };
+        let mut problem = Problem {
+            draws: 0,
+            ..Problem::random(5, kind, 24, 8, 5)
+        };
         for part in [0, 2] {
             for ((row, _), mean) in problem.parameters[part].indexed_iter_mut() {
                 *mean = ((*mean * 0.01 + if row % 2 == 0 { 700.0 } else { -700.0 }) as f32).into();
@@ -123,24 +168,42 @@ fn two_tight_clusters_far_apart_match() {
 
 #[test]
 fn a_distant_query_between_rows_of_one_variance_is_still_resolved() {
-    let mut problem = Problem { draws: 0, ..Problem::random(6, Kind::Hard, 12, 5, 2) };
+    let mut problem = Problem {
+        draws: 0,
+        ..Problem::random(6, Kind::Hard, 12, 5, 2)
+    };
     problem.parameters[1].fill(0.0);
     problem.parameters[0].column_mut(0).fill(0.0);
     problem.parameters[2].column_mut(0).fill(1e4);
     check_values(&problem, "far along one axis");
-    let (_, tape) =
-        problem.ask(Arch::new(), |query| problem.memory().posterior_with_tape(query, 0.0, &[0]).unwrap());
-    assert!(tape.backward(Array2::ones((5, 3)).view()).unwrap().queries.means.iter().all(|g| g.is_finite()));
+    let (_, tape) = problem.ask(Arch::new(), |query| {
+        problem
+            .memory()
+            .posterior_with_tape(query, 0.0, &[0])
+            .unwrap()
+    });
+    assert!(
+        tape.backward(Array2::ones((5, 3)).view())
+            .unwrap()
+            .queries
+            .means
+            .iter()
+            .all(|g| g.is_finite())
+    );
 }
 
 #[test]
 fn the_regulariser_is_equation_16() {
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(2);
-    let (means, log_vars) = (uniform(rng, (5, 3), 4.0), uniform(rng, (5, 3), 2.0));
+    let means = uniform(rng, (5, 3), 4.0);
+    let log_vars = uniform(rng, (5, 3), 2.0);
     let gamma = [0.9f32, 0.5, 0.0];
     let pull = ndarray::aview1(&gamma).mapv(|gamma| 1.0 - f64::from(gamma));
-    let plain = |m: &Array2<f64>, v: &Array2<f64>| ((m * &pull).pow2() + v.exp() - v - 1.0).sum() / 2.0 / 5.0;
-    let (single_means, single_log_vars) = (single(&means), single(&log_vars));
+    let plain = |m: &Array2<f64>, v: &Array2<f64>| {
+        ((m * &pull).pow2() + v.exp() - v - 1.0).sum() / 2.0 / 5.0
+    };
+    let single_means = single(&means);
+    let single_log_vars = single(&log_vars);
     let gaussians = Gaussians::new(single_means.view(), single_log_vars.view()).unwrap();
     let (value, gradient) = regulariser(gaussians, &gamma).unwrap();
     assert_close(value, plain(&means, &log_vars), 1e-5, "value");

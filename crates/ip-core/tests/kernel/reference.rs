@@ -35,10 +35,17 @@ fn table(rows: &[Vec<f64>]) -> Array2<f64> {
 }
 
 fn check(case: &Case, kind: Kind, query: &Query) {
-    let (means, log_vars) = (single(&table(&case.means)), single(&table(&case.log_vars)));
+    let means = single(&table(&case.means));
+    let log_vars = single(&table(&case.log_vars));
     let gaussians = Gaussians::new(means.view(), log_vars.view()).unwrap();
     let memory = Arc::new(Memory::new(gaussians, targets(kind, &table(&case.targets))).unwrap());
-    let probability = |value: f32| if kind == Kind::Wide { value } else { value.exp() };
+    let probability = |value: f32| {
+        if kind == Kind::Wide {
+            value
+        } else {
+            value.exp()
+        }
+    };
     let context = (&case.name, kind);
 
     let (taped, tape) = memory.posterior_with_tape(query, 0.0, &[0]).unwrap();
@@ -47,13 +54,25 @@ fn check(case: &Case, kind: Kind, query: &Query) {
             assert_close(probability(value), expected, 1e-4, context);
         }
         let density = case.log_total_density;
-        assert_close(posterior.log_density[0], density, 1e-3 + 1e-6 * density.abs(), context);
+        assert_close(
+            posterior.log_density[0],
+            density,
+            1e-3 + 1e-6 * density.abs(),
+            context,
+        );
     }
 
     let mut upstream = Array2::zeros(taped.values.dim());
-    upstream[[0, 0]] = if kind == Kind::Wide { 1.0 } else { probability(taped.values[[0, 0]]) };
+    upstream[[0, 0]] = if kind == Kind::Wide {
+        1.0
+    } else {
+        probability(taped.values[[0, 0]])
+    };
     let gradient = tape.backward(upstream.view()).unwrap().queries.means;
-    let largest = case.d_first_class_d_leading_z.iter().fold(0.0, |most: f64, slope| most.max(slope.abs()));
+    let largest = case
+        .d_first_class_d_leading_z
+        .iter()
+        .fold(0.0, |most: f64, slope| most.max(slope.abs()));
     for (&found, &expected) in gradient.iter().zip(&case.d_first_class_d_leading_z) {
         assert_close(found, expected, (1e-3 * largest).max(1e-6), context);
     }
@@ -65,11 +84,16 @@ fn every_case_matches_on_every_path() {
     assert_eq!(cases.len(), 6);
     for case in &cases {
         let hard = case.targets.iter().all(|row| row.contains(&1.0));
-        for kind in
-            [Kind::Hard, Kind::Soft, Kind::Wide].into_iter().filter(|&kind| hard || kind != Kind::Hard)
+        for kind in [Kind::Hard, Kind::Soft, Kind::Wide]
+            .into_iter()
+            .filter(|&kind| hard || kind != Kind::Hard)
         {
             for arch in architectures() {
-                check(case, kind, &Query::at(aview1(&case.z).insert_axis(Axis(0))).with_arch(arch));
+                check(
+                    case,
+                    kind,
+                    &Query::at(aview1(&case.z).insert_axis(Axis(0))).with_arch(arch),
+                );
             }
         }
     }
@@ -77,13 +101,26 @@ fn every_case_matches_on_every_path() {
 
 #[test]
 fn draws_converge_on_the_coin_toss_integral() {
-    let (means, log_vars) = (ndarray::array![[3.0], [-3.0]], Array2::zeros((2, 1)));
+    let means = ndarray::array![[3.0], [-3.0]];
+    let log_vars = Array2::zeros((2, 1));
     let rows = Gaussians::new(means.view(), log_vars.view()).unwrap();
     let memory = Memory::new(rows, targets(Kind::Hard, &Array2::eye(2))).unwrap();
-    let (means, log_vars) = (Array2::from_elem((400, 1), 3.0), Array2::zeros((400, 1)));
+    let means = Array2::from_elem((400, 1), 3.0);
+    let log_vars = Array2::zeros((400, 1));
     let seeds: Vec<u64> = (0..400).collect();
-    let query = Query::sampled(Gaussians::new(means.view(), log_vars.view()).unwrap(), 500, &seeds);
-    let heads = memory.posterior(&query).unwrap().values.column(0).exp().mean().unwrap();
+    let query = Query::sampled(
+        Gaussians::new(means.view(), log_vars.view()).unwrap(),
+        500,
+        &seeds,
+    );
+    let heads = memory
+        .posterior(&query)
+        .unwrap()
+        .values
+        .column(0)
+        .exp()
+        .mean()
+        .unwrap();
     // The standard error of 200,000 draws is 7e-5.
     assert_close(heads, reference().coin_toss_heads, 3e-4, "heads");
 }

@@ -40,7 +40,13 @@ pub const CIFAR_10: Archive = Archive {
     most_bytes: 200_000_000,
     folder: "cifar-10-batches-bin",
     members: [
-        &["data_batch_1.bin", "data_batch_2.bin", "data_batch_3.bin", "data_batch_4.bin", "data_batch_5.bin"],
+        &[
+            "data_batch_1.bin",
+            "data_batch_2.bin",
+            "data_batch_3.bin",
+            "data_batch_4.bin",
+            "data_batch_5.bin",
+        ],
         &["test_batch.bin"],
     ],
     rows: [50_000, 10_000],
@@ -54,7 +60,10 @@ pub const STL_10: Archive = Archive {
     sha256: "f31fd99273a1acb8609c8db427cebb1de3f71de77758cdc0e22956e1289b9866",
     most_bytes: 3_000_000_000,
     folder: "stl10_binary",
-    members: [&["train_X.bin", "train_y.bin"], &["test_X.bin", "test_y.bin"]],
+    members: [
+        &["train_X.bin", "train_y.bin"],
+        &["test_X.bin", "test_y.bin"],
+    ],
     rows: [5000, 8000],
 };
 
@@ -80,7 +89,11 @@ fn photo_number(name: &str) -> Option<u32> {
 }
 
 fn colour(side: usize, levels: Vec<u8>) -> Features {
-    let shape = ImageShape { channels: 3, height: side, width: side };
+    let shape = ImageShape {
+        channels: 3,
+        height: side,
+        width: side,
+    };
     let pixels = Array2::from_shape_vec((levels.len() / shape.values(), shape.values()), levels);
     Features::Images(shape, Pixels(pixels.expect("whole images")))
 }
@@ -98,20 +111,28 @@ impl Archive {
     }
 
     pub(crate) fn load(&self, folder: &Path, split: Split) -> Result<Dataset, Error> {
-        let read = |name: &&str| std::fs::read(folder.join(name)).map_err(Error::io(&folder.join(name)));
-        let contents = self.members[split as usize].iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let read =
+            |name: &&str| std::fs::read(folder.join(name)).map_err(Error::io(&folder.join(name)));
+        let contents = self.members[split as usize]
+            .iter()
+            .map(read)
+            .collect::<Result<Vec<_>, _>>()?;
         let data = match &contents[..] {
             [] => pets(photos::list(folder)?, split),
             [images, labels] => stl(images, labels),
             batches => cifar(batches),
         };
-        data.map_err(|problem| Error::Corrupt { path: folder.into(), problem })
+        data.map_err(|problem| Error::Corrupt {
+            path: folder.into(),
+            problem,
+        })
     }
 }
 
 /// A record is a label, then three planes line by line.
 fn cifar(batches: &[Vec<u8>]) -> Result<Dataset, String> {
-    let (mut levels, mut labels) = (Vec::new(), Vec::new());
+    let mut levels = Vec::new();
+    let mut labels = Vec::new();
     for batch in batches {
         let records = aview1(batch)
             .into_shape_with_order((batch.len() / 3073, 3073))
@@ -131,17 +152,33 @@ fn stl(images: &[u8], labels: &[u8]) -> Result<Dataset, String> {
         .into_shape_with_order((labels.len(), 3, 96, 96))
         .map_err(|_| "there is not one image a label")?;
     let mut levels = Vec::with_capacity(images.len());
-    images.permuted_axes([0, 1, 3, 2]).iter().for_each(|&level| levels.push(level));
-    numbered(colour(96, levels), labels.iter().map(|&label| u32::from(label.wrapping_sub(1))).collect(), 10)
+    images
+        .permuted_axes([0, 1, 3, 2])
+        .iter()
+        .for_each(|&level| levels.push(level));
+    numbered(
+        colour(96, levels),
+        labels
+            .iter()
+            .map(|&label| u32::from(label.wrapping_sub(1)))
+            .collect(),
+        10,
+    )
 }
 
 fn pets(mut photos: photos::Photos, split: Split) -> Result<Dataset, String> {
     let class = |file: &Path| PETS.iter().position(|pet| file.starts_with(pet));
     photos.files.retain(|file| {
-        let number = file.file_name().and_then(|name| photo_number(name.to_str()?));
+        let number = file
+            .file_name()
+            .and_then(|name| photo_number(name.to_str()?));
         class(file).is_some() && number.is_some_and(|number| number % 2 == split as u32)
     });
     let photos = photos.checked();
-    let labels = photos.files.iter().filter_map(|file| Some(class(file)? as u32)).collect();
+    let labels = photos
+        .files
+        .iter()
+        .filter_map(|file| Some(class(file)? as u32))
+        .collect();
     numbered(Features::Photos(photos), labels, 2)
 }

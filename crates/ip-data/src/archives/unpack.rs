@@ -17,7 +17,9 @@ struct Hashing<R>(R, Sha256);
 
 impl<R: Read> Read for Hashing<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| self.1.update(&buffer[..count]))
+        self.0
+            .read(buffer)
+            .inspect(|&count| self.1.update(&buffer[..count]))
     }
 }
 
@@ -36,7 +38,13 @@ impl<'a> Staging<'a> {
         fs::create_dir_all(&home)?;
         let (temporary, listed) =
             PartialPath::create(|| tempfile::Builder::new().prefix(".indet-").tempdir_in(&home))?;
-        Ok(Self { archive, home, temporary, _listed: listed, bytes: 0 })
+        Ok(Self {
+            archive,
+            home,
+            temporary,
+            _listed: listed,
+            bytes: 0,
+        })
     }
 
     fn folder(&self) -> PathBuf {
@@ -45,14 +53,21 @@ impl<'a> Staging<'a> {
 
     /// Keeps a file if its path ends as one of the set's does.
     fn offer(&mut self, path: &str, contents: impl Read) -> io::Result<()> {
-        let inside = path.rsplit_once(&format!("{}/", self.archive.folder)).map(|(_, inside)| inside);
-        let Some(inside) = inside.filter(|inside| self.archive.wants(inside)) else { return Ok(()) };
+        let inside = path
+            .rsplit_once(&format!("{}/", self.archive.folder))
+            .map(|(_, inside)| inside);
+        let Some(inside) = inside.filter(|inside| self.archive.wants(inside)) else {
+            return Ok(());
+        };
         let target = self.folder().join(inside);
         let mut file = unless_abandoned(|| {
             fs::create_dir_all(target.parent().expect("inside a folder"))?;
             File::create(&target)
         })?;
-        self.bytes += io::copy(&mut contents.take(self.archive.most_bytes + 1 - self.bytes), &mut file)?;
+        self.bytes += io::copy(
+            &mut contents.take(self.archive.most_bytes + 1 - self.bytes),
+            &mut file,
+        )?;
         if self.bytes > self.archive.most_bytes {
             Err(io::Error::other("it holds more than the published set"))
         } else {
@@ -88,11 +103,17 @@ impl<'a> Staging<'a> {
     }
 
     fn copy(&mut self, folder: &Path) -> io::Result<()> {
-        for entry in walkdir::WalkDir::new(folder).max_depth(2).follow_links(true) {
+        for entry in walkdir::WalkDir::new(folder)
+            .max_depth(2)
+            .follow_links(true)
+        {
             let path = entry?.into_path();
             if path.is_file() {
                 let inside = crate::photos::shown(path.strip_prefix(folder).expect("found there"));
-                self.offer(&format!("{}/{inside}", self.archive.folder), File::open(path)?)?;
+                self.offer(
+                    &format!("{}/{inside}", self.archive.folder),
+                    File::open(path)?,
+                )?;
             }
         }
         Ok(())
@@ -101,12 +122,24 @@ impl<'a> Staging<'a> {
     /// Checks that both halves load and are no smaller than an earlier copy's, which they replace.
     fn finish(self) -> Result<PathBuf, String> {
         let target = self.home.join(self.archive.folder);
-        let rows = |folder: &Path, split| self.archive.load(folder, split).map_or(0, |data| data.rows());
+        let rows = |folder: &Path, split| {
+            self.archive
+                .load(folder, split)
+                .map_or(0, |data| data.rows())
+        };
         for split in [Split::Train, Split::Test] {
             match rows(&self.folder(), split) {
-                0 => return Err(format!("it does not hold sound files of {}", self.archive.name)),
+                0 => {
+                    return Err(format!(
+                        "it does not hold sound files of {}",
+                        self.archive.name
+                    ));
+                }
                 count if count < rows(&target, split) => {
-                    return Err(format!("it has fewer images than {}; delete that first", target.display()));
+                    return Err(format!(
+                        "it has fewer images than {}; delete that first",
+                        target.display()
+                    ));
                 }
                 _ => {}
             }
@@ -117,7 +150,9 @@ impl<'a> Staging<'a> {
             }
             fs::rename(self.folder(), &target)
         };
-        unless_abandoned(replace).map(|()| target.clone()).map_err(|error| error.to_string())
+        unless_abandoned(replace)
+            .map(|()| target.clone())
+            .map_err(|error| error.to_string())
     }
 }
 
@@ -131,7 +166,9 @@ impl Store {
         archive: &Archive,
         progress: &mut dyn FnMut(Transfer),
     ) -> Result<PathBuf, Error> {
-        let mut folders = self.folders(archive.name).map(|folder| folder.join(archive.folder));
+        let mut folders = self
+            .folders(archive.name)
+            .map(|folder| folder.join(archive.folder));
         if let Some(folder) = folders.find(|folder| folder.is_dir()) {
             return Ok(folder);
         }
@@ -144,13 +181,18 @@ impl Store {
             check_digest(body.1, &[archive.sha256])?;
             staging.finish()
         };
-        self.receive(&mirrors, archive.file, archive.most_bytes, progress, install).map_err(|why| {
-            Error::MissingArchive {
-                set: archive.name,
-                why,
-                address: format!("{}{}", mirrors[0], archive.file),
-                folder: self.root.join(archive.name),
-            }
+        self.receive(
+            &mirrors,
+            archive.file,
+            archive.most_bytes,
+            progress,
+            install,
+        )
+        .map_err(|why| Error::MissingArchive {
+            set: archive.name,
+            why,
+            address: format!("{}{}", mirrors[0], archive.file),
+            folder: self.root.join(archive.name),
         })
     }
 
@@ -167,9 +209,11 @@ impl Store {
             stem.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_')
         );
         let places = [from.join(archive.name), from.into()].into_iter();
-        let mut places =
-            places.flat_map(|place| [archive.folder, archive.file, &short].map(|name| place.join(name)));
-        let found = places.find(|place| place.exists()).unwrap_or_else(|| from.into());
+        let mut places = places
+            .flat_map(|place| [archive.folder, archive.file, &short].map(|name| place.join(name)));
+        let found = places
+            .find(|place| place.exists())
+            .unwrap_or_else(|| from.into());
         let mut staging = Staging::new(archive, self).map_err(Error::io(&self.root))?;
         let read = match found.is_dir() {
             true => staging.copy(&found),
@@ -177,6 +221,9 @@ impl Store {
         };
         read.map_err(|error| error.to_string())
             .and_then(|()| staging.finish())
-            .map_err(|problem| Error::Malformed { path: found, problem })
+            .map_err(|problem| Error::Malformed {
+                path: found,
+                problem,
+            })
     }
 }

@@ -8,7 +8,8 @@ use std::path::Path;
 use image::codecs::jpeg::JpegEncoder;
 use image::error::{ImageFormatHint, UnsupportedErrorKind};
 use image::{
-    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgb, RgbImage, RgbaImage,
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgb, RgbImage,
+    RgbaImage,
 };
 
 use super::{jpeg, resize};
@@ -69,8 +70,14 @@ fn reason(error: ImageError) -> String {
 
 /// Floats are read from 0 to 1. On any other scale, an image would pass as plain white.
 fn check_floats(image: &DynamicImage) -> Result<(), String> {
-    let Some(floats) = image.as_flat_samples_f32() else { return Ok(()) };
-    let far_out = floats.samples.iter().filter(|value| !USUAL_FLOATS.contains(*value)).count();
+    let Some(floats) = image.as_flat_samples_f32() else {
+        return Ok(());
+    };
+    let far_out = floats
+        .samples
+        .iter()
+        .filter(|value| !USUAL_FLOATS.contains(*value))
+        .count();
     if 2 * far_out > floats.samples.len() {
         return Err("most of its floating-point values lie outside 0 to 1".into());
     }
@@ -89,13 +96,21 @@ pub(super) fn deep_values(image: &DynamicImage) -> Option<impl Iterator<Item = u
 pub(super) fn to_bytes(image: DynamicImage, deep_scale: PixelScale) -> RgbImage {
     if image.as_flat_samples_u16().is_some() {
         let image = image.into_rgba16();
-        return on_white(&RgbaImage::from_fn(image.width(), image.height(), |x, y| {
-            let [red, green, blue, alpha] = image[(x, y)].0.map(f64::from);
-            let [red, green, blue] = [red, green, blue].map(|value| deep_scale.level(value));
-            [red, green, blue, PixelScale::SIXTEEN_BITS.level(alpha)].into()
-        }));
+        return on_white(&RgbaImage::from_fn(
+            image.width(),
+            image.height(),
+            |x, y| {
+                let [red, green, blue, alpha] = image[(x, y)].0.map(f64::from);
+                let [red, green, blue] = [red, green, blue].map(|value| deep_scale.level(value));
+                [red, green, blue, PixelScale::SIXTEEN_BITS.level(alpha)].into()
+            },
+        ));
     }
-    if image.color().has_alpha() { on_white(&image.into_rgba8()) } else { image.into_rgb8() }
+    if image.color().has_alpha() {
+        on_white(&image.into_rgba8())
+    } else {
+        image.into_rgb8()
+    }
 }
 
 fn on_white(image: &RgbaImage) -> RgbImage {
@@ -124,10 +139,10 @@ impl Thumbnail {
 
     /// Undoes [`Thumbnail::new`], unless it is damaged or larger than `shape`.
     pub fn levels(&self, shape: ImageShape) -> Option<Vec<u8>> {
-        let (mut reader, mut limits) =
-            (ImageReader::with_format(Cursor::new(&self.0), ImageFormat::Jpeg), Limits::default());
-        (limits.max_image_width, limits.max_image_height) =
-            (Some(shape.width as u32), Some(shape.height as u32));
+        let mut reader = ImageReader::with_format(Cursor::new(&self.0), ImageFormat::Jpeg);
+        let mut limits = Limits::default();
+        limits.max_image_width = Some(shape.width as u32);
+        limits.max_image_height = Some(shape.height as u32);
         reader.limits(limits);
         Some(resize::planes(&reader.decode().ok()?.into_rgb8(), shape))
     }

@@ -20,9 +20,13 @@ const UNWRITTEN_END: [u8; 8] = [0; 8];
 pub(super) fn decode(mut file: impl Read) -> Result<DynamicImage, ImageError> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
-    let mut decoder = new_decoder(&bytes, true).or_else(|_| new_decoder(&bytes, false)).map_err(failure)?;
+    let mut decoder = new_decoder(&bytes, true)
+        .or_else(|_| new_decoder(&bytes, false))
+        .map_err(failure)?;
     Limits::default().reserve_usize(decoder.output_buffer_size().unwrap_or(usize::MAX))?;
-    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+    let orientation = decoder
+        .exif()
+        .and_then(|exif| Orientation::from_exif_chunk(exif));
     let is_grey = is_grey(&decoder);
     let info = decoder.info().expect("the headers are decoded");
     // After one of several scans, more than the end marker may be missing.
@@ -33,7 +37,9 @@ pub(super) fn decode(mut file: impl Read) -> Result<DynamicImage, ImageError> {
         // Some cameras leave out only the end marker.
         Err(error) if error.is_recoverable_eof() && may_be_whole => {
             let closed = [&bytes[..], &END_MARKER].concat();
-            new_decoder(&closed, true).and_then(|mut decoder| decoder.decode()).map_err(|_| error)
+            new_decoder(&closed, true)
+                .and_then(|mut decoder| decoder.decode())
+                .map_err(|_| error)
         }
         // Strict decoding also refuses the harmless quirks of many cameras.
         Err(error) if !is_truncation(&error) => {
@@ -65,7 +71,11 @@ fn new_decoder(bytes: &[u8], is_strict: bool) -> Result<Decoder<'_>, DecodeError
     // In this mode, running out of data is an error even where it is not strict.
     decoder.set_incremental_mode(true);
     decoder.decode_headers()?;
-    let colours = if is_grey(&decoder) { ColorSpace::Luma } else { ColorSpace::RGB };
+    let colours = if is_grey(&decoder) {
+        ColorSpace::Luma
+    } else {
+        ColorSpace::RGB
+    };
     decoder.set_options(options.jpeg_set_out_colorspace(colours));
     Ok(decoder)
 }
@@ -81,6 +91,10 @@ fn is_truncation(error: &DecodeErrors) -> bool {
 }
 
 fn failure(error: DecodeErrors) -> ImageError {
-    let words = if is_truncation(&error) { "the file is truncated".into() } else { error.to_string() };
+    let words = if is_truncation(&error) {
+        "the file is truncated".into()
+    } else {
+        error.to_string()
+    };
     ImageError::Decoding(DecodingError::new(ImageFormat::Jpeg.into(), words))
 }

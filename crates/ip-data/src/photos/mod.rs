@@ -44,8 +44,16 @@ pub(crate) fn shown(file: &std::path::Path) -> String {
 impl Photos {
     /// Other files of the same folder, which are read in the same way.
     pub(crate) fn with_files(&self, files: Vec<PathBuf>) -> Self {
-        let Self { usual, deep_scale, .. } = *self;
-        Self { root: self.root.clone(), files, usual, deep_scale, skipped: Vec::new() }
+        let Self {
+            usual, deep_scale, ..
+        } = *self;
+        Self {
+            root: self.root.clone(),
+            files,
+            usual,
+            deep_scale,
+            skipped: Vec::new(),
+        }
     }
 
     /// Where a photo is.
@@ -55,7 +63,10 @@ impl Photos {
 
     fn open(&self, row: usize) -> Result<RgbImage, String> {
         let image = decode::open(&self.path(row))?;
-        Ok(decode::to_bytes(image, self.deep_scale.unwrap_or(PixelScale::SIXTEEN_BITS)))
+        Ok(decode::to_bytes(
+            image,
+            self.deep_scale.unwrap_or(PixelScale::SIXTEEN_BITS),
+        ))
     }
 
     /// A photo's path from the folder, with forward slashes.
@@ -73,9 +84,14 @@ impl Photos {
                 folder.map_or(String::new(), |folder| format!(" in {}", quoted(&folder)))
             )
         };
-        let (count, lines) = (self.skipped.len(), some_of(self.skipped.iter().map(line), MOST_NAMED));
+        let count = self.skipped.len();
+        let lines = some_of(self.skipped.iter().map(line), MOST_NAMED);
         (count > 0).then(|| {
-            format!("Skipped {count} of what {} holds:{}", self.root.display(), lines.replace(", \n", "\n"))
+            format!(
+                "Skipped {count} of what {} holds:{}",
+                self.root.display(),
+                lines.replace(", \n", "\n")
+            )
         })
     }
 }
@@ -94,7 +110,9 @@ impl Inputs for Photos {
         match self.open(row) {
             Ok(image) => {
                 let levels = resize::planes(&image, self.usual);
-                out.iter_mut().zip(levels).for_each(|(out, level)| *out = f32::from(level) * (1.0 / 255.0));
+                out.iter_mut()
+                    .zip(levels)
+                    .for_each(|(out, level)| *out = f32::from(level) * (1.0 / 255.0));
             }
             Err(_) => out.fill(f32::NAN),
         }

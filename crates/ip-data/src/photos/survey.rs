@@ -24,7 +24,8 @@ struct Tally {
 impl Tally {
     /// None if there are no photos.
     fn extent(&self) -> Option<Extent> {
-        (!self.peaks.is_empty()).then(|| Extent::of_counts(&self.counts).without_stray_images(&self.peaks))
+        (!self.peaks.is_empty())
+            .then(|| Extent::of_counts(&self.counts).without_stray_images(&self.peaks))
     }
 }
 
@@ -53,7 +54,11 @@ impl DeepCounts {
     pub fn measure(&self, scale: PixelScale) -> Option<(Extent, f64)> {
         let tally = self.tally();
         let extent = tally.extent()?;
-        let clipped = tally.counts.iter().enumerate().filter(|&(value, _)| scale.clips(value as f64));
+        let clipped = tally
+            .counts
+            .iter()
+            .enumerate()
+            .filter(|&(value, _)| scale.clips(value as f64));
         let clipped: u64 = clipped.map(|(_, count)| count).sum();
         let total: u64 = tally.counts.iter().sum();
         Some((extent, clipped as f64 / total as f64))
@@ -68,7 +73,11 @@ impl Photos {
 
     /// [`Self::checked`], which also adds the values of 16-bit photos to `counts`.
     pub(super) fn surveyed(mut self, counts: &DeepCounts) -> Self {
-        let results: Vec<_> = self.files.par_iter().map(|file| self.measure(file, counts)).collect();
+        let results: Vec<_> = self
+            .files
+            .par_iter()
+            .map(|file| self.measure(file, counts))
+            .collect();
         let mut shapes = Vec::new();
         for (file, result) in std::mem::take(&mut self.files).into_iter().zip(results) {
             match result {
@@ -81,9 +90,19 @@ impl Photos {
         }
         if let Some(channels) = shapes.iter().map(|shape| shape.channels).max() {
             let middle = shapes.len() / 2;
-            let height = shapes.select_nth_unstable_by_key(middle, |shape| shape.height).1.height;
-            let width = shapes.select_nth_unstable_by_key(middle, |shape| shape.width).1.width;
-            self.usual = ImageShape { channels, height, width };
+            let height = shapes
+                .select_nth_unstable_by_key(middle, |shape| shape.height)
+                .1
+                .height;
+            let width = shapes
+                .select_nth_unstable_by_key(middle, |shape| shape.width)
+                .1
+                .width;
+            self.usual = ImageShape {
+                channels,
+                height,
+                width,
+            };
         }
         self
     }
@@ -92,16 +111,24 @@ impl Photos {
         let image = decode::open(&self.root.join(file))?;
         let height = image.height() as usize;
         let width = image.width() as usize;
-        let is_deep = decode::deep_values(&image).map(|values| counts.add(values)).is_some();
+        let is_deep = decode::deep_values(&image)
+            .map(|values| counts.add(values))
+            .is_some();
         let is_grey = if !image.color().has_color() {
             true
         } else if is_deep {
             // As bytes, the colours of a dim photo could all be 0.
             image.into_rgb16().pixels().all(|pixel| is_grey(pixel.0))
         } else {
-            decode::to_bytes(image, PixelScale::SIXTEEN_BITS).pixels().all(|pixel| is_grey(pixel.0))
+            decode::to_bytes(image, PixelScale::SIXTEEN_BITS)
+                .pixels()
+                .all(|pixel| is_grey(pixel.0))
         };
-        Ok(ImageShape { channels: if is_grey { 1 } else { 3 }, height, width })
+        Ok(ImageShape {
+            channels: if is_grey { 1 } else { 3 },
+            height,
+            width,
+        })
     }
 }
 

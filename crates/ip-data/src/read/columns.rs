@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::cells::missing::Missing;
-use super::{Format, Known, Note, Problem, Roles, Wanted, is_named_as_identifier, quoted, some_of, spelling};
+use super::{
+    Format, Known, Note, Problem, Roles, Wanted, is_named_as_identifier, quoted, some_of, spelling,
+};
 use crate::SideRole;
 
 pub(super) const MOST_COLUMNS: usize = 1_000_000;
@@ -24,12 +26,19 @@ pub(super) fn positional(index: usize) -> String {
 }
 
 pub(super) fn position_of(name: &str) -> Option<usize> {
-    name.strip_prefix("column ")?.parse::<usize>().ok()?.checked_sub(1)
+    name.strip_prefix("column ")?
+        .parse::<usize>()
+        .ok()?
+        .checked_sub(1)
 }
 
 impl Heading {
     pub fn without_names(width: usize) -> Self {
-        Self { names: (0..width).map(positional).collect(), positional: true, own_labels: false }
+        Self {
+            names: (0..width).map(positional).collect(),
+            positional: true,
+            own_labels: false,
+        }
     }
 }
 
@@ -74,8 +83,14 @@ impl<'a> Index<'a> {
 
     /// Letter case counts only where it tells columns apart.
     pub fn find(&self, name: &str) -> Result<Option<usize>, Problem> {
-        let alike = self.1.get(&spelling(name.trim())).map_or(&[][..], Vec::as_slice);
-        match (alike, &Vec::from_iter(alike.iter().filter(|&&place| self.0[place] == name))[..]) {
+        let alike = self
+            .1
+            .get(&spelling(name.trim()))
+            .map_or(&[][..], Vec::as_slice);
+        match (
+            alike,
+            &Vec::from_iter(alike.iter().filter(|&&place| self.0[place] == name))[..],
+        ) {
             ([], _) => Ok(None),
             ([place], _) | (_, &[place]) => Ok(Some(*place)),
             ([first, second, ..], _) => Err(format!(
@@ -95,7 +110,9 @@ impl<'a> Index<'a> {
                 self.all()
             )
         };
-        self.find(name)?.or(counted(name, self.0.len())).ok_or_else(absent)
+        self.find(name)?
+            .or(counted(name, self.0.len()))
+            .ok_or_else(absent)
     }
 
     pub fn all(&self) -> String {
@@ -105,18 +122,34 @@ impl<'a> Index<'a> {
 
 /// The column that a position or `last` stands for.
 pub(super) fn counted(given: &str, width: usize) -> Option<usize> {
-    let position = if given.eq_ignore_ascii_case("last") { width } else { given.parse().ok()? };
+    let position = if given.eq_ignore_ascii_case("last") {
+        width
+    } else {
+        given.parse().ok()?
+    };
     (1..=width).contains(&position).then(|| position - 1)
 }
 
 impl Selection {
-    pub fn new(heading: &Heading, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
+    pub fn new(
+        heading: &Heading,
+        wanted: Wanted,
+        format: &Format,
+        note: &mut Note,
+    ) -> Result<Self, Problem> {
         let chosen = match wanted {
             Wanted::All(roles) => for_training(heading, roles, note)?,
             Wanted::Known(known) => for_model(heading, known)?,
         };
-        let positions = heading.positional.then_some(heading.names.len() - usize::from(heading.own_labels));
-        Ok(Self { names: heading.names.clone(), positions, missing: wanted.missing(format), ..chosen })
+        let positions = heading
+            .positional
+            .then_some(heading.names.len() - usize::from(heading.own_labels));
+        Ok(Self {
+            names: heading.names.clone(),
+            positions,
+            missing: wanted.missing(format),
+            ..chosen
+        })
     }
 
     /// A column of the file, for a message.
@@ -157,7 +190,11 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut Note) -> Result<Sel
 
     let mut features = Vec::new();
     let mut unnamed = Vec::new();
-    for (place, kind) in kinds.into_iter().enumerate().filter(|&(place, _)| Some(place) != label) {
+    for (place, kind) in kinds
+        .into_iter()
+        .enumerate()
+        .filter(|&(place, _)| Some(place) != label)
+    {
         match kind {
             None => {}
             Some(kind @ (Kind::Side | Kind::IgnoredIdentifier)) => features.push((place, kind)),
@@ -170,19 +207,40 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut Note) -> Result<Sel
         }
     }
     if !unnamed.is_empty() {
-        note(format!("Left out for having no name: {}.", some_of(unnamed, 8)));
+        note(format!(
+            "Left out for having no name: {}.",
+            some_of(unnamed, 8)
+        ));
     }
-    Ok(Selection { features, sides, label, ..Selection::default() })
+    Ok(Selection {
+        features,
+        sides,
+        label,
+        ..Selection::default()
+    })
 }
 
-fn side_roles(index: &Index, roles: &Roles, label: Option<usize>) -> Result<Vec<(usize, SideRole)>, Problem> {
-    let groups = roles.groups.iter().map(|column| (column, "--group", SideRole::Group));
-    let time = roles.time.iter().map(|column| (column, "--time", SideRole::Time));
+fn side_roles(
+    index: &Index,
+    roles: &Roles,
+    label: Option<usize>,
+) -> Result<Vec<(usize, SideRole)>, Problem> {
+    let groups = roles
+        .groups
+        .iter()
+        .map(|column| (column, "--group", SideRole::Group));
+    let time = roles
+        .time
+        .iter()
+        .map(|column| (column, "--time", SideRole::Time));
     let mut sides = Vec::new();
     for (column, option, role) in groups.chain(time) {
         let place = index.find_or_count(column, option)?;
         if Some(place) == label {
-            return Err(format!("{} is the label; give {option} another column", quoted(column)));
+            return Err(format!(
+                "{} is the label; give {option} another column",
+                quoted(column)
+            ));
         }
         if !sides.contains(&(place, role)) {
             sides.push((place, role));
@@ -195,12 +253,20 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
     if known.images {
         return Err("the model takes images, not a table".into());
     }
-    let (index, width) = (Index::new(&heading.names), heading.names.len() - usize::from(heading.own_labels));
+    let index = Index::new(&heading.names);
+    let width = heading.names.len() - usize::from(heading.own_labels);
     // Without names, only the width can show that the label is absent and the later columns moved up.
-    let gap = match (known.positions.filter(|_| heading.positional), position_of(&known.label)) {
+    let gap = match (
+        known.positions.filter(|_| heading.positional),
+        position_of(&known.label),
+    ) {
         (Some(trained), Some(label)) if width + 1 == trained => Some(label),
         (Some(trained), label) if width != trained => {
-            let or_less = if label.is_some() { ", or one fewer without the label" } else { "" };
+            let or_less = if label.is_some() {
+                ", or one fewer without the label"
+            } else {
+                ""
+            };
             return Err(format!(
                 "the model's columns go by position, so there must be {trained}{or_less}, but there are {width}"
             ));
@@ -208,19 +274,31 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
         _ => None,
     };
     let find = |name: &str| match (position_of(name), gap) {
-        (Some(place), Some(gap)) => {
-            Ok((place != gap).then(|| place - usize::from(place > gap)).filter(|&place| place < width))
+        (Some(place), Some(gap)) => Ok((place != gap)
+            .then(|| place - usize::from(place > gap))
+            .filter(|&place| place < width)),
+        (Some(place), None) if heading.names.get(place).is_some_and(String::is_empty) => {
+            Ok(Some(place))
         }
-        (Some(place), None) if heading.names.get(place).is_some_and(String::is_empty) => Ok(Some(place)),
         _ => index.find(name),
     };
-    let label = if heading.own_labels { Some(width) } else { find(&known.label)? };
-    let (mut features, mut absent) = (Vec::new(), Vec::new());
+    let label = if heading.own_labels {
+        Some(width)
+    } else {
+        find(&known.label)?
+    };
+    let mut features = Vec::new();
+    let mut absent = Vec::new();
     for (name, categorical) in &known.columns {
         match find(name)? {
-            Some(place) => {
-                features.push((place, if *categorical { Kind::Categories } else { Kind::Numbers }))
-            }
+            Some(place) => features.push((
+                place,
+                if *categorical {
+                    Kind::Categories
+                } else {
+                    Kind::Numbers
+                },
+            )),
             None => absent.push(name),
         }
     }
@@ -239,6 +317,10 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
             "the model has two columns spelt like {}, and needs both",
             quoted(&heading.names[pair[0]])
         )),
-        None => Ok(Selection { features, label, ..Selection::default() }),
+        None => Ok(Selection {
+            features,
+            label,
+            ..Selection::default()
+        }),
     }
 }

@@ -35,7 +35,11 @@ pub(super) enum Opened<'a> {
 }
 
 pub(super) fn shown(path: &Path) -> &Path {
-    if path == Path::new("-") { Path::new("standard input") } else { path }
+    if path == Path::new("-") {
+        Path::new("standard input")
+    } else {
+        path
+    }
 }
 
 /// The first bytes, and a reader that still gives them.
@@ -54,7 +58,10 @@ pub(super) fn open(path: &Path) -> Result<Container, Error> {
 
 fn open_file(file: File, path: &Path, was_zipped: bool) -> Result<Container, Error> {
     let is_seekable = file.metadata().is_ok_and(|metadata| metadata.is_file());
-    let seekable = is_seekable.then(|| file.try_clone()).transpose().map_err(Error::io(path))?;
+    let seekable = is_seekable
+        .then(|| file.try_clone())
+        .transpose()
+        .map_err(Error::io(path))?;
     identify(Box::new(file), seekable, path, was_zipped)
 }
 
@@ -69,7 +76,8 @@ fn identify(
     let refuse = super::malformed(path);
     let (mut start, mut bytes) = peek(bytes).map_err(failed())?;
     if start.starts_with(b"\x1F\x8B") {
-        (start, bytes) = peek(Box::new(flate2::read::MultiGzDecoder::new(bytes))).map_err(failed())?;
+        (start, bytes) =
+            peek(Box::new(flate2::read::MultiGzDecoder::new(bytes))).map_err(failed())?;
         seekable = None;
     }
     match start[..] {
@@ -89,9 +97,9 @@ fn identify(
             match zipped::contents(&mut archive).map_err(&refuse)? {
                 Contents::Workbook => Ok(Container::Workbook(Some(archive))),
                 Contents::Arrays => Ok(Container::Arrays(archive)),
-                Contents::Table(_) if was_zipped => {
-                    Err(refuse("this is a zip archive within another; unpack it".into()))
-                }
+                Contents::Table(_) if was_zipped => Err(refuse(
+                    "this is a zip archive within another; unpack it".into(),
+                )),
                 Contents::Table(file) => open_file(file, path, true),
             }
         }
@@ -121,7 +129,8 @@ impl Container {
             Self::Text(bytes) => TextRows::open(bytes.take().expect("once"), wanted, format, note)?,
             Self::Workbook(archive) => {
                 // A sheet of one column is a page of notes, unless a model needs no more.
-                let needs_one_column = matches!(wanted, Wanted::Known(known) if known.columns.len() == 1);
+                let needs_one_column =
+                    matches!(wanted, Wanted::Known(known) if known.columns.len() == 1);
                 let least_columns = if needs_one_column { 1 } else { 2 };
                 let archive = archive.take().expect("once");
                 let sheet = workbook::read(archive, format.sheet.as_deref(), least_columns, note)?;

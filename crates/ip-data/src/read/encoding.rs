@@ -7,8 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::container::Bytes;
 use super::quoted;
 
-pub(super) const NOT_TEXT: &str =
-    "is not UTF-8 text; name its encoding, as in --encoding windows-1252, or save it as \"CSV UTF-8\"";
+pub(super) const NOT_TEXT: &str = "is not UTF-8 text; name its encoding, as in --encoding windows-1252, or save it as \"CSV UTF-8\"";
 
 /// The encoding of a text file. It is parsed from a name such as `windows-1252` or `shift_jis`,
 /// and is UTF-8 by default. A byte-order mark overrules it.
@@ -24,10 +23,13 @@ impl FromStr for Encoding {
     fn from_str(name: &str) -> Result<Self, String> {
         let find = |name: &str| encoding_rs::Encoding::for_label_no_replacement(name.as_bytes());
         // Python spells some with other hyphens, such as `latin-1` and `euc_kr`.
-        let found =
-            find(name).or_else(|| find(&name.replace('_', "-"))).or_else(|| find(&name.replace('-', "")));
+        let found = find(name)
+            .or_else(|| find(&name.replace('_', "-")))
+            .or_else(|| find(&name.replace('-', "")));
         match found {
-            Some(encoding) => Ok(Self(Some(encoding).filter(|&encoding| encoding != encoding_rs::UTF_8))),
+            Some(encoding) => Ok(Self(
+                Some(encoding).filter(|&encoding| encoding != encoding_rs::UTF_8),
+            )),
             None => Err(format!(
                 "there is no encoding {}; usual ones are utf-8, windows-1252, macintosh, utf-16le, shift_jis and gbk",
                 quoted(name)
@@ -40,6 +42,13 @@ impl Encoding {
     /// The bytes as UTF-8.
     pub(super) fn decode(self, bytes: Bytes) -> Bytes {
         let mut builder = DecodeReaderBytesBuilder::new();
-        Box::new(builder.encoding(self.0).bom_override(true).strip_bom(true).utf8_passthru(true).build(bytes))
+        Box::new(
+            builder
+                .encoding(self.0)
+                .bom_override(true)
+                .strip_bom(true)
+                .utf8_passthru(true)
+                .build(bytes),
+        )
     }
 }

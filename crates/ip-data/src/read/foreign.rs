@@ -5,7 +5,11 @@ const UNPACK: &str = "unpack it first, or compress it with gzip or zip";
 
 /// The first bytes of each kind, its name, and what to do about it.
 const SIGNATURES: [(&[u8], &str, &str); 14] = [
-    (b"\xD0\xCF\x11\xE0", "an old or encrypted workbook", "save it as xlsx or CSV"),
+    (
+        b"\xD0\xCF\x11\xE0",
+        "an old or encrypted workbook",
+        "save it as xlsx or CSV",
+    ),
     (b"\xFD7zXZ", "compressed with xz", UNPACK),
     (b"\x28\xB5\x2F\xFD", "compressed with Zstandard", UNPACK),
     (b"7z\xBC\xAF", "a 7-Zip archive", UNPACK),
@@ -25,13 +29,17 @@ const SIGNATURES: [(&[u8], &str, &str); 14] = [
 pub(super) fn refusal(start: &[u8]) -> Option<String> {
     let (kind, remedy) = match start {
         // A table could start with the name `PAR1`, but a separator or a letter would follow.
-        [b'P', b'A', b'R', b'1', next, ..] if !next.is_ascii_graphic() && !next.is_ascii_whitespace() => {
+        [b'P', b'A', b'R', b'1', next, ..]
+            if !next.is_ascii_graphic() && !next.is_ascii_whitespace() =>
+        {
             ("a Parquet file", SAVE_AS_CSV)
         }
         [b'B', b'Z', b'h', b'1'..=b'9', ..] => ("compressed with bzip2", UNPACK),
         _ if is_arff(start) => ("an ARFF file", SAVE_AS_CSV),
         _ => {
-            let &(_, kind, remedy) = SIGNATURES.iter().find(|(bytes, ..)| start.starts_with(bytes))?;
+            let &(_, kind, remedy) = SIGNATURES
+                .iter()
+                .find(|(bytes, ..)| start.starts_with(bytes))?;
             (kind, remedy)
         }
     };

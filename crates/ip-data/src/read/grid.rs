@@ -62,7 +62,8 @@ impl Grid {
             return;
         }
         let width = self.cells.len() / self.rows();
-        self.skipped_lines.extend(rows.iter().map(|&row| self.lines[row]));
+        self.skipped_lines
+            .extend(rows.iter().map(|&row| self.lines[row]));
         self.skipped_lines.sort_unstable();
         remove_rows(&mut self.cells, width, rows);
         remove_rows(&mut self.lines, 1, rows);
@@ -73,22 +74,30 @@ impl Grid {
 
     /// A cell's place, for a message. `column` counts in the file.
     pub fn place(&self, row: usize, column: usize, selection: &Selection) -> String {
-        format!("{} {}, {}", self.unit, self.lines[row], selection.describe(column))
+        format!(
+            "{} {}, {}",
+            self.unit,
+            self.lines[row],
+            selection.describe(column)
+        )
     }
 
     /// Adds a part whose lines were counted from `first_line`.
     pub fn append(&mut self, part: &mut Self, first_line: u64) {
         let offset = self.texts.len();
         if offset > 0 && part.texts.iter().any(|text| text.feature.is_some()) {
-            part.cells
-                .iter_mut()
-                .for_each(|cell| *cell = text_index(*cell).map_or(*cell, |index| text_cell(index + offset)));
+            part.cells.iter_mut().for_each(|cell| {
+                *cell = text_index(*cell).map_or(*cell, |index| text_cell(index + offset))
+            });
         }
         self.cells.extend_from_slice(&part.cells);
-        self.labels.extend(part.labels.iter().map(|index| index + offset));
+        self.labels
+            .extend(part.labels.iter().map(|index| index + offset));
         self.texts.append(&mut part.texts);
-        self.lines.extend(part.lines.iter().map(|line| line + first_line));
-        self.skipped_lines.extend(part.skipped_lines.iter().map(|line| line + first_line));
+        self.lines
+            .extend(part.lines.iter().map(|line| line + first_line));
+        self.skipped_lines
+            .extend(part.skipped_lines.iter().map(|line| line + first_line));
         self.marks.append(&part.marks, first_line);
     }
 }
@@ -96,7 +105,9 @@ impl Grid {
 /// In place. `rows` are in rising order.
 fn remove_rows<T: Copy>(values: &mut Vec<T>, width: usize, rows: &[usize]) {
     for (removed, &row) in rows.iter().enumerate() {
-        let end = rows.get(removed + 1).map_or(values.len(), |next| next * width);
+        let end = rows
+            .get(removed + 1)
+            .map_or(values.len(), |next| next * width);
         values.copy_within((row + 1) * width..end, (row - removed) * width);
     }
     values.truncate(values.len() - rows.len() * width);

@@ -23,7 +23,10 @@ pub(crate) fn spelling(name: &str) -> String {
         .nfkc()
         .filter(|&letter| !letter.is_control() && !matches!(letter, '\u{200B}' | '\u{FEFF}'))
         .collect();
-    Vec::from_iter(visible.split_whitespace()).join(" ").trim_end_matches('.').to_lowercase()
+    Vec::from_iter(visible.split_whitespace())
+        .join(" ")
+        .trim_end_matches('.')
+        .to_lowercase()
 }
 
 /// Some programs write the class 1 as `1.0`. Three zeros could be a thousand.
@@ -42,12 +45,24 @@ pub(super) fn class_name(cell: &str) -> &str {
 
 /// Numbers by value, then text. Returns each name's new place.
 pub(crate) fn sort_names(names: &mut Vec<String>) -> Vec<u32> {
-    let value =
-        |name: &str| name.parse().ok().filter(|value: &f64| value.is_finite()).unwrap_or(f64::INFINITY);
-    let mut order = Vec::from_iter(names.drain(..).enumerate().map(|(old, name)| (value(&name), name, old)));
+    let value = |name: &str| {
+        name.parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .unwrap_or(f64::INFINITY)
+    };
+    let mut order = Vec::from_iter(
+        names
+            .drain(..)
+            .enumerate()
+            .map(|(old, name)| (value(&name), name, old)),
+    );
     order.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
     let mut places = vec![0; order.len()];
-    order.iter().zip(0..).for_each(|((_, _, old), new)| places[*old] = new);
+    order
+        .iter()
+        .zip(0..)
+        .for_each(|((_, _, old), new)| places[*old] = new);
     names.extend(order.into_iter().map(|(_, name, _)| name));
     places
 }
@@ -66,7 +81,9 @@ impl<'a> Classes<'a> {
             return Ok(class);
         }
         if strict && self.names.len() == MOST_CLASSES {
-            return Err(format!("there are over {MOST_CLASSES} classes; is this the label?"));
+            return Err(format!(
+                "there are over {MOST_CLASSES} classes; is this the label?"
+            ));
         }
         if strict && let Some(twin) = self.by_spelling.insert(spelling(name), name) {
             // Unicode has several encodings of one accented letter.
@@ -108,14 +125,20 @@ pub(super) fn classes<'a>(
     selection: &Selection,
     strict: bool,
 ) -> Result<Option<NamedLabels>, Problem> {
-    let Some(column) = selection.label else { return Ok(None) };
-    let (mut classes, mut of_text, mut indices) =
-        (Classes::default(), vec![None; grid.texts.len()], Vec::with_capacity(grid.rows()));
+    let Some(column) = selection.label else {
+        return Ok(None);
+    };
+    let mut classes = Classes::default();
+    let mut of_text = vec![None; grid.texts.len()];
+    let mut indices = Vec::with_capacity(grid.rows());
     let answers = if strict { answer_names(grid) } else { None };
     let mut number = |cell: &'a str| {
         let is_missing = selection.missing.matches(cell);
         if strict && is_missing {
-            return Err(format!("the label is missing ({}); fill it in, or remove the row", quoted(cell)));
+            return Err(format!(
+                "the label is missing ({}); fill it in, or remove the row",
+                quoted(cell)
+            ));
         }
         let name = match answers.zip(yes_no::answer(cell)) {
             Some((names, is_yes)) => names[usize::from(is_yes)],
@@ -129,13 +152,21 @@ pub(super) fn classes<'a>(
         let class = of_text[text].map_or_else(|| number(&grid.texts[text].text), Ok);
         indices.push(
             *of_text[text].insert(
-                class.map_err(|problem| format!("{}: {problem}", grid.place(row, column, selection)))?,
+                class.map_err(|problem| {
+                    format!("{}: {problem}", grid.place(row, column, selection))
+                })?,
             ),
         );
     }
     let places = sort_names(&mut classes.names);
-    let labels = Labels::new(indices.iter().map(|&class| places[class as usize]).collect(), places.len())
-        .expect("renumbered classes");
+    let labels = Labels::new(
+        indices
+            .iter()
+            .map(|&class| places[class as usize])
+            .collect(),
+        places.len(),
+    )
+    .expect("renumbered classes");
     let name = Some(selection.names[column].clone()).filter(|name| !name.is_empty());
     Ok(Some(NamedLabels {
         column: name.unwrap_or_else(|| positional(column)),

@@ -31,7 +31,10 @@ pub(super) struct Marks {
 
 impl Marks {
     pub fn new(features: usize) -> Self {
-        Self { columns: vec![ColumnMarks::default(); features], runs: Vec::new() }
+        Self {
+            columns: vec![ColumnMarks::default(); features],
+            runs: Vec::new(),
+        }
     }
 
     /// The first line on which a column has this mark as a decimal one for certain.
@@ -46,25 +49,34 @@ impl Marks {
         if self.proof(feature, mark).is_some() {
             return;
         }
-        let Some(place) = cell.iter().position(|&byte| byte == mark.symbol() as u8) else { return };
+        let Some(place) = cell.iter().position(|&byte| byte == mark.symbol() as u8) else {
+            return;
+        };
         if !could_be_thousands(&cell[..place], &cell[place + 1..]) {
             self.columns[feature].proofs[mark as usize] = Some(line);
             return;
         }
         match self.runs.get_mut(self.columns[feature].last_run) {
-            Some(run) if run.feature == feature && run.mark == mark && run.lines.end() + 1 == line => {
+            Some(run)
+                if run.feature == feature && run.mark == mark && run.lines.end() + 1 == line =>
+            {
                 run.lines = *run.lines.start()..=line;
             }
             _ => {
                 self.columns[feature].last_run = self.runs.len();
-                self.runs.push(DoubtfulRun { feature, mark, lines: line..=line });
+                self.runs.push(DoubtfulRun {
+                    feature,
+                    mark,
+                    lines: line..=line,
+                });
             }
         }
     }
 
     /// Adds the marks of a later part of the file, whose lines were counted from `first_line`.
     pub fn append(&mut self, later: &Self, first_line: u64) {
-        self.columns.resize(later.columns.len(), ColumnMarks::default());
+        self.columns
+            .resize(later.columns.len(), ColumnMarks::default());
         for (column, later) in self.columns.iter_mut().zip(&later.columns) {
             for (proof, later) in column.proofs.iter_mut().zip(later.proofs) {
                 *proof = proof.or(later.map(|line| line + first_line));
@@ -91,7 +103,11 @@ impl Marks {
 /// Given what comes before and after the mark in a number.
 #[inline(always)]
 fn could_be_thousands(whole: &[u8], fraction: &[u8]) -> bool {
-    let digits = if let [b'-' | b'+', digits @ ..] = whole { digits } else { whole };
+    let digits = if let [b'-' | b'+', digits @ ..] = whole {
+        digits
+    } else {
+        whole
+    };
     matches!(fraction, [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
         && digits.len() <= 3
         && matches!(digits, [b'1'..=b'9', ..])

@@ -116,11 +116,21 @@ pub enum Wanted<'a> {
 
 impl Wanted<'_> {
     fn needs_labels(&self) -> bool {
-        !matches!(self, Self::Known(Known { labelled: false, .. }))
+        !matches!(
+            self,
+            Self::Known(Known {
+                labelled: false,
+                ..
+            })
+        )
     }
 
     fn missing(&self, format: &Format) -> Missing {
-        let stored = if let Self::Known(known) = self { known.missing.as_ref() } else { None };
+        let stored = if let Self::Known(known) = self {
+            known.missing.as_ref()
+        } else {
+            None
+        };
         Missing::new(format.missing.as_ref().or(stored).cloned())
     }
 }
@@ -131,9 +141,17 @@ impl Wanted<'_> {
 /// # Errors
 /// If the file cannot be read, a wanted column is missing, or a cell is not what it must be. The
 /// error names the line and the column.
-pub fn read(path: &Path, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Dataset, Error> {
+pub fn read(
+    path: &Path,
+    wanted: Wanted,
+    format: &Format,
+    note: &mut Note,
+) -> Result<Dataset, Error> {
     let mut whole = None;
-    read_parts(path, wanted, format, true, note, &mut |data| -> Result<(), Error> {
+    read_parts(path, wanted, format, true, note, &mut |data| -> Result<
+        (),
+        Error,
+    > {
         whole = Some(data);
         Ok(())
     })?;
@@ -156,7 +174,10 @@ pub fn read_batches<E: From<Error>>(
 }
 
 fn malformed(path: &Path) -> impl Fn(Problem) -> Error {
-    move |problem| Error::Malformed { path: container::shown(path).into(), problem }
+    move |problem| Error::Malformed {
+        path: container::shown(path).into(),
+        problem,
+    }
 }
 
 fn read_parts<E: From<Error>>(
@@ -171,13 +192,15 @@ fn read_parts<E: From<Error>>(
         || (matches!(wanted, Wanted::Known(Known { images: true, .. })) && photos::is_photo(path))
     {
         if format.header.is_some() || format.sheet.is_some() || format.labels.is_some() {
-            return Err(
-                malformed(path)("--header, --sheet and --labels do not apply to photos".into()).into()
-            );
+            return Err(malformed(path)(
+                "--header, --sheet and --labels do not apply to photos".into(),
+            )
+            .into());
         }
         return photos::read_parts(path, wanted, whole, note, each);
     }
-    let (mut file, blame) = (container::open(path)?, malformed(path));
+    let mut file = container::open(path)?;
+    let blame = malformed(path);
     let mut rows: Box<dyn Rows> = match file.contents(path, wanted, format, note).map_err(&blame)? {
         Opened::Images(images) => return each(*images),
         Opened::Rows(rows) => rows,
@@ -189,16 +212,28 @@ fn read_parts<E: From<Error>>(
         let (mut grid, ended) = rows.read(&selection, whole).map_err(&blame)?;
         if wanted.needs_labels() {
             let is_training = matches!(wanted, Wanted::All(_));
-            skipped::leave_out_unlabelled(&mut grid, &selection, is_training, note).map_err(&blame)?;
+            skipped::leave_out_unlabelled(&mut grid, &selection, is_training, note)
+                .map_err(&blame)?;
         }
         let labels = labels::classes(&grid, &selection, wanted.needs_labels()).map_err(&blame)?;
         if ended {
-            total_row::check(&grid, labels.as_ref(), wanted.needs_labels(), note).map_err(&blame)?;
+            total_row::check(&grid, labels.as_ref(), wanted.needs_labels(), note)
+                .map_err(&blame)?;
         }
-        let mut table =
-            kinds::table(&mut grid, &selection, wanted, format, &mut conventions, note).map_err(&blame)?;
+        let mut table = kinds::table(
+            &mut grid,
+            &selection,
+            wanted,
+            format,
+            &mut conventions,
+            note,
+        )
+        .map_err(&blame)?;
         table.skipped_rows = skipped.places(&grid);
-        each(Dataset { features: Features::Table(table), labels })?;
+        each(Dataset {
+            features: Features::Table(table),
+            labels,
+        })?;
         if ended {
             return Ok(());
         }
@@ -207,10 +242,21 @@ fn read_parts<E: From<Error>>(
 
 /// Up to 40 characters of a user's text, safe to print.
 pub fn quoted(text: &str) -> String {
-    let shown = String::from_iter(
-        text.chars().take(40).map(|letter| if letter.is_control() { '\u{FFFD}' } else { letter }),
-    );
-    format!("`{shown}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
+    let shown = String::from_iter(text.chars().take(40).map(|letter| {
+        if letter.is_control() {
+            '\u{FFFD}'
+        } else {
+            letter
+        }
+    }));
+    format!(
+        "`{shown}{}`",
+        if text.chars().nth(40).is_some() {
+            "…"
+        } else {
+            ""
+        }
+    )
 }
 
 /// The first `most` items of a list, for a message.

@@ -14,7 +14,10 @@ pub(super) fn reserve(values: &mut Vec<f64>, more: usize) {
     values.reserve(more);
     if values.capacity() > before.max(LARGE_VALUES) {
         #[cfg(target_os = "linux")]
-        advise_huge_pages(values.as_mut_ptr().cast(), values.capacity() * size_of::<f64>());
+        advise_huge_pages(
+            values.as_mut_ptr().cast(),
+            values.capacity() * size_of::<f64>(),
+        );
     }
     values.spare_capacity_mut()[..more]
         .par_chunks_mut(HUGE_PAGE_VALUES)
@@ -28,6 +31,10 @@ fn advise_huge_pages(start: *mut libc::c_void, bytes: usize) {
     // The range is widened to whole pages, so that the allocator's mapping can still grow in one piece.
     unsafe {
         let offset = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::madvise(start.wrapping_byte_sub(offset), bytes + offset, libc::MADV_HUGEPAGE);
+        libc::madvise(
+            start.wrapping_byte_sub(offset),
+            bytes + offset,
+            libc::MADV_HUGEPAGE,
+        );
     }
 }

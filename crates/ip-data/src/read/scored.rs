@@ -60,9 +60,13 @@ pub fn read_predictions_as(
 ) -> Result<Scored, Error> {
     let mut file = container::open(path)?;
     // A file is always taken to have a header where a model's columns have names.
-    let named = Known { columns: vec![(String::new(), false)], ..Known::default() };
+    let named = Known {
+        columns: vec![(String::new(), false)],
+        ..Known::default()
+    };
     let mut read = || {
-        let Opened::Rows(mut rows) = file.contents(path, Wanted::Known(&named), format, note)? else {
+        let Opened::Rows(mut rows) = file.contents(path, Wanted::Known(&named), format, note)?
+        else {
             unreachable!("no images were asked for")
         };
         let (mut selection, classes) = select(&rows.heading().names, label, labelled)?;
@@ -86,7 +90,10 @@ fn select(
     let index = Index::new(names);
     let label = match label {
         // `predict` renames a label that clashes with its own columns.
-        Some(label) => match index.find(&label_heading(label))?.or(index.find(&crate::guard_cell(label))?) {
+        Some(label) => match index
+            .find(&label_heading(label))?
+            .or(index.find(&crate::guard_cell(label))?)
+        {
             None => index
                 .find_or_count(label, "--label")
                 .map(Some)
@@ -98,11 +105,16 @@ fn select(
     let class_of = |(place, name): (usize, &String)| {
         Some((
             place,
-            labels::class_name(name.strip_prefix("p_").or(name.strip_prefix("P_"))?.trim()).to_owned(),
+            labels::class_name(name.strip_prefix("p_").or(name.strip_prefix("P_"))?.trim())
+                .to_owned(),
         ))
     };
-    let (places, classes): (Vec<usize>, Vec<String>) =
-        names.iter().enumerate().filter(|&(place, _)| Some(place) != label).filter_map(class_of).unzip();
+    let (places, classes): (Vec<usize>, Vec<String>) = names
+        .iter()
+        .enumerate()
+        .filter(|&(place, _)| Some(place) != label)
+        .filter_map(class_of)
+        .unzip();
     if classes.is_empty() {
         return Err(format!(
             "each class's probability must be in a column called p_<class>, but the columns are {}",
@@ -111,11 +123,29 @@ fn select(
     }
     let mut seen = HashSet::new();
     if let Some(twice) = classes.iter().find(|class| !seen.insert(*class)) {
-        return Err(format!("two columns hold the probability of {}", quoted(twice)));
+        return Err(format!(
+            "two columns hold the probability of {}",
+            quoted(twice)
+        ));
     }
-    let row = index.find("row")?.filter(|&place| Some(place) != label).map(|place| (place, Kind::Numbers));
-    let features = places.into_iter().map(|place| (place, Kind::Probabilities)).chain(row).collect();
-    Ok((Selection { names: names.into(), features, label, ..Selection::default() }, classes))
+    let row = index
+        .find("row")?
+        .filter(|&place| Some(place) != label)
+        .map(|place| (place, Kind::Numbers));
+    let features = places
+        .into_iter()
+        .map(|place| (place, Kind::Probabilities))
+        .chain(row)
+        .collect();
+    Ok((
+        Selection {
+            names: names.into(),
+            features,
+            label,
+            ..Selection::default()
+        },
+        classes,
+    ))
 }
 
 /// A label such as `NA` is a class if it has a column of probabilities.
@@ -131,7 +161,8 @@ fn skip_unpredicted(grid: &mut Grid, selection: &Selection, classes: usize) {
     let is_empty = |cell: &f64| cell.is_nan() && text_index(*cell).is_none();
     let is_unpredicted = |&row: &usize| {
         let probabilities = &grid.cells[row * selection.features.len()..][..classes];
-        probabilities.iter().all(is_empty) && (selection.label.is_none() || grid.label(row).is_empty())
+        probabilities.iter().all(is_empty)
+            && (selection.label.is_none() || grid.label(row).is_empty())
     };
     let rows = Vec::from_iter((0..grid.rows()).filter(is_unpredicted));
     grid.skip_rows(&rows);
@@ -143,23 +174,38 @@ fn scored(
     classes: Vec<String>,
     labelled: bool,
 ) -> Result<Scored, Problem> {
-    let cells =
-        Array2::from_shape_vec((grid.rows(), selection.features.len()), std::mem::take(&mut grid.cells))
-            .expect("whole rows");
+    let cells = Array2::from_shape_vec(
+        (grid.rows(), selection.features.len()),
+        std::mem::take(&mut grid.cells),
+    )
+    .expect("whole rows");
     let (logs, others) = cells.view().split_at(ndarray::Axis(1), classes.len());
     if let Some(((row, class), &cell)) = logs.indexed_iter().find(|(_, cell)| cell.is_nan()) {
-        let text = text_index(cell).map_or("an empty cell".into(), |index| quoted(&grid.texts[index].text));
+        let text = text_index(cell).map_or("an empty cell".into(), |index| {
+            quoted(&grid.texts[index].text)
+        });
         return Err(format!(
             "{}: {text} is not a probability",
             grid.place(row, selection.features[class].0, selection)
         ));
     }
-    let rounded_to =
-        |step: &f64| logs.iter().all(|log| (log.exp() / step - (log.exp() / step).round()).abs() < 1e-4);
-    let step = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6].into_iter().find(rounded_to).unwrap_or(0.0);
-    let tolerance = (0.5 * step * classes.len() as f64).clamp(LEAST_TOLERANCE, MOST_TOLERANCE) + 1e-9;
-    let sums = logs.outer_iter().map(|row| row.iter().map(|log| log.exp()).sum::<f64>());
-    if let Some((row, sum)) = sums.enumerate().find(|(_, sum)| (sum - 1.0).abs() > tolerance) {
+    let rounded_to = |step: &f64| {
+        logs.iter()
+            .all(|log| (log.exp() / step - (log.exp() / step).round()).abs() < 1e-4)
+    };
+    let step = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6]
+        .into_iter()
+        .find(rounded_to)
+        .unwrap_or(0.0);
+    let tolerance =
+        (0.5 * step * classes.len() as f64).clamp(LEAST_TOLERANCE, MOST_TOLERANCE) + 1e-9;
+    let sums = logs
+        .outer_iter()
+        .map(|row| row.iter().map(|log| log.exp()).sum::<f64>());
+    if let Some((row, sum)) = sums
+        .enumerate()
+        .find(|(_, sum)| (sum - 1.0).abs() > tolerance)
+    {
         return Err(format!(
             "the probabilities of data row {} ({} {}) sum to {sum:.4}, not 1",
             row + 1,

@@ -42,16 +42,21 @@ pub(super) fn leave_out_unlabelled(
     is_training: bool,
     note: &mut Note,
 ) -> Result<(), Problem> {
-    let Some(column) = selection.label else { return Ok(()) };
+    let Some(column) = selection.label else {
+        return Ok(());
+    };
     let is_missing = Vec::from_iter(
-        grid.texts.iter().map(|text| text.feature.is_none() && selection.missing.matches(&text.text)),
+        grid.texts
+            .iter()
+            .map(|text| text.feature.is_none() && selection.missing.matches(&text.text)),
     );
     let unlabelled = Vec::from_iter((0..grid.rows()).filter(|&row| is_missing[grid.labels[row]]));
     if unlabelled.is_empty() {
         return Ok(());
     }
     let may_be_class = |&&row: &&usize| {
-        selection.missing.given.is_none() && POSSIBLE_CLASSES.contains(&&*grid.label(row).to_lowercase())
+        selection.missing.given.is_none()
+            && POSSIBLE_CLASSES.contains(&&*grid.label(row).to_lowercase())
     };
     let doubtful = Vec::from_iter(unlabelled.iter().filter(may_be_class).copied());
     let mut remedy = String::new();
@@ -69,11 +74,18 @@ pub(super) fn leave_out_unlabelled(
         remedy = format!(" If {} is a class, give --missing ''.", quoted(word));
     }
     if unlabelled.len() == grid.rows() {
-        return Err(format!("{} is the label, but no row has one", selection.describe(column)));
+        return Err(format!(
+            "{} is the label, but no row has one",
+            selection.describe(column)
+        ));
     }
     let lines = some_of(unlabelled.iter().map(|&row| grid.lines[row].to_string()), 6);
     grid.skip_rows(&unlabelled);
-    note(format!("Left out {} row(s) without a label: {} {lines}.{remedy}", unlabelled.len(), grid.unit));
+    note(format!(
+        "Left out {} row(s) without a label: {} {lines}.{remedy}",
+        unlabelled.len(),
+        grid.unit
+    ));
     Ok(())
 }
 
@@ -81,7 +93,12 @@ pub(super) fn leave_out_unlabelled(
 fn looks_like_a_class(grid: &Grid, selection: &Selection, rows: usize) -> bool {
     let label_texts = grid.texts.iter().filter(|text| text.feature.is_none());
     let labels = BTreeSet::from_iter(label_texts.map(|text| &*text.text));
-    let classes = Vec::from_iter(labels.iter().copied().filter(|label| !selection.missing.matches(label)));
+    let classes = Vec::from_iter(
+        labels
+            .iter()
+            .copied()
+            .filter(|label| !selection.missing.matches(label)),
+    );
     if classes.len() < 2 {
         return true;
     }
@@ -91,7 +108,8 @@ fn looks_like_a_class(grid: &Grid, selection: &Selection, rows: usize) -> bool {
     }
     let is_abbreviation = |class: &&&str| {
         class.len() == 2
-            || ((3..=5).contains(&class.len()) && class.bytes().all(|byte| byte.is_ascii_uppercase()))
+            || ((3..=5).contains(&class.len())
+                && class.bytes().all(|byte| byte.is_ascii_uppercase()))
     };
     let has_other_gaps = labels.len() > classes.len() + 1;
     has_other_gaps

@@ -24,8 +24,8 @@ pub(super) fn check(
         return Ok(());
     }
     let own_label = labels.and_then(label_of_last_row_alone);
-    let is_labelled_so =
-        own_label.is_some_and(|label| is_one_of(&TOTALS, label) || is_one_of(&OTHER_SUMMARIES, label));
+    let is_labelled_so = own_label
+        .is_some_and(|label| is_one_of(&TOTALS, label) || is_one_of(&OTHER_SUMMARIES, label));
     if !is_labelled_so && !last_row_alone_says_total(grid) {
         return Ok(());
     }
@@ -47,8 +47,9 @@ fn last_row_alone_says_total(grid: &Grid) -> bool {
     let text = |cell: &f64| text_index(*cell).map(|index| &*grid.texts[index].text);
     let is_first_total = |(column, cell): (usize, &f64)| {
         let mut above = earlier.iter().skip(column).step_by(width);
-        text(cell)
-            .is_some_and(|word| is_one_of(&TOTALS, word) && above.all(|other| text(other) != Some(word)))
+        text(cell).is_some_and(|word| {
+            is_one_of(&TOTALS, word) && above.all(|other| text(other) != Some(word))
+        })
     };
     last.iter().enumerate().any(is_first_total)
 }

@@ -26,7 +26,9 @@ pub(super) fn contents(archive: &mut Archive) -> Result<Contents, Problem> {
     }
     let mut files = Vec::new();
     for index in 0..archive.len() {
-        let entry = archive.by_index_raw(index).map_err(|error| error.to_string())?;
+        let entry = archive
+            .by_index_raw(index)
+            .map_err(|error| error.to_string())?;
         let name = entry.name().map_err(|error| error.to_string())?;
         if !entry.is_dir() && !is_companion(&name) {
             files.push((index, name.to_string()));
@@ -36,7 +38,8 @@ pub(super) fn contents(archive: &mut Archive) -> Result<Contents, Problem> {
         _ if files.iter().any(|(_, name)| name.ends_with(".npy")) => Ok(Contents::Arrays),
         [] => Err("this zip archive holds no table".into()),
         [(index, name)] => {
-            let file = unpack(archive, *index).map_err(|error| format!("{}: {error}", quoted(name)))?;
+            let file =
+                unpack(archive, *index).map_err(|error| format!("{}: {error}", quoted(name)))?;
             Ok(Contents::Table(file))
         }
         _ => Err(format!(
@@ -52,7 +55,9 @@ fn is_companion(path: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default();
     path.starts_with("__MACOSX/")
         || ["", "readme", "license", "licence", "thumbs"].contains(&stem)
-        || [".md", ".pdf", ".names"].iter().any(|ending| name.ends_with(ending))
+        || [".md", ".pdf", ".names"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 fn unpack(archive: &mut Archive, index: usize) -> io::Result<File> {

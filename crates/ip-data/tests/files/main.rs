@@ -25,15 +25,23 @@ fn with_file<T>(
 }
 
 /// The data and the notes.
-fn read(bytes: impl AsRef<[u8]>, wanted: Wanted, format: &Format) -> Result<(Dataset, String), String> {
+fn read(
+    bytes: impl AsRef<[u8]>,
+    wanted: Wanted,
+    format: &Format,
+) -> Result<(Dataset, String), String> {
     let mut notes = String::new();
-    let data =
-        with_file(bytes, |path| ip_data::read(path, wanted, format, &mut |note| notes += &(note + "\n")))?;
+    let data = with_file(bytes, |path| {
+        ip_data::read(path, wanted, format, &mut |note| notes += &(note + "\n"))
+    })?;
     Ok((data, notes))
 }
 
 fn labelled(label: &str) -> Roles {
-    Roles { label: Some(label.into()), ..Roles::default() }
+    Roles {
+        label: Some(label.into()),
+        ..Roles::default()
+    }
 }
 
 fn fit(bytes: impl AsRef<[u8]>, label: &str) -> Result<Dataset, String> {
@@ -53,14 +61,18 @@ fn predict(bytes: impl AsRef<[u8]>, known: &Known) -> Result<Dataset, String> {
 }
 
 fn table(data: Dataset) -> Table {
-    let Features::Table(table) = data.features else { panic!("a table") };
+    let Features::Table(table) = data.features else {
+        panic!("a table")
+    };
     table
 }
 
 fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         archive.write_all(bytes).unwrap();
     }
     archive.finish().unwrap().into_inner()

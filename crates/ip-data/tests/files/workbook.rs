@@ -23,13 +23,15 @@ fn two_sheets(first: &[(&str, &str)], cells: &[(&str, &str)]) -> Vec<u8> {
     let relation = |id, kind, target| {
         format!("<Relationship Id=\"{id}\" Type=\"{RELATIONS}/{kind}\" Target=\"{target}\"/>")
     };
-    let sheets =
-        "<sheet name=\"Blank\" sheetId=\"1\" r:id=\"a\"/><sheet name=\"Pets\" sheetId=\"2\" r:id=\"b\"/>";
+    let sheets = "<sheet name=\"Blank\" sheetId=\"1\" r:id=\"a\"/><sheet name=\"Pets\" sheetId=\"2\" r:id=\"b\"/>";
     let parts = [
         ("[Content_Types].xml", "<Types/>".into()),
         (
             "_rels/.rels",
-            format!("<Relationships>{}</Relationships>", relation("w", "officeDocument", "xl/workbook.xml")),
+            format!(
+                "<Relationships>{}</Relationships>",
+                relation("w", "officeDocument", "xl/workbook.xml")
+            ),
         ),
         (
             "xl/workbook.xml",
@@ -43,10 +45,20 @@ fn two_sheets(first: &[(&str, &str)], cells: &[(&str, &str)]) -> Vec<u8> {
                 relation("b", "worksheet", "worksheets/b.xml")
             ),
         ),
-        ("xl/worksheets/a.xml", sheet(first.iter().map(cell).collect())),
-        ("xl/worksheets/b.xml", sheet(cells.iter().map(cell).collect())),
+        (
+            "xl/worksheets/a.xml",
+            sheet(first.iter().map(cell).collect()),
+        ),
+        (
+            "xl/worksheets/b.xml",
+            sheet(cells.iter().map(cell).collect()),
+        ),
     ];
-    zipped(&parts.each_ref().map(|(name, text)| (*name, text.as_bytes())))
+    zipped(
+        &parts
+            .each_ref()
+            .map(|(name, text)| (*name, text.as_bytes())),
+    )
 }
 
 const PETS: [(&str, &str); 9] = [
@@ -69,10 +81,16 @@ fn a_sheet_reads_as_its_csv_would() {
         format!("{:?}", fit(csv, "kind").unwrap())
     );
     assert_fails(
-        fit(workbook(&[&PETS[..], &[("B9", "dog"), ("C9", "heavy")]].concat()), "kind"),
+        fit(
+            workbook(&[&PETS[..], &[("B9", "dog"), ("C9", "heavy")]].concat()),
+            "kind",
+        ),
         "`heavy` on row 9",
     );
-    let other = Format { sheet: Some("Fish".into()), ..Format::default() };
+    let other = Format {
+        sheet: Some("Fish".into()),
+        ..Format::default()
+    };
     assert_fails(
         read(workbook(&PETS), Wanted::All(&labelled("kind")), &other),
         "give --sheet one of `Blank`, `Pets`",
@@ -83,7 +101,10 @@ fn a_sheet_reads_as_its_csv_would() {
 fn far_flung_cells_are_refused_before_they_are_spread_out() {
     let places = Vec::from_iter((1..2000).map(|row| format!("XFD{}", row * 500)));
     assert_fails(
-        fit(workbook(&Vec::from_iter(places.iter().map(|place| (&**place, "1")))), "1"),
+        fit(
+            workbook(&Vec::from_iter(places.iter().map(|place| (&**place, "1")))),
+            "1",
+        ),
         "far larger than its file",
     );
     assert!(fit(&workbook(&PETS)[..500], "kind").is_err());
@@ -102,5 +123,8 @@ fn numbers_that_are_held_as_text_have_their_own_decimal_mark() {
 fn a_sheet_of_notes_is_passed_over() {
     let bytes = two_sheets(&[("A1", "kg"), ("A2", "7")], &PETS);
     assert_eq!(fit(&bytes, "kind").unwrap().rows(), 2);
-    assert_eq!(table(predict(&bytes, &known(&["kg"], "kind")).unwrap()).values, ndarray::array![[7.0]]);
+    assert_eq!(
+        table(predict(&bytes, &known(&["kg"], "kind")).unwrap()).values,
+        ndarray::array![[7.0]]
+    );
 }

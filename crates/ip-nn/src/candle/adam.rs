@@ -29,9 +29,19 @@ impl Adam {
     pub fn new(variables: Vec<Var>) -> Self {
         let with_moments = |variable: Var| {
             let zeros = vec![0.0; variable.elem_count()];
-            (variable, Moments { means: zeros.clone(), squares: zeros, steps: 0 })
+            (
+                variable,
+                Moments {
+                    means: zeros.clone(),
+                    squares: zeros,
+                    steps: 0,
+                },
+            )
         };
-        Self { variables: variables.into_iter().map(with_moments).collect(), weight_decay: 0.0 }
+        Self {
+            variables: variables.into_iter().map(with_moments).collect(),
+            weight_decay: 0.0,
+        }
     }
 
     /// Updates every variable that has a gradient.
@@ -70,17 +80,24 @@ impl InplaceOp2 for Update<'_> {
         gradient: &CpuStorage,
         its_layout: &Layout,
     ) -> Result<()> {
-        let (CpuStorage::F32(values), Some((start, end))) = (values, layout.contiguous_offsets()) else {
+        let (CpuStorage::F32(values), Some((start, end))) = (values, layout.contiguous_offsets())
+        else {
             bail!("adam: a variable must be contiguous and in single precision");
         };
-        let (step, gradient) =
-            (self.step, &gradient.as_slice::<f32>()?[its_layout.start_offset()..][..end - start]);
+        let step = self.step;
+        let gradient = &gradient.as_slice::<f32>()?[its_layout.start_offset()..][..end - start];
         let Moments { means, squares, .. } = &mut **self.moments.borrow_mut();
-        let moments = means.par_chunks_mut(TASK_VALUES).zip(squares.par_chunks_mut(TASK_VALUES));
-        let shares = values[start..end].par_chunks_mut(TASK_VALUES).zip(gradient.par_chunks(TASK_VALUES));
+        let moments = means
+            .par_chunks_mut(TASK_VALUES)
+            .zip(squares.par_chunks_mut(TASK_VALUES));
+        let shares = values[start..end]
+            .par_chunks_mut(TASK_VALUES)
+            .zip(gradient.par_chunks(TASK_VALUES));
         shares
             .zip(moments)
-            .for_each(|((values, gradient), (means, squares))| step.apply(values, gradient, means, squares));
+            .for_each(|((values, gradient), (means, squares))| {
+                step.apply(values, gradient, means, squares)
+            });
         Ok(())
     }
 }

@@ -57,12 +57,17 @@ struct Autograd<'a, M> {
 impl<M: Module + Send + Sync> Learner for Autograd<'_, M> {
     fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
         let inputs = gather(inputs, rows)?;
-        Ok(values(self.encoded.insert(self.encoder.module.forward(&into_tensor(inputs)?)?))?)
+        Ok(values(self.encoded.insert(
+            self.encoder.module.forward(&into_tensor(inputs)?)?,
+        ))?)
     }
 
     fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error> {
         let encoded = self.encoded.take().ok_or(Error::NoRows)?;
-        Ok(self.adam.step(&scalar_op("head", &encoded, 0.0, gradient)?.backward()?, learning_rate)?)
+        Ok(self.adam.step(
+            &scalar_op("head", &encoded, 0.0, gradient)?.backward()?,
+            learning_rate,
+        )?)
     }
 
     fn set_weight_decay(&mut self, decay: f32) {

@@ -15,11 +15,17 @@ pub(crate) fn matrix<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<Arr
 }
 
 /// Calls `read` with the values of a single-precision CPU matrix. A vector is one row.
-pub(crate) fn with_matrix<T>(tensor: &Tensor, read: impl FnOnce(ArrayView2<f32>) -> T) -> Result<T> {
+pub(crate) fn with_matrix<T>(
+    tensor: &Tensor,
+    read: impl FnOnce(ArrayView2<f32>) -> T,
+) -> Result<T> {
     let (storage, layout) = tensor.storage_and_layout();
     match &*storage {
         Storage::Cpu(storage) => Ok(read(matrix(storage, layout)?)),
-        _ => bail!("indet's ops run on the CPU, but a tensor is on {:?}", tensor.device()),
+        _ => bail!(
+            "indet's ops run on the CPU, but a tensor is on {:?}",
+            tensor.device()
+        ),
     }
 }
 

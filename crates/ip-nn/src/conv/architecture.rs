@@ -40,23 +40,35 @@ pub struct Layout {
 /// One step of a network. Value 0 is the images' patches, and value `i + 1` is what step `i` gives.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Step<U> {
-    Convolve { unit: U, input: usize, residual: Option<usize> },
-    Pool { window: Window, input: usize },
+    Convolve {
+        unit: U,
+        input: usize,
+        residual: Option<usize>,
+    },
+    Pool {
+        window: Window,
+        input: usize,
+    },
 }
 
 impl<U> Step<U> {
     fn reads(&self) -> impl Iterator<Item = usize> + use<U> {
         match *self {
-            Self::Convolve { input, residual, .. } => Some(input).into_iter().chain(residual),
+            Self::Convolve {
+                input, residual, ..
+            } => Some(input).into_iter().chain(residual),
             Self::Pool { input, .. } => Some(input).into_iter().chain(None),
         }
     }
 
     /// The values that no step after the one at `index` needs any more.
     pub fn last_reads(steps: &[Self], index: usize) -> impl Iterator<Item = usize> {
-        steps[index]
-            .reads()
-            .filter(move |&used| !steps[index + 1..].iter().flat_map(Self::reads).any(|later| later == used))
+        steps[index].reads().filter(move |&used| {
+            !steps[index + 1..]
+                .iter()
+                .flat_map(Self::reads)
+                .any(|later| later == used)
+        })
     }
 }
 
@@ -86,7 +98,14 @@ impl Builder {
         [size, stride]: [usize; 2],
         residual: Option<usize>,
     ) {
-        self.branch(self.steps.len(), names, outputs, Window { size, stride }, true, residual);
+        self.branch(
+            self.steps.len(),
+            names,
+            outputs,
+            Window { size, stride },
+            true,
+            residual,
+        );
     }
 
     fn branch(
@@ -98,22 +117,42 @@ impl Builder {
         relu: bool,
         residual: Option<usize>,
     ) {
-        let unit = Plan { names, inputs: self.channels[input], outputs, window, relu };
-        self.steps.push(Step::Convolve { unit, input, residual });
+        let unit = Plan {
+            names,
+            inputs: self.channels[input],
+            outputs,
+            window,
+            relu,
+        };
+        self.steps.push(Step::Convolve {
+            unit,
+            input,
+            residual,
+        });
         self.channels.push(outputs);
     }
 
     fn pool(&mut self, size: usize) {
         self.channels.push(self.channels[self.steps.len()]);
-        self.steps.push(Step::Pool { window: Window { size, stride: 2 }, input: self.steps.len() });
+        self.steps.push(Step::Pool {
+            window: Window { size, stride: 2 },
+            input: self.steps.len(),
+        });
     }
 
     fn bottleneck(&mut self, name: &str, width: usize, stride: usize) {
-        let (input, names) =
-            (self.steps.len(), |index| [format!("{name}.conv{index}"), format!("{name}.bn{index}")]);
+        let input = self.steps.len();
+        let names = |index| [format!("{name}.conv{index}"), format!("{name}.bn{index}")];
         if self.channels[input] != 4 * width {
             let names = [0, 1].map(|index| format!("{name}.downsample.{index}"));
-            self.branch(input, names, 4 * width, Window { size: 1, stride }, false, None);
+            self.branch(
+                input,
+                names,
+                4 * width,
+                Window { size: 1, stride },
+                false,
+                None,
+            );
         }
         let residual = self.steps.len();
         self.branch(input, names(1), width, Window::POINT, true, None);
@@ -156,16 +195,28 @@ impl Layout {
     }
 
     fn stages(&self) -> usize {
-        self.height.max(self.width).div_ceil(LAST_SIDE).next_power_of_two().ilog2().max(1) as usize
+        self.height
+            .max(self.width)
+            .div_ceil(LAST_SIDE)
+            .next_power_of_two()
+            .ilog2()
+            .max(1) as usize
     }
 
     /// The channels that the first convolution takes. Grey is repeated to fill them.
     pub(crate) fn colours(&self) -> usize {
-        if self.architecture == Architecture::Cnn { self.channels } else { 3 }
+        if self.architecture == Architecture::Cnn {
+            self.channels
+        } else {
+            3
+        }
     }
 
     pub(crate) fn steps(&self) -> Vec<Step<Plan>> {
-        let mut builder = Builder { steps: Vec::new(), channels: vec![self.colours()] };
+        let mut builder = Builder {
+            steps: Vec::new(),
+            channels: vec![self.colours()],
+        };
         let names = |index: usize| [format!("conv{index}"), format!("bn{index}")];
         match self.architecture {
             Architecture::Cnn => {
@@ -180,7 +231,11 @@ impl Layout {
                 for (layer, blocks) in [3, 4, 6, 3].into_iter().enumerate() {
                     for block in 0..blocks {
                         let stride = if layer > 0 && block == 0 { 2 } else { 1 };
-                        builder.bottleneck(&format!("layer{}.{block}", layer + 1), 64 << layer, stride);
+                        builder.bottleneck(
+                            &format!("layer{}.{block}", layer + 1),
+                            64 << layer,
+                            stride,
+                        );
                     }
                 }
             }

@@ -78,9 +78,13 @@ impl<'a, L: Resumable + 'a> Journalled<'a, L> {
         output_width: usize,
     ) -> Box<dyn Learner + 'a> {
         match checkpoint {
-            Some(checkpoint) => {
-                Box::new(Self { learner, checkpoint, journal: None, output_width, is_replaying: false })
-            }
+            Some(checkpoint) => Box::new(Self {
+                learner,
+                checkpoint,
+                journal: None,
+                output_width,
+                is_replaying: false,
+            }),
             None => Box::new(learner),
         }
     }
@@ -90,12 +94,21 @@ impl<L: Resumable> Learner for Journalled<'_, L> {
     fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
         let journal = match &mut self.journal {
             Some(journal) => journal,
-            none => none.insert(self.learner.with_state(|state| Journal::open(self.checkpoint, state))?),
+            none => none.insert(
+                self.learner
+                    .with_state(|state| Journal::open(self.checkpoint, state))?,
+            ),
         };
         let replayed = journal.replay((rows.len(), self.output_width));
         self.is_replaying = replayed.is_some();
-        replayed
-            .map_or_else(|| self.learner.forward(inputs, rows).inspect(|output| journal.record(output)), Ok)
+        replayed.map_or_else(
+            || {
+                self.learner
+                    .forward(inputs, rows)
+                    .inspect(|output| journal.record(output))
+            },
+            Ok,
+        )
     }
 
     fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error> {
@@ -105,7 +118,9 @@ impl<L: Resumable> Learner for Journalled<'_, L> {
         }
         self.learner.update(gradient, learning_rate)?;
         match &mut self.journal {
-            Some(journal) if journal.is_due() => self.learner.with_state(|state| journal.save(state)),
+            Some(journal) if journal.is_due() => {
+                self.learner.with_state(|state| journal.save(state))
+            }
             _ => Ok(()),
         }
     }
@@ -149,7 +164,8 @@ struct Journal<'a> {
 impl<'a> Journal<'a> {
     /// Fills `state` from the file, if that is there and whole.
     fn open(checkpoint: &'a Checkpoint, state: Vec<&mut [f32]>) -> Self {
-        let (bytes, mut outputs) = (fs::read(&checkpoint.path).unwrap_or_default(), Vec::new());
+        let bytes = fs::read(&checkpoint.path).unwrap_or_default();
+        let mut outputs = Vec::new();
         let size: usize = state.iter().map(|part| size_of_val(*part)).sum();
         if let Some((mut body, hash)) = bytes.split_last_chunk()
             && body.len() >= size
@@ -163,14 +179,24 @@ impl<'a> Journal<'a> {
         }
         // A trial, so that the user hears at once that the run could not be resumed.
         let trial = checkpoint.create_partial().map(drop);
-        let failure =
-            trial.and_then(|()| fs::remove_file(checkpoint.partial())).err().map(|error| error.kind());
-        Self { checkpoint, saved: Instant::now(), outputs, given: 0, failure }
+        let failure = trial
+            .and_then(|()| fs::remove_file(checkpoint.partial()))
+            .err()
+            .map(|error| error.kind());
+        Self {
+            checkpoint,
+            saved: Instant::now(),
+            outputs,
+            given: 0,
+            failure,
+        }
     }
 
     /// The next step's output, if the saved run got that far.
     fn replay(&mut self, shape: (usize, usize)) -> Option<Array2<f32>> {
-        let values = self.outputs.get(self.given..self.given + shape.0 * shape.1)?;
+        let values = self
+            .outputs
+            .get(self.given..self.given + shape.0 * shape.1)?;
         self.given += values.len();
         Array2::from_shape_vec(shape, values.into()).ok()
     }

@@ -45,34 +45,50 @@ pub(super) fn convolve(
 ) -> Maps {
     let depth = weights.taps * input.channels;
     let mut out = input.sibling(grid, weights.vectors.len() / depth * ip_prob::simd::LANES);
-    let bands = grid.rows().div_ceil(BAND_ROWS).next_multiple_of(if grid.rows() < 60 { 1 } else { 2 });
-    out.bands(grid.rows().div_ceil(bands).next_multiple_of(TILE_ROWS)).for_each(|mut band| {
-        let rows = band.vectors.len() / band.stride;
-        let links = links(grid, band.first..band.first + rows, weights.taps, &link);
-        let (mut terms, mut ends) = (Vec::new(), Vec::new());
-        for (pass, (taps, channels)) in passes(weights.taps, input.channels).enumerate() {
-            terms.clear();
-            ends.clear();
-            for first in (0..rows).step_by(TILE_ROWS) {
-                for tap in taps.clone() {
-                    let sources = &links[tap * rows..][first..rows.min(first + TILE_ROWS)];
-                    if sources.iter().any(Option::is_some) {
-                        let row = |place: usize| match sources.get(place) {
-                            Some(&Some(row)) => &input.values(row)[channels.clone()],
-                            _ => &ZEROS[..channels.len()],
-                        };
-                        let offset = tap * input.channels + channels.start;
-                        terms.push(Term { rows: std::array::from_fn(row), offset });
+    let bands = grid
+        .rows()
+        .div_ceil(BAND_ROWS)
+        .next_multiple_of(if grid.rows() < 60 { 1 } else { 2 });
+    out.bands(grid.rows().div_ceil(bands).next_multiple_of(TILE_ROWS))
+        .for_each(|mut band| {
+            let rows = band.vectors.len() / band.stride;
+            let links = links(grid, band.first..band.first + rows, weights.taps, &link);
+            let mut terms = Vec::new();
+            let mut ends = Vec::new();
+            for (pass, (taps, channels)) in passes(weights.taps, input.channels).enumerate() {
+                terms.clear();
+                ends.clear();
+                for first in (0..rows).step_by(TILE_ROWS) {
+                    for tap in taps.clone() {
+                        let sources = &links[tap * rows..][first..rows.min(first + TILE_ROWS)];
+                        if sources.iter().any(Option::is_some) {
+                            let row = |place: usize| match sources.get(place) {
+                                Some(&Some(row)) => &input.values(row)[channels.clone()],
+                                _ => &ZEROS[..channels.len()],
+                            };
+                            let offset = tap * input.channels + channels.start;
+                            terms.push(Term {
+                                rows: std::array::from_fn(row),
+                                offset,
+                            });
+                        }
                     }
+                    ends.push(terms.len());
                 }
-                ends.push(terms.len());
+                if pass == 0 || !terms.is_empty() {
+                    dispatch!(|simd| multiply(
+                        simd,
+                        &terms,
+                        &ends,
+                        weights.vectors,
+                        depth,
+                        pass > 0,
+                        &mut band
+                    ));
+                }
             }
-            if pass == 0 || !terms.is_empty() {
-                dispatch!(|simd| multiply(simd, &terms, &ends, weights.vectors, depth, pass > 0, &mut band));
-            }
-        }
-        finish(&mut band);
-    });
+            finish(&mut band);
+        });
     out
 }
 
@@ -81,7 +97,12 @@ fn passes(taps: usize, channels: usize) -> impl Iterator<Item = (Range<usize>, R
     let together = (DEPTH / channels).max(1);
     let together = taps.div_ceil(taps.div_ceil(together));
     (0..taps).step_by(together).flat_map(move |tap| {
-        let pass = move |first: usize| (tap..taps.min(tap + together), first..channels.min(first + DEPTH));
+        let pass = move |first: usize| {
+            (
+                tap..taps.min(tap + together),
+                first..channels.min(first + DEPTH),
+            )
+        };
         (0..channels).step_by(DEPTH).map(pass)
     })
 }
@@ -100,15 +121,26 @@ fn multiply<S: Simd>(
         let mut start = 0;
         for (out, &end) in band.vectors.chunks_mut(TILE_ROWS * band.stride).zip(ends) {
             let mut sums = [Vector::splat(simd, 0.0); TILE_ROWS];
-            for Term { rows: [a, b, c, d, e, f], offset } in &terms[start..end] {
+            for Term {
+                rows: [a, b, c, d, e, f],
+                offset,
+            } in &terms[start..end]
+            {
                 let length = a.len();
-                let (rows, weights) = (
-                    [&a[..length], &b[..length], &c[..length], &d[..length], &e[..length], &f[..length]],
-                    &weights[*offset..][..length],
-                );
+                let rows = [
+                    &a[..length],
+                    &b[..length],
+                    &c[..length],
+                    &d[..length],
+                    &e[..length],
+                    &f[..length],
+                ];
+                let weights = &weights[*offset..][..length];
                 for (input, &weights) in weights.iter().enumerate() {
                     for (sum, row) in sums.iter_mut().zip(rows) {
-                        *sum = sum.filled(row[input]).mul_add(Vector::new(simd, weights), *sum);
+                        *sum = sum
+                            .filled(row[input])
+                            .mul_add(Vector::new(simd, weights), *sum);
                     }
                 }
             }

@@ -33,35 +33,51 @@ fn by_panel(maps: &Maps) -> Buffer {
     let rows = maps.grid.rows();
     let mut packed = maps.buffer.spares.take(rows * maps.panels());
     let together = (maps.panels() / 2).clamp(1, 8);
-    packed.par_chunks_mut(together * rows).enumerate().for_each(|(index, packed)| {
-        dispatch!(|_simd| for first in (0..rows).step_by(16) {
-            for (panel, packed) in packed.chunks_exact_mut(rows).enumerate() {
-                for (out, row) in packed[first..].iter_mut().zip(first..first + 16) {
-                    *out = maps.buffer[row * maps.stride + index * together + panel];
+    packed
+        .par_chunks_mut(together * rows)
+        .enumerate()
+        .for_each(|(index, packed)| {
+            dispatch!(|_simd| for first in (0..rows).step_by(16) {
+                for (panel, packed) in packed.chunks_exact_mut(rows).enumerate() {
+                    for (out, row) in packed[first..].iter_mut().zip(first..first + 16) {
+                        *out = maps.buffer[row * maps.stride + index * together + panel];
+                    }
                 }
-            }
+            });
         });
-    });
     packed
 }
 
 impl Correlation {
     pub fn new(input: &Maps, slopes: &Maps, window: Window) -> Self {
-        let (grid, length) = (slopes.grid, slopes.grid.images);
+        let grid = slopes.grid;
+        let length = slopes.grid.images;
         let runs = |tap| {
             let mut runs: Vec<Run> = Vec::new();
             for output in (0..grid.rows()).step_by(length) {
-                match (window.source(input.grid, grid.place(output), tap), runs.last_mut()) {
+                match (
+                    window.source(input.grid, grid.place(output), tap),
+                    runs.last_mut(),
+                ) {
                     (None, _) => {}
                     (Some(input), Some(last))
-                        if (input, output) == (last.input + last.length, last.output + last.length) =>
+                        if (input, output)
+                            == (last.input + last.length, last.output + last.length) =>
                     {
                         last.length += length;
                     }
-                    (Some(input), _) => runs.push(Run { input, output, length }),
+                    (Some(input), _) => runs.push(Run {
+                        input,
+                        output,
+                        length,
+                    }),
                 }
             }
-            let cut = |Run { input, output, length }| {
+            let cut = |Run {
+                           input,
+                           output,
+                           length,
+                       }| {
                 let part = move |by| Run {
                     input: input + by,
                     output: output + by,
@@ -95,11 +111,12 @@ impl Correlation {
         dispatch!(|simd| for (tap, runs) in self.runs.iter().enumerate() {
             for run in runs {
                 for (block, inputs) in self.inputs.chunks_exact(self.input_rows).enumerate() {
-                    let (inputs, first) = (&inputs[run.input..][..run.length], block * LANES);
+                    let inputs = &inputs[run.input..][..run.length];
+                    let first = block * LANES;
                     for (gradient, panel) in gradient.chunks_exact_mut(depth).zip(panels.clone()) {
                         let slopes = &self.slopes(panel)[run.output..][..run.length];
-                        let out =
-                            &mut gradient[tap * self.channels..][first..self.channels.min(first + LANES)];
+                        let out = &mut gradient[tap * self.channels..]
+                            [first..self.channels.min(first + LANES)];
                         add_products::<_, 0, 6>(simd, inputs, slopes, out);
                         add_products::<_, 6, 5>(simd, inputs, slopes, out);
                         add_products::<_, 11, 5>(simd, inputs, slopes, out);
@@ -125,7 +142,9 @@ fn add_products<S: Simd, const FIRST: usize, const COUNT: usize>(
     let mut sums = [Vector::splat(simd, 0.0); COUNT];
     for (inputs, &slopes) in inputs.iter().zip(slopes) {
         for (lane, sum) in sums.iter_mut().enumerate() {
-            *sum = sum.filled(inputs.0[FIRST + lane]).mul_add(Vector::new(simd, slopes), *sum);
+            *sum = sum
+                .filled(inputs.0[FIRST + lane])
+                .mul_add(Vector::new(simd, slopes), *sum);
         }
     }
     for (lane, sum) in sums.into_iter().enumerate() {

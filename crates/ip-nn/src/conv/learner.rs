@@ -35,18 +35,24 @@ pub(super) struct TrunkLearner<'a> {
 }
 
 fn units(trunk: &mut Trunk) -> impl Iterator<Item = &mut Unit> {
-    trunk
-        .steps
-        .iter_mut()
-        .filter_map(|step| if let Step::Convolve { unit, .. } = step { Some(unit) } else { None })
+    trunk.steps.iter_mut().filter_map(|step| {
+        if let Step::Convolve { unit, .. } = step {
+            Some(unit)
+        } else {
+            None
+        }
+    })
 }
 
 impl<'a> TrunkLearner<'a> {
     pub fn new(trunk: &'a mut Trunk) -> Self {
         trunk.placement = Default::default();
         let zeros = |unit: &mut Unit| {
-            let counts =
-                [cast_slice::<_, f32>(&unit.weights).len(), unit.norm.gain.len(), unit.norm.gain.len()];
+            let counts = [
+                cast_slice::<_, f32>(&unit.weights).len(),
+                unit.norm.gain.len(),
+                unit.norm.gain.len(),
+            ];
             counts.map(|count| [vec![0.0; count], vec![0.0; count]])
         };
         Self {
@@ -60,8 +66,24 @@ impl<'a> TrunkLearner<'a> {
 
     /// Every number that training changes.
     pub fn state(&mut self) -> Vec<&mut [f32]> {
-        let mut state = Vec::from_iter(self.moments.iter_mut().flatten().flatten().map(Vec::as_mut_slice));
-        for Unit { weights, norm: Norm { gain, bias, running }, .. } in units(self.trunk) {
+        let mut state = Vec::from_iter(
+            self.moments
+                .iter_mut()
+                .flatten()
+                .flatten()
+                .map(Vec::as_mut_slice),
+        );
+        for Unit {
+            weights,
+            norm:
+                Norm {
+                    gain,
+                    bias,
+                    running,
+                },
+            ..
+        } in units(self.trunk)
+        {
             state.extend([
                 cast_slice_mut(weights),
                 &mut gain[..],
@@ -74,22 +96,37 @@ impl<'a> TrunkLearner<'a> {
     }
 
     pub fn forward(&mut self, images: ArrayView2<f32>) -> Array2<f32> {
-        let Self { trunk, values, kept, spares, .. } = self;
+        let Self {
+            trunk,
+            values,
+            kept,
+            spares,
+            ..
+        } = self;
         let by_batch = trunk.layout().architecture == Architecture::Cnn;
         values.clear();
         kept.clear();
         values.push(trunk.patches(images, spares));
         for step in &mut trunk.steps {
             let (value, its_kept) = match step {
-                Step::Convolve { unit, input, residual } if by_batch => {
-                    let (value, raw) =
-                        unit.forward_by_batch(&values[*input], residual.map(|index| &values[index]));
+                Step::Convolve {
+                    unit,
+                    input,
+                    residual,
+                } if by_batch => {
+                    let (value, raw) = unit
+                        .forward_by_batch(&values[*input], residual.map(|index| &values[index]));
                     unit.norm.follow(&raw.1);
                     (value, Kept::Raw(Some(raw)))
                 }
-                Step::Convolve { unit, input, residual } => {
-                    (unit.forward(&values[*input], residual.map(|index| &values[index])), Kept::Raw(None))
-                }
+                Step::Convolve {
+                    unit,
+                    input,
+                    residual,
+                } => (
+                    unit.forward(&values[*input], residual.map(|index| &values[index])),
+                    Kept::Raw(None),
+                ),
                 Step::Pool { window, input } => {
                     let [largest, winners] = max_pool(&values[*input], *window);
                     (largest, Kept::Winners(winners))
@@ -103,7 +140,9 @@ impl<'a> TrunkLearner<'a> {
 
     /// Takes the gradient of the last features back, and updates each unit as it is reached.
     pub fn backward(&mut self, gradient: &Array2<f32>, update: Update) {
-        let Some(last) = self.values.last() else { return };
+        let Some(last) = self.values.last() else {
+            return;
+        };
         let mut all_slopes = Vec::from_iter(self.kept.iter().map(|_| None));
         all_slopes.push(Some(self.trunk.last_slopes(last, gradient)));
         let mut moments = self.moments.iter_mut().rev();
@@ -112,24 +151,42 @@ impl<'a> TrunkLearner<'a> {
             let mut slopes = all_slopes.pop().flatten().expect("every value is used");
             match (step, kept) {
                 (Step::Pool { window, input }, Kept::Winners(winners)) => {
-                    all_slopes[*input] = Some(unpool(&slopes, &winners, *window, self.values[*input].grid));
+                    all_slopes[*input] =
+                        Some(unpool(&slopes, &winners, *window, self.values[*input].grid));
                 }
-                (Step::Convolve { unit, input, residual }, Kept::Raw(raw)) => {
-                    let [[means, squares], gains, biases] = moments.next().expect("one for each unit");
+                (
+                    Step::Convolve {
+                        unit,
+                        input,
+                        residual,
+                    },
+                    Kept::Raw(raw),
+                ) => {
+                    let [[means, squares], gains, biases] =
+                        moments.next().expect("one for each unit");
                     let backward = unit.backward(&self.values[*input], raw.as_ref(), &mut slopes);
                     if *input > 0 {
-                        all_slopes[*input] = Some(backward.input_slopes(all_slopes[*input].as_ref()));
+                        all_slopes[*input] =
+                            Some(backward.input_slopes(all_slopes[*input].as_ref()));
                     }
                     let length = backward.task_vectors() * ip_prob::simd::LANES;
                     let [by_gain, by_bias] = backward.finish(
-                        means.par_chunks_mut(length).zip(squares.par_chunks_mut(length)),
+                        means
+                            .par_chunks_mut(length)
+                            .zip(squares.par_chunks_mut(length)),
                         |weights, gradient, (means, squares)| {
-                            update(cast_slice_mut(weights), cast_slice(gradient), means, squares)
+                            update(
+                                cast_slice_mut(weights),
+                                cast_slice(gradient),
+                                means,
+                                squares,
+                            )
                         },
                     );
-                    for (values, gradient, [means, squares]) in
-                        [(&mut unit.norm.gain, by_gain, gains), (&mut unit.norm.bias, by_bias, biases)]
-                    {
+                    for (values, gradient, [means, squares]) in [
+                        (&mut unit.norm.gain, by_gain, gains),
+                        (&mut unit.norm.bias, by_bias, biases),
+                    ] {
                         update(values, &gradient, means, squares);
                     }
                     // Only ResNet has residuals, and its fixed statistics leave the slopes unchanged.

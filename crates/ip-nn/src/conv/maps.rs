@@ -25,7 +25,11 @@ impl Grid {
     #[inline(always)]
     pub fn place(self, row: usize) -> [usize; 3] {
         let position = row / self.images;
-        [position / self.width, position % self.width, row % self.images]
+        [
+            position / self.width,
+            position % self.width,
+            row % self.images,
+        ]
     }
 
     #[inline(always)]
@@ -49,8 +53,11 @@ pub(super) struct Buffer {
 impl Spares {
     pub fn take(&self, length: usize) -> Buffer {
         let mut spares = self.0.lock().expect("nothing panics with the lock");
-        let fitting = (0..spares.len()).filter(|&index| (length..=2 * length).contains(&spares[index].len()));
-        let spare = fitting.min_by_key(|&index| spares[index].len()).map(|index| spares.swap_remove(index));
+        let fitting =
+            (0..spares.len()).filter(|&index| (length..=2 * length).contains(&spares[index].len()));
+        let spare = fitting
+            .min_by_key(|&index| spares[index].len())
+            .map(|index| spares.swap_remove(index));
         drop(spares);
         Buffer {
             vectors: spare.unwrap_or_else(|| bytemuck::zeroed_vec(length)),
@@ -62,7 +69,12 @@ impl Spares {
     pub fn maps(&self, grid: Grid, channels: usize) -> Maps {
         // Rows a large power of two apart would compete for the same few sets of each cache.
         let stride = channels.div_ceil(LANES) + usize::from(channels >= 512);
-        Maps { grid, channels, stride, buffer: self.take(grid.rows() * stride) }
+        Maps {
+            grid,
+            channels,
+            stride,
+            buffer: self.take(grid.rows() * stride),
+        }
     }
 }
 
@@ -122,9 +134,18 @@ impl Maps {
 
     /// The rows in runs of `rows`, as parallel tasks.
     pub fn bands(&mut self, rows: usize) -> impl IndexedParallelIterator<Item = Band<'_>> {
-        let (stride, panels) = (self.stride, self.panels());
-        let band = move |(index, vectors)| Band { first: index * rows, stride, panels, vectors };
-        self.buffer.par_chunks_mut(rows * stride).enumerate().map(band)
+        let stride = self.stride;
+        let panels = self.panels();
+        let band = move |(index, vectors)| Band {
+            first: index * rows,
+            stride,
+            panels,
+            vectors,
+        };
+        self.buffer
+            .par_chunks_mut(rows * stride)
+            .enumerate()
+            .map(band)
     }
 }
 
@@ -141,6 +162,10 @@ impl Band<'_> {
     #[inline(always)]
     pub fn rows(&mut self) -> impl Iterator<Item = (usize, &mut [Lanes])> {
         let panels = self.panels;
-        (self.first..).zip(self.vectors.chunks_exact_mut(self.stride).map(move |row| &mut row[..panels]))
+        (self.first..).zip(
+            self.vectors
+                .chunks_exact_mut(self.stride)
+                .map(move |row| &mut row[..panels]),
+        )
     }
 }

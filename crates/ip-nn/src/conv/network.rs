@@ -27,7 +27,9 @@ pub struct Network {
 
 impl Encoder for Network {
     fn input_width(&self) -> usize {
-        self.trunk.as_ref().map_or(self.top.input_width(), |trunk| trunk.layout().input_width())
+        self.trunk
+            .as_ref()
+            .map_or(self.top.input_width(), |trunk| trunk.layout().input_width())
     }
 
     fn encode(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
@@ -38,10 +40,13 @@ impl Encoder for Network {
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {
-        let (checkpoint, width) = (self.checkpoint.as_ref(), self.top.output_width());
+        let checkpoint = self.checkpoint.as_ref();
+        let width = self.top.output_width();
         match (self.trunk.as_mut(), &mut self.top) {
             (None, top) => top.learner(),
-            (Some(trunk), top) if top.device() != Device::Cpu && top.placement == trunk.placement => {
+            (Some(trunk), top)
+                if top.device() != Device::Cpu && top.placement == trunk.placement =>
+            {
                 Journalled::wrap(DeviceLearner::new(Some(trunk), top), checkpoint, width)
             }
             (Some(trunk), top) => Journalled::wrap(Together::new(trunk, top), checkpoint, width),
@@ -65,7 +70,11 @@ fn state<'a>(trunk: &'a mut TrunkLearner, top: &'a mut MlpLearner) -> Vec<&'a mu
 
 impl<'a> Together<'a> {
     fn new(trunk: &'a mut Trunk, top: &'a mut Mlp) -> Self {
-        Self { trunk: TrunkLearner::new(trunk), top: MlpLearner::new(top), saved: None }
+        Self {
+            trunk: TrunkLearner::new(trunk),
+            top: MlpLearner::new(top),
+            saved: None,
+        }
     }
 }
 
@@ -93,7 +102,9 @@ impl Learner for Together<'_> {
         let features = self.trunk.forward(gather(inputs, rows)?.view());
         match self.top.forward(&features, &Vec::from_iter(0..rows.len())) {
             // The trunk has diverged, which the training loop tells from the output.
-            Err(Error::Data(ip_prob::Error::NotFinite { .. })) => Ok(Array2::from_elem(shape, f32::NAN)),
+            Err(Error::Data(ip_prob::Error::NotFinite { .. })) => {
+                Ok(Array2::from_elem(shape, f32::NAN))
+            }
             output => output,
         }
     }
@@ -103,9 +114,10 @@ impl Learner for Together<'_> {
         let by_features = self.top.input_gradient().ok_or(Error::NoRows)?;
         self.top.step(learning_rate);
         let step = Step::new(self.top.steps, learning_rate);
-        self.trunk.backward(&by_features, &|values, gradient, means, squares| {
-            step.apply(values, gradient, means, squares)
-        });
+        self.trunk
+            .backward(&by_features, &|values, gradient, means, squares| {
+                step.apply(values, gradient, means, squares)
+            });
         Ok(())
     }
 
@@ -114,12 +126,19 @@ impl Learner for Together<'_> {
     }
 
     fn save(&mut self) -> Result<(), Error> {
-        self.saved = Some(state(&mut self.trunk, &mut self.top).iter().map(|part| part.to_vec()).collect());
+        self.saved = Some(
+            state(&mut self.trunk, &mut self.top)
+                .iter()
+                .map(|part| part.to_vec())
+                .collect(),
+        );
         Ok(())
     }
 
     fn restore(&mut self) -> Result<(), Error> {
-        let parts = state(&mut self.trunk, &mut self.top).into_iter().zip(self.saved.iter().flatten());
+        let parts = state(&mut self.trunk, &mut self.top)
+            .into_iter()
+            .zip(self.saved.iter().flatten());
         parts.for_each(|(part, saved)| part.copy_from_slice(saved));
         Ok(())
     }
@@ -135,7 +154,9 @@ impl Encoder for Together<'_> {
     }
 
     fn encode(&self, inputs: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
-        self.top.network.encode(self.trunk.trunk.features(&inputs)?.view())
+        self.top
+            .network
+            .encode(self.trunk.trunk.features(&inputs)?.view())
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {

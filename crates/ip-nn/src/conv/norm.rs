@@ -41,7 +41,9 @@ fn sums(first: &Maps, second: &Maps) -> Vec<[f64; 2]> {
     let band = |start: usize| {
         let mut sums = vec![[Lanes::default(); 2]; first.panels()];
         dispatch!(|simd| for row in start..rows.min(start + TASK_ROWS) {
-            for ((sums, &first), &second) in sums.iter_mut().zip(first.row(row)).zip(second.row(row)) {
+            for ((sums, &first), &second) in
+                sums.iter_mut().zip(first.row(row)).zip(second.row(row))
+            {
                 let first = Vector::new(simd, first);
                 *sums = [(first + sums[0]).lanes, (first * second + sums[1]).lanes];
             }
@@ -49,8 +51,15 @@ fn sums(first: &Maps, second: &Maps) -> Vec<[f64; 2]> {
         sums
     };
     let mut totals = vec![[0.0; 2]; first.channels];
-    for sums in (0..rows).into_par_iter().step_by(TASK_ROWS).map(band).collect::<Vec<_>>() {
-        let pairs = sums.iter().flat_map(|[plain, product]| plain.0.iter().zip(&product.0));
+    for sums in (0..rows)
+        .into_par_iter()
+        .step_by(TASK_ROWS)
+        .map(band)
+        .collect::<Vec<_>>()
+    {
+        let pairs = sums
+            .iter()
+            .flat_map(|[plain, product]| plain.0.iter().zip(&product.0));
         for (total, (&plain, &product)) in totals.iter_mut().zip(pairs) {
             *total = [total[0] + f64::from(plain), total[1] + f64::from(product)];
         }
@@ -62,7 +71,10 @@ impl Statistics {
     pub fn of(maps: &Maps) -> Self {
         let rows = maps.grid.rows() as f64;
         let moments = |[sum, squares]: [f64; 2]| {
-            ((sum / rows) as f32, (squares / rows - (sum / rows).powi(2)).max(0.0) as f32)
+            (
+                (sum / rows) as f32,
+                (squares / rows - (sum / rows).powi(2)).max(0.0) as f32,
+            )
         };
         let (means, variances) = sums(maps, maps).into_iter().map(moments).unzip();
         Self { means, variances }
@@ -82,7 +94,8 @@ impl Statistics {
 impl Norm {
     pub fn affine(&self, statistics: &Statistics) -> Affine {
         let scale = |channel: usize| self.gain[channel] / statistics.deviation(channel);
-        let shift = |channel: usize| self.bias[channel] - scale(channel) * statistics.means[channel];
+        let shift =
+            |channel: usize| self.bias[channel] - scale(channel) * statistics.means[channel];
         Affine {
             scales: lanes((0..self.gain.len()).map(scale)),
             shifts: lanes((0..self.gain.len()).map(shift)),
@@ -91,18 +104,26 @@ impl Norm {
 
     pub fn follow(&mut self, batch: &Statistics) {
         let Statistics { means, variances } = &mut self.running;
-        let pairs = means.iter_mut().zip(&batch.means).chain(variances.iter_mut().zip(&batch.variances));
+        let pairs = means
+            .iter_mut()
+            .zip(&batch.means)
+            .chain(variances.iter_mut().zip(&batch.variances));
         pairs.for_each(|(running, batch)| *running += MOMENTUM * (batch - *running));
     }
 
     /// Takes `slopes` back through the normalisation of `raw` by its own statistics. Returns the
     /// sums that [`Statistics::gain_gradient`] takes.
     pub fn backward(&self, raw: &Maps, batch: &Statistics, slopes: &mut Maps) -> Vec<[f64; 2]> {
-        let (sums, rows, scales) = (sums(slopes, raw), raw.grid.rows() as f32, self.affine(batch).scales);
-        let tilt =
-            |channel: usize| batch.gain_gradient(channel, sums[channel]) / batch.deviation(channel) / rows;
-        let level = |channel: usize| sums[channel][0] as f32 / rows - tilt(channel) * batch.means[channel];
-        let (tilts, levels) = (lanes((0..raw.channels).map(tilt)), lanes((0..raw.channels).map(level)));
+        let sums = sums(slopes, raw);
+        let rows = raw.grid.rows() as f32;
+        let scales = self.affine(batch).scales;
+        let tilt = |channel: usize| {
+            batch.gain_gradient(channel, sums[channel]) / batch.deviation(channel) / rows
+        };
+        let level =
+            |channel: usize| sums[channel][0] as f32 / rows - tilt(channel) * batch.means[channel];
+        let tilts = lanes((0..raw.channels).map(tilt));
+        let levels = lanes((0..raw.channels).map(level));
         slopes.bands(TASK_ROWS).for_each(|mut band| {
             dispatch!(|simd| for (row, slopes) in band.rows() {
                 for (panel, (slope, &raw)) in slopes.iter_mut().zip(raw.row(row)).enumerate() {
@@ -120,11 +141,15 @@ impl Affine {
     pub fn apply(&self, band: &mut Band, raw: Option<&Maps>, residual: Option<&Maps>, relu: bool) {
         dispatch!(|simd| for (row, values) in band.rows() {
             let least = Vector::splat(simd, if relu { 0.0 } else { f32::NEG_INFINITY });
-            let (raw, residual) = (raw.map(|maps| maps.row(row)), residual.map(|maps| maps.row(row)));
-            for (panel, (out, (&scale, &shift))) in
-                values.iter_mut().zip(self.scales.iter().zip(&self.shifts)).enumerate()
+            let raw = raw.map(|maps| maps.row(row));
+            let residual = residual.map(|maps| maps.row(row));
+            for (panel, (out, (&scale, &shift))) in values
+                .iter_mut()
+                .zip(self.scales.iter().zip(&self.shifts))
+                .enumerate()
             {
-                let mut value = Vector::new(simd, raw.map_or(*out, |raw| raw[panel])) * scale + shift;
+                let mut value =
+                    Vector::new(simd, raw.map_or(*out, |raw| raw[panel])) * scale + shift;
                 if let Some(residual) = residual {
                     value = value + residual[panel];
                 }

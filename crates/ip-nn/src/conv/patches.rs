@@ -19,30 +19,64 @@ pub(super) fn patches(
     window: Window,
     spares: &Spares,
 ) -> Maps {
-    let &Layout { channels, height, width, standardise, .. } = layout;
-    let (padding, pitch) = (window.padding(), (width + window.size) * colours);
+    let &Layout {
+        channels,
+        height,
+        width,
+        standardise,
+        ..
+    } = layout;
+    let padding = window.padding();
+    let pitch = (width + window.size) * colours;
     let interleave = |index: usize| {
-        let (image, mut padded) = (images.row(index), vec![0.0; (height + window.size) * pitch]);
+        let image = images.row(index);
+        let mut padded = vec![0.0; (height + window.size) * pitch];
         let image = image.as_standard_layout();
-        let planes = image.as_slice().expect("standard layout").chunks(height * width).cycle();
+        let planes = image
+            .as_slice()
+            .expect("standard layout")
+            .chunks(height * width)
+            .cycle();
         for (colour, plane) in planes.take(colours.max(channels)).enumerate() {
-            let (mean, deviation) = if standardise { IMAGENET[colour] } else { (0.0, 1.0) };
-            for (line, out) in plane.chunks(width).zip(padded.chunks_mut(pitch).skip(padding)) {
+            let (mean, deviation) = if standardise {
+                IMAGENET[colour]
+            } else {
+                (0.0, 1.0)
+            };
+            for (line, out) in plane
+                .chunks(width)
+                .zip(padded.chunks_mut(pitch).skip(padding))
+            {
                 let pixels = out[padding * colours..].chunks_exact_mut(colours);
-                pixels.zip(line).for_each(|(pixel, value)| pixel[colour] = (value - mean) / deviation);
+                pixels
+                    .zip(line)
+                    .for_each(|(pixel, value)| pixel[colour] = (value - mean) / deviation);
             }
         }
         padded
     };
-    let padded: Vec<Vec<f32>> = (0..images.nrows()).into_par_iter().map(interleave).collect();
-    let (grid, span) = (window.output(Grid { height, width, images: images.nrows() }), window.size * colours);
+    let padded: Vec<Vec<f32>> = (0..images.nrows())
+        .into_par_iter()
+        .map(interleave)
+        .collect();
+    let grid = window.output(Grid {
+        height,
+        width,
+        images: images.nrows(),
+    });
+    let span = window.size * colours;
     let mut out = spares.maps(grid, window.size * span);
     out.bands(TASK_ROWS).for_each(|mut band| {
         for (row, out) in band.rows() {
             let [line, column, image] = grid.place(row);
-            let lines = padded[image][(line * pitch + column * colours) * window.stride..].chunks(pitch);
+            let lines =
+                padded[image][(line * pitch + column * colours) * window.stride..].chunks(pitch);
             *out.last_mut().expect("some channels") = Default::default();
-            for (out, line) in bytemuck::cast_slice_mut(out).chunks_mut(span).zip(lines).take(window.size) {
+            for (out, line) in bytemuck::cast_slice_mut(out)
+                .chunks_mut(span)
+                .zip(lines)
+                .take(window.size)
+            {
                 <[f32]>::copy_from_slice(out, &line[..span]);
             }
         }

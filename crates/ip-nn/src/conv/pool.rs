@@ -11,32 +11,41 @@ use super::window::{Window, links};
 pub(super) fn max_pool(input: &Maps, window: Window) -> [Maps; 2] {
     let grid = window.output(input.grid);
     let [mut largest, mut winners] = [(); 2].map(|()| input.sibling(grid, input.channels));
-    largest.bands(TASK_ROWS).zip(winners.bands(TASK_ROWS)).for_each(|(mut largest, mut winners)| {
-        let (first, rows) = (largest.first, largest.vectors.len() / largest.stride);
-        let links = links(grid, first..first + rows, window.taps(), |place, tap| {
-            window.source(input.grid, place, tap)
-        });
-        dispatch!(|simd| for ((row, largest), (_, winners)) in largest.rows().zip(winners.rows()) {
-            let mut is_first = true;
-            for tap in 0..window.taps() {
-                let Some(source) = links[tap * rows + row - first] else { continue };
-                let tap = Vector::splat(simd, tap as f32);
-                for ((largest, winner), &value) in
-                    largest.iter_mut().zip(&mut *winners).zip(input.row(source))
-                {
-                    let (value, best) = (Vector::new(simd, value), Vector::new(simd, *largest));
-                    (*largest, *winner) = match is_first {
-                        true => (value.lanes, tap.lanes),
-                        false => (
-                            value.if_above(best, value, best).lanes,
-                            value.if_above(best, tap, Vector::new(simd, *winner)).lanes,
-                        ),
+    largest
+        .bands(TASK_ROWS)
+        .zip(winners.bands(TASK_ROWS))
+        .for_each(|(mut largest, mut winners)| {
+            let first = largest.first;
+            let rows = largest.vectors.len() / largest.stride;
+            let links = links(grid, first..first + rows, window.taps(), |place, tap| {
+                window.source(input.grid, place, tap)
+            });
+            dispatch!(|simd| for ((row, largest), (_, winners)) in
+                largest.rows().zip(winners.rows())
+            {
+                let mut is_first = true;
+                for tap in 0..window.taps() {
+                    let Some(source) = links[tap * rows + row - first] else {
+                        continue;
                     };
+                    let tap = Vector::splat(simd, tap as f32);
+                    for ((largest, winner), &value) in
+                        largest.iter_mut().zip(&mut *winners).zip(input.row(source))
+                    {
+                        let value = Vector::new(simd, value);
+                        let best = Vector::new(simd, *largest);
+                        (*largest, *winner) = match is_first {
+                            true => (value.lanes, tap.lanes),
+                            false => (
+                                value.if_above(best, value, best).lanes,
+                                value.if_above(best, tap, Vector::new(simd, *winner)).lanes,
+                            ),
+                        };
+                    }
+                    is_first = false;
                 }
-                is_first = false;
-            }
+            });
         });
-    });
     [largest, winners]
 }
 
@@ -44,17 +53,22 @@ pub(super) fn max_pool(input: &Maps, window: Window) -> [Maps; 2] {
 pub(super) fn unpool(slopes: &Maps, winners: &Maps, window: Window, grid: Grid) -> Maps {
     let mut out = slopes.sibling(grid, slopes.channels);
     out.bands(TASK_ROWS).for_each(|mut band| {
-        let (first, rows) = (band.first, band.vectors.len() / band.stride);
+        let first = band.first;
+        let rows = band.vectors.len() / band.stride;
         let links = links(grid, first..first + rows, window.taps(), |place, tap| {
             window.reader(slopes.grid, place, tap)
         });
         band.vectors.fill(Default::default());
         dispatch!(|simd| for (row, out) in band.rows() {
             for tap in 0..window.taps() {
-                let Some(reader) = links[tap * rows + row - first] else { continue };
+                let Some(reader) = links[tap * rows + row - first] else {
+                    continue;
+                };
                 let tap = Vector::splat(simd, tap as f32);
-                for ((out, &slope), &winner) in
-                    out.iter_mut().zip(slopes.row(reader)).zip(winners.row(reader))
+                for ((out, &slope), &winner) in out
+                    .iter_mut()
+                    .zip(slopes.row(reader))
+                    .zip(winners.row(reader))
                 {
                     let won = Vector::new(simd, winner).if_same_bits(
                         tap,

@@ -18,7 +18,11 @@ use super::window::Window;
 use super::{Architecture, Checkpoint, Layout, Network, Trunk};
 use crate::{Encoder, Progress, Rng, Schedule, quietly, softmax};
 
-const GRID: Grid = Grid { height: 5, width: 8, images: 3 };
+const GRID: Grid = Grid {
+    height: 5,
+    width: 8,
+    images: 3,
+};
 
 /// One row a place, and one column a channel.
 fn maps(grid: Grid, values: &Array2<f32>) -> Maps {
@@ -30,15 +34,23 @@ fn maps(grid: Grid, values: &Array2<f32>) -> Maps {
 }
 
 fn table(maps: &Maps) -> Array2<f32> {
-    Array2::from_shape_fn((maps.grid.rows(), maps.channels), |(row, channel)| maps.values(row)[channel])
+    Array2::from_shape_fn((maps.grid.rows(), maps.channels), |(row, channel)| {
+        maps.values(row)[channel]
+    })
 }
 
 fn random(rows: usize, columns: usize, least: f32, rng: &mut Rng) -> Array2<f32> {
     Array2::from_shape_simple_fn((rows, columns), || rng.random_range(least..1.0))
 }
 
-fn dot<'a>(left: impl IntoIterator<Item = &'a f32>, right: impl IntoIterator<Item = &'a f32>) -> f64 {
-    left.into_iter().zip(right).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+fn dot<'a>(
+    left: impl IntoIterator<Item = &'a f32>,
+    right: impl IntoIterator<Item = &'a f32>,
+) -> f64 {
+    left.into_iter()
+        .zip(right)
+        .map(|(&a, &b)| f64::from(a) * f64::from(b))
+        .sum()
 }
 
 #[track_caller]
@@ -51,11 +63,24 @@ fn assert_slope(claimed: f64, step: f32, tolerance: f64, mut loss: impl FnMut(f3
 }
 
 fn unit(inputs: usize, window: Window, rng: &mut Rng) -> (Unit, Array4<f32>) {
-    let weights =
-        Array4::from_shape_simple_fn((32, inputs, window.size, window.size), || rng.random_range(-0.3..0.3));
+    let weights = Array4::from_shape_simple_fn((32, inputs, window.size, window.size), || {
+        rng.random_range(-0.3..0.3)
+    });
     let [gain, bias, means, variances] = [(); 4].map(|()| Vec::from_iter(random(1, 32, 0.3, rng)));
-    let norm = Norm { gain, bias, running: Statistics { means, variances } };
-    (Unit { weights: into_panels(weights.view()), norm, window, relu: false }, weights)
+    let norm = Norm {
+        gain,
+        bias,
+        running: Statistics { means, variances },
+    };
+    (
+        Unit {
+            weights: into_panels(weights.view()),
+            norm,
+            window,
+            relu: false,
+        },
+        weights,
+    )
 }
 
 const CASES: [(usize, Window); 4] = [
@@ -69,14 +94,22 @@ const CASES: [(usize, Window); 4] = [
 fn a_unit_is_the_plain_sum_normalised() {
     let rng = &mut Rng::seed_from_u64(0);
     for (channels, window) in CASES {
-        let ((unit, weights), input, grid) =
-            (unit(channels, window, rng), random(GRID.rows(), channels, -1.0, rng), window.output(GRID));
-        assert_eq!(from_panels(&unit.weights, [32, channels, window.size]), weights);
+        let (unit, weights) = unit(channels, window, rng);
+        let input = random(GRID.rows(), channels, -1.0, rng);
+        let grid = window.output(GRID);
+        assert_eq!(
+            from_panels(&unit.weights, [32, channels, window.size]),
+            weights
+        );
         let residual = random(grid.rows(), 32, -1.0, rng);
-        let out =
-            Unit { relu: true, ..unit.clone() }.forward(&maps(GRID, &input), Some(&maps(grid, &residual)));
+        let out = Unit {
+            relu: true,
+            ..unit.clone()
+        }
+        .forward(&maps(GRID, &input), Some(&maps(grid, &residual)));
         for ((row, output), &found) in table(&out).indexed_iter() {
-            let ([line, column, image], mut sum) = (grid.place(row), 0.0);
+            let [line, column, image] = grid.place(row);
+            let mut sum = 0.0;
             for ((channel, down, across), weight) in
                 weights.index_axis(ndarray::Axis(0), output).indexed_iter()
             {
@@ -86,10 +119,15 @@ fn a_unit_is_the_plain_sum_normalised() {
                     sum += weight * input[[GRID.row([y, x, image]), channel]];
                 }
             }
-            let Norm { gain, bias, running } = &unit.norm;
+            let Norm {
+                gain,
+                bias,
+                running,
+            } = &unit.norm;
             let normal = (sum - running.means[output]) / (running.variances[output] + 1e-5).sqrt();
             assert!(
-                (found - (normal * gain[output] + bias[output] + residual[[row, output]]).max(0.0)).abs()
+                (found - (normal * gain[output] + bias[output] + residual[[row, output]]).max(0.0))
+                    .abs()
                     < 1e-4
             );
         }
@@ -99,10 +137,16 @@ fn a_unit_is_the_plain_sum_normalised() {
 #[test]
 fn a_units_gradients_match_finite_differences() {
     let rng = &mut Rng::seed_from_u64(1);
-    for ((channels, window), by_batch) in CASES.into_iter().flat_map(|case| [(case, false), (case, true)]) {
-        let ((mut unit, _), input, grid) =
-            (unit(channels, window, rng), random(GRID.rows(), channels, 0.1, rng), window.output(GRID));
-        let (pull, given, start) = (random(grid.rows(), 32, -1.0, rng), maps(GRID, &input), unit.clone());
+    for ((channels, window), by_batch) in CASES
+        .into_iter()
+        .flat_map(|case| [(case, false), (case, true)])
+    {
+        let (mut unit, _) = unit(channels, window, rng);
+        let input = random(GRID.rows(), channels, 0.1, rng);
+        let grid = window.output(GRID);
+        let pull = random(grid.rows(), 32, -1.0, rng);
+        let given = maps(GRID, &input);
+        let start = unit.clone();
         let loss = |unit: &Unit, input: &Array2<f32>| {
             let input = maps(GRID, input);
             dot(
@@ -114,23 +158,33 @@ fn a_units_gradients_match_finite_differences() {
                 }),
             )
         };
-        let (raw, mut slopes) = (by_batch.then(|| unit.forward_by_batch(&given, None).1), maps(grid, &pull));
+        let raw = by_batch.then(|| unit.forward_by_batch(&given, None).1);
+        let mut slopes = maps(grid, &pull);
         let backward = unit.backward(&given, raw.as_ref(), &mut slopes);
-        let (by_input, mut by_weight) = (table(&backward.input_slopes(None)), start.weights.clone());
+        let by_input = table(&backward.input_slopes(None));
+        let mut by_weight = start.weights.clone();
         let tasks = by_weight.par_chunks_mut(backward.task_vectors());
-        let [by_gain, by_bias] = backward.finish(tasks, |_, gradient, out| out.copy_from_slice(gradient));
+        let [by_gain, by_bias] =
+            backward.finish(tasks, |_, gradient, out| out.copy_from_slice(gradient));
 
         // Along its own signs with random lengths, so that every entry counts and none cancels.
         let mut along = |gradient: &[f32]| {
-            Vec::from_iter(gradient.iter().map(|slope| slope.signum() * rng.random::<f32>()))
+            Vec::from_iter(
+                gradient
+                    .iter()
+                    .map(|slope| slope.signum() * rng.random::<f32>()),
+            )
         };
-        let direction = Array2::from_shape_vec(input.dim(), along(by_input.as_slice().unwrap())).unwrap();
+        let direction =
+            Array2::from_shape_vec(input.dim(), along(by_input.as_slice().unwrap())).unwrap();
         assert_slope(dot(&by_input, &direction), 2e-3, 2e-3, |step| {
             loss(&start, &(&input + step * &direction))
         });
         type Part = fn(&mut Unit) -> &mut [f32];
         let parts: [(&[f32], Part); 3] = [
-            (bytemuck::cast_slice(&by_weight), |unit| bytemuck::cast_slice_mut(&mut unit.weights)),
+            (bytemuck::cast_slice(&by_weight), |unit| {
+                bytemuck::cast_slice_mut(&mut unit.weights)
+            }),
             (&by_gain, |unit| &mut unit.norm.gain),
             (&by_bias, |unit| &mut unit.norm.bias),
         ];
@@ -138,7 +192,10 @@ fn a_units_gradients_match_finite_differences() {
             let direction = along(gradient);
             assert_slope(dot(gradient, &direction), 1e-3, 2e-3, |step| {
                 let mut moved = start.clone();
-                part(&mut moved).iter_mut().zip(&direction).for_each(|(value, by)| *value += step * by);
+                part(&mut moved)
+                    .iter_mut()
+                    .zip(&direction)
+                    .for_each(|(value, by)| *value += step * by);
                 loss(&moved, &input)
             });
         }
@@ -153,29 +210,44 @@ fn pooling_gives_the_whole_slope_to_the_largest_value() {
         let input = Array2::from_shape_fn((GRID.rows(), 16), |(row, channel)| {
             ((row * 53 + channel * 7) % 127) as f32 - 60.0
         });
-        let (grid, direction) = (window.output(GRID), random(GRID.rows(), 16, 0.0, rng));
-        let (pull, [_, winners]) = (random(grid.rows(), 16, 0.0, rng), max_pool(&maps(GRID, &input), window));
+        let grid = window.output(GRID);
+        let direction = random(GRID.rows(), 16, 0.0, rng);
+        let pull = random(grid.rows(), 16, 0.0, rng);
+        let [_, winners] = max_pool(&maps(GRID, &input), window);
         let slopes = table(&unpool(&maps(grid, &pull), &winners, window, GRID));
         assert_slope(dot(&slopes, &direction), 0.25, 1e-4, |step| {
-            dot(&pull, &table(&max_pool(&maps(GRID, &(&input + step * &direction)), window)[0]))
+            dot(
+                &pull,
+                &table(&max_pool(&maps(GRID, &(&input + step * &direction)), window)[0]),
+            )
         });
     }
 }
 
 fn layout(architecture: Architecture, channels: usize, height: usize, width: usize) -> Layout {
-    Layout { architecture, channels, height, width, standardise: architecture == Architecture::Resnet50 }
+    Layout {
+        architecture,
+        channels,
+        height,
+        width,
+        standardise: architecture == Architecture::Resnet50,
+    }
 }
 
 #[test]
 fn whole_trunks_match_finite_differences() {
     let rng = &mut Rng::seed_from_u64(3);
-    for layout in [layout(Architecture::Cnn, 1, 11, 18), layout(Architecture::Resnet50, 3, 19, 37)] {
-        let (start, images) =
-            (Trunk::random(layout, rng).unwrap(), random(3, layout.input_width(), 0.0, rng));
+    for layout in [
+        layout(Architecture::Cnn, 1, 11, 18),
+        layout(Architecture::Resnet50, 3, 19, 37),
+    ] {
+        let start = Trunk::random(layout, rng).unwrap();
+        let images = random(3, layout.input_width(), 0.0, rng);
         let pull = random(3, layout.features(), -1.0, rng);
         // Each part moves along its own gradient by a length of `step`, for a slope of the lengths' sum.
         let moved = |step: f32| {
-            let (mut trunk, lengths) = (start.clone(), Mutex::new(0.0));
+            let mut trunk = start.clone();
+            let lengths = Mutex::new(0.0);
             let mut learner = TrunkLearner::new(&mut trunk);
             learner.forward(images.view());
             learner.backward(&pull, &|values, gradient, _, _| {
@@ -186,7 +258,10 @@ fn whole_trunks_match_finite_differences() {
                     .for_each(|(value, slope)| *value += step * slope / length as f32);
                 *lengths.lock().unwrap() += length;
             });
-            (dot(&pull, &learner.forward(images.view())), lengths.into_inner().unwrap())
+            (
+                dot(&pull, &learner.forward(images.view())),
+                lengths.into_inner().unwrap(),
+            )
         };
         assert_slope(moved(0.0).1, 2e-5, 0.02, |step| moved(step).0);
     }
@@ -196,47 +271,88 @@ fn whole_trunks_match_finite_differences() {
 fn features_survive_the_tensors_and_do_not_depend_on_the_batch() {
     let rng = &mut Rng::seed_from_u64(4);
     let layout = layout(Architecture::Cnn, 3, 9, 20);
-    let (trunk, images) = (Trunk::random(layout, rng).unwrap(), random(50, layout.input_width(), 0.0, rng));
-    let (all, tensors) =
-        (trunk.features(&images).unwrap(), std::collections::HashMap::<_, _>::from_iter(trunk.tensors()));
+    let trunk = Trunk::random(layout, rng).unwrap();
+    let images = random(50, layout.input_width(), 0.0, rng);
+    let all = trunk.features(&images).unwrap();
+    let tensors = std::collections::HashMap::<_, _>::from_iter(trunk.tensors());
     let copy = Trunk::from_tensors(layout, |name| tensors.get(name).cloned()).unwrap();
-    assert_eq!(copy.features(&images.slice(ndarray::s![41..42, ..])).unwrap().row(0), all.row(41));
-    let lacking =
-        Trunk::from_tensors(layout, |name| tensors.get(name).filter(|_| name != "bn2.bias").cloned());
+    assert_eq!(
+        copy.features(&images.slice(ndarray::s![41..42, ..]))
+            .unwrap()
+            .row(0),
+        all.row(41)
+    );
+    let lacking = Trunk::from_tensors(layout, |name| {
+        tensors.get(name).filter(|_| name != "bn2.bias").cloned()
+    });
     assert!(lacking.unwrap_err().to_string().contains("`bn2.bias`"));
 }
 
 #[test]
 fn a_stopped_run_resumes_to_the_same_bits() {
-    [crate::Device::Cpu, crate::Device::Candle].into_iter().for_each(stop_and_resume);
+    [crate::Device::Cpu, crate::Device::Candle]
+        .into_iter()
+        .for_each(stop_and_resume);
 }
 
 fn stop_and_resume(device: crate::Device) {
-    let (rng, folder) = (&mut Rng::seed_from_u64(5), tempfile::tempdir().unwrap());
-    let (layout, labels) =
-        (layout(Architecture::Cnn, 1, 6, 9), Labels::new((0..40).map(|row| row % 2).collect(), 2).unwrap());
-    let (trunk, images) = (Trunk::random(layout, rng).unwrap().on(device).unwrap(), random(40, 54, 0.0, rng));
+    let rng = &mut Rng::seed_from_u64(5);
+    let folder = tempfile::tempdir().unwrap();
+    let layout = layout(Architecture::Cnn, 1, 6, 9);
+    let labels = Labels::new((0..40).map(|row| row % 2).collect(), 2).unwrap();
+    let trunk = Trunk::random(layout, rng).unwrap().on(device).unwrap();
+    let images = random(40, 54, 0.0, rng);
     let config = softmax::Config {
-        schedule: Schedule { batch: 16, epochs: Some(4), device, ..Default::default() },
+        schedule: Schedule {
+            batch: 16,
+            epochs: Some(4),
+            device,
+            ..Default::default()
+        },
         ..Default::default()
     };
-    let checkpoint = Checkpoint { path: folder.path().join("run"), interval: Duration::ZERO };
+    let checkpoint = Checkpoint {
+        path: folder.path().join("run"),
+        interval: Duration::ZERO,
+    };
     let network = |checkpoint| Network {
         trunk: Some(trunk.clone()),
         top: config.new_encoder(layout.features(), 2).unwrap(),
         checkpoint,
     };
-    let whole = config.fit_encoder(network(None), &images, &labels, &mut quietly).unwrap();
+    let whole = config
+        .fit_encoder(network(None), &images, &labels, &mut quietly)
+        .unwrap();
 
     let mut stop = |progress: &Progress| {
-        if progress.step == 7 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if progress.step == 7 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
-    assert!(config.fit_encoder(network(Some(checkpoint.clone())), &images, &labels, &mut stop).is_err());
+    assert!(
+        config
+            .fit_encoder(
+                network(Some(checkpoint.clone())),
+                &images,
+                &labels,
+                &mut stop
+            )
+            .is_err()
+    );
     // From other first weights, so that starting afresh could not pass.
-    let other =
-        Network { trunk: Trunk::random(layout, rng).unwrap().on(device).ok(), ..network(Some(checkpoint)) };
-    let resumed = config.fit_encoder(other, &images, &labels, &mut quietly).unwrap();
-    assert_eq!(resumed.encode(images.view()).unwrap(), whole.encode(images.view()).unwrap());
+    let other = Network {
+        trunk: Trunk::random(layout, rng).unwrap().on(device).ok(),
+        ..network(Some(checkpoint))
+    };
+    let resumed = config
+        .fit_encoder(other, &images, &labels, &mut quietly)
+        .unwrap();
+    assert_eq!(
+        resumed.encode(images.view()).unwrap(),
+        whole.encode(images.view()).unwrap()
+    );
 }
 
 #[test]
@@ -250,8 +366,16 @@ fn a_checkpoint_that_fails_midway_is_reported_and_changes_nothing() {
     config.schedule.epochs = Some(3);
     let fit = |checkpoint, observer: &mut crate::Observer| {
         let top = config.new_encoder(layout.features(), 2).unwrap();
-        let network = Network { trunk: Some(trunk.clone()), top, checkpoint };
-        config.fit_encoder(network, &images, &labels, observer).unwrap().encode(images.view()).unwrap()
+        let network = Network {
+            trunk: Some(trunk.clone()),
+            top,
+            checkpoint,
+        };
+        config
+            .fit_encoder(network, &images, &labels, observer)
+            .unwrap()
+            .encode(images.view())
+            .unwrap()
     };
 
     let folder = tempfile::tempdir().unwrap();
@@ -265,8 +389,18 @@ fn a_checkpoint_that_fails_midway_is_reported_and_changes_nothing() {
         failures.push(progress.checkpoint_failure.is_some());
         ControlFlow::Continue(())
     };
-    let checkpoint = Checkpoint { path: path.clone(), interval: Duration::ZERO };
-    assert_eq!(fit(Some(checkpoint), &mut block_after_first_step), fit(None, &mut quietly));
+    let checkpoint = Checkpoint {
+        path: path.clone(),
+        interval: Duration::ZERO,
+    };
+    assert_eq!(
+        fit(Some(checkpoint), &mut block_after_first_step),
+        fit(None, &mut quietly)
+    );
     assert_eq!(failures, [false, true, true]);
-    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1, "no partial file is left");
+    assert_eq!(
+        std::fs::read_dir(folder.path()).unwrap().count(),
+        1,
+        "no partial file is left"
+    );
 }

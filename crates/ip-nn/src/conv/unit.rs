@@ -27,24 +27,36 @@ pub(super) struct Raw(Maps, pub Statistics);
 /// Weights by output, input, line and column, as PyTorch has them, in panels.
 pub(super) fn into_panels(weights: ArrayView4<f32>) -> Vec<Lanes> {
     let (outputs, inputs, size, _) = weights.dim();
-    let (weights, taps) = (weights.as_standard_layout(), size * size);
+    let weights = weights.as_standard_layout();
+    let taps = size * size;
     let mut panels: Vec<Lanes> = bytemuck::zeroed_vec(outputs / LANES * taps * inputs);
-    let sources = weights.as_slice().expect("standard layout").par_chunks(LANES * inputs * taps);
-    panels.par_chunks_mut(taps * inputs).zip(sources).for_each(|(panel, weights)| {
-        for (tap, vectors) in panel.chunks_mut(inputs).enumerate() {
-            for (input, vector) in vectors.iter_mut().enumerate() {
-                vector.0 = std::array::from_fn(|lane| weights[(lane * inputs + input) * taps + tap]);
+    let sources = weights
+        .as_slice()
+        .expect("standard layout")
+        .par_chunks(LANES * inputs * taps);
+    panels
+        .par_chunks_mut(taps * inputs)
+        .zip(sources)
+        .for_each(|(panel, weights)| {
+            for (tap, vectors) in panel.chunks_mut(inputs).enumerate() {
+                for (input, vector) in vectors.iter_mut().enumerate() {
+                    vector.0 =
+                        std::array::from_fn(|lane| weights[(lane * inputs + input) * taps + tap]);
+                }
             }
-        }
-    });
+        });
     panels
 }
 
 /// Undoes [`into_panels`].
 pub(super) fn from_panels(panels: &[Lanes], [outputs, inputs, size]: [usize; 3]) -> Array4<f32> {
-    Array4::from_shape_fn((outputs, inputs, size, size), |(output, input, line, column)| {
-        panels[((output / LANES * size + line) * size + column) * inputs + input].0[output % LANES]
-    })
+    Array4::from_shape_fn(
+        (outputs, inputs, size, size),
+        |(output, input, line, column)| {
+            panels[((output / LANES * size + line) * size + column) * inputs + input].0
+                [output % LANES]
+        },
+    )
 }
 
 /// Adds `earlier` to a band of slopes, and takes them back through the ReLU that gave `output`.
@@ -52,15 +64,22 @@ pub(super) fn through_relu(band: &mut Band, earlier: Option<&Maps>, output: &Map
     dispatch!(|simd| for (row, slopes) in band.rows() {
         let earlier = earlier.map(|maps| maps.row(row));
         for (panel, (slope, &output)) in slopes.iter_mut().zip(output.row(row)).enumerate() {
-            let sum = Vector::new(simd, *slope) + earlier.map_or(Lanes::default(), |earlier| earlier[panel]);
-            *slope = Vector::new(simd, output).keep_if_above(sum.filled(0.0), sum).lanes;
+            let sum = Vector::new(simd, *slope)
+                + earlier.map_or(Lanes::default(), |earlier| earlier[panel]);
+            *slope = Vector::new(simd, output)
+                .keep_if_above(sum.filled(0.0), sum)
+                .lanes;
         }
     });
 }
 
 impl Unit {
     fn convolve(&self, input: &Maps, finish: impl Fn(&mut Band) + Sync) -> Maps {
-        let (window, weights) = (self.window, Panels { vectors: &self.weights, taps: self.window.taps() });
+        let window = self.window;
+        let weights = Panels {
+            vectors: &self.weights,
+            taps: self.window.taps(),
+        };
         convolve(
             input,
             weights,
@@ -79,9 +98,11 @@ impl Unit {
     /// With the batch's own statistics.
     pub fn forward_by_batch(&self, input: &Maps, residual: Option<&Maps>) -> (Maps, Raw) {
         let raw = self.convolve(input, |_| {});
-        let (statistics, mut out) = (Statistics::of(&raw), raw.sibling(raw.grid, raw.channels));
+        let statistics = Statistics::of(&raw);
+        let mut out = raw.sibling(raw.grid, raw.channels);
         let affine = self.norm.affine(&statistics);
-        out.bands(TASK_ROWS).for_each(|mut band| affine.apply(&mut band, Some(&raw), residual, self.relu));
+        out.bands(TASK_ROWS)
+            .for_each(|mut band| affine.apply(&mut band, Some(&raw), residual, self.relu));
         (out, Raw(raw, statistics))
     }
 
@@ -93,10 +114,17 @@ impl Unit {
         slopes: &'a mut Maps,
     ) -> Backward<'a> {
         let normalisation = match raw {
-            Some(Raw(raw, batch)) => Normalisation::Batch(batch, self.norm.backward(raw, batch, slopes)),
+            Some(Raw(raw, batch)) => {
+                Normalisation::Batch(batch, self.norm.backward(raw, batch, slopes))
+            }
             None => Normalisation::Fixed(self.norm.affine(&self.norm.running)),
         };
-        Backward { unit: self, input, slopes, normalisation }
+        Backward {
+            unit: self,
+            input,
+            slopes,
+            normalisation,
+        }
     }
 }
 
@@ -124,23 +152,39 @@ impl Backward<'_> {
 
     /// The input's slopes, with `earlier` ones added, before the ReLU that every input has passed.
     pub fn input_slopes(&self, earlier: Option<&Maps>) -> Maps {
-        let (Self { unit, input, slopes, .. }, scales) = (self, self.scales());
-        let (window, taps) = (unit.window, unit.window.taps());
+        let Self {
+            unit,
+            input,
+            slopes,
+            ..
+        } = self;
+        let scales = self.scales();
+        let window = unit.window;
+        let taps = unit.window.taps();
         let mut transposed = input.buffer.spares.take(unit.weights.len());
-        transposed.par_chunks_mut(taps * slopes.channels).enumerate().for_each(|(block, transposed)| {
-            for (tap, transposed) in transposed.chunks_mut(slopes.channels).enumerate() {
-                for (panel, out) in transposed.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                    let weights =
-                        &unit.weights[(panel * taps + tap) * input.channels + block * LANES..][..LANES];
-                    for (lane, out) in out.iter_mut().enumerate() {
-                        out.0 = std::array::from_fn(|input| weights[input].0[lane] * scales[panel].0[lane]);
+        transposed
+            .par_chunks_mut(taps * slopes.channels)
+            .enumerate()
+            .for_each(|(block, transposed)| {
+                for (tap, transposed) in transposed.chunks_mut(slopes.channels).enumerate() {
+                    for (panel, out) in transposed.as_chunks_mut::<LANES>().0.iter_mut().enumerate()
+                    {
+                        let weights = &unit.weights
+                            [(panel * taps + tap) * input.channels + block * LANES..][..LANES];
+                        for (lane, out) in out.iter_mut().enumerate() {
+                            out.0 = std::array::from_fn(|input| {
+                                weights[input].0[lane] * scales[panel].0[lane]
+                            });
+                        }
                     }
                 }
-            }
-        });
+            });
         convolve(
             slopes,
-            Panels { vectors: &transposed, taps },
+            Panels {
+                vectors: &transposed,
+                taps,
+            },
             input.grid,
             |place, tap| window.reader(slopes.grid, place, tap),
             |band| through_relu(band, earlier, input),
@@ -159,17 +203,22 @@ impl Backward<'_> {
         companions: impl IndexedParallelIterator<Item = T>,
         sink: impl Fn(&mut [Lanes], &[Lanes], T) + Sync,
     ) -> [Vec<f32>; 2] {
-        let (correlation, scales) =
-            (Correlation::new(self.input, self.slopes, self.unit.window), self.scales());
-        let (length, depth) = (self.task_vectors(), self.unit.weights.len() / self.slopes.panels());
+        let correlation = Correlation::new(self.input, self.slopes, self.unit.window);
+        let scales = self.scales();
+        let length = self.task_vectors();
+        let depth = self.unit.weights.len() / self.slopes.panels();
         let task = |(index, (weights, companion)): (usize, (&mut [Lanes], T))| {
             let panels = index * length / depth..(index * length + weights.len()) / depth;
-            let (mut gradient, mut sums) = (correlation.gradient(panels.clone()), Vec::new());
-            for ((gradient, weights), panel) in
-                gradient.chunks_mut(depth).zip(weights.chunks(depth)).zip(panels)
+            let mut gradient = correlation.gradient(panels.clone());
+            let mut sums = Vec::new();
+            for ((gradient, weights), panel) in gradient
+                .chunks_mut(depth)
+                .zip(weights.chunks(depth))
+                .zip(panels)
             {
                 let [slopes, products] = dispatch!(|simd| {
-                    let (mut slopes, mut products) = (Vector::splat(simd, 0.0), Vector::splat(simd, 0.0));
+                    let mut slopes = Vector::splat(simd, 0.0);
+                    let mut products = Vector::splat(simd, 0.0);
                     for &slope in correlation.slopes(panel) {
                         slopes = slopes + slope;
                     }
@@ -185,13 +234,25 @@ impl Backward<'_> {
             sink(weights, &gradient, companion);
             sums
         };
-        let sums: Vec<_> =
-            self.unit.weights.par_chunks_mut(length).zip(companions).enumerate().map(task).collect();
+        let sums: Vec<_> = self
+            .unit
+            .weights
+            .par_chunks_mut(length)
+            .zip(companions)
+            .enumerate()
+            .map(task)
+            .collect();
         let (statistics, sums) = match self.normalisation {
             Normalisation::Batch(batch, sums) => (batch, sums),
             Normalisation::Fixed(_) => (&self.unit.norm.running, sums.concat()),
         };
-        let gains = sums.iter().enumerate().map(|(channel, &sums)| statistics.gain_gradient(channel, sums));
-        [gains.collect(), sums.iter().map(|sums| sums[0] as f32).collect()]
+        let gains = sums
+            .iter()
+            .enumerate()
+            .map(|(channel, &sums)| statistics.gain_gradient(channel, sums));
+        [
+            gains.collect(),
+            sums.iter().map(|sums| sums[0] as f32).collect(),
+        ]
     }
 }

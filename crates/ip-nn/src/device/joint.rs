@@ -15,13 +15,22 @@ fn spread(split: &Split, scores: &Tensor) -> Result<(Tensor, Tensor)> {
     let softmax = |variable| {
         let columns = split.columns(variable);
         let scores = scores.narrow(1, columns.start, columns.len())?;
-        let weights = scores.broadcast_sub(&scores.detach().max_keepdim(1)?)?.exp()?;
+        let weights = scores
+            .broadcast_sub(&scores.detach().max_keepdim(1)?)?
+            .exp()?;
         weights.broadcast_div(&weights.sum_keepdim(1)?)
     };
-    let variables = (0..split.sizes().len()).map(softmax).collect::<Result<Vec<_>>>()?;
-    let joint = variables[1..].iter().try_fold(variables[0].clone(), |joint, next| {
-        joint.unsqueeze(2)?.broadcast_mul(&next.unsqueeze(1)?)?.flatten_from(1)
-    })?;
+    let variables = (0..split.sizes().len())
+        .map(softmax)
+        .collect::<Result<Vec<_>>>()?;
+    let joint = variables[1..]
+        .iter()
+        .try_fold(variables[0].clone(), |joint, next| {
+            joint
+                .unsqueeze(2)?
+                .broadcast_mul(&next.unsqueeze(1)?)?
+                .flatten_from(1)
+        })?;
     Ok((Tensor::cat(&variables, 1)?, joint))
 }
 
@@ -48,8 +57,15 @@ impl Device {
     ///
     /// # Errors
     /// If the device is missing.
-    pub fn place_window(self, window: JointWindow) -> std::result::Result<PlacedJointWindow, Error> {
-        Ok(PlacedJointWindow { window, device: self.open()?, sums: VecDeque::new() })
+    pub fn place_window(
+        self,
+        window: JointWindow,
+    ) -> std::result::Result<PlacedJointWindow, Error> {
+        Ok(PlacedJointWindow {
+            window,
+            device: self.open()?,
+            sums: VecDeque::new(),
+        })
     }
 
     /// Copies a table to the device, unless that is the CPU. `smoothing` is as in [`JointTable::predict`].
@@ -67,7 +83,11 @@ impl Device {
             let inverses = (&totals + f64::from(smoothing))?.recip()?;
             Tensor::cat(&[counts.broadcast_mul(&inverses)?, inverses, totals], 1)?.contiguous()
         };
-        Ok(PlacedTable { table, smoothing, terms: self.open()?.map(terms).transpose()? })
+        Ok(PlacedTable {
+            table,
+            smoothing,
+            terms: self.open()?.map(terms).transpose()?,
+        })
     }
 }
 
@@ -77,10 +97,17 @@ impl PlacedTable<'_> {
     /// # Errors
     /// As that, or if the device fails.
     pub fn predict(&self, scores: ArrayView2<f32>) -> std::result::Result<Predictions, Error> {
-        let Some(terms) = &self.terms else { return Ok(self.table.predict(scores, self.smoothing)?) };
+        let Some(terms) = &self.terms else {
+            return Ok(self.table.predict(scores, self.smoothing)?);
+        };
         ip_prob::Error::check_count("scores a row", self.table.split().width(), scores.ncols())?;
-        let (_, joint) = spread(self.table.split(), &upload(scores, terms.device())?.to_dtype(DType::F64)?)?;
-        Ok(self.table.predictions_from(download(&joint.matmul(terms)?)?.view(), self.smoothing)?)
+        let (_, joint) = spread(
+            self.table.split(),
+            &upload(scores, terms.device())?.to_dtype(DType::F64)?,
+        )?;
+        Ok(self
+            .table
+            .predictions_from(download(&joint.matmul(terms)?)?.view(), self.smoothing)?)
     }
 }
 
@@ -89,27 +116,48 @@ impl PlacedJointWindow {
     ///
     /// # Errors
     /// As that, or if the device fails.
-    pub fn step(&mut self, scores: ArrayView2<f32>, labels: Labels) -> std::result::Result<JointLoss, Error> {
-        let Some(device) = self.device else { return Ok(self.window.step(scores, labels)?) };
-        let is_class = |(row, class): (usize, usize)| f32::from(labels.indices()[row] as usize == class);
+    pub fn step(
+        &mut self,
+        scores: ArrayView2<f32>,
+        labels: Labels,
+    ) -> std::result::Result<JointLoss, Error> {
+        let Some(device) = self.device else {
+            return Ok(self.window.step(scores, labels)?);
+        };
+        let is_class =
+            |(row, class): (usize, usize)| f32::from(labels.indices()[row] as usize == class);
         let one_hot = Array2::from_shape_fn((labels.rows(), labels.classes()), is_class);
         self.window.remember(scores, labels)?;
-        Ok(self.loss(&Var::from_tensor(&upload(scores, device)?)?, &upload(one_hot.view(), device)?)?)
+        Ok(self.loss(
+            &Var::from_tensor(&upload(scores, device)?)?,
+            &upload(one_hot.view(), device)?,
+        )?)
     }
 
     fn loss(&mut self, scores: &Var, one_hot: &Tensor) -> Result<JointLoss> {
         let (probabilities, joint) = spread(self.window.split(), scores)?;
-        let (mut counts, mut marginals, mut rows) =
-            (one_hot.t()?.matmul(&joint)?, probabilities.sum(0)?, joint.dim(0)?);
-        self.sums.drain(..self.sums.len() + 1 - self.window.batches());
-        self.sums.push_back((counts.detach(), marginals.detach(), rows));
+        let mut counts = one_hot.t()?.matmul(&joint)?;
+        let mut marginals = probabilities.sum(0)?;
+        let mut rows = joint.dim(0)?;
+        self.sums
+            .drain(..self.sums.len() + 1 - self.window.batches());
+        self.sums
+            .push_back((counts.detach(), marginals.detach(), rows));
         for (its_counts, its_marginals, its_rows) in self.sums.iter().rev().skip(1) {
-            (counts, marginals, rows) =
-                ((counts + its_counts)?, (marginals + its_marginals)?, rows + its_rows);
+            counts = (counts + its_counts)?;
+            marginals = (marginals + its_marginals)?;
+            rows += its_rows;
         }
-        let (totals, epsilon) = (counts.sum_keepdim(0)?, self.window.epsilon());
-        let ratios = counts.maximum(epsilon)?.broadcast_div(&totals.maximum(epsilon)?)?;
-        let mut loss = (one_hot.matmul(&ratios)? * joint)?.sum(1)?.log()?.mean_all()?.neg()?;
+        let totals = counts.sum_keepdim(0)?;
+        let epsilon = self.window.epsilon();
+        let ratios = counts
+            .maximum(epsilon)?
+            .broadcast_div(&totals.maximum(epsilon)?)?;
+        let mut loss = (one_hot.matmul(&ratios)? * joint)?
+            .sum(1)?
+            .log()?
+            .mean_all()?
+            .neg()?;
         if self.window.independence() > 0.0 {
             let negative_entropy = |sums: Tensor| {
                 let shares = (sums / rows as f64)?;
@@ -119,7 +167,10 @@ impl PlacedJointWindow {
             loss = (loss + (divergence * f64::from(self.window.independence()))?)?;
         }
         let gradient = download(loss.backward()?.get(scores).expect("they are in the graph"))?;
-        Ok(JointLoss { value: loss.to_scalar()?, gradient })
+        Ok(JointLoss {
+            value: loss.to_scalar()?,
+            gradient,
+        })
     }
 
     /// The counts of the rows in the window.

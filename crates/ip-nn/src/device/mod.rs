@@ -54,7 +54,9 @@ impl Device {
                 .get_or_init(open_cuda)
                 .as_ref()
                 .map(Some)
-                .map_err(|cause| Error::NoGpu { cause: cause.clone() }),
+                .map_err(|cause| Error::NoGpu {
+                    cause: cause.clone(),
+                }),
         }
     }
 }
@@ -78,7 +80,10 @@ fn open_cuda() -> std::result::Result<candle_core::Device, String> {
 
 /// Reading the result back waits for the kernel, so any failure shows here.
 fn launch_kernel(device: &candle_core::Device) -> Result<()> {
-    Tensor::new(&[1f32], device)?.affine(2.0, 1.0)?.to_vec1::<f32>().map(drop)
+    Tensor::new(&[1f32], device)?
+        .affine(2.0, 1.0)?
+        .to_vec1::<f32>()
+        .map(drop)
 }
 
 /// Copies of a network's weights on a device. On the CPU there are none.
@@ -99,7 +104,15 @@ impl Placement {
         device: Device,
         tensors: impl FnOnce(&candle_core::Device) -> Result<Vec<Tensor>>,
     ) -> std::result::Result<Self, Error> {
-        Ok(Self { device, tensors: device.open()?.map(tensors).transpose()?.unwrap_or_default().into() })
+        Ok(Self {
+            device,
+            tensors: device
+                .open()?
+                .map(tensors)
+                .transpose()?
+                .unwrap_or_default()
+                .into(),
+        })
     }
 
     /// Applies a network with these weights to some rows, unless they are on the CPU.
@@ -118,7 +131,10 @@ pub(crate) fn upload<T: WithDType, D: Dimension>(
     device: &candle_core::Device,
 ) -> Result<Tensor> {
     Tensor::from_slice(
-        values.as_standard_layout().as_slice().expect("standard layout"),
+        values
+            .as_standard_layout()
+            .as_slice()
+            .expect("standard layout"),
         values.shape(),
         device,
     )

@@ -28,7 +28,10 @@ impl Device {
     /// # Errors
     /// If the device is missing or full.
     pub fn place(self, memory: &Memory) -> std::result::Result<PlacedMemory<'_>, Error> {
-        let tensors = self.open()?.map(|device| Tensors::new(memory, device, false)).transpose()?;
+        let tensors = self
+            .open()?
+            .map(|device| Tensors::new(memory, device, false))
+            .transpose()?;
         Ok(PlacedMemory { memory, tensors })
     }
 }
@@ -42,10 +45,14 @@ impl PlacedMemory<'_> {
         match &self.tensors {
             Some(tensors) if query.rows() > 0 => {
                 let device = tensors.keys.device();
-                let points =
-                    query.points(self.memory.dimensions())?.map(|points| precise(points.view(), device));
+                let points = query
+                    .points(self.memory.dimensions())?
+                    .map(|points| precise(points.view(), device));
                 let (output, log_density) = tensors.posterior(points, query.hidden(), 0.0)?;
-                Ok(Posterior { values: single(&output)?, log_density: values(&log_density)? })
+                Ok(Posterior {
+                    values: single(&output)?,
+                    log_density: values(&log_density)?,
+                })
             }
             _ => Ok(self.memory.posterior(query)?),
         }
@@ -82,14 +89,24 @@ fn precise(matrix: ArrayView2<f32>, device: &Handle) -> Result<Tensor> {
 
 /// In single precision, where only a class with no visible row has minus infinity.
 fn single(matrix: &Tensor) -> Result<Array2<f32>> {
-    let narrow = |value: f64| if value < 0.5 * NOTHING { f32::NEG_INFINITY } else { value.max(-1e37) as f32 };
+    let narrow = |value: f64| {
+        if value < 0.5 * NOTHING {
+            f32::NEG_INFINITY
+        } else {
+            value.max(-1e37) as f32
+        }
+    };
     Ok(download(matrix)?.mapv(narrow))
 }
 
 /// Over the last axis, which it keeps.
 fn log_sum_exp(logs: &Tensor) -> Result<Tensor> {
     let peak = logs.detach().max_keepdim(D::Minus1)?;
-    logs.broadcast_sub(&peak)?.exp()?.sum_keepdim(D::Minus1)?.log()? + peak
+    logs.broadcast_sub(&peak)?
+        .exp()?
+        .sum_keepdim(D::Minus1)?
+        .log()?
+        + peak
 }
 
 fn nothing_where(absent: &Tensor, logs: &Tensor) -> Result<Tensor> {
@@ -103,29 +120,51 @@ fn entries(targets: &Targets, device: &Handle) -> Result<(Vec<(usize, f64)>, Vot
         Targets::Wide(vectors) => {
             let rows = Vec::from_iter(0..vectors.rows());
             let vectors = upload(vectors.select(&rows).view(), device)?;
-            return Ok((rows.into_iter().map(whole).collect(), Votes::Vectors(vectors)));
+            return Ok((
+                rows.into_iter().map(whole).collect(),
+                Votes::Vectors(vectors),
+            ));
         }
-        Targets::Hard(labels) => {
-            labels.rows_by_class().into_iter().map(|rows| rows.into_iter().map(whole).collect()).collect()
+        Targets::Hard(labels) => labels
+            .rows_by_class()
+            .into_iter()
+            .map(|rows| rows.into_iter().map(whole).collect())
+            .collect(),
+        Targets::Soft(labels) => {
+            Vec::from_iter(labels.view().columns().into_iter().map(|shares| {
+                let given = shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
+                given
+                    .map(|(row, &share)| (row, f64::from(share).ln()))
+                    .collect()
+            }))
         }
-        Targets::Soft(labels) => Vec::from_iter(labels.view().columns().into_iter().map(|shares| {
-            let given = shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
-            given.map(|(row, &share)| (row, f64::from(share).ln())).collect()
-        })),
     };
-    let tile_entries = classes.iter().map(Vec::len).sum::<usize>().div_ceil(classes.len()).max(1);
-    let (mut entries, mut spans) = (Vec::new(), Vec::new());
+    let tile_entries = classes
+        .iter()
+        .map(Vec::len)
+        .sum::<usize>()
+        .div_ceil(classes.len())
+        .max(1);
+    let mut entries = Vec::new();
+    let mut spans = Vec::new();
     for class in classes.into_iter().chain([vec![(0, NOTHING)]]) {
         let first = entries.len() / tile_entries;
         entries.extend(class);
         entries.resize(entries.len().next_multiple_of(tile_entries), (0, NOTHING));
         spans.push(first..entries.len() / tile_entries);
     }
-    let (empty, longest) =
-        (spans.pop().expect("the empty tile").start, spans.iter().map(|span| span.len()).max());
-    let tile = |(class, place): (usize, usize)| spans[class].clone().nth(place).unwrap_or(empty) as u32;
+    let empty = spans.pop().expect("the empty tile").start;
+    let longest = spans.iter().map(|span| span.len()).max();
+    let tile =
+        |(class, place): (usize, usize)| spans[class].clone().nth(place).unwrap_or(empty) as u32;
     let tiles = Array2::from_shape_fn((spans.len(), longest.unwrap_or(0).max(1)), tile);
-    Ok((entries, Votes::Classes { tile_entries, tiles: upload(tiles.view(), device)? }))
+    Ok((
+        entries,
+        Votes::Classes {
+            tile_entries,
+            tiles: upload(tiles.view(), device)?,
+        },
+    ))
 }
 
 impl Tensors {
@@ -137,20 +176,35 @@ impl Tensors {
         let rows = Vec::from_iter(entries.iter().map(|entry| entry.0));
         let of_entries = |values: ArrayView2<f32>| {
             let tensor = precise(values.select(Axis(0), &rows).view(), device)?;
-            if tracked { Var::from_tensor(&tensor).map(Var::into_inner) } else { Ok(tensor) }
+            if tracked {
+                Var::from_tensor(&tensor).map(Var::into_inner)
+            } else {
+                Ok(tensor)
+            }
         };
-        let (means, log_vars) =
-            (of_entries(memory.gaussians().means())?, of_entries(memory.gaussians().log_vars())?);
+        let means = of_entries(memory.gaussians().means())?;
+        let log_vars = of_entries(memory.gaussians().log_vars())?;
         let base = -0.5 * memory.dimensions() as f64 * TAU.ln();
-        let heights =
-            entries.iter().map(|&(row, log_share)| base + log_share + f64::from(memory.log_weights()[row]));
+        let heights = entries
+            .iter()
+            .map(|&(row, log_share)| base + log_share + f64::from(memory.log_weights()[row]));
         let precisions = log_vars.neg()?.exp()?;
         let slopes = (&means * &precisions)?;
         let constants = (Tensor::from_iter(heights, device)?.unsqueeze(1)?
             - (((&slopes * &means)? + &log_vars)?.sum_keepdim(1)? * 0.5)?)?;
-        let keys = Tensor::cat(&[(precisions * -0.5)?, slopes, constants], 1)?.t()?.contiguous()?;
-        let ids = Tensor::from_iter(rows.iter().map(|&row| memory.ids()[row]), device)?.unsqueeze(0)?;
-        Ok(Self { rows, ids, means, log_vars, keys, votes })
+        let keys = Tensor::cat(&[(precisions * -0.5)?, slopes, constants], 1)?
+            .t()?
+            .contiguous()?;
+        let ids =
+            Tensor::from_iter(rows.iter().map(|&row| memory.ids()[row]), device)?.unsqueeze(0)?;
+        Ok(Self {
+            rows,
+            ids,
+            means,
+            log_vars,
+            keys,
+            votes,
+        })
     }
 
     /// The posterior and the log-density, each as a mean over the draws' points.
@@ -160,19 +214,30 @@ impl Tensors {
         hidden: Option<&[u32]>,
         epsilon: f64,
     ) -> Result<(Tensor, Tensor)> {
-        let mask = |ids| Tensor::new(ids, self.ids.device())?.unsqueeze(1)?.broadcast_eq(&self.ids);
+        let mask = |ids| {
+            Tensor::new(ids, self.ids.device())?
+                .unsqueeze(1)?
+                .broadcast_eq(&self.ids)
+        };
         let floor = (epsilon.ln() - 0.5 * self.means.dim(1)? as f64 * (TAU * E).ln()).max(NOTHING);
-        let (hidden, mut each, mut totals) = (hidden.map(mask).transpose()?, Vec::new(), Vec::new());
+        let hidden = hidden.map(mask).transpose()?;
+        let mut each = Vec::new();
+        let mut totals = Vec::new();
         for points in draws {
             let points = points?;
             let ones = Tensor::ones((points.dim(0)?, 1), DType::F64, points.device())?;
-            let scores = Tensor::cat(&[points.sqr()?, points, ones], 1)?.contiguous()?.matmul(&self.keys)?;
-            let scores = hidden.iter().try_fold(scores, |scores, hidden| nothing_where(hidden, &scores))?;
+            let scores = Tensor::cat(&[points.sqr()?, points, ones], 1)?
+                .contiguous()?
+                .matmul(&self.keys)?;
+            let scores = hidden
+                .iter()
+                .try_fold(scores, |scores, hidden| nothing_where(hidden, &scores))?;
             let (one, total) = self.vote(&scores, floor)?;
             each.push(one);
             totals.push(total.detach());
         }
-        let (count, each) = (each.len() as f64, Tensor::stack(&each, 2)?);
+        let count = each.len() as f64;
+        let each = Tensor::stack(&each, 2)?;
         let mean = match self.votes {
             Votes::Classes { .. } => (log_sum_exp(&each)?.squeeze(2)? - count.ln())?,
             Votes::Vectors(_) => each.mean(2)?,
@@ -185,18 +250,30 @@ impl Tensors {
         match &self.votes {
             Votes::Vectors(vectors) => {
                 let total = log_sum_exp(scores)?;
-                let shares =
-                    scores.broadcast_sub(&total.maximum(0.5 * NOTHING)?)?.exp()?.to_dtype(DType::F32)?;
+                let shares = scores
+                    .broadcast_sub(&total.maximum(0.5 * NOTHING)?)?
+                    .exp()?
+                    .to_dtype(DType::F32)?;
                 Ok((shares.matmul(vectors)?.to_dtype(DType::F64)?, total))
             }
-            Votes::Classes { tile_entries, tiles } => {
-                let (queries, classes) = (scores.dim(0)?, tiles.dim(0)?);
-                let by_tile = log_sum_exp(&scores.reshape((queries, (), *tile_entries))?)?.squeeze(2)?;
-                let by_class =
-                    by_tile.index_select(&tiles.flatten_all()?, 1)?.reshape((queries, classes, ()))?;
+            Votes::Classes {
+                tile_entries,
+                tiles,
+            } => {
+                let queries = scores.dim(0)?;
+                let classes = tiles.dim(0)?;
+                let by_tile =
+                    log_sum_exp(&scores.reshape((queries, (), *tile_entries))?)?.squeeze(2)?;
+                let by_class = by_tile.index_select(&tiles.flatten_all()?, 1)?.reshape((
+                    queries,
+                    classes,
+                    (),
+                ))?;
                 let masses = log_sum_exp(&by_class)?.squeeze(2)?;
                 let total = log_sum_exp(&masses)?;
-                let ratios = masses.maximum(floor)?.broadcast_sub(&total.maximum(floor)?)?;
+                let ratios = masses
+                    .maximum(floor)?
+                    .broadcast_sub(&total.maximum(floor)?)?;
                 Ok((nothing_where(&masses.lt(0.5 * NOTHING)?, &ratios)?, total))
             }
         }
@@ -224,36 +301,58 @@ impl DevicePass {
     ) -> std::result::Result<(Array2<f32>, Self), Error> {
         ip_prob::InvalidSetting::check_amount("epsilon", epsilon)?;
         for &row in own_rows {
-            ip_prob::InvalidSetting::check(row < memory.rows(), "a chosen row", "in the memory", row)?;
+            ip_prob::InvalidSetting::check(
+                row < memory.rows(),
+                "a chosen row",
+                "in the memory",
+                row,
+            )?;
         }
         let track = |points: Array2<f32>| {
-            Ok((Var::from_tensor(&precise(points.view(), device)?)?, points - query.means()))
+            Ok((
+                Var::from_tensor(&precise(points.view(), device)?)?,
+                points - query.means(),
+            ))
         };
-        let draws = query.points(memory.dimensions())?.map(track).collect::<Result<Vec<_>>>()?;
+        let draws = query
+            .points(memory.dimensions())?
+            .map(track)
+            .collect::<Result<Vec<_>>>()?;
         let tensors = Tensors::new(memory, device, !own_rows.is_empty())?;
-        let points = draws.iter().map(|(points, _)| Ok(points.as_tensor().clone()));
+        let points = draws
+            .iter()
+            .map(|(points, _)| Ok(points.as_tensor().clone()));
         let (output, _) = tensors.posterior(points, query.hidden(), epsilon)?;
         Ok((
             single(&output)?,
-            Self { tensors, output, draws, own_rows: own_rows.into(), memory_rows: memory.rows() },
+            Self {
+                tensors,
+                output,
+                draws,
+                own_rows: own_rows.into(),
+                memory_rows: memory.rows(),
+            },
         ))
     }
 
     pub fn backward(&self, upstream: ArrayView2<f32>) -> Result<Gradient> {
-        let gradients = (precise(upstream, self.output.device())? * &self.output)?.sum_all()?.backward()?;
-        let of = |tensor: &Tensor| download::<f32>(gradients.get(tensor).expect("it is in the graph"));
+        let gradients = (precise(upstream, self.output.device())? * &self.output)?
+            .sum_all()?
+            .backward()?;
+        let of =
+            |tensor: &Tensor| download::<f32>(gradients.get(tensor).expect("it is in the graph"));
         let (queries, dimensions) = self.draws[0].1.dim();
-        let (mut by_query, mut by_row) = (
-            GaussianGradient::zeros(queries, dimensions),
-            GaussianGradient::zeros(self.own_rows.len(), dimensions),
-        );
+        let mut by_query = GaussianGradient::zeros(queries, dimensions);
+        let mut by_row = GaussianGradient::zeros(self.own_rows.len(), dimensions);
         for (points, jitter) in &self.draws {
             let by_point = of(points)?;
             by_query.means += &by_point;
             by_query.log_vars.scaled_add(0.5, &(by_point * jitter));
         }
-        let parts =
-            [(&mut by_row.means, &self.tensors.means), (&mut by_row.log_vars, &self.tensors.log_vars)];
+        let parts = [
+            (&mut by_row.means, &self.tensors.means),
+            (&mut by_row.log_vars, &self.tensors.log_vars),
+        ];
         for (out, tensor) in parts.into_iter().filter(|_| !self.own_rows.is_empty()) {
             let mut sums = Array2::zeros((self.memory_rows, dimensions));
             for (by_entry, &row) in of(tensor)?.outer_iter().zip(&self.tensors.rows) {
@@ -261,6 +360,9 @@ impl DevicePass {
             }
             *out = sums.select(Axis(0), &self.own_rows);
         }
-        Ok(Gradient { queries: by_query, rows: by_row })
+        Ok(Gradient {
+            queries: by_query,
+            rows: by_row,
+        })
     }
 }

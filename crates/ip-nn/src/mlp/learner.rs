@@ -22,7 +22,12 @@ const BATCH_ROWS: usize = 16;
 const WEIGHT_ROWS: usize = 64;
 
 /// Some columns of a layer's input, its slopes and step, and those rows of its weights and of their moments.
-type Task<'a> = (ArrayView2<'a, f32>, &'a LaneMatrix, Step, ((&'a mut [f32], &'a mut [f32]), &'a mut [f32]));
+type Task<'a> = (
+    ArrayView2<'a, f32>,
+    &'a LaneMatrix,
+    Step,
+    ((&'a mut [f32], &'a mut [f32]), &'a mut [f32]),
+);
 
 /// An [`Mlp`] in training. Its backward pass can be taken apart from its step, for a network that
 /// follows another.
@@ -72,7 +77,9 @@ impl<'a> MlpLearner<'a> {
         let layers = [&mut *self.network, &mut self.means, &mut self.squares]
             .into_iter()
             .flat_map(|mlp| &mut mlp.layers);
-        layers.flat_map(|layer| [layer.weights.padded_mut(), layer.bias.padded_mut()]).collect()
+        layers
+            .flat_map(|layer| [layer.weights.padded_mut(), layer.bias.padded_mut()])
+            .collect()
     }
 
     /// How many tasks' rows make the lower half of the first layer. The forward pass and the update
@@ -86,8 +93,16 @@ impl<'a> MlpLearner<'a> {
     /// # Errors
     /// If it does not fit that output.
     pub fn backward(&mut self, gradient: ArrayView2<f32>) -> Result<(), Error> {
-        ip_prob::Error::check_count("gradient rows", self.inputs.nrows().max(1), gradient.nrows())?;
-        ip_prob::Error::check_count("gradient columns", self.network.output_width(), gradient.ncols())?;
+        ip_prob::Error::check_count(
+            "gradient rows",
+            self.inputs.nrows().max(1),
+            gradient.nrows(),
+        )?;
+        ip_prob::Error::check_count(
+            "gradient columns",
+            self.network.output_width(),
+            gradient.ncols(),
+        )?;
         let slices = Vec::from_iter(gradient.axis_chunks_iter(Axis(0), BATCH_ROWS));
         let parts = slices.into_par_iter().enumerate().map(|(index, gradient)| {
             let first = index * BATCH_ROWS;
@@ -112,7 +127,11 @@ impl<'a> MlpLearner<'a> {
     /// and [`step`](Self::step).
     pub fn input_gradient(&self) -> Option<Array2<f32>> {
         let weights = self.network.layers[0].weights.transposed();
-        Some(product(self.slopes.first()?.view(), &weights).view().to_owned())
+        Some(
+            product(self.slopes.first()?.view(), &weights)
+                .view()
+                .to_owned(),
+        )
     }
 
     /// Takes one Adam step, if there was a backward pass since the last.
@@ -122,27 +141,51 @@ impl<'a> MlpLearner<'a> {
             return;
         }
         self.steps += 1;
-        let (steps, lower_bands, gain) = (self.steps, self.lower_bands(), self.network.output_gain);
+        let steps = self.steps;
+        let lower_bands = self.lower_bands();
+        let gain = self.network.output_gain;
 
         // A bias is a row of weights whose input is always 1.
         let ones = Array2::ones((self.inputs.nrows(), 1));
-        let layer_inputs = [self.inputs.view()].into_iter().chain(self.outputs.iter().map(LaneMatrix::view));
-        let layers = self.network.layers.iter_mut().zip(&mut self.means.layers).zip(&mut self.squares.layers);
+        let layer_inputs = [self.inputs.view()]
+            .into_iter()
+            .chain(self.outputs.iter().map(LaneMatrix::view));
+        let layers = self
+            .network
+            .layers
+            .iter_mut()
+            .zip(&mut self.means.layers)
+            .zip(&mut self.squares.layers);
         let mut tasks = Vec::new();
         for (((layer, means), squares), (inputs, slope)) in layers.zip(layer_inputs.zip(&slopes)) {
             let step = Step::decaying(
                 steps,
-                if layer.relu { learning_rate } else { learning_rate * gain },
+                if layer.relu {
+                    learning_rate
+                } else {
+                    learning_rate * gain
+                },
                 self.weight_decay,
             );
-            let weights = (inputs, [&mut layer.weights, &mut means.weights, &mut squares.weights]);
-            for (inputs, matrices) in
-                [weights, (ones.view(), [&mut layer.bias, &mut means.bias, &mut squares.bias])]
-            {
-                let [values, means, squares] =
-                    matrices.map(|matrix| matrix.padded_mut().chunks_mut(WEIGHT_ROWS * slope.padded_width()));
+            let weights = (
+                inputs,
+                [&mut layer.weights, &mut means.weights, &mut squares.weights],
+            );
+            for (inputs, matrices) in [
+                weights,
+                (
+                    ones.view(),
+                    [&mut layer.bias, &mut means.bias, &mut squares.bias],
+                ),
+            ] {
+                let [values, means, squares] = matrices.map(|matrix| {
+                    matrix
+                        .padded_mut()
+                        .chunks_mut(WEIGHT_ROWS * slope.padded_width())
+                });
                 for (index, parts) in values.zip(means).zip(squares).enumerate() {
-                    let columns = index * WEIGHT_ROWS..inputs.ncols().min((index + 1) * WEIGHT_ROWS);
+                    let columns =
+                        index * WEIGHT_ROWS..inputs.ncols().min((index + 1) * WEIGHT_ROWS);
                     tasks.push((inputs.slice_move(s![.., columns]), slope, step, parts));
                 }
             }
@@ -153,9 +196,11 @@ impl<'a> MlpLearner<'a> {
         tasks[lower_bands..bands + others].rotate_right(others);
         let upper = tasks.split_off(lower_bands + others);
         let run = |tasks: Vec<Task>| {
-            tasks.into_par_iter().for_each(|(inputs, slope, step, ((values, means), squares))| {
-                step.apply(values, product(inputs.t(), slope).padded(), means, squares);
-            });
+            tasks
+                .into_par_iter()
+                .for_each(|(inputs, slope, step, ((values, means), squares))| {
+                    step.apply(values, product(inputs.t(), slope).padded(), means, squares);
+                });
         };
         rayon::join(|| run(tasks), || run(upper));
     }
@@ -163,7 +208,9 @@ impl<'a> MlpLearner<'a> {
 
 /// Joins the tasks' matrices, layer by layer.
 fn stack(parts: &[Vec<LaneMatrix>]) -> Vec<LaneMatrix> {
-    (0..parts[0].len()).map(|layer| LaneMatrix::stack(parts.iter().map(|part| &part[layer]))).collect()
+    (0..parts[0].len())
+        .map(|layer| LaneMatrix::stack(parts.iter().map(|part| &part[layer])))
+        .collect()
 }
 
 impl Learner for MlpLearner<'_> {
@@ -176,24 +223,42 @@ impl Learner for MlpLearner<'_> {
             self.inputs = Array2::zeros((rows.len(), inputs.width()));
         }
         let slices = Vec::from_iter(
-            self.inputs.axis_chunks_iter_mut(Axis(0), BATCH_ROWS).zip(rows.chunks(BATCH_ROWS)),
+            self.inputs
+                .axis_chunks_iter_mut(Axis(0), BATCH_ROWS)
+                .zip(rows.chunks(BATCH_ROWS)),
         );
-        let gather =
-            || slices.into_par_iter().map(|(batch, rows)| gather_into(inputs, rows, batch)).collect();
-        let transpose = || self.network.layers[1..].iter().map(|layer| layer.weights.transposed()).collect();
+        let gather = || {
+            slices
+                .into_par_iter()
+                .map(|(batch, rows)| gather_into(inputs, rows, batch))
+                .collect()
+        };
+        let transpose = || {
+            self.network.layers[1..]
+                .iter()
+                .map(|layer| layer.weights.transposed())
+                .collect()
+        };
         let gathered: Vec<_>;
         (gathered, self.transposed) = rayon::join(gather, transpose);
         gathered.into_iter().collect::<Result<(), _>>()?;
 
-        let (first, width) = (&self.network.layers[0], inputs.width());
+        let first = &self.network.layers[0];
+        let width = inputs.width();
         let slices = Vec::from_iter(self.inputs.axis_chunks_iter(Axis(0), BATCH_ROWS));
         let half = |depth: Range<usize>| -> Vec<_> {
-            slices.par_iter().map(|&rows| partial_product(rows, &first.weights, depth.clone())).collect()
+            slices
+                .par_iter()
+                .map(|&rows| partial_product(rows, &first.weights, depth.clone()))
+                .collect()
         };
         let middle = self.lower_bands() * WEIGHT_ROWS;
         let (lower, upper) = rayon::join(|| half(0..middle), || half(middle..width));
         let parts = lower.into_par_iter().zip(upper).map(|(mut sum, other)| {
-            sum.padded_mut().iter_mut().zip(other.padded()).for_each(|(sum, other)| *sum += other);
+            sum.padded_mut()
+                .iter_mut()
+                .zip(other.padded())
+                .for_each(|(sum, other)| *sum += other);
             self.network.activations(sum)
         });
         self.slopes.clear();
@@ -217,7 +282,9 @@ impl Learner for MlpLearner<'_> {
     }
 
     fn restore(&mut self) -> Result<(), Error> {
-        self.saved.iter().for_each(|saved| self.network.clone_from(saved));
+        self.saved
+            .iter()
+            .for_each(|saved| self.network.clone_from(saved));
         Ok(())
     }
 

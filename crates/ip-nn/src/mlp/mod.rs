@@ -47,7 +47,9 @@ impl Dense {
     /// The layer's output, from its inputs times its weights.
     fn finish(&self, mut out: LaneMatrix) -> LaneMatrix {
         let bias = self.bias.padded();
-        out.padded_mut().chunks_mut(bias.len()).for_each(|row| activate(row, bias, self.relu));
+        out.padded_mut()
+            .chunks_mut(bias.len())
+            .for_each(|row| activate(row, bias, self.relu));
         out
     }
 }
@@ -57,7 +59,11 @@ pub(crate) fn activate(row: &mut [f32], bias: &[f32], relu: bool) {
     let least = if relu { 0.0 } else { f32::NEG_INFINITY };
     for (value, bias) in row.iter_mut().zip(bias) {
         // Not `max`, which would hide a NaN.
-        *value = if *value + bias < least { least } else { *value + bias };
+        *value = if *value + bias < least {
+            least
+        } else {
+            *value + bias
+        };
     }
 }
 
@@ -71,7 +77,12 @@ impl Mlp {
     ///
     /// # Errors
     /// If a width is 0, or there would be over 100 layers or 250 million weights.
-    pub fn new(inputs: usize, hidden: &[usize], outputs: usize, rng: &mut Rng) -> Result<Self, Error> {
+    pub fn new(
+        inputs: usize,
+        hidden: &[usize],
+        outputs: usize,
+        rng: &mut Rng,
+    ) -> Result<Self, Error> {
         Self::uniform(inputs, hidden, outputs, None, rng)
     }
 
@@ -87,17 +98,31 @@ impl Mlp {
         rng: &mut Rng,
     ) -> Result<Self, Error> {
         Self::check_hidden(hidden)?;
-        InvalidSetting::check_range("the reach of the first weights", reach.unwrap_or(1.0), 1e-6, 100.0)?;
+        InvalidSetting::check_range(
+            "the reach of the first weights",
+            reach.unwrap_or(1.0),
+            1e-6,
+            100.0,
+        )?;
         let widths = [&[inputs], hidden, &[outputs]].concat();
-        let weights =
-            widths.windows(2).fold(0usize, |sum, pair| sum.saturating_add(pair[0].saturating_mul(pair[1])));
+        let weights = widths.windows(2).fold(0usize, |sum, pair| {
+            sum.saturating_add(pair[0].saturating_mul(pair[1]))
+        });
         let limit = format_args!("small enough for a network of at most {MAX_WEIGHTS} weights");
-        InvalidSetting::check(weights <= MAX_WEIGHTS, "hidden", limit, format_args!("{hidden:?}"))?;
+        InvalidSetting::check(
+            weights <= MAX_WEIGHTS,
+            "hidden",
+            limit,
+            format_args!("{hidden:?}"),
+        )?;
         let layer = |pair: &[usize]| {
             let reach = reach.unwrap_or(1.0 / (pair[0].max(1) as f32).sqrt());
             let mut draw = || rng.random_range(-reach..reach);
             let weights = Array2::from_shape_simple_fn((pair[0], pair[1]), &mut draw);
-            Layer { weights, bias: Array1::from_shape_simple_fn(pair[1], draw) }
+            Layer {
+                weights,
+                bias: Array1::from_shape_simple_fn(pair[1], draw),
+            }
         };
         Self::from_layers(&Vec::from_iter(widths.windows(2).map(layer)))
     }
@@ -109,8 +134,15 @@ impl Mlp {
     pub fn with_outputs_like(mut self, width: usize) -> Self {
         self.output_gain = (width as f32 / self.output_width() as f32).sqrt().min(1.0);
         let Dense { weights, bias, .. } = self.layers.last_mut().expect("at least one layer");
-        weights.padded_mut().iter_mut().chain(bias.padded_mut()).for_each(|value| *value *= self.output_gain);
-        Self { placement: Placement::default(), ..self }
+        weights
+            .padded_mut()
+            .iter_mut()
+            .chain(bias.padded_mut())
+            .for_each(|value| *value *= self.output_gain);
+        Self {
+            placement: Placement::default(),
+            ..self
+        }
     }
 
     /// Runs and trains on this device from now on.
@@ -126,15 +158,24 @@ impl Mlp {
     /// # Errors
     /// As that.
     pub fn move_to(&mut self, device: Device) -> Result<(), Error> {
-        let matrices = self.layers.iter().flat_map(|layer| [&layer.weights, &layer.bias]);
-        self.placement =
-            Placement::new(device, |device| matrices.map(|matrix| upload(matrix.view(), device)).collect())?;
+        let matrices = self
+            .layers
+            .iter()
+            .flat_map(|layer| [&layer.weights, &layer.bias]);
+        self.placement = Placement::new(device, |device| {
+            matrices
+                .map(|matrix| upload(matrix.view(), device))
+                .collect()
+        })?;
         Ok(())
     }
 
     /// Takes the weights that training on its device gave.
     pub(crate) fn adopt(&mut self, tensors: &[Tensor]) -> Result<(), Error> {
-        let matrices = self.layers.iter_mut().flat_map(|layer| [&mut layer.weights, &mut layer.bias]);
+        let matrices = self
+            .layers
+            .iter_mut()
+            .flat_map(|layer| [&mut layer.weights, &mut layer.bias]);
         for (matrix, tensor) in matrices.zip(tensors) {
             *matrix = LaneMatrix::new(download(tensor)?.view());
         }
@@ -158,7 +199,8 @@ impl Mlp {
     /// If there are none, one is empty, or their shapes do not chain.
     pub fn from_layers(layers: &[Layer]) -> Result<Self, Error> {
         InvalidSetting::check_range("the number of layers", layers.len(), 1, MAX_LAYERS)?;
-        let (mut width, mut dense) = (layers[0].weights.nrows(), Vec::new());
+        let mut width = layers[0].weights.nrows();
+        let mut dense = Vec::new();
         for Layer { weights, bias } in layers {
             ip_prob::Error::check_count("rows of weights", width, weights.nrows())?;
             ip_prob::Error::check_count("biases", weights.ncols(), bias.len())?;
@@ -169,11 +211,19 @@ impl Mlp {
                 0,
             )?;
             width = bias.len();
-            let (weights, bias) =
-                (LaneMatrix::new(weights.view()), LaneMatrix::new(bias.view().insert_axis(Axis(0))));
-            dense.push(Dense { weights, bias, relu: dense.len() + 1 < layers.len() });
+            let weights = LaneMatrix::new(weights.view());
+            let bias = LaneMatrix::new(bias.view().insert_axis(Axis(0)));
+            dense.push(Dense {
+                weights,
+                bias,
+                relu: dense.len() + 1 < layers.len(),
+            });
         }
-        Ok(Self { layers: dense, output_gain: 1.0, placement: Placement::default() })
+        Ok(Self {
+            layers: dense,
+            output_gain: 1.0,
+            placement: Placement::default(),
+        })
     }
 
     /// A copy of each layer's numbers.
@@ -210,9 +260,11 @@ impl Encoder for Mlp {
         if let Some(outputs) = self.placement.run(inputs, dense) {
             return Ok(outputs?);
         }
-        Ok(self.activations(product(inputs, &self.layers[0].weights))[self.layers.len() - 1]
-            .view()
-            .to_owned())
+        Ok(
+            self.activations(product(inputs, &self.layers[0].weights))[self.layers.len() - 1]
+                .view()
+                .to_owned(),
+        )
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {

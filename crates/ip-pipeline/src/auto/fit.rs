@@ -51,7 +51,11 @@ struct CrossValidation {
     held_out: Option<HeldOut>,
 }
 
-pub(crate) fn fit(config: &AutoConfig, set: &TrainingSet, observer: &mut Observer) -> Result<Fitted, Error> {
+pub(crate) fn fit(
+    config: &AutoConfig,
+    set: &TrainingSet,
+    observer: &mut Observer,
+) -> Result<Fitted, Error> {
     let fitting = Fitting { config, set };
     let all = set.all_rows();
     let audit_fold = if set.splitter.has_validation() {
@@ -61,13 +65,22 @@ pub(crate) fn fit(config: &AutoConfig, set: &TrainingSet, observer: &mut Observe
     };
     let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
     let mut outcome = fitting.cross_validate(training, None, observer)?;
-    let audit = audit_fold.map(|fold| fitting.audit(&outcome, fold)).transpose()?;
+    let audit = audit_fold
+        .map(|fold| fitting.audit(&outcome, fold))
+        .transpose()?;
 
-    if audit.as_ref().is_some_and(|audit| is_worth_retraining(set, &audit.fold)) {
+    if audit
+        .as_ref()
+        .is_some_and(|audit| is_worth_retraining(set, &audit.fold))
+    {
         outcome = fitting.cross_validate(&all, Some(outcome.parameters), observer)?;
     }
     let model = fitting.assemble(&outcome, &set.learnable_rows())?;
-    Ok(Fitted { model: Model::Auto(Box::new(model)), held_out: outcome.held_out, audit })
+    Ok(Fitted {
+        model: Model::Auto(Box::new(model)),
+        held_out: outcome.held_out,
+        audit,
+    })
 }
 
 /// Whether the networks would miss the audit's rows: they are the latest, or a large part of few.
@@ -103,21 +116,48 @@ impl Fitting<'_> {
         let mut by_networks = Vec::new();
         for network in &networks {
             let scale = NoveltyScale::of(&network.held_out.novelty);
-            let novelty = network.held_out.novelty.iter().map(|&novelty| scale.apply(novelty)).collect();
-            by_networks.push(Predictions { novelty, ..network.held_out.clone() });
+            let novelty = network
+                .held_out
+                .novelty
+                .iter()
+                .map(|&novelty| scale.apply(novelty))
+                .collect();
+            by_networks.push(Predictions {
+                novelty,
+                ..network.held_out.clone()
+            });
             novelty_scales.push(scale);
         }
-        let mut weighing = Weighing { pooling: Pooling::FIRST, novelty_scales };
-        let mut held_out = HeldOut::of_folds(&folds, Predictions::concatenate(labels.classes(), by_networks));
-        if let Some(HeldOut { rows: judged, predictions }) = &mut held_out {
+        let mut weighing = Weighing {
+            pooling: Pooling::FIRST,
+            novelty_scales,
+        };
+        let mut held_out = HeldOut::of_folds(
+            &folds,
+            Predictions::concatenate(labels.classes(), by_networks),
+        );
+        if let Some(HeldOut {
+            rows: judged,
+            predictions,
+        }) = &mut held_out
+        {
             let learnable = self.set.splitter.select(rows).learnable_rows(rows.len());
             let class_rows = labels.select(&learnable).class_rows();
-            let prior = Vec::from_iter(class_rows.into_iter().map(|count| (count as f64).max(1e-300)));
+            let prior = Vec::from_iter(
+                class_rows
+                    .into_iter()
+                    .map(|count| (count as f64).max(1e-300)),
+            );
             let members = [&field.log_probabilities, &predictions.log_probabilities];
             weighing.pooling = Pooling::fit(members, &prior, &self.set.labels.select(judged))?;
             *predictions = weighing.combine(&field, Some(predictions), &prior)?;
         }
-        Ok(CrossValidation { parameters, networks, weighing, held_out })
+        Ok(CrossValidation {
+            parameters,
+            networks,
+            weighing,
+            held_out,
+        })
     }
 
     /// One fold for each network.
@@ -125,7 +165,12 @@ impl Fitting<'_> {
         let seed = self.config.cipnn.schedule.seed.wrapping_add(1);
         let width = self.set.views.for_network.width().max(1);
         if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
-            return self.set.folds(rows, HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS), 1, seed);
+            return self.set.folds(
+                rows,
+                HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS),
+                1,
+                seed,
+            );
         }
         let folds = self.set.folds(rows, FOLDS, FOLDS, seed);
         match &folds[..] {
@@ -135,12 +180,20 @@ impl Fitting<'_> {
         }
     }
 
-    fn train_networks(&self, folds: &[Fold], observer: &mut Observer) -> Result<Vec<Validated>, Error> {
+    fn train_networks(
+        &self,
+        folds: &[Fold],
+        observer: &mut Observer,
+    ) -> Result<Vec<Validated>, Error> {
         let shared = Mutex::new((observer, 0));
         let jobs = Vec::from_iter(folds.iter().zip(0..));
         Ok(side_by_side(&jobs, |&(fold, index)| {
             let mut config = self.config.cipnn.clone();
-            config.schedule.seed = config.schedule.seed.wrapping_mul(FOLDS as u64).wrapping_add(index);
+            config.schedule.seed = config
+                .schedule
+                .seed
+                .wrapping_mul(FOLDS as u64)
+                .wrapping_add(index);
             let (training, labels) = self.set.select(&fold.training);
             let (held_out, truth) = self.set.select(&fold.held_out);
             let mut report = |progress: &Progress| -> ControlFlow<()> {
@@ -153,8 +206,14 @@ impl Fitting<'_> {
                 })
             };
             config.fit_validated(
-                Rows { inputs: &*training.for_network, labels: &labels },
-                Rows { inputs: &*held_out.for_network, labels: &truth },
+                Rows {
+                    inputs: &*training.for_network,
+                    labels: &labels,
+                },
+                Rows {
+                    inputs: &*held_out.for_network,
+                    labels: &truth,
+                },
                 &mut report,
             )
         })?)
@@ -164,7 +223,13 @@ impl Fitting<'_> {
     fn assemble(&self, outcome: &CrossValidation, rows: &[usize]) -> Result<Auto, Error> {
         let (views, labels) = self.set.select(rows);
         let remember = |network| {
-            self.config.cipnn.remember(network, Rows { inputs: &*views.for_network, labels: &labels })
+            self.config.cipnn.remember(
+                network,
+                Rows {
+                    inputs: &*views.for_network,
+                    labels: &labels,
+                },
+            )
         };
         let mut weighing = outcome.weighing.clone();
         if outcome.networks.len() > 1 {
@@ -172,7 +237,11 @@ impl Fitting<'_> {
         }
         Ok(Auto {
             field: coupled::Config::from(outcome.parameters).fit(&*views.for_field, &labels)?,
-            networks: outcome.networks.iter().map(remember).collect::<Result<_, _>>()?,
+            networks: outcome
+                .networks
+                .iter()
+                .map(remember)
+                .collect::<Result<_, _>>()?,
             weighing,
         })
     }
@@ -184,13 +253,20 @@ impl Fitting<'_> {
         let field = model.field.predict(&*views.for_field)?;
         let networks = model.ask_networks(&views)?;
         drop(views);
-        let mut whole = model.weighing.combine(&field, networks.as_ref(), &model.prior())?.log_probabilities;
+        let mut whole = model
+            .weighing
+            .combine(&field, networks.as_ref(), &model.prior())?
+            .log_probabilities;
         if let Some(blend) = self.set.blend(&fold.training, outcome.held_out.as_ref()) {
             whole = blend.apply(&whole)?;
         }
         let mut predictions = vec![("coupled", field.log_probabilities)];
         predictions.extend(networks.map(|networks| ("cipnn", networks.log_probabilities)));
         predictions.push(("auto", whole));
-        Ok(Audit { fold, predictions, is_tuned: false })
+        Ok(Audit {
+            fold,
+            predictions,
+            is_tuned: false,
+        })
     }
 }

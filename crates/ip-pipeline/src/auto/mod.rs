@@ -23,7 +23,10 @@ pub struct AutoConfig {
 
 impl Default for AutoConfig {
     fn default() -> Self {
-        Self { coupled: coupled::Config::default(), cipnn: cipnn::Config::for_tables() }
+        Self {
+            coupled: coupled::Config::default(),
+            cipnn: cipnn::Config::for_tables(),
+        }
     }
 }
 
@@ -31,7 +34,10 @@ impl AutoConfig {
     /// The settings for images.
     pub fn for_images() -> Self {
         Self {
-            coupled: coupled::Config { covariance: coupled::Covariance::Diagonal, ..Default::default() },
+            coupled: coupled::Config {
+                covariance: coupled::Covariance::Diagonal,
+                ..Default::default()
+            },
             cipnn: cipnn::Config::for_images(),
         }
     }
@@ -81,8 +87,16 @@ impl NoveltyScale {
     fn of(novelty: &[f64]) -> Self {
         let mut sorted = novelty.to_vec();
         sorted.sort_by(f64::total_cmp);
-        let at = |twentieths: usize| sorted.get(sorted.len() * twentieths / 20).copied().unwrap_or(0.0);
-        Self { usual: at(10), unit: (at(19) - at(10)).max(1e-3) }
+        let at = |twentieths: usize| {
+            sorted
+                .get(sorted.len() * twentieths / 20)
+                .copied()
+                .unwrap_or(0.0)
+        };
+        Self {
+            usual: at(10),
+            unit: (at(19) - at(10)).max(1e-3),
+        }
     }
 
     fn apply(self, novelty: f64) -> f64 {
@@ -93,7 +107,12 @@ impl NoveltyScale {
 impl Auto {
     /// Each class's share of the training rows. One without rows gets a share too small to matter.
     fn prior(&self) -> Vec<f64> {
-        self.field.parts().log_priors.iter().map(|log| log.exp().max(1e-300)).collect()
+        self.field
+            .parts()
+            .log_priors
+            .iter()
+            .map(|log| log.exp().max(1e-300))
+            .collect()
     }
 
     /// The CIPNNs' mean probabilities, and their mean scaled novelty.
@@ -103,23 +122,31 @@ impl Auto {
             .iter()
             .map(|network| network.predict(&*views.for_network))
             .collect::<Result<Vec<_>, _>>()?;
-        let Some(first) = each.first() else { return Ok(None) };
+        let Some(first) = each.first() else {
+            return Ok(None);
+        };
         let logs = Vec::from_iter(each.iter().map(|one| one.log_probabilities.view()));
-        let sums =
-            Array2::from_shape_fn(logs[0].dim(), |place| log_sum_exp(logs.iter().map(|logs| logs[place])));
+        let sums = Array2::from_shape_fn(logs[0].dim(), |place| {
+            log_sum_exp(logs.iter().map(|logs| logs[place]))
+        });
         let scaled = |row: usize| {
             each.iter()
                 .zip(&self.weighing.novelty_scales[1..])
                 .map(move |(one, scale)| scale.apply(one.novelty[row]))
         };
-        let novelty =
-            (0..first.novelty.len()).map(|row| scaled(row).sum::<f64>() / each.len() as f64).collect();
-        Ok(Some(Predictions { log_probabilities: LogProbabilities::from_scores(sums)?, novelty }))
+        let novelty = (0..first.novelty.len())
+            .map(|row| scaled(row).sum::<f64>() / each.len() as f64)
+            .collect();
+        Ok(Some(Predictions {
+            log_probabilities: LogProbabilities::from_scores(sums)?,
+            novelty,
+        }))
     }
 
     pub(crate) fn predict(&self, views: &Views) -> Result<Predictions, Error> {
         let field = self.field.predict(&*views.for_field)?;
-        self.weighing.combine(&field, self.ask_networks(views)?.as_ref(), &self.prior())
+        self.weighing
+            .combine(&field, self.ask_networks(views)?.as_ref(), &self.prior())
     }
 }
 
@@ -132,14 +159,23 @@ impl Weighing {
         networks: Option<&Predictions>,
         prior: &[f64],
     ) -> Result<Predictions, Error> {
-        let scaled = field.novelty.iter().map(|&novelty| self.novelty_scales[0].apply(novelty));
+        let scaled = field
+            .novelty
+            .iter()
+            .map(|&novelty| self.novelty_scales[0].apply(novelty));
         let Some(networks) = networks else {
-            return Ok(Predictions { novelty: scaled.collect(), ..field.clone() });
+            return Ok(Predictions {
+                novelty: scaled.collect(),
+                ..field.clone()
+            });
         };
         let models = [&field.log_probabilities, &networks.log_probabilities];
         Ok(Predictions {
             log_probabilities: self.pooling.apply(models, prior)?,
-            novelty: scaled.zip(&networks.novelty).map(|(field, &networks)| field.max(networks)).collect(),
+            novelty: scaled
+                .zip(&networks.novelty)
+                .map(|(field, &networks)| field.max(networks))
+                .collect(),
         })
     }
 }

@@ -9,7 +9,12 @@ use super::tensors::Tensors;
 use crate::Description;
 
 pub(super) fn store(parts: &Parts, tensors: &mut Tensors) {
-    let Parameters { blend, shrinkage, kappa, .. } = parts.parameters;
+    let Parameters {
+        blend,
+        shrinkage,
+        kappa,
+        ..
+    } = parts.parameters;
     tensors.put("field.parameters", aview1(&[blend, shrinkage, kappa]));
     tensors.put("field.log_priors", parts.log_priors.view());
     tensors.put("field.centres", parts.centres.view());
@@ -20,7 +25,10 @@ pub(super) fn store(parts: &Parts, tensors: &mut Tensors) {
     }
     match &parts.spread {
         Spread::Diagonal { variances } => tensors.put("field.variances", variances.view()),
-        Spread::Full { whitening, log_volumes } => {
+        Spread::Full {
+            whitening,
+            log_volumes,
+        } => {
             tensors.put("field.whitening", whitening.view());
             tensors.put("field.log_volumes", log_volumes.view());
         }
@@ -32,16 +40,36 @@ pub(super) fn restore(
     description: &Description,
     tensors: &Tensors,
 ) -> Result<coupled::Model> {
-    let (chosen, full): (Array1<f64>, _) = (tensors.get("field.parameters")?, tensors.has("field.whitening"));
-    let [blend, shrinkage, kappa] = chosen.to_vec().try_into().map_err(|_| "expected three parameters")?;
-    let categorical =
-        description.schema.columns().iter().enumerate().filter(|(_, column)| column.categories.is_some());
+    let (chosen, full): (Array1<f64>, _) = (
+        tensors.get("field.parameters")?,
+        tensors.has("field.whitening"),
+    );
+    let [blend, shrinkage, kappa] = chosen
+        .to_vec()
+        .try_into()
+        .map_err(|_| "expected three parameters")?;
+    let categorical = description
+        .schema
+        .columns()
+        .iter()
+        .enumerate()
+        .filter(|(_, column)| column.categories.is_some());
     let categories = categorical.map(|(column, _)| {
-        Ok(Categorical { column, energies: tensors.get(&format!("field.categories.{column}"))? })
+        Ok(Categorical {
+            column,
+            energies: tensors.get(&format!("field.categories.{column}"))?,
+        })
     });
     let parts = Parts {
         categories: categories.collect::<Result<_>>()?,
-        parameters: Parameters { full, rule: config.rule, priors: config.priors, blend, shrinkage, kappa },
+        parameters: Parameters {
+            full,
+            rule: config.rule,
+            priors: config.priors,
+            blend,
+            shrinkage,
+            kappa,
+        },
         log_priors: tensors.get("field.log_priors")?,
         centres: tensors.get("field.centres")?,
         inverse_scales: tensors.get("field.inverse_scales")?,
@@ -51,7 +79,9 @@ pub(super) fn restore(
                 whitening: tensors.get("field.whitening")?,
                 log_volumes: tensors.get("field.log_volumes")?,
             },
-            false => Spread::Diagonal { variances: tensors.get("field.variances")? },
+            false => Spread::Diagonal {
+                variances: tensors.get("field.variances")?,
+            },
         },
     };
     DataError::check_count("classes", description.classes.len(), parts.means.nrows())?;

@@ -27,12 +27,17 @@ struct Header<D> {
 }
 
 fn header_of(description: impl Serialize) -> String {
-    let header = Header { format_version: FORMAT_VERSION, description };
+    let header = Header {
+        format_version: FORMAT_VERSION,
+        description,
+    };
     serde_json::to_string(&header).expect("a description is plain data")
 }
 
 fn corrupt(problem: impl std::fmt::Display) -> Error {
-    Error::Corrupt { problem: problem.to_string() }
+    Error::Corrupt {
+        problem: problem.to_string(),
+    }
 }
 
 impl Pipeline {
@@ -44,7 +49,9 @@ impl Pipeline {
         let header = header_of(&self.description);
         tensors.seal(&header).unwrap_or_else(|| {
             tensors.put_text(LONG_HEADER, header);
-            tensors.seal(&header_of(())).expect("the tensors' names alone fit into a header")
+            tensors
+                .seal(&header_of(()))
+                .expect("the tensors' names alone fit into a header")
         })
     }
 
@@ -54,15 +61,28 @@ impl Pipeline {
     /// If they are not a model, are damaged, or come from a newer indet.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (tensors, header) = Tensors::parse(bytes)?;
-        let found = serde_json::from_str::<Header<()>>(&header).map_err(corrupt)?.format_version;
+        let found = serde_json::from_str::<Header<()>>(&header)
+            .map_err(corrupt)?
+            .format_version;
         if found > FORMAT_VERSION {
-            return Err(Error::NewerFormat { found, newest: FORMAT_VERSION });
+            return Err(Error::NewerFormat {
+                found,
+                newest: FORMAT_VERSION,
+            });
         }
         tensors.verify(&header)?;
         let header = tensors.bytes(LONG_HEADER).unwrap_or(header.as_bytes());
-        let description = serde_json::from_slice::<Header<Description>>(header).map_err(corrupt)?.description;
-        if description.blend.as_ref().is_some_and(|blend| !blend.is_sound(description.classes.len())) {
-            return Err(corrupt("the blend with the class frequencies is impossible"));
+        let description = serde_json::from_slice::<Header<Description>>(header)
+            .map_err(corrupt)?
+            .description;
+        if description
+            .blend
+            .as_ref()
+            .is_some_and(|blend| !blend.is_sound(description.classes.len()))
+        {
+            return Err(corrupt(
+                "the blend with the class frequencies is impossible",
+            ));
         }
         let (trunk, traces) = vision::restore(&description, &tensors).map_err(corrupt)?;
         Ok(Self {
@@ -83,7 +103,8 @@ impl Pipeline {
     /// If the file cannot be written.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         ip_data::write_atomically(path, |file| {
-            file.write_all(&self.to_bytes()).map_err(ip_data::Error::io(path))
+            file.write_all(&self.to_bytes())
+                .map_err(ip_data::Error::io(path))
         })?;
         self.delete_checkpoint();
         Ok(())
@@ -100,16 +121,20 @@ impl Pipeline {
     /// # Errors
     /// If it cannot be read, and as [`Pipeline::from_bytes`].
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let (mut file, mut bytes) =
-            (std::fs::File::open(path).map_err(ip_data::Error::io(path))?, Vec::new());
+        let mut file = std::fs::File::open(path).map_err(ip_data::Error::io(path))?;
+        let mut bytes = Vec::new();
         // A large data file given by mistake is refused by its first bytes.
         Read::by_ref(&mut file)
             .take(tensors::PREFIX as u64)
             .read_to_end(&mut bytes)
             .map_err(ip_data::Error::io(path))?;
         if tensors::could_be_safetensors(&bytes) {
-            file.read_to_end(&mut bytes).map_err(ip_data::Error::io(path))?;
+            file.read_to_end(&mut bytes)
+                .map_err(ip_data::Error::io(path))?;
         }
-        Self::from_bytes(&bytes).map_err(|cause| Error::InFile { path: path.into(), cause: Box::new(cause) })
+        Self::from_bytes(&bytes).map_err(|cause| Error::InFile {
+            path: path.into(),
+            cause: Box::new(cause),
+        })
     }
 }

@@ -15,10 +15,15 @@ pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub(super) fn store(model: &Model, tensors: &mut Tensors) {
     match model {
-        Model::Cipnn(model) | Model::Cipae { classifier: model, images: None } => {
-            store_posterior(model, "", tensors)
-        }
-        Model::Cipae { classifier, images: Some(images) } => {
+        Model::Cipnn(model)
+        | Model::Cipae {
+            classifier: model,
+            images: None,
+        } => store_posterior(model, "", tensors),
+        Model::Cipae {
+            classifier,
+            images: Some(images),
+        } => {
             store_posterior(classifier, "", tensors);
             tensors.put("memory.images", images.0.view());
         }
@@ -34,7 +39,8 @@ pub(super) fn store(model: &Model, tensors: &mut Tensors) {
 }
 
 pub(super) fn restore(description: &Description, tensors: &Tensors) -> Result<Model> {
-    let (width, classes) = (description.network_width(), description.classes.len());
+    let width = description.network_width();
+    let classes = description.classes.len();
     Ok(match &description.settings {
         Settings::Cipnn(config) => Model::Cipnn(Box::new(
             restore_posterior(tensors, "", width, classes)?
@@ -47,29 +53,49 @@ pub(super) fn restore(description: &Description, tensors: &Tensors) -> Result<Mo
                 .then(|| tensors.get("memory.images").map(Pixels))
                 .transpose()?;
             if let Some(Pixels(images)) = &images {
-                DataError::check_count("values in an image", description.schema.width(), images.ncols())?;
+                DataError::check_count(
+                    "values in an image",
+                    description.schema.width(),
+                    images.ncols(),
+                )?;
             }
-            Model::Cipae { classifier: Box::new(classifier), images }
+            Model::Cipae {
+                classifier: Box::new(classifier),
+                images,
+            }
         }
         Settings::Ipnn(config) => {
             let (split, counts): (_, Array2<f32>) =
                 (config.split_for(classes)?, tensors.get("table.counts")?);
             DataError::check_count("classes", classes, counts.nrows())?;
             let encoder = restore_network(tensors, "", width, split.width())?;
-            let table = JointTable::from_counts(split, counts.view(), tensors.get("table.class_rows")?)?;
-            Model::Ipnn(Box::new(ipnn::Model::new(encoder, table, Vec::new(), config.smoothing)?))
+            let table =
+                JointTable::from_counts(split, counts.view(), tensors.get("table.class_rows")?)?;
+            Model::Ipnn(Box::new(ipnn::Model::new(
+                encoder,
+                table,
+                Vec::new(),
+                config.smoothing,
+            )?))
         }
-        Settings::Coupled(config) => Model::Coupled(Box::new(field::restore(config, description, tensors)?)),
-        Settings::Auto(config) => Model::Auto(Box::new(restore_auto(config, description, tensors)?)),
-        Settings::Softmax(_) => {
-            Model::Softmax(softmax::Model { network: restore_network(tensors, "", width, classes)? })
+        Settings::Coupled(config) => {
+            Model::Coupled(Box::new(field::restore(config, description, tensors)?))
         }
+        Settings::Auto(config) => {
+            Model::Auto(Box::new(restore_auto(config, description, tensors)?))
+        }
+        Settings::Softmax(_) => Model::Softmax(softmax::Model {
+            network: restore_network(tensors, "", width, classes)?,
+        }),
     })
 }
 
 fn store_network(network: &Mlp, prefix: &str, tensors: &mut Tensors) {
     for (index, layer) in network.layers().iter().enumerate() {
-        tensors.put(&format!("{prefix}encoder.{index}.weights"), layer.weights.view());
+        tensors.put(
+            &format!("{prefix}encoder.{index}.weights"),
+            layer.weights.view(),
+        );
         tensors.put(&format!("{prefix}encoder.{index}.bias"), layer.bias.view());
     }
 }
@@ -95,22 +121,43 @@ fn store_posterior(model: &cipnn::Model, prefix: &str, tensors: &mut Tensors) {
     store_network(model.encoder(), prefix, tensors);
     let memory = model.memory();
     tensors.put(&format!("{prefix}memory.means"), memory.gaussians().means());
-    tensors.put(&format!("{prefix}memory.log_vars"), memory.gaussians().log_vars());
-    tensors.put(&format!("{prefix}memory.log_weights"), aview1(memory.log_weights()));
+    tensors.put(
+        &format!("{prefix}memory.log_vars"),
+        memory.gaussians().log_vars(),
+    );
+    tensors.put(
+        &format!("{prefix}memory.log_weights"),
+        aview1(memory.log_weights()),
+    );
     tensors.put(&format!("{prefix}memory.rows"), aview1(memory.ids()));
-    let Targets::Hard(labels) = memory.targets() else { unreachable!("a pipeline is fitted on hard labels") };
+    let Targets::Hard(labels) = memory.targets() else {
+        unreachable!("a pipeline is fitted on hard labels")
+    };
     tensors.put(&format!("{prefix}memory.classes"), aview1(labels.indices()));
 }
 
-fn restore_posterior(tensors: &Tensors, prefix: &str, width: usize, classes: usize) -> Result<cipnn::Model> {
-    let (means, log_vars): (Array2<f32>, Array2<f32>) =
-        (tensors.get(&format!("{prefix}memory.means"))?, tensors.get(&format!("{prefix}memory.log_vars"))?);
-    let (ids, indices): (Array1<u32>, Array1<u32>) =
-        (tensors.get(&format!("{prefix}memory.rows"))?, tensors.get(&format!("{prefix}memory.classes"))?);
+fn restore_posterior(
+    tensors: &Tensors,
+    prefix: &str,
+    width: usize,
+    classes: usize,
+) -> Result<cipnn::Model> {
+    let (means, log_vars): (Array2<f32>, Array2<f32>) = (
+        tensors.get(&format!("{prefix}memory.means"))?,
+        tensors.get(&format!("{prefix}memory.log_vars"))?,
+    );
+    let (ids, indices): (Array1<u32>, Array1<u32>) = (
+        tensors.get(&format!("{prefix}memory.rows"))?,
+        tensors.get(&format!("{prefix}memory.classes"))?,
+    );
     let log_weights: Array1<f32> = tensors.get(&format!("{prefix}memory.log_weights"))?;
-    let memory =
-        Memory::new(Gaussians::new(means.view(), log_vars.view())?, Labels::new(indices.to_vec(), classes)?)?;
-    let memory = memory.with_ids(ids.to_vec())?.with_log_weights(log_weights.to_vec())?;
+    let memory = Memory::new(
+        Gaussians::new(means.view(), log_vars.view())?,
+        Labels::new(indices.to_vec(), classes)?,
+    )?;
+    let memory = memory
+        .with_ids(ids.to_vec())?
+        .with_log_weights(log_weights.to_vec())?;
     Ok(cipnn::Model::new(
         restore_network(tensors, prefix, width, 2 * memory.dimensions())?,
         memory,
@@ -125,15 +172,31 @@ fn store_auto(model: &Auto, tensors: &mut Tensors) {
         .iter()
         .enumerate()
         .for_each(|(index, network)| store_posterior(network, &format!("cipnn.{index}."), tensors));
-    let Pooling { powers, weight, kappa, sharpness } = model.weighing.pooling;
-    tensors.put("auto.pooling", aview1(&[powers[0], powers[1], weight, kappa, sharpness]));
-    let scales = Vec::from_iter(model.weighing.novelty_scales.iter().map(|scale| [scale.usual, scale.unit]));
+    let Pooling {
+        powers,
+        weight,
+        kappa,
+        sharpness,
+    } = model.weighing.pooling;
+    tensors.put(
+        "auto.pooling",
+        aview1(&[powers[0], powers[1], weight, kappa, sharpness]),
+    );
+    let scales = Vec::from_iter(
+        model
+            .weighing
+            .novelty_scales
+            .iter()
+            .map(|scale| [scale.usual, scale.unit]),
+    );
     tensors.put("auto.novelty_scales", ndarray::aview2(&scales));
 }
 
 fn restore_auto(config: &AutoConfig, description: &Description, tensors: &Tensors) -> Result<Auto> {
-    let (pooling, scales): (Array1<f64>, Array2<f64>) =
-        (tensors.get("auto.pooling")?, tensors.get("auto.novelty_scales")?);
+    let (pooling, scales): (Array1<f64>, Array2<f64>) = (
+        tensors.get("auto.pooling")?,
+        tensors.get("auto.novelty_scales")?,
+    );
     let (&[first, second, weight, kappa, sharpness], (count @ 1.., 2)) =
         (&pooling.to_vec()[..], scales.dim())
     else {
@@ -148,13 +211,23 @@ fn restore_auto(config: &AutoConfig, description: &Description, tensors: &Tensor
         )?;
         Ok(network.with_draws(config.cipnn.prediction_draws, config.cipnn.schedule.seed)?)
     };
-    let novelty_scales =
-        scales.outer_iter().map(|scale| NoveltyScale { usual: scale[0], unit: scale[1] }).collect();
+    let novelty_scales = scales
+        .outer_iter()
+        .map(|scale| NoveltyScale {
+            usual: scale[0],
+            unit: scale[1],
+        })
+        .collect();
     Ok(Auto {
         field: field::restore(&config.coupled, description, tensors)?,
         networks: (0..count - 1).map(network).collect::<Result<_>>()?,
         weighing: Weighing {
-            pooling: Pooling { powers: [first, second], weight, kappa, sharpness },
+            pooling: Pooling {
+                powers: [first, second],
+                weight,
+                kappa,
+                sharpness,
+            },
             novelty_scales,
         },
     })

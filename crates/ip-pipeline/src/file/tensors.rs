@@ -61,12 +61,20 @@ impl<'a> Tensors<'a> {
         values.iter().for_each(|value| value.write(&mut bytes));
         self.0.insert(
             name.into(),
-            Tensor { dtype: T::DTYPE, shape: values.shape().into(), bytes: bytes.into() },
+            Tensor {
+                dtype: T::DTYPE,
+                shape: values.shape().into(),
+                bytes: bytes.into(),
+            },
         );
     }
 
     pub fn put_text(&mut self, name: &str, text: String) {
-        let tensor = Tensor { dtype: Dtype::U8, shape: vec![text.len()], bytes: text.into_bytes().into() };
+        let tensor = Tensor {
+            dtype: Dtype::U8,
+            shape: vec![text.len()],
+            bytes: text.into_bytes().into(),
+        };
         self.0.insert(name.into(), tensor);
     }
 
@@ -80,8 +88,9 @@ impl<'a> Tensors<'a> {
 
     pub fn get<T: Element, D: Dimension>(&self, name: &str) -> Result<Array<T, D>, String> {
         let tensor = self.0.get(name).filter(|tensor| tensor.dtype == T::DTYPE);
-        let values = tensor
-            .and_then(|tensor| Array::from_shape_vec(IxDyn(&tensor.shape), T::read(&tensor.bytes)).ok());
+        let values = tensor.and_then(|tensor| {
+            Array::from_shape_vec(IxDyn(&tensor.shape), T::read(&tensor.bytes)).ok()
+        });
         values
             .and_then(|values| values.into_dimensionality().ok())
             .ok_or_else(|| format!("`{name}` is missing or misshapen"))
@@ -97,7 +106,10 @@ impl<'a> Tensors<'a> {
                     .expect("as many bytes as values"),
             )
         });
-        match safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), header.into())]))) {
+        match safetensors::serialize(
+            views,
+            Some(HashMap::from([(METADATA_KEY.into(), header.into())])),
+        ) {
             Err(SafeTensorError::HeaderTooLarge) => None,
             contents => Some(contents.expect("sound tensors")),
         }
@@ -109,11 +121,24 @@ impl<'a> Tensors<'a> {
             return Err(Error::NotAModel);
         }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(corrupt)?;
-        let header =
-            metadata.metadata().as_ref().and_then(|all| all.get(METADATA_KEY)).ok_or(Error::NotAModel)?;
-        let tensors =
-            SafeTensors::deserialize(bytes).map_err(corrupt)?.tensors().into_iter().map(|(name, view)| {
-                (name, Tensor { dtype: view.dtype(), shape: view.shape().into(), bytes: view.data().into() })
+        let header = metadata
+            .metadata()
+            .as_ref()
+            .and_then(|all| all.get(METADATA_KEY))
+            .ok_or(Error::NotAModel)?;
+        let tensors = SafeTensors::deserialize(bytes)
+            .map_err(corrupt)?
+            .tensors()
+            .into_iter()
+            .map(|(name, view)| {
+                (
+                    name,
+                    Tensor {
+                        dtype: view.dtype(),
+                        shape: view.shape().into(),
+                        bytes: view.data().into(),
+                    },
+                )
             });
         Ok((Self(tensors.collect()), header.clone()))
     }
@@ -131,7 +156,10 @@ impl<'a> Tensors<'a> {
         let mut digest = Sha256::new_with_prefix(header);
         for (name, tensor) in self.0.iter().filter(|(name, _)| *name != CHECKSUM) {
             digest.update(name);
-            tensor.shape.iter().for_each(|&length| digest.update((length as u64).to_le_bytes()));
+            tensor
+                .shape
+                .iter()
+                .for_each(|&length| digest.update((length as u64).to_le_bytes()));
             digest.update(&tensor.bytes);
         }
         digest.finalize().to_vec()

@@ -21,12 +21,17 @@ pub(crate) struct Audit {
 
 /// The columns of a table that all but give the label away.
 pub(super) fn telltales(set: &TrainingSet, schema: &Schema) -> Vec<Telltale> {
-    let Schema::Table { columns, .. } = schema else { return Vec::new() };
+    let Schema::Table { columns, .. } = schema else {
+        return Vec::new();
+    };
     let named = |found: ip_leaks::Telltale| Telltale {
         column: columns[found.column].name.clone(),
         accuracy: found.accuracy,
     };
-    telltale_columns(&*set.views.for_field, set.labels, set.splitter).into_iter().map(named).collect()
+    telltale_columns(&*set.views.for_field, set.labels, set.splitter)
+        .into_iter()
+        .map(named)
+        .collect()
 }
 
 impl Audit {
@@ -50,7 +55,11 @@ impl Audit {
             (None, None) => return Ok(None),
         };
         let predictions = vec![(pipeline.description.settings.name(), predicted)];
-        Ok(Some(Self { fold: Fold { training, held_out }, predictions, is_tuned }))
+        Ok(Some(Self {
+            fold: Fold { training, held_out },
+            predictions,
+            is_tuned,
+        }))
     }
 
     pub(super) fn score(&self, set: &TrainingSet) -> Result<(Vec<Estimate>, Verdict), Error> {
@@ -71,7 +80,10 @@ impl Audit {
 
         let frequencies = self.class_frequencies(set)?;
         let baseline = Outcomes::new(&frequencies, &truth)?;
-        let (_, whole_model) = self.predictions.last().expect("the whole model's predictions");
+        let (_, whole_model) = self
+            .predictions
+            .last()
+            .expect("the whole model's predictions");
         let verdict = Verdict {
             judged_on: judged_on(set),
             is_tuned: self.is_tuned,
@@ -86,7 +98,10 @@ impl Audit {
         let labels = set.labels.select(&self.fold.training);
         let prior = smoothed_frequencies(&labels, labels.rows() as f64);
         let shape = (self.fold.held_out.len(), prior.len());
-        Ok(LogProbabilities::from_scores(Array2::from_shape_fn(shape, |(_, class)| prior[class].ln()))?)
+        Ok(LogProbabilities::from_scores(Array2::from_shape_fn(
+            shape,
+            |(_, class)| prior[class].ln(),
+        ))?)
     }
 }
 
@@ -102,7 +117,10 @@ fn judged_on(set: &TrainingSet) -> JudgedOn {
 
 /// Whether the whole 95% interval of the paired gain in log-probability is above 0.
 fn is_better(model: &Outcomes, baseline: &Outcomes, groups: &[u32]) -> bool {
-    let pairs = model.true_log_probabilities().iter().zip(baseline.true_log_probabilities());
+    let pairs = model
+        .true_log_probabilities()
+        .iter()
+        .zip(baseline.true_log_probabilities());
     let gains = Vec::from_iter(pairs.map(|(model, baseline)| model - baseline));
     if !gains.iter().all(|gain| gain.is_finite()) {
         return false;

@@ -27,7 +27,9 @@ pub(super) fn with_validation_rows(
     training: &Dataset,
     validation: Option<&Dataset>,
 ) -> Result<Labels, Error> {
-    let Some(validation) = validation else { return Ok(named.labels.clone()) };
+    let Some(validation) = validation else {
+        return Ok(named.labels.clone());
+    };
     let refuse = |problem: String| Error::Validation { problem };
     if validation.rows() == 0 {
         return Err(refuse("it has no rows".into()));
@@ -43,7 +45,9 @@ pub(super) fn with_validation_rows(
             if let Some(row) = matched.indices().iter().position(is_unseen) {
                 let class = quoted(&own.classes[own.labels.indices()[row] as usize]);
                 let row = validation.record_of(row) + 1;
-                return Err(refuse(format!("row {row} has the class {class}, which no training row has")));
+                return Err(refuse(format!(
+                    "row {row} has the class {class}, which no training row has"
+                )));
             }
             indices.extend(matched.indices());
         }

@@ -18,7 +18,8 @@ use crate::schema::{Views, all_pixels};
 use crate::splitting::Grouping;
 use crate::vision::Traces;
 use crate::{
-    Description, EncoderKind, Error, FORMAT_VERSION, Pipeline, Schema, Settings, Splitting, Vision, novelty,
+    Description, EncoderKind, Error, FORMAT_VERSION, Pipeline, Schema, Settings, Splitting, Vision,
+    novelty,
 };
 use encoding::{Encoded, Encoding};
 
@@ -67,7 +68,11 @@ impl Pipeline {
     ///
     /// # Errors
     /// If the data has no labels, a setting is impossible, or training fails.
-    pub fn fit(settings: &Settings, data: &Dataset, observer: &mut Observer) -> Result<Self, Error> {
+    pub fn fit(
+        settings: &Settings,
+        data: &Dataset,
+        observer: &mut Observer,
+    ) -> Result<Self, Error> {
         Self::fit_with(settings, HoldOut::default(), data, observer)
     }
 
@@ -96,7 +101,14 @@ impl Pipeline {
         data: &Dataset,
         observer: &mut Observer,
     ) -> Result<Self, Error> {
-        Self::fit_split(settings, hold_out, vision, data, Splitting::default(), observer)
+        Self::fit_split(
+            settings,
+            hold_out,
+            vision,
+            data,
+            Splitting::default(),
+            observer,
+        )
     }
 
     /// [`Pipeline::fit_images`] for rows that have groups or times, or with validation rows.
@@ -123,26 +135,47 @@ impl Pipeline {
 
         let mut grouping = Grouping::of(splitting, data, &labels)?;
         let looks_for_relations = !is_paper && !splitting.independent_rows;
-        let identifiers = if looks_for_relations { grouping.join_by_identifiers() } else { Vec::new() };
+        let identifiers = if looks_for_relations {
+            grouping.join_by_identifiers()
+        } else {
+            Vec::new()
+        };
         let shape = vision.schema_shape(&data.features)?;
         let schema = match &data.features {
             Features::Table(table) => Schema::of_table(table, &identifiers, settings.is_neural())?,
             _ => Schema::Images(shape.expect("images have a shape")),
         };
-        let encoding = Encoding { settings: &settings, hold_out, vision: &vision, schema: &schema };
-        let Encoded { views, mut stem, frozen } = encoding.encode(data, splitting, &named.labels)?;
+        let encoding = Encoding {
+            settings: &settings,
+            hold_out,
+            vision: &vision,
+            schema: &schema,
+        };
+        let Encoded {
+            views,
+            mut stem,
+            frozen,
+        } = encoding.encode(data, splitting, &named.labels)?;
         if looks_for_relations && holds_out {
             grouping.join_similar_rows(&*views.for_field);
         }
         let must_hold_out = holds_out && grouping.is_declared();
         let (splitter, mut findings) = grouping.finish()?;
         let views = match splitter.groups() {
-            Some(groups) => {
-                Views { for_network: Box::new(Grouped { inputs: views.for_network, groups }), ..views }
-            }
+            Some(groups) => Views {
+                for_network: Box::new(Grouped {
+                    inputs: views.for_network,
+                    groups,
+                }),
+                ..views
+            },
             None => views,
         };
-        let set = TrainingSet { views: &views, labels: &labels, splitter: &splitter };
+        let set = TrainingSet {
+            views: &views,
+            labels: &labels,
+            splitter: &splitter,
+        };
         if must_hold_out {
             set.check_splittable()?;
         }
@@ -151,17 +184,35 @@ impl Pipeline {
         }
 
         let is_auto_encoder = matches!(settings, Settings::Cipae(_));
-        let images =
-            shape.filter(|_| is_auto_encoder).map(|shape| all_pixels(&data.features, shape)).transpose()?;
-        let Fitted { mut model, held_out, audit } =
-            models::fit(&settings, holds_out, &mut stem, &set, images.as_ref(), observer)?;
+        let images = shape
+            .filter(|_| is_auto_encoder)
+            .map(|shape| all_pixels(&data.features, shape))
+            .transpose()?;
+        let Fitted {
+            mut model,
+            held_out,
+            audit,
+        } = models::fit(
+            &settings,
+            holds_out,
+            &mut stem,
+            &set,
+            images.as_ref(),
+            observer,
+        )?;
         model.renumber_remembered_rows(|row| data.record_of(row as usize) as u32);
         let (novelty_threshold, blend) = match hold_out {
             HoldOut::Nothing => (None, None),
             HoldOut::Some { false_alarms } => {
-                let novelty = held_out.as_ref().map(|held_out| held_out.predictions.novelty.clone());
-                let threshold = novelty.and_then(|novelty| novelty::threshold(novelty, false_alarms));
-                (threshold, set.blend(&set.learnable_rows(), held_out.as_ref()))
+                let novelty = held_out
+                    .as_ref()
+                    .map(|held_out| held_out.predictions.novelty.clone());
+                let threshold =
+                    novelty.and_then(|novelty| novelty::threshold(novelty, false_alarms));
+                (
+                    threshold,
+                    set.blend(&set.learnable_rows(), held_out.as_ref()),
+                )
             }
         };
 
@@ -205,7 +256,11 @@ impl Pipeline {
 }
 
 /// Gives the settings and the vision one device, and a trunk that learns its number of epochs.
-fn settle<'a>(mut settings: Settings, mut vision: Vision<'a>, rows: usize) -> (Settings, Vision<'a>) {
+fn settle<'a>(
+    mut settings: Settings,
+    mut vision: Vision<'a>,
+    rows: usize,
+) -> (Settings, Vision<'a>) {
     if let Some((_, schedule)) = settings.network_mut() {
         if vision.encoder.is_trained() {
             schedule.epochs = Some(schedule.epochs_for(rows));

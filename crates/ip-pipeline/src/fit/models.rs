@@ -26,7 +26,11 @@ pub(crate) struct Fitted {
 
 impl Fitted {
     pub fn unaudited(model: Model, held_out: Option<HeldOut>) -> Self {
-        Self { model, held_out, audit: None }
+        Self {
+            model,
+            held_out,
+            audit: None,
+        }
     }
 }
 
@@ -51,13 +55,24 @@ pub(super) fn fit(
     images: Option<&Pixels>,
     observer: &mut Observer,
 ) -> Result<Fitted, Error> {
-    let fold = |seed| holds_out.then(|| set.one_fold(HELD_OUT_ONE_IN, HELD_OUT_ROWS, seed)).flatten();
+    let fold = |seed| {
+        holds_out
+            .then(|| set.one_fold(HELD_OUT_ONE_IN, HELD_OUT_ROWS, seed))
+            .flatten()
+    };
     match settings {
         Settings::Auto(config) => auto::fit(config, set, observer),
-        Settings::Cipnn(config) => fit_cipnn(config, stem, set, fold(config.schedule.seed), observer),
-        Settings::Cipae(config) => {
-            auto_encoder::fit(config, stem, images, set, fold(config.schedule.seed), observer)
+        Settings::Cipnn(config) => {
+            fit_cipnn(config, stem, set, fold(config.schedule.seed), observer)
         }
+        Settings::Cipae(config) => auto_encoder::fit(
+            config,
+            stem,
+            images,
+            set,
+            fold(config.schedule.seed),
+            observer,
+        ),
         Settings::Ipnn(config) => fit_ipnn(config, stem, set, fold(config.schedule.seed), observer),
         Settings::Coupled(config) => fit_field(config, set, holds_out),
         Settings::Softmax(config) => fit_softmax(config, stem, set, observer),
@@ -82,12 +97,30 @@ fn fit_cipnn(
             let (held_out, truth) = set.select(&fold.held_out);
             let validated = config.fit_encoder_validated(
                 network,
-                Rows { inputs: &*training.for_network, labels: &training_labels },
-                Rows { inputs: &*held_out.for_network, labels: &truth },
+                Rows {
+                    inputs: &*training.for_network,
+                    labels: &training_labels,
+                },
+                Rows {
+                    inputs: &*held_out.for_network,
+                    labels: &truth,
+                },
                 observer,
             )?;
-            let model = config.remember(&validated, Rows { inputs, labels: &labels })?;
-            (model, Some(HeldOut { rows: fold.held_out.clone(), predictions: validated.held_out }))
+            let model = config.remember(
+                &validated,
+                Rows {
+                    inputs,
+                    labels: &labels,
+                },
+            )?;
+            (
+                model,
+                Some(HeldOut {
+                    rows: fold.held_out.clone(),
+                    predictions: validated.held_out,
+                }),
+            )
         }
     };
     let model = model.map_encoder(|network| stem.take_back(network));
@@ -103,12 +136,17 @@ fn fit_ipnn(
 ) -> Result<Fitted, Error> {
     let learnable = set.learnable_rows();
     let (views, labels) = set.select(fold.as_ref().map_or(&learnable, |fold| &fold.training));
-    let network = stem.lend(&*views.for_network, |width| config.new_encoder(width, labels.classes()))?;
+    let network = stem.lend(&*views.for_network, |width| {
+        config.new_encoder(width, labels.classes())
+    })?;
     let mut model = config.fit_encoder(network, &*views.for_network, labels, observer)?;
     let mut held_out = None;
     if let Some(fold) = &fold {
         let predictions = model.predict(&*set.select(&fold.held_out).0.for_network)?;
-        held_out = Some(HeldOut { rows: fold.held_out.clone(), predictions });
+        held_out = Some(HeldOut {
+            rows: fold.held_out.clone(),
+            predictions,
+        });
         let is_uncounted = |row: &usize| fold.training.binary_search(row).is_err();
         let uncounted = Vec::from_iter(learnable.iter().copied().filter(is_uncounted));
         if !uncounted.is_empty() {
@@ -120,7 +158,11 @@ fn fit_ipnn(
     Ok(Fitted::unaudited(Model::Ipnn(Box::new(model)), held_out))
 }
 
-fn fit_field(config: &coupled::Config, set: &TrainingSet, holds_out: bool) -> Result<Fitted, Error> {
+fn fit_field(
+    config: &coupled::Config,
+    set: &TrainingSet,
+    holds_out: bool,
+) -> Result<Fitted, Error> {
     let model = config.fit_with(&*set.views.for_field, set.labels, set.splitter)?;
     let mut held_out = None;
     if holds_out {
@@ -128,7 +170,10 @@ fn fit_field(config: &coupled::Config, set: &TrainingSet, holds_out: bool) -> Re
         let count = FIELD_FOLDS.max(rows.len() / FIELD_HELD_OUT_ROWS);
         let used = (count * FIELD_HELD_OUT_ROWS / rows.len()).clamp(1, count);
         let folds = set.folds(&rows, count, used, 0);
-        held_out = HeldOut::of_folds(&folds, field_predictions(model.parts().parameters, set, &folds)?);
+        held_out = HeldOut::of_folds(
+            &folds,
+            field_predictions(model.parts().parameters, set, &folds)?,
+        );
     }
     Ok(Fitted::unaudited(Model::Coupled(Box::new(model)), held_out))
 }
@@ -159,5 +204,8 @@ fn fit_softmax(
     let inputs = &*views.for_network;
     let network = stem.lend(inputs, |width| config.new_encoder(width, labels.classes()))?;
     let network = stem.take_back(config.fit_encoder(network, inputs, &labels, observer)?);
-    Ok(Fitted::unaudited(Model::Softmax(softmax::Model { network }), None))
+    Ok(Fitted::unaudited(
+        Model::Softmax(softmax::Model { network }),
+        None,
+    ))
 }

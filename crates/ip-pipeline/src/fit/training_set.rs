@@ -36,8 +36,14 @@ impl TrainingSet<'_> {
 
     pub fn select<'s>(&'s self, rows: &'s [usize]) -> (Views<'s>, Labels) {
         let views = Views {
-            for_field: Box::new(Selection { inputs: &*self.views.for_field, rows }),
-            for_network: Box::new(Selection { inputs: &*self.views.for_network, rows }),
+            for_field: Box::new(Selection {
+                inputs: &*self.views.for_field,
+                rows,
+            }),
+            for_network: Box::new(Selection {
+                inputs: &*self.views.for_network,
+                rows,
+            }),
         };
         (views, self.labels.select(rows))
     }
@@ -45,7 +51,9 @@ impl TrainingSet<'_> {
     /// The group of each of these rows. Without groups, each row is its own.
     pub fn groups_of(&self, rows: &[usize]) -> Vec<u32> {
         let groups = self.splitter.groups();
-        rows.iter().map(|&row| groups.map_or(row as u32, |groups| groups[row])).collect()
+        rows.iter()
+            .map(|&row| groups.map_or(row as u32, |groups| groups[row]))
+            .collect()
     }
 
     /// The first `used` of `count` folds of `rows`, which are in rising order.
@@ -53,7 +61,10 @@ impl TrainingSet<'_> {
         if rows.len() < LEAST_ROWS && !self.splitter.has_validation() {
             return Vec::new();
         }
-        let mut folds = self.splitter.select(rows).folds(&self.labels.select(rows), count, used, seed);
+        let mut folds =
+            self.splitter
+                .select(rows)
+                .folds(&self.labels.select(rows), count, used, seed);
         for fold in &mut folds {
             for place in fold.training.iter_mut().chain(&mut fold.held_out) {
                 *place = rows[*place];
@@ -72,7 +83,11 @@ impl TrainingSet<'_> {
     pub fn check_splittable(&self) -> Result<(), Error> {
         let rows = self.all_rows();
         if rows.len() >= LEAST_ROWS && self.folds(&rows, TRIED_FOLDS, TRIED_FOLDS, 0).is_empty() {
-            return Err(if self.splitter.has_times() { Error::NoLaterRows } else { Error::ClassesAreGroups });
+            return Err(if self.splitter.has_times() {
+                Error::NoLaterRows
+            } else {
+                Error::ClassesAreGroups
+            });
         }
         Ok(())
     }
@@ -84,11 +99,15 @@ impl TrainingSet<'_> {
             _ if labels.classes() < 2 => None,
             Some(HeldOut { rows, predictions }) => {
                 let truth = self.labels.select(rows);
-                PriorBlend::fit(&labels, &predictions.log_probabilities, &truth, &self.groups_of(rows))
+                PriorBlend::fit(
+                    &labels,
+                    &predictions.log_probabilities,
+                    &truth,
+                    &self.groups_of(rows),
+                )
             }
-            None => {
-                (self.splitter.count_groups(training) < LEAST_ROWS).then(|| PriorBlend::untested(&labels))
-            }
+            None => (self.splitter.count_groups(training) < LEAST_ROWS)
+                .then(|| PriorBlend::untested(&labels)),
         }
     }
 }

@@ -56,24 +56,36 @@ pub struct Compression {
 
 impl Compression {
     fn apply(self, value: f64) -> f64 {
-        ((value - self.centre) / self.width).clamp(-1e150, 1e150).asinh()
+        ((value - self.centre) / self.width)
+            .clamp(-1e150, 1e150)
+            .asinh()
     }
 
     /// The one under which a Gaussian fits best, if that is much better than without.
     fn choose(values: &[f64]) -> Option<Self> {
-        let mut sample = Vec::from_iter(values.iter().copied().step_by(values.len().div_ceil(SAMPLE).max(1)));
+        let mut sample = Vec::from_iter(
+            values
+                .iter()
+                .copied()
+                .step_by(values.len().div_ceil(SAMPLE).max(1)),
+        );
         sample.sort_by(f64::total_cmp);
-        let (quantile, deviation) =
-            (|tenths: usize| sample[(sample.len() - 1) * tenths / 10], moments(&sample).1);
-        if sample.len() < 20 || sample.chunk_by(|a, b| a == b).nth(2).is_none() || !deviation.is_normal() {
+        let quantile = |tenths: usize| sample[(sample.len() - 1) * tenths / 10];
+        let deviation = moments(&sample).1;
+        if sample.len() < 20
+            || sample.chunk_by(|a, b| a == b).nth(2).is_none()
+            || !deviation.is_normal()
+        {
             return None;
         }
         let gain = |compression: Self| {
-            let log_slopes =
-                sample.iter().map(|value| -(value - compression.centre).hypot(compression.width).ln());
+            let log_slopes = sample
+                .iter()
+                .map(|value| -(value - compression.centre).hypot(compression.width).ln());
             let compressed = Vec::from_iter(sample.iter().map(|&value| compression.apply(value)));
             (
-                log_slopes.sum::<f64>() / sample.len() as f64 + (deviation / moments(&compressed).1).ln(),
+                log_slopes.sum::<f64>() / sample.len() as f64
+                    + (deviation / moments(&compressed).1).ln(),
                 compression,
             )
         };
@@ -81,8 +93,8 @@ impl Compression {
         let widths = [deviation, deviation / 4.0, quantile(9) - quantile(1)]
             .into_iter()
             .filter(|width| width.is_normal());
-        let candidates =
-            widths.flat_map(|width| [quantile(5), quantile(0)].map(|centre| Self { centre, width }));
+        let candidates = widths
+            .flat_map(|width| [quantile(5), quantile(0)].map(|centre| Self { centre, width }));
         candidates
             .map(gain)
             .filter(|(gain, _)| (LEAST_GAIN..f64::INFINITY).contains(gain))
@@ -93,14 +105,25 @@ impl Compression {
 
 /// The mean and standard deviation, without overflow.
 fn moments(values: &[f64]) -> (f64, f64) {
-    let (count, first) = (values.len().max(1) as f64, values.first().copied().unwrap_or(0.0));
-    let mean = first + values.iter().map(|value| value / count - first / count).sum::<f64>();
-    let farthest =
-        values.iter().fold(f64::MIN_POSITIVE, |farthest, value| farthest.max((value - mean).abs()));
+    let count = values.len().max(1) as f64;
+    let first = values.first().copied().unwrap_or(0.0);
+    let mean = first
+        + values
+            .iter()
+            .map(|value| value / count - first / count)
+            .sum::<f64>();
+    let farthest = values.iter().fold(f64::MIN_POSITIVE, |farthest, value| {
+        farthest.max((value - mean).abs())
+    });
     (
         mean,
         farthest
-            * (values.iter().map(|value| ((value - mean) / farthest).powi(2)).sum::<f64>() / count).sqrt(),
+            * (values
+                .iter()
+                .map(|value| ((value - mean) / farthest).powi(2))
+                .sum::<f64>()
+                / count)
+                .sqrt(),
     )
 }
 
@@ -122,7 +145,9 @@ impl Column {
             has_gaps: false,
             missing_share: None,
             zero_or_one: categories.is_none()
-                && values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan()),
+                && values
+                    .iter()
+                    .all(|&value| value == 0.0 || value == 1.0 || value.is_nan()),
             decimal_mark: None,
         };
         let mut finite = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
@@ -152,7 +177,11 @@ impl Column {
         }
         let (mean, deviation) = moments(values);
         self.mean = mean;
-        self.scale = if deviation.is_normal() { deviation } else { 1.0 };
+        self.scale = if deviation.is_normal() {
+            deviation
+        } else {
+            1.0
+        };
     }
 
     /// Whether its training values differed by rounding alone, so that the model ignores it.
@@ -163,9 +192,17 @@ impl Column {
     /// A number as the model sees it. One that is finite stays so, and no other changes.
     #[inline]
     pub(super) fn scaled(&self, value: f64) -> f64 {
-        let clipped = self.limits.map_or(value, |[low, high]| value.max(low).min(high));
-        let bent = self.compression.map_or(clipped, |compression| compression.apply(clipped));
-        if value.is_finite() { ((bent - self.mean) / self.scale).clamp(f64::MIN, f64::MAX) } else { value }
+        let clipped = self
+            .limits
+            .map_or(value, |[low, high]| value.max(low).min(high));
+        let bent = self
+            .compression
+            .map_or(clipped, |compression| compression.apply(clipped));
+        if value.is_finite() {
+            ((bent - self.mean) / self.scale).clamp(f64::MIN, f64::MAX)
+        } else {
+            value
+        }
     }
 
     /// How many of a network's inputs it makes.

@@ -66,26 +66,49 @@ pub(super) struct Extremes {
 impl Extremes {
     /// `values` are finite.
     pub fn of(values: &[f64]) -> Self {
-        let mut sample = Vec::from_iter(values.iter().copied().step_by(values.len().div_ceil(SAMPLE).max(1)));
+        let mut sample = Vec::from_iter(
+            values
+                .iter()
+                .copied()
+                .step_by(values.len().div_ceil(SAMPLE).max(1)),
+        );
         sample.sort_unstable_by(f64::total_cmp);
-        let (Some(&least), Some(&most)) = (sample.first(), sample.last()) else { return Self::default() };
+        let (Some(&least), Some(&most)) = (sample.first(), sample.last()) else {
+            return Self::default();
+        };
         let centre = sample[sample.len() / 2];
-        sample.extend(values.iter().filter(|&&value| value < least || value > most));
+        sample.extend(
+            values
+                .iter()
+                .filter(|&&value| value < least || value > most),
+        );
         sample.sort_unstable_by(f64::total_cmp);
         sample.dedup();
         if sample.len() == 1 {
             return Self::default();
         }
         if differ_by_rounding(&sample) {
-            return Self { limits: Some([centre; 2]), usual: None };
+            return Self {
+                limits: Some([centre; 2]),
+                usual: None,
+            };
         }
 
         let distance = |value: &f64| (value - centre).abs().min(f64::MAX);
-        let mut distances = Vec::from_iter(sample.iter().map(distance).filter(|&distance| distance > 0.0));
+        let mut distances = Vec::from_iter(
+            sample
+                .iter()
+                .map(distance)
+                .filter(|&distance| distance > 0.0),
+        );
         distances.sort_unstable_by(f64::total_cmp);
         distances.dedup();
         let are_rare_beyond = |ordinary: f64, one_in: usize| {
-            values.iter().filter(|value| distance(value) > ordinary).count() <= values.len().div_ceil(one_in)
+            values
+                .iter()
+                .filter(|value| distance(value) > ordinary)
+                .count()
+                <= values.len().div_ceil(one_in)
         };
         let is_first_wild = |&place: &usize| {
             let ratio = distances[place] / distances[place - 1];
@@ -95,8 +118,8 @@ impl Extremes {
                 ratio >= VERY_WILD_RATIO && are_rare_beyond(distances[place - 1], RARE_ONE_IN)
             }
         };
-        let first_wild =
-            (distances.len().saturating_sub(MOST_WILD_VALUES).max(1)..distances.len()).find(is_first_wild);
+        let first_wild = (distances.len().saturating_sub(MOST_WILD_VALUES).max(1)..distances.len())
+            .find(is_first_wild);
 
         let ordinary = &distances[..first_wild.unwrap_or(distances.len())];
         let farthest = ordinary[ordinary.len() - 1];
@@ -104,7 +127,10 @@ impl Extremes {
         let factor = (FACTOR_BY_TAIL * tail_weight).clamp(USUAL_FACTORS[0], USUAL_FACTORS[1]);
         let limits = first_wild.map(|_| {
             let reach = CLIPPING_RATIO * farthest;
-            [(centre - reach).max(f64::MIN), (centre + reach).min(f64::MAX)]
+            [
+                (centre - reach).max(f64::MIN),
+                (centre + reach).min(f64::MAX),
+            ]
         });
         // A code such as -999 that fills many cells is clipped, but is nothing new.
         let reach = if first_wild.is_none() || are_rare_beyond(farthest, FLAGGED_ONE_IN) {
@@ -112,7 +138,13 @@ impl Extremes {
         } else {
             USUAL_FACTORS[0] * distances[distances.len() - 1]
         };
-        Self { limits, usual: Some(UsualRange { centre, reach: reach.min(f64::MAX) }) }
+        Self {
+            limits,
+            usual: Some(UsualRange {
+                centre,
+                reach: reach.min(f64::MAX),
+            }),
+        }
     }
 }
 
@@ -124,8 +156,10 @@ fn differ_by_rounding(values: &[f64]) -> bool {
     let size = least.abs().max(most.abs());
     let are_whole = values.iter().all(|value| value.fract() == 0.0);
     let is_double = span <= DOUBLE_ROUNDING * size;
-    let is_single = values.len() <= MOST_SINGLE_VALUES && !are_whole && span <= SINGLE_ROUNDING * size;
-    let is_zero = values.len() <= MOST_VALUES_AROUND_ZERO && size < DOUBLE_ROUNDING && values.contains(&0.0);
+    let is_single =
+        values.len() <= MOST_SINGLE_VALUES && !are_whole && span <= SINGLE_ROUNDING * size;
+    let is_zero =
+        values.len() <= MOST_VALUES_AROUND_ZERO && size < DOUBLE_ROUNDING && values.contains(&0.0);
     is_double || is_single || is_zero
 }
 
@@ -135,16 +169,30 @@ mod tests {
 
     /// Evenly spread from -1 to 1, and then the given values.
     fn column(extra: &[f64]) -> Vec<f64> {
-        (0..=5000).map(|place| f64::from(place) / 2500.0 - 1.0).chain(extra.iter().copied()).collect()
+        (0..=5000)
+            .map(|place| f64::from(place) / 2500.0 - 1.0)
+            .chain(extra.iter().copied())
+            .collect()
     }
 
     #[test]
     fn wild_values_are_clipped_near_the_others() {
-        for wild in [&[1.7e308][..], &[-999.0, 99999.0], &[f64::MIN, f64::MAX], &[7.0]] {
+        for wild in [
+            &[1.7e308][..],
+            &[-999.0, 99999.0],
+            &[f64::MIN, f64::MAX],
+            &[7.0],
+        ] {
             let Extremes { limits, usual } = Extremes::of(&column(wild));
             let [low, high] = limits.unwrap();
-            assert!((low + 2.0).abs() < 0.01 && (high - 2.0).abs() < 0.01, "{wild:?}: {low} to {high}");
-            assert!(wild.iter().all(|&value| usual.unwrap().remoteness(value) > 1.0));
+            assert!(
+                (low + 2.0).abs() < 0.01 && (high - 2.0).abs() < 0.01,
+                "{wild:?}: {low} to {high}"
+            );
+            assert!(
+                wild.iter()
+                    .all(|&value| usual.unwrap().remoteness(value) > 1.0)
+            );
         }
         assert_eq!(Extremes::of(&column(&[3.0])).limits, None);
     }
@@ -165,7 +213,11 @@ mod tests {
 
     #[test]
     fn rounding_errors_are_told_from_small_differences() {
-        let is_ignored = |values: &[f64]| Extremes::of(values).limits.is_some_and(|[low, high]| low == high);
+        let is_ignored = |values: &[f64]| {
+            Extremes::of(values)
+                .limits
+                .is_some_and(|[low, high]| low == high)
+        };
         assert!(is_ignored(&[0.3, 0.1 + 0.2, 0.3]));
         assert!(is_ignored(&[0.0, 0.1 + 0.2 - 0.3, 0.0]));
         assert!(is_ignored(&[0.1, f64::from(0.1f32), 0.1]));

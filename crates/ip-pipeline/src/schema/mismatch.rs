@@ -38,16 +38,29 @@ pub enum Mismatch {
 impl fmt::Display for Mismatch {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Unseen { column, rows, filled_rows, example } => write!(
+            Self::Unseen {
+                column,
+                rows,
+                filled_rows,
+                example,
+            } => write!(
                 formatter,
                 "In {}, {rows} of {filled_rows} values are ones that the model never saw, such as {}.",
                 quoted(column),
                 quoted(example)
             ),
-            Self::Missing { column, rows, all_rows } if rows == all_rows => {
+            Self::Missing {
+                column,
+                rows,
+                all_rows,
+            } if rows == all_rows => {
                 write!(formatter, "{} is missing in every row.", quoted(column))
             }
-            Self::Missing { column, rows, all_rows } => write!(
+            Self::Missing {
+                column,
+                rows,
+                all_rows,
+            } => write!(
                 formatter,
                 "{} is missing in {rows} of {all_rows} rows, far more often than in training.",
                 quoted(column)
@@ -75,26 +88,43 @@ impl<'a> MismatchCounter<'a> {
     /// A counter for data that is given to a model with this schema.
     pub fn new(schema: &'a Schema) -> Self {
         let columns = schema.columns();
-        Self { columns, counts: vec![Counts::default(); columns.len()], rows: 0 }
+        Self {
+            columns,
+            counts: vec![Counts::default(); columns.len()],
+            rows: 0,
+        }
     }
 
     /// Counts more rows. Images, and columns that the table lacks, add nothing.
     pub fn add(&mut self, features: &Features) {
-        let Features::Table(table) = features else { return };
+        let Features::Table(table) = features else {
+            return;
+        };
         self.rows += table.values.nrows();
-        let places: HashMap<&String, usize> = table.names.iter().zip(0..table.values.ncols()).collect();
+        let places: HashMap<&String, usize> =
+            table.names.iter().zip(0..table.values.ncols()).collect();
         let missing = table.missing_counts();
         for (column, counts) in self.columns.iter().zip(&mut self.counts) {
-            let Some(&place) = places.get(&column.name) else { continue };
+            let Some(&place) = places.get(&column.name) else {
+                continue;
+            };
             counts.missing += missing[place];
-            let (Some(known), Some(names)) = (&column.categories, table.categories.get(&place)) else {
+            let (Some(known), Some(names)) = (&column.categories, table.categories.get(&place))
+            else {
                 continue;
             };
             let matches = match_names(names, known);
-            for value in table.values.column(place).iter().filter(|value| !value.is_nan()) {
+            for value in table
+                .values
+                .column(place)
+                .iter()
+                .filter(|value| !value.is_nan())
+            {
                 if matches.get(*value as usize) == Some(&None) {
                     counts.unseen += 1;
-                    counts.example.get_or_insert_with(|| names[*value as usize].clone());
+                    counts
+                        .example
+                        .get_or_insert_with(|| names[*value as usize].clone());
                 }
             }
         }
@@ -105,7 +135,11 @@ impl<'a> MismatchCounter<'a> {
         let mut found = Vec::new();
         for (column, counts) in self.columns.iter().zip(&self.counts) {
             let filled_rows = self.rows - counts.missing;
-            if let Some(example) = counts.example.clone().filter(|_| 2 * counts.unseen >= filled_rows) {
+            if let Some(example) = counts
+                .example
+                .clone()
+                .filter(|_| 2 * counts.unseen >= filled_rows)
+            {
                 found.push(Mismatch::Unseen {
                     column: column.name.clone(),
                     rows: counts.unseen,
@@ -125,7 +159,9 @@ impl<'a> MismatchCounter<'a> {
     }
 
     fn is_newly_missing(&self, column: &Column, missing: usize) -> bool {
-        let Some(trained) = column.missing_share.map(f64::from) else { return missing == self.rows };
+        let Some(trained) = column.missing_share.map(f64::from) else {
+            return missing == self.rows;
+        };
         let chance = 2.0 * (trained * (1.0 - trained) / self.rows as f64).sqrt();
         let share = missing as f64 / self.rows as f64;
         // Near 1 there is less room to rise.

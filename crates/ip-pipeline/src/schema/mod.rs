@@ -52,7 +52,10 @@ impl<'a> Views<'a> {
     /// Rows that both kinds of model take as they are.
     pub fn of(inputs: impl Inputs + Send + 'a) -> Self {
         let shared = Arc::new(inputs);
-        Self { for_field: Box::new(Arc::clone(&shared)), for_network: Box::new(shared) }
+        Self {
+            for_field: Box::new(Arc::clone(&shared)),
+            for_network: Box::new(shared),
+        }
     }
 }
 
@@ -63,13 +66,22 @@ pub(crate) fn all_pixels(images: &Features, shape: ImageShape) -> Result<Pixels,
 
 impl Schema {
     /// `left_out` are the places of columns that are no features.
-    pub(crate) fn of_table(table: &Table, left_out: &[usize], standardise: bool) -> Result<Self, Error> {
+    pub(crate) fn of_table(
+        table: &Table,
+        left_out: &[usize],
+        standardise: bool,
+    ) -> Result<Self, Error> {
         ip_prob::Error::check_count("column names", table.values.ncols(), table.names.len())?;
         let missing_counts = table.missing_counts();
         let column = |(place, name): (usize, &String)| Column {
             missing_share: Some(missing_counts[place] as f32 / table.values.nrows().max(1) as f32),
             decimal_mark: table.decimal_marks.get(&place).copied(),
-            ..Column::of(name, table.values.column(place), table.categories.get(&place), standardise)
+            ..Column::of(
+                name,
+                table.values.column(place),
+                table.categories.get(&place),
+                standardise,
+            )
         };
         Ok(Self::Table {
             columns: table
@@ -97,8 +109,16 @@ impl Schema {
             decimal_marks: numbered()
                 .filter_map(|(place, column)| Some((place, column.decimal_mark?)))
                 .collect(),
-            missing: if let Self::Table { missing, .. } = self { missing.clone() } else { None },
-            positions: if let Self::Table { positions, .. } = self { *positions } else { None },
+            missing: if let Self::Table { missing, .. } = self {
+                missing.clone()
+            } else {
+                None
+            },
+            positions: if let Self::Table { positions, .. } = self {
+                *positions
+            } else {
+                None
+            },
             images: matches!(self, Self::Images(_)),
             ..Known::default()
         }
@@ -106,12 +126,20 @@ impl Schema {
 
     /// A table's columns. Images have none.
     pub fn columns(&self) -> &[Column] {
-        if let Self::Table { columns, .. } = self { columns } else { &[] }
+        if let Self::Table { columns, .. } = self {
+            columns
+        } else {
+            &[]
+        }
     }
 
     /// The number of columns or pixel values in a row.
     pub fn width(&self) -> usize {
-        if let Self::Images(shape) = self { shape.values() } else { self.columns().len() }
+        if let Self::Images(shape) = self {
+            shape.values()
+        } else {
+            self.columns().len()
+        }
     }
 
     /// The number of values that a network sees in a row.
@@ -124,22 +152,37 @@ impl Schema {
     }
 
     pub(crate) fn views<'a>(&'a self, features: &'a Features) -> Result<Views<'a>, Error> {
-        let refuse = |found| Err(Error::WrongInputs { expected: self.to_string(), found });
+        let refuse = |found| {
+            Err(Error::WrongInputs {
+                expected: self.to_string(),
+                found,
+            })
+        };
         match (self, features) {
             (
                 Self::Images(expected),
                 Features::Images(shape, pixels) | Features::ScaledImages(shape, pixels, _),
             ) if expected == shape => Ok(Views::of(pixels)),
-            (Self::Images(shape), Features::Photos(_)) => all_pixels(features, *shape).map(Views::of),
+            (Self::Images(shape), Features::Photos(_)) => {
+                all_pixels(features, *shape).map(Views::of)
+            }
             (Self::Table { columns, .. }, Features::Table(table)) => {
                 let (scaled, expanded) = (
                     Scaled::new(columns, table)?,
-                    Expanded { scaled: Scaled::new(columns, table)?, width: self.network_width() },
+                    Expanded {
+                        scaled: Scaled::new(columns, table)?,
+                        width: self.network_width(),
+                    },
                 );
                 scaled.check_finite()?;
-                Ok(Views { for_field: Box::new(scaled), for_network: Box::new(expanded) })
+                Ok(Views {
+                    for_field: Box::new(scaled),
+                    for_network: Box::new(expanded),
+                })
             }
-            (_, Features::Images(shape, _) | Features::ScaledImages(shape, ..)) => refuse(shape.to_string()),
+            (_, Features::Images(shape, _) | Features::ScaledImages(shape, ..)) => {
+                refuse(shape.to_string())
+            }
             (_, Features::Photos(_)) => refuse("photos".into()),
             (_, Features::Table(_)) => refuse("a table".into()),
         }
@@ -151,12 +194,19 @@ impl Schema {
         features: &'a Features,
     ) -> Result<Views<'a>, Error> {
         let mut views = self.views(features)?;
-        let (rows, width) = (views.for_network.row_count(), views.for_network.width());
-        if matches!(self, Self::Table { .. }) && (1..=MOST_HELD_VALUES).contains(&rows.saturating_mul(width))
+        let rows = views.for_network.row_count();
+        let width = views.for_network.width();
+        if matches!(self, Self::Table { .. })
+            && (1..=MOST_HELD_VALUES).contains(&rows.saturating_mul(width))
         {
-            let (mut values, inputs) = (vec![0.0f32; rows * width], &*views.for_network);
-            values.par_chunks_mut(width).enumerate().for_each(|(row, out)| inputs.read_row(row, out));
-            views.for_network = Box::new(Array2::from_shape_vec((rows, width), values).expect("whole rows"));
+            let mut values = vec![0.0f32; rows * width];
+            let inputs = &*views.for_network;
+            values
+                .par_chunks_mut(width)
+                .enumerate()
+                .for_each(|(row, out)| inputs.read_row(row, out));
+            views.for_network =
+                Box::new(Array2::from_shape_vec((rows, width), values).expect("whole rows"));
         }
         Ok(views)
     }
@@ -166,7 +216,9 @@ impl std::fmt::Display for Schema {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Images(shape) => shape.fmt(formatter),
-            Self::Table { columns, .. } => write!(formatter, "a table of {} columns", columns.len()),
+            Self::Table { columns, .. } => {
+                write!(formatter, "a table of {} columns", columns.len())
+            }
         }
     }
 }

@@ -24,8 +24,12 @@ struct Source<'a> {
 
 impl<'a> Scaled<'a> {
     pub fn new(columns: &'a [Column], table: &'a Table) -> Result<Self, Error> {
-        let places: HashMap<&str, usize> =
-            table.names.iter().map(String::as_str).zip(0..table.values.ncols()).collect();
+        let places: HashMap<&str, usize> = table
+            .names
+            .iter()
+            .map(String::as_str)
+            .zip(0..table.values.ncols())
+            .collect();
         let missing = some_of(
             columns
                 .iter()
@@ -47,27 +51,43 @@ impl<'a> Scaled<'a> {
                         .collect(),
                 ),
                 (known, _) => {
-                    let [expected, found] =
-                        if known.is_some() { ["categories", "numbers"] } else { ["numbers", "categories"] };
+                    let [expected, found] = if known.is_some() {
+                        ["categories", "numbers"]
+                    } else {
+                        ["numbers", "categories"]
+                    };
                     return Err(Error::WrongInputs {
                         expected: format!("{expected} in {}", quoted(&column.name)),
                         found: found.into(),
                     });
                 }
             };
-            Ok(Source { column, place, categories })
+            Ok(Source {
+                column,
+                place,
+                categories,
+            })
         };
-        Ok(Self { table, columns: columns.iter().map(source).collect::<Result<_, _>>()? })
+        Ok(Self {
+            table,
+            columns: columns.iter().map(source).collect::<Result<_, _>>()?,
+        })
     }
 
     /// Refuses infinity here, where its column is known.
     pub fn check_finite(&self) -> Result<(), Error> {
-        if !self.table.values.fold(false, |any, value| any | value.is_infinite()) {
+        if !self
+            .table
+            .values
+            .fold(false, |any, value| any | value.is_infinite())
+        {
             return Ok(());
         }
         for (values, row) in self.table.values.outer_iter().zip(1..) {
-            if let Some(&Source { place, .. }) =
-                self.columns.iter().find(|source| values[source.place].is_infinite())
+            if let Some(&Source { place, .. }) = self
+                .columns
+                .iter()
+                .find(|source| values[source.place].is_infinite())
             {
                 return Err(Error::Values(ip_prob::Error::NotFinite {
                     row,
@@ -81,13 +101,22 @@ impl<'a> Scaled<'a> {
 
     fn values(&self, row: usize) -> impl Iterator<Item = (&Column, f64)> {
         let values = self.table.values.row(row);
-        self.columns.iter().map(move |Source { column, place, categories }| {
-            match (categories, values[*place]) {
-                (_, value) if value.is_nan() => (*column, value),
-                (Some(indices), index) => (*column, indices.get(index as usize).copied().unwrap_or(f64::NAN)),
-                (None, value) => (*column, column.scaled(value)),
-            }
-        })
+        self.columns.iter().map(
+            move |Source {
+                      column,
+                      place,
+                      categories,
+                  }| {
+                match (categories, values[*place]) {
+                    (_, value) if value.is_nan() => (*column, value),
+                    (Some(indices), index) => (
+                        *column,
+                        indices.get(index as usize).copied().unwrap_or(f64::NAN),
+                    ),
+                    (None, value) => (*column, column.scaled(value)),
+                }
+            },
+        )
     }
 }
 
@@ -101,15 +130,23 @@ impl Inputs for Scaled<'_> {
     }
 
     fn categories(&self, column: usize) -> Option<usize> {
-        self.columns[column].column.categories.as_ref().map(Vec::len)
+        self.columns[column]
+            .column
+            .categories
+            .as_ref()
+            .map(Vec::len)
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
-        out.iter_mut().zip(self.values(row)).for_each(|(out, (_, value))| *out = narrow(value));
+        out.iter_mut()
+            .zip(self.values(row))
+            .for_each(|(out, (_, value))| *out = narrow(value));
     }
 
     fn read_row_f64(&self, row: usize, out: &mut [f64]) {
-        out.iter_mut().zip(self.values(row)).for_each(|(out, (_, value))| *out = value);
+        out.iter_mut()
+            .zip(self.values(row))
+            .for_each(|(out, (_, value))| *out = value);
     }
 }
 

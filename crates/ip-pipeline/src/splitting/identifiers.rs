@@ -53,7 +53,11 @@ fn naming(name: &str) -> Naming {
 /// The identifiers whose values repeat, the surest first.
 pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
-    for column in table.side_columns.iter().filter(|column| column.role == SideRole::Identifier) {
+    for column in table
+        .side_columns
+        .iter()
+        .filter(|column| column.role == SideRole::Identifier)
+    {
         let values = aview1(&column.values);
         let naming = naming(&column.name);
         if naming.fits(values) {
@@ -69,22 +73,31 @@ pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate
 
     let is_categorical = |place: usize| table.categories.contains_key(&place);
     let width = table.names.len();
-    let identifiers = Identifiers::among(&table.values, (0..width).map(is_categorical).collect(), labels);
+    let identifiers = Identifiers::among(
+        &table.values,
+        (0..width).map(is_categorical).collect(),
+        labels,
+    );
     let of_feature = |place: usize| {
         let name = &table.names[place];
         let naming = naming(name);
-        (!table.declared.contains(&place) && identifiers.includes(place, naming)).then(|| Candidate {
-            name,
-            values: table.values.column(place),
-            place: Some(place),
-            is_only_a_name: naming != Naming::Plain || is_categorical(place),
-            naming,
+        (!table.declared.contains(&place) && identifiers.includes(place, naming)).then(|| {
+            Candidate {
+                name,
+                values: table.values.column(place),
+                place: Some(place),
+                is_only_a_name: naming != Naming::Plain || is_categorical(place),
+                naming,
+            }
         })
     };
     candidates.par_extend((0..width).into_par_iter().filter_map(of_feature));
     candidates.sort_by_key(|candidate| (candidate.naming, !candidate.is_only_a_name));
     // Other measurements of the same persons would only find the same groups again.
-    let names = candidates.iter().filter(|candidate| candidate.is_only_a_name).count();
+    let names = candidates
+        .iter()
+        .filter(|candidate| candidate.is_only_a_name)
+        .count();
     candidates.truncate(names.max(1));
     candidates
 }
@@ -95,7 +108,14 @@ mod tests {
 
     #[test]
     fn names_are_understood_in_any_style() {
-        for name in ["patient_id", "PatientID", "patientid", "Customer No", "id_user_key", "speaker name"] {
+        for name in [
+            "patient_id",
+            "PatientID",
+            "patientid",
+            "Customer No",
+            "id_user_key",
+            "speaker name",
+        ] {
             assert_eq!(naming(name), Naming::Person, "{name}");
         }
         for name in ["device_id", "ID", "Subject"] {

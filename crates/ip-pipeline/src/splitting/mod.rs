@@ -33,10 +33,17 @@ impl Splitting<'_> {
     pub fn validation_columns(training: &Dataset) -> Result<Known, Error> {
         let features = match &training.features {
             Features::Table(table) => Schema::of_table(table, &[], false)?.known(),
-            _ => Known { images: true, ..Known::default() },
+            _ => Known {
+                images: true,
+                ..Known::default()
+            },
         };
         Ok(Known {
-            label: training.labels.as_ref().map(|named| named.column.clone()).unwrap_or_default(),
+            label: training
+                .labels
+                .as_ref()
+                .map(|named| named.column.clone())
+                .unwrap_or_default(),
             labelled: training.labels.is_some(),
             pixel_scale: training.features.pixel_scale(),
             ..features
@@ -56,16 +63,30 @@ pub(crate) struct Grouping<'a> {
 }
 
 fn side_columns(data: &Dataset, role: SideRole) -> impl Iterator<Item = &SideColumn> {
-    let columns = if let Features::Table(table) = &data.features { &table.side_columns[..] } else { &[] };
+    let columns = if let Features::Table(table) = &data.features {
+        &table.side_columns[..]
+    } else {
+        &[]
+    };
     columns.iter().filter(move |column| column.role == role)
 }
 
 impl<'a> Grouping<'a> {
     /// Starts from the groups that the user gave.
-    pub fn of(splitting: Splitting<'a>, data: &'a Dataset, labels: &'a Labels) -> Result<Self, Error> {
+    pub fn of(
+        splitting: Splitting<'a>,
+        data: &'a Dataset,
+        labels: &'a Labels,
+    ) -> Result<Self, Error> {
         let sets = Sets::of_single_rows(labels.rows());
-        let mut grouping =
-            Self { splitting, data, labels, sets, has_declared_groups: false, relations: Vec::new() };
+        let mut grouping = Self {
+            splitting,
+            data,
+            labels,
+            sets,
+            has_declared_groups: false,
+            relations: Vec::new(),
+        };
         if let Some(groups) = splitting.groups {
             grouping.declare("groups", groups.iter().map(|&group| f64::from(group)))?;
         }
@@ -75,12 +96,21 @@ impl<'a> Grouping<'a> {
         Ok(grouping)
     }
 
-    fn declare(&mut self, name: &str, values: impl ExactSizeIterator<Item = f64>) -> Result<(), Error> {
+    fn declare(
+        &mut self,
+        name: &str,
+        values: impl ExactSizeIterator<Item = f64>,
+    ) -> Result<(), Error> {
         ip_prob::Error::check_count("groups", self.data.rows(), values.len())?;
         let sets = Sets::of_equal_values(values);
         self.sets.merge(&sets);
         self.has_declared_groups = true;
-        self.record(RelationKind::Declared { column: name.into() }, sets.extent());
+        self.record(
+            RelationKind::Declared {
+                column: name.into(),
+            },
+            sets.extent(),
+        );
         Ok(())
     }
 
@@ -93,7 +123,9 @@ impl<'a> Grouping<'a> {
     /// Joins rows that share an identifier. Returns the places of the table's columns that are no
     /// features for that reason.
     pub fn join_by_identifiers(&mut self) -> Vec<usize> {
-        let Features::Table(table) = &self.data.features else { return Vec::new() };
+        let Features::Table(table) = &self.data.features else {
+            return Vec::new();
+        };
         let training_labels = self.labels.select(&Vec::from_iter(0..self.data.rows()));
         let mut left_out = Vec::new();
         for candidate in identifiers::candidates(table, &training_labels) {
@@ -102,11 +134,16 @@ impl<'a> Grouping<'a> {
                 continue;
             }
             let has_other_features = left_out.len() + 1 < table.names.len();
-            let dropped = candidate.place.filter(|_| candidate.is_only_a_name && has_other_features);
+            let dropped = candidate
+                .place
+                .filter(|_| candidate.is_only_a_name && has_other_features);
             left_out.extend(dropped);
             let is_feature = candidate.place.is_some() && dropped.is_none();
             self.record(
-                RelationKind::Identifier { column: candidate.name.into(), is_feature },
+                RelationKind::Identifier {
+                    column: candidate.name.into(),
+                    is_feature,
+                },
                 sets.extent(),
             );
         }
@@ -126,7 +163,11 @@ impl<'a> Grouping<'a> {
     }
 
     fn times(&self) -> Option<&'a [f64]> {
-        let of_column = || side_columns(self.data, SideRole::Time).next().map(|column| &column.values[..]);
+        let of_column = || {
+            side_columns(self.data, SideRole::Time)
+                .next()
+                .map(|column| &column.values[..])
+        };
         self.splitting.times.or_else(of_column)
     }
 
@@ -152,10 +193,23 @@ impl<'a> Grouping<'a> {
         if self.has_declared_groups && !splitter.has_validation() {
             let groups = splitter.count_groups(&splitter.learnable_rows(rows));
             if groups < LEAST_DECLARED_GROUPS.min(rows) {
-                return Err(Error::TooFewGroups { groups, least: LEAST_DECLARED_GROUPS });
+                return Err(Error::TooFewGroups {
+                    groups,
+                    least: LEAST_DECLARED_GROUPS,
+                });
             }
         }
-        let validation_copies = leaders[rows..].iter().filter(|&&leader| (leader as usize) < rows).count();
-        Ok((splitter, Findings { relations: self.relations, validation_copies, ..Findings::default() }))
+        let validation_copies = leaders[rows..]
+            .iter()
+            .filter(|&&leader| (leader as usize) < rows)
+            .count();
+        Ok((
+            splitter,
+            Findings {
+                relations: self.relations,
+                validation_copies,
+                ..Findings::default()
+            },
+        ))
     }
 }

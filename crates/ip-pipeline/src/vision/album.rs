@@ -35,9 +35,18 @@ impl Album {
         let entry = |(&row, &place): (&u32, &usize)| {
             let levels = images.pixels(&[place], shape)?.0;
             let name = images.photos().map(|photos| photos.name(place));
-            Ok((row, (Thumbnail::new(levels.as_slice().expect("standard layout"), shape), name)))
+            Ok((
+                row,
+                (
+                    Thumbnail::new(levels.as_slice().expect("standard layout"), shape),
+                    name,
+                ),
+            ))
         };
-        Ok(Self { shape, entries: places.par_iter().map(entry).collect::<Result<_, Error>>()? })
+        Ok(Self {
+            shape,
+            entries: places.par_iter().map(entry).collect::<Result<_, Error>>()?,
+        })
     }
 
     /// The file of a training row, counted from 0.
@@ -49,8 +58,10 @@ impl Album {
     pub fn pixels(&self, rows: &[usize]) -> Pixels {
         let mut pixels = Array2::from_elem((rows.len(), self.shape.values()), u8::MAX);
         for (mut out, &row) in pixels.outer_iter_mut().zip(rows) {
-            if let Some(levels) =
-                self.entries.get(&(row as u32)).and_then(|(thumbnail, _)| thumbnail.levels(self.shape))
+            if let Some(levels) = self
+                .entries
+                .get(&(row as u32))
+                .and_then(|(thumbnail, _)| thumbnail.levels(self.shape))
             {
                 out.assign(&ArrayView1::from(&levels));
             }

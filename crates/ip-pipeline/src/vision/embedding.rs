@@ -49,20 +49,35 @@ impl Embedding {
     /// If they are a table, or a photo no longer decodes.
     pub fn features(&self, trunk: &Trunk, images: &Features) -> Result<Array2<f32>, Error> {
         if images.image_shape().is_none() {
-            return Err(Error::WrongInputs { expected: "images".into(), found: "a table".into() });
+            return Err(Error::WrongInputs {
+                expected: "images".into(),
+                found: "a table".into(),
+            });
         }
-        let (shape, width, rows) =
-            (shape_of(trunk.layout()), trunk.layout().features(), images.inputs().row_count());
-        let folder = self.cache.as_ref().map(|cache| cache.join(format!("{:016x}", trunk.fingerprint())));
-        let batch =
-            (BATCH_PIXELS / (shape.height * shape.width)).clamp(BATCH_IMAGES[0], BATCH_IMAGES[1]) / 48 * 48;
+        let shape = shape_of(trunk.layout());
+        let width = trunk.layout().features();
+        let rows = images.inputs().row_count();
+        let folder = self
+            .cache
+            .as_ref()
+            .map(|cache| cache.join(format!("{:016x}", trunk.fingerprint())));
+        let batch = (BATCH_PIXELS / (shape.height * shape.width))
+            .clamp(BATCH_IMAGES[0], BATCH_IMAGES[1])
+            / 48
+            * 48;
         let mut all = Array2::zeros((rows, width));
-        for (mut out, first) in all.axis_chunks_iter_mut(Axis(0), batch).zip((0..).step_by(batch)) {
+        for (mut out, first) in all
+            .axis_chunks_iter_mut(Axis(0), batch)
+            .zip((0..).step_by(batch))
+        {
             self.progress.inspect(|progress| progress(first, rows));
             let pixels = images.pixels(&Vec::from_iter(first..first + out.nrows()), shape)?;
             let entry = |row: usize| {
                 let folder = folder.as_ref()?;
-                let name = format!("{:032x}", xxh3_128(pixels.0.row(row).to_slice().expect("a row")));
+                let name = format!(
+                    "{:032x}",
+                    xxh3_128(pixels.0.row(row).to_slice().expect("a row"))
+                );
                 Some(folder.join(&name[..2]).join(&name[2..]))
             };
             let mut missing = Vec::new();
@@ -72,8 +87,13 @@ impl Embedding {
                     None => missing.push(row),
                 }
             }
-            for (features, &row) in
-                trunk.features(&Selection { inputs: &pixels, rows: &missing })?.outer_iter().zip(&missing)
+            for (features, &row) in trunk
+                .features(&Selection {
+                    inputs: &pixels,
+                    rows: &missing,
+                })?
+                .outer_iter()
+                .zip(&missing)
             {
                 out.row_mut(row).assign(&features);
                 if let Some(path) = entry(row).filter(|_| !self.read_only) {

@@ -81,8 +81,9 @@ impl EncoderKind {
 
     /// Changes a recipe's dense layers and schedule to those that go with this encoder.
     pub fn adapt(self, mut settings: Settings, paper: bool) -> Settings {
-        if let Some((_, schedule)) =
-            settings.network_mut().filter(|(_, schedule)| schedule.input_dropout > 0.0)
+        if let Some((_, schedule)) = settings
+            .network_mut()
+            .filter(|(_, schedule)| schedule.input_dropout > 0.0)
         {
             schedule.input_dropout = match self {
                 Self::Mlp => schedule.input_dropout,
@@ -96,7 +97,8 @@ impl EncoderKind {
             (Self::Frozen, Some((hidden, _))) if paper => hidden.clear(),
             (Self::FineTuned, Some((hidden, schedule))) => {
                 hidden.clear();
-                (schedule.epochs, schedule.learning_rate) = (Some(10), 1e-4);
+                schedule.epochs = Some(10);
+                schedule.learning_rate = 1e-4;
             }
             _ => {}
         }
@@ -105,15 +107,34 @@ impl EncoderKind {
 }
 
 fn square(shape: ImageShape, side: usize) -> ImageShape {
-    ImageShape { height: side, width: side, ..shape }
+    ImageShape {
+        height: side,
+        width: side,
+        ..shape
+    }
 }
 
 fn at_most(shape: ImageShape, [most, otherwise]: [usize; 2]) -> ImageShape {
-    if shape.height.max(shape.width) <= most { shape } else { square(shape, otherwise) }
+    if shape.height.max(shape.width) <= most {
+        shape
+    } else {
+        square(shape, otherwise)
+    }
 }
 
-pub(crate) fn shape_of(&Layout { channels, height, width, .. }: &Layout) -> ImageShape {
-    ImageShape { channels, height, width }
+pub(crate) fn shape_of(
+    &Layout {
+        channels,
+        height,
+        width,
+        ..
+    }: &Layout,
+) -> ImageShape {
+    ImageShape {
+        channels,
+        height,
+        width,
+    }
 }
 
 impl Vision<'_> {
@@ -124,7 +145,12 @@ impl Vision<'_> {
     pub fn check(&self, settings: &Settings) -> Result<(), InvalidSetting> {
         let has_field = matches!(settings, Settings::Auto(_) | Settings::Coupled(_));
         let networks = "cipnn, cipae, ipnn or softmax when the encoder is trained";
-        InvalidSetting::check(!(has_field && self.encoder.is_trained()), "model", networks, settings.name())?;
+        InvalidSetting::check(
+            !(has_field && self.encoder.is_trained()),
+            "model",
+            networks,
+            settings.name(),
+        )?;
         InvalidSetting::check_range("image_size", self.image_size.unwrap_or(1), 1, 1024)
     }
 
@@ -132,13 +158,19 @@ impl Vision<'_> {
     pub(crate) fn schema_shape(&self, features: &Features) -> Result<Option<ImageShape>, Error> {
         let is_plain = self.encoder == EncoderKind::Mlp;
         let refuse = |expected: &str, found: &str| {
-            Err(Error::WrongInputs { expected: expected.into(), found: found.into() })
+            Err(Error::WrongInputs {
+                expected: expected.into(),
+                found: found.into(),
+            })
         };
         let shape = match (features, self.image_size) {
             (Features::Table(_), None) if is_plain => return Ok(None),
             (Features::Table(_), _) => return refuse("images", "a table"),
             (Features::Images(..) | Features::ScaledImages(..), Some(_)) if is_plain => {
-                return refuse("an image size only for photos or with another encoder", "an array");
+                return refuse(
+                    "an image size only for photos or with another encoder",
+                    "an array",
+                );
             }
             (Features::Images(..) | Features::ScaledImages(..), None) if is_plain => {
                 return Ok(features.image_shape());
@@ -147,7 +179,9 @@ impl Vision<'_> {
             (Features::Photos(photos), _) => photos.usual,
         };
         Ok(Some(match self.image_size {
-            Some(side) if matches!(self.encoder, EncoderKind::Mlp | EncoderKind::Cnn) => square(shape, side),
+            Some(side) if matches!(self.encoder, EncoderKind::Mlp | EncoderKind::Cnn) => {
+                square(shape, side)
+            }
             _ => at_most(shape, SMALL_SIDES),
         }))
     }
@@ -157,10 +191,17 @@ impl Vision<'_> {
     /// # Errors
     /// If they are a table, or the weights are not ResNet-50's.
     pub fn trunk(&self, features: &Features, seed: u64) -> Result<Option<Trunk>, Error> {
-        let (Some(small), Some(own)) = (self.schema_shape(features)?, features.image_shape()) else {
+        let (Some(small), Some(own)) = (self.schema_shape(features)?, features.image_shape())
+        else {
             return Ok(None);
         };
-        let layout = |architecture, ImageShape { channels, height, width }, standardise| Layout {
+        let layout = |architecture,
+                      ImageShape {
+                          channels,
+                          height,
+                          width,
+                      },
+                      standardise| Layout {
             architecture,
             channels,
             height,
@@ -170,7 +211,11 @@ impl Vision<'_> {
         let shape = match (self.encoder, self.image_size) {
             (EncoderKind::Mlp, _) => return Ok(None),
             (EncoderKind::Cnn, _) => {
-                let rng = &mut Schedule { seed, ..Schedule::default() }.rng(Stream::Trunk);
+                let rng = &mut Schedule {
+                    seed,
+                    ..Schedule::default()
+                }
+                .rng(Stream::Trunk);
                 return Ok(Some(
                     Trunk::random(layout(Architecture::Cnn, small, false), rng)?.on(self.device)?,
                 ));
@@ -187,8 +232,19 @@ impl Vision<'_> {
                 },
             ),
         };
-        let layout = layout(Architecture::Resnet50, ImageShape { channels: 3, ..shape }, !self.raw_colours);
+        let layout = layout(
+            Architecture::Resnet50,
+            ImageShape {
+                channels: 3,
+                ..shape
+            },
+            !self.raw_colours,
+        );
         layout.check()?;
-        Ok(Some(Trunk::from_safetensors(layout, self.weights).map_err(Error::Weights)?.on(self.device)?))
+        Ok(Some(
+            Trunk::from_safetensors(layout, self.weights)
+                .map_err(Error::Weights)?
+                .on(self.device)?,
+        ))
     }
 }

@@ -10,8 +10,16 @@ const BRIGHTEST_MISREAD: f64 = 1.5 / 255.0;
 impl Pipeline {
     /// None for a model of a table.
     pub(crate) fn pixel_scale(&self) -> Option<PixelScale> {
-        let Schema::Images(_) = self.description.schema else { return None };
-        let unrecorded = || if self.has_seen_light() { PixelScale::BYTES } else { PixelScale::UNRECORDED };
+        let Schema::Images(_) = self.description.schema else {
+            return None;
+        };
+        let unrecorded = || {
+            if self.has_seen_light() {
+                PixelScale::BYTES
+            } else {
+                PixelScale::UNRECORDED
+            }
+        };
         Some(self.description.pixel_scale.unwrap_or_else(unrecorded))
     }
 
@@ -19,6 +27,12 @@ impl Pipeline {
     /// field on the pixels can, as it holds their means.
     fn has_seen_light(&self) -> bool {
         let field = self.model.field().filter(|_| self.trunk.is_none());
-        field.is_some_and(|field| field.parts().centres.iter().any(|&mean| mean > BRIGHTEST_MISREAD))
+        field.is_some_and(|field| {
+            field
+                .parts()
+                .centres
+                .iter()
+                .any(|&mean| mean > BRIGHTEST_MISREAD)
+        })
     }
 }

@@ -42,11 +42,20 @@ impl Stem {
                 hash.update(part);
             }
             let path = folder.join(format!("{:032x}", hash.digest128()));
-            Checkpoint { path, interval: CHECKPOINT_INTERVAL }
+            Checkpoint {
+                path,
+                interval: CHECKPOINT_INTERVAL,
+            }
         };
         let checkpoint = checkpoints.map(checkpoint);
-        let partial = checkpoint.as_ref().map(|checkpoint| PartialPath::new(checkpoint.partial()));
-        Self { trunk: Some(trunk), checkpoint, _partial: partial }
+        let partial = checkpoint
+            .as_ref()
+            .map(|checkpoint| PartialPath::new(checkpoint.partial()));
+        Self {
+            trunk: Some(trunk),
+            checkpoint,
+            _partial: partial,
+        }
     }
 
     /// A network of the trunk and the dense layers that `top` makes for its number of features.
@@ -55,8 +64,15 @@ impl Stem {
         inputs: &dyn Inputs,
         top: impl FnOnce(usize) -> Result<Mlp, ip_nn::Error>,
     ) -> Result<Network, Error> {
-        let top = top(self.trunk.as_ref().map_or(inputs.width(), |trunk| trunk.layout().features()))?;
-        Ok(Network { trunk: self.trunk.take(), top, checkpoint: self.checkpoint.clone() })
+        let top = top(self
+            .trunk
+            .as_ref()
+            .map_or(inputs.width(), |trunk| trunk.layout().features()))?;
+        Ok(Network {
+            trunk: self.trunk.take(),
+            top,
+            checkpoint: self.checkpoint.clone(),
+        })
     }
 
     /// Keeps the trained trunk, and returns the dense layers.
@@ -67,6 +83,9 @@ impl Stem {
 
     /// The trained trunk, and where its checkpoint is.
     pub fn finish(self) -> (Option<Trunk>, Option<PathBuf>) {
-        (self.trunk, self.checkpoint.map(|checkpoint| checkpoint.path))
+        (
+            self.trunk,
+            self.checkpoint.map(|checkpoint| checkpoint.path),
+        )
     }
 }

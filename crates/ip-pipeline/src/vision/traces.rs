@@ -20,14 +20,23 @@ pub(crate) struct Traces {
 impl Traces {
     /// Nothing for a table, or for a model without a memory.
     pub fn of(model: &Model, images: &Features, vision: &Vision) -> Result<Self, Error> {
-        let Some(shape) = vision.schema_shape(images)? else { return Ok(Self::default()) };
-        let places =
-            BTreeMap::from_iter(remembered_classes(model).into_keys().map(|row| (row, row as usize)));
-        let fingerprints = places.par_iter().map(|(&row, &place)| Ok((row, fingerprint(images, place)?)));
+        let Some(shape) = vision.schema_shape(images)? else {
+            return Ok(Self::default());
+        };
+        let places = BTreeMap::from_iter(
+            remembered_classes(model)
+                .into_keys()
+                .map(|row| (row, row as usize)),
+        );
+        let fingerprints = places
+            .par_iter()
+            .map(|(&row, &place)| Ok((row, fingerprint(images, place)?)));
         let has_album = vision.thumbnails && !places.is_empty();
         Ok(Self {
             fingerprints: fingerprints.collect::<Result<_, Error>>()?,
-            album: has_album.then(|| Album::of(images, &places, shape)).transpose()?,
+            album: has_album
+                .then(|| Album::of(images, &places, shape))
+                .transpose()?,
         })
     }
 }
@@ -52,7 +61,13 @@ fn fingerprint(images: &Features, place: usize) -> Result<u64, Error> {
             let path = photos.path(place);
             std::fs::read(&path).map_err(ip_data::Error::io(&path))?
         }
-        None => images.images().expect("images in memory").1.0.row(place).to_vec(),
+        None => images
+            .images()
+            .expect("images in memory")
+            .1
+            .0
+            .row(place)
+            .to_vec(),
     };
     Ok(xxh3_64(&bytes))
 }
@@ -78,8 +93,14 @@ impl TrainingImages {
     /// # Errors
     /// If a photo no longer decodes.
     pub fn album(&self, rows: &[usize]) -> Result<Album, Error> {
-        let found = rows.iter().filter_map(|&row| self.places.get_key_value(&(row as u32)));
-        Album::of(&self.images, &found.map(|(&row, &place)| (row, place)).collect(), self.shape)
+        let found = rows
+            .iter()
+            .filter_map(|&row| self.places.get_key_value(&(row as u32)));
+        Album::of(
+            &self.images,
+            &found.map(|(&row, &place)| (row, place)).collect(),
+            self.shape,
+        )
     }
 }
 
@@ -96,10 +117,14 @@ impl Pipeline {
             _ => return Err(Error::NoRememberedImages),
         };
         if training.features.image_shape().is_none() {
-            return Err(Error::WrongInputs { expected: "images".into(), found: "a table".into() });
+            return Err(Error::WrongInputs {
+                expected: "images".into(),
+                found: "a table".into(),
+            });
         }
         let places = if self.traces.fingerprints.is_empty() {
-            self.places_by_order(&training, &remembered).unwrap_or_default()
+            self.places_by_order(&training, &remembered)
+                .unwrap_or_default()
         } else {
             self.places_by_fingerprint(&training.features)?
         };
@@ -107,12 +132,19 @@ impl Pipeline {
             return Err(Error::NotTrainingImages);
         }
         let missing = remembered.len().saturating_sub(places.len());
-        Ok(TrainingImages { images: training.features, places, shape, missing })
+        Ok(TrainingImages {
+            images: training.features,
+            places,
+            shape,
+            missing,
+        })
     }
 
     fn places_by_fingerprint(&self, images: &Features) -> Result<BTreeMap<u32, usize>, Error> {
         let all = (0..images.inputs().row_count()).into_par_iter();
-        let found: Vec<u64> = all.map(|place| fingerprint(images, place)).collect::<Result<_, _>>()?;
+        let found: Vec<u64> = all
+            .map(|place| fingerprint(images, place))
+            .collect::<Result<_, _>>()?;
         let mut copies: HashMap<u64, Vec<usize>> = HashMap::new();
         for (place, fingerprint) in found.into_iter().enumerate() {
             copies.entry(fingerprint).or_default().push(place);
@@ -145,7 +177,9 @@ impl Pipeline {
         let locate = |(&row, &class): (&u32, &u32)| {
             let place = *fitted.get(row as usize)?;
             let expected = &self.description.classes[class as usize];
-            class_at(place).is_none_or(|found| found == expected).then_some((row, place))
+            class_at(place)
+                .is_none_or(|found| found == expected)
+                .then_some((row, place))
         };
         remembered.iter().map(locate).collect()
     }

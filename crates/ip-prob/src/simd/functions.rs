@@ -52,10 +52,16 @@ impl<S: Simd> Vector<S> {
         // minimax fit that is exact at 0, makes up for the rest of the field's bias.
         const BIAS: f32 = (1u128 << (127 + NEGLIGIBLE_BITS as i32)) as f32;
         let floor = base + NEGLIGIBLE_BITS;
-        let (value, rounder) = (self.max(floor), self.filled(ROUNDER) - floor);
+        let value = self.max(floor);
+        let rounder = self.filled(ROUNDER) - floor;
         let rounded = value + rounder;
-        let coefficients =
-            [0.009_582_853 * BIAS, 0.055_906_426 * BIAS, 0.240_240_99 * BIAS, 0.693_124_2 * BIAS, BIAS];
+        let coefficients = [
+            0.009_582_853 * BIAS,
+            0.055_906_426 * BIAS,
+            0.240_240_99 * BIAS,
+            0.693_124_2 * BIAS,
+            BIAS,
+        ];
         (value - (rounded - rounder)).polynomial(coefficients)
             * self.filled(0.0).add_shifted_bits(rounded, MANTISSA_BITS)
     }
@@ -84,7 +90,11 @@ impl<S: Simd> Vector<S> {
         let ratio = (mantissa - 1.0) / (mantissa + 1.0);
         let series = (ratio * ratio).polynomial([2.0 / 9.0, 2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0]);
         let logarithm = exponent.mul_add(self.filled(LN_2), ratio * series);
-        self.if_above(self.filled(f32::MIN_POSITIVE.next_down()), logarithm, self.filled(f32::NEG_INFINITY))
+        self.if_above(
+            self.filled(f32::MIN_POSITIVE.next_down()),
+            logarithm,
+            self.filled(f32::NEG_INFINITY),
+        )
     }
 }
 
@@ -124,9 +134,13 @@ mod tests {
         let mut logarithms = powers.clone();
         ln_in_place(&mut logarithms);
         for ((&x, &power), &logarithm) in points.iter().zip(&powers).zip(&logarithms) {
-            let (x, power) = (f64::from(x), f64::from(power));
+            let x = f64::from(x);
+            let power = f64::from(power);
             assert!((power / x.exp() - 1.0).abs() < 3e-7, "exp({x}) = {power}");
-            assert!((f64::from(logarithm) - power.ln()).abs() <= 3e-7 * x.abs(), "ln({power}) = {logarithm}");
+            assert!(
+                (f64::from(logarithm) - power.ln()).abs() <= 3e-7 * x.abs(),
+                "ln({power}) = {logarithm}"
+            );
         }
     }
 
@@ -147,8 +161,14 @@ mod tests {
             let x = Vector::new(simd, Lanes(std::array::from_fn(|lane| lane as f32 - 7.5)));
             (x.exp() + 1.0).ln().max(x.filled(0.25)).sum()
         }
-        let expected: f32 = (0..16).map(|lane| (lane as f32 - 7.5).exp().ln_1p().max(0.25)).sum();
-        for sum in [compute(pulp::Scalar), compute(pulp::Scalar128b), compute(pulp::Scalar512b)] {
+        let expected: f32 = (0..16)
+            .map(|lane| (lane as f32 - 7.5).exp().ln_1p().max(0.25))
+            .sum();
+        for sum in [
+            compute(pulp::Scalar),
+            compute(pulp::Scalar128b),
+            compute(pulp::Scalar512b),
+        ] {
             assert!((sum - expected).abs() < 1e-4, "{sum} is not {expected}");
         }
     }

@@ -14,7 +14,11 @@ pub struct LaneMatrix {
 impl LaneMatrix {
     /// A matrix of zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        Self { rows, columns, vectors: bytemuck::zeroed_vec(rows * columns.div_ceil(LANES)) }
+        Self {
+            rows,
+            columns,
+            vectors: bytemuck::zeroed_vec(rows * columns.div_ceil(LANES)),
+        }
     }
 
     /// A copy of `values`.
@@ -32,18 +36,27 @@ impl LaneMatrix {
         let columns = parts.clone().next().map_or(0, |part| part.columns);
         assert!(parts.clone().all(|part| part.columns == columns));
         let vectors = Vec::from_iter(parts.clone().map(|part| &part.vectors[..])).concat();
-        Self { rows: parts.map(|part| part.rows).sum(), columns, vectors }
+        Self {
+            rows: parts.map(|part| part.rows).sum(),
+            columns,
+            vectors,
+        }
     }
 
     /// A copy with rows and columns swapped.
     #[must_use]
     pub fn transposed(&self) -> Self {
-        let (mut out, values, width) =
-            (Self::zeros(self.columns, self.rows), self.padded(), self.padded_width());
+        let mut out = Self::zeros(self.columns, self.rows);
+        let values = self.padded();
+        let width = self.padded_width();
         let stride = out.stride();
         for (band, rows) in values.chunks(LANES * width.max(1)).enumerate() {
             for (column, out) in out.vectors.chunks_exact_mut(stride).enumerate() {
-                out[band].0.iter_mut().zip(rows[column..].chunks(width)).for_each(|(out, row)| *out = row[0]);
+                out[band]
+                    .0
+                    .iter_mut()
+                    .zip(rows[column..].chunks(width))
+                    .for_each(|(out, row)| *out = row[0]);
             }
         }
         out
@@ -88,7 +101,8 @@ impl LaneMatrix {
 
     /// The values, with the padding, which must stay 0.
     pub fn padded_view_mut(&mut self) -> ArrayViewMut2<'_, f32> {
-        ArrayViewMut2::from_shape((self.rows, self.padded_width()), self.padded_mut()).expect("whole rows")
+        ArrayViewMut2::from_shape((self.rows, self.padded_width()), self.padded_mut())
+            .expect("whole rows")
     }
 
     /// Every value, row after row, with the padding.

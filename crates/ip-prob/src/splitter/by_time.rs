@@ -15,17 +15,23 @@ const JUDGED_ONE_IN: usize = 3;
 pub(super) fn folds(times: &[f64], groups: Option<&[u32]>, count: usize, used: usize) -> Vec<Fold> {
     let mut sorted = times.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
-    let share = (1.0 / count as f64).max(LEAST_HELD_OUT).min(MOST_HELD_OUT / used as f64);
+    let share = (1.0 / count as f64)
+        .max(LEAST_HELD_OUT)
+        .min(MOST_HELD_OUT / used as f64);
     let span = (share * times.len() as f64).ceil() as usize;
 
     let mut folds = Vec::new();
     let mut end = times.len();
     while folds.len() < used {
-        let Some(start) = start_of_span(&sorted[..end], span) else { break };
+        let Some(start) = start_of_span(&sorted[..end], span) else {
+            break;
+        };
         let first_time = sorted[start];
         let last_time = sorted[end - 1];
         let mut fold = Fold {
-            training: (0..times.len()).filter(|&row| times[row] < first_time).collect(),
+            training: (0..times.len())
+                .filter(|&row| times[row] < first_time)
+                .collect(),
             held_out: (0..times.len())
                 .filter(|&row| (first_time..=last_time).contains(&times[row]))
                 .collect(),
@@ -46,7 +52,9 @@ fn start_of_span(sorted: &[f64], span: usize) -> Option<usize> {
     let wanted = sorted.len().saturating_sub(span);
     let before = sorted.partition_point(|&other| other < time);
     let after = sorted.partition_point(|&other| other <= time);
-    let possible = [before, after].into_iter().filter(|start| (1..sorted.len()).contains(start));
+    let possible = [before, after]
+        .into_iter()
+        .filter(|start| (1..sorted.len()).contains(start));
     possible.min_by_key(|start| start.abs_diff(wanted))
 }
 
@@ -66,6 +74,8 @@ fn separate_groups(fold: &mut Fold, groups: &[u32], turn: usize) {
             is_trained_on[group] = !straddling.is_multiple_of(JUDGED_ONE_IN);
         }
     }
-    fold.training.retain(|&row| is_trained_on[groups[row] as usize]);
-    fold.held_out.retain(|&row| !is_trained_on[groups[row] as usize]);
+    fold.training
+        .retain(|&row| is_trained_on[groups[row] as usize]);
+    fold.held_out
+        .retain(|&row| !is_trained_on[groups[row] as usize]);
 }

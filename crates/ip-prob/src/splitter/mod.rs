@@ -45,13 +45,19 @@ impl Splitter {
     /// Cuts each class into runs of neighbouring rows instead of shuffling it. That is the cautious
     /// choice when nothing is known of the rows' order. Groups and times take precedence.
     pub fn keeping_neighbours() -> Self {
-        Self { keeps_neighbours: true, ..Self::default() }
+        Self {
+            keeps_neighbours: true,
+            ..Self::default()
+        }
     }
 
     /// Keeps rows with the same number on one side of every fold.
     #[must_use]
     pub fn with_groups(self, groups: &[u32]) -> Self {
-        Self { groups: Some(renumbered(groups)), ..self }
+        Self {
+            groups: Some(renumbered(groups)),
+            ..self
+        }
     }
 
     /// Holds out only rows that are later than the training rows. Rows of one time stay together.
@@ -61,13 +67,19 @@ impl Splitter {
         for time in times.iter_mut().filter(|time| time.is_nan()) {
             *time = f64::NEG_INFINITY;
         }
-        Self { times: Some(times), ..self }
+        Self {
+            times: Some(times),
+            ..self
+        }
     }
 
     /// Holds out exactly the rows from `first_row` on. Nothing may be learnt from them.
     #[must_use]
     pub fn with_validation_from(self, first_row: usize) -> Self {
-        Self { first_validation_row: Some(first_row), ..self }
+        Self {
+            first_validation_row: Some(first_row),
+            ..self
+        }
     }
 
     /// Checks that it has one group and one time for each of so many rows.
@@ -96,12 +108,17 @@ impl Splitter {
 
     /// Those of so many rows that a finished model may learn from: all but the validation rows.
     pub fn learnable_rows(&self, rows: usize) -> Vec<usize> {
-        (0..self.first_validation_row.map_or(rows, |first| first.min(rows))).collect()
+        (0..self
+            .first_validation_row
+            .map_or(rows, |first| first.min(rows)))
+            .collect()
     }
 
     /// The number of groups among the given rows. Without groups, each row is one.
     pub fn count_groups(&self, rows: &[usize]) -> usize {
-        let Some(groups) = &self.groups else { return rows.len() };
+        let Some(groups) = &self.groups else {
+            return rows.len();
+        };
         let mut is_present = vec![false; groups.len()];
         for &row in rows {
             is_present[groups[row] as usize] = true;
@@ -113,7 +130,10 @@ impl Splitter {
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {
-            groups: self.groups.as_ref().map(|groups| renumbered(&pick(groups, rows))),
+            groups: self
+                .groups
+                .as_ref()
+                .map(|groups| renumbered(&pick(groups, rows))),
             keeps_neighbours: self.keeps_neighbours,
             times: self.times.as_ref().map(|times| pick(times, rows)),
             first_validation_row: self
@@ -133,7 +153,10 @@ impl Splitter {
         let rows = labels.rows();
         let mut folds = if self.has_validation() {
             let training = self.learnable_rows(rows);
-            vec![Fold { held_out: (training.len()..rows).collect(), training }]
+            vec![Fold {
+                held_out: (training.len()..rows).collect(),
+                training,
+            }]
         } else {
             let mut folds = match &self.times {
                 Some(times) => by_time::folds(times, self.groups(), count, used),
@@ -151,7 +174,8 @@ impl Splitter {
         };
         for fold in &mut folds {
             let class_rows = labels.select(&fold.training).class_rows();
-            fold.held_out.retain(|&row| class_rows[labels.indices()[row] as usize] > 0);
+            fold.held_out
+                .retain(|&row| class_rows[labels.indices()[row] as usize] > 0);
         }
         folds.retain(|fold| !fold.held_out.is_empty());
         folds
@@ -177,7 +201,8 @@ fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
 }
 
 fn renumbered(groups: &[u32]) -> Vec<u32> {
-    let mut numbers = HashMap::with_capacity_and_hasher(groups.len(), foldhash::fast::FixedState::default());
+    let mut numbers =
+        HashMap::with_capacity_and_hasher(groups.len(), foldhash::fast::FixedState::default());
     let number = |&group: &u32| {
         let next = numbers.len() as u32;
         *numbers.entry(group).or_insert(next)

@@ -30,11 +30,15 @@ pub(super) fn folds(
             let strata = rarest_classes(labels, groups);
             let count = count.min(FEW_FOLDS.max(strata.rows() / GROUPS_IN_A_FOLD));
             let fold_of_group = deal(&strata, count, seed);
-            groups.iter().map(|&group| fold_of_group[group as usize]).collect()
+            groups
+                .iter()
+                .map(|&group| fold_of_group[group as usize])
+                .collect()
         }
     };
     let fold = |index: usize| {
-        let (held_out, training) = (0..labels.rows()).partition(|&row| fold_of_row[row] as usize == index);
+        let (held_out, training) =
+            (0..labels.rows()).partition(|&row| fold_of_row[row] as usize == index);
         Fold { training, held_out }
     };
     (0..used).map(fold).collect()
@@ -48,7 +52,11 @@ fn deal(classes: &Labels, count: usize, seed: u64) -> Vec<u32> {
     }
     let mut fold_of = vec![NEVER_HELD_OUT; classes.rows()];
     let mut turns = (0..count as u32).cycle();
-    for mut members in classes.rows_by_class().into_iter().filter(|members| members.len() > 1) {
+    for mut members in classes
+        .rows_by_class()
+        .into_iter()
+        .filter(|members| members.len() > 1)
+    {
         members.shuffle(&mut rng);
         for (member, fold) in members.into_iter().zip(&mut turns) {
             fold_of[member] = fold;

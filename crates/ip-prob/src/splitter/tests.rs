@@ -52,17 +52,42 @@ fn no_group_is_on_both_sides_and_held_out_rows_are_later() {
 fn the_latest_rows_are_held_out_wherever_they_stand() {
     let labels = Labels::new(vec![0; 10], 1).unwrap();
     let times = vec![9.0, 1.0, f64::NAN, 8.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
-    let folds = Splitter::default().with_times(times).folds(&labels, 5, 2, 0);
-    assert_eq!(folds[0], Fold { training: vec![1, 2, 4, 5, 6, 7, 8, 9], held_out: vec![0, 3] });
-    assert_eq!(folds[1], Fold { training: vec![1, 2, 4, 5, 6, 7], held_out: vec![8, 9] });
-    assert_eq!(Splitter::default().with_times(vec![3.0; 10]).folds(&labels, 5, 2, 0), []);
+    let folds = Splitter::default()
+        .with_times(times)
+        .folds(&labels, 5, 2, 0);
+    assert_eq!(
+        folds[0],
+        Fold {
+            training: vec![1, 2, 4, 5, 6, 7, 8, 9],
+            held_out: vec![0, 3]
+        }
+    );
+    assert_eq!(
+        folds[1],
+        Fold {
+            training: vec![1, 2, 4, 5, 6, 7],
+            held_out: vec![8, 9]
+        }
+    );
+    assert_eq!(
+        Splitter::default()
+            .with_times(vec![3.0; 10])
+            .folds(&labels, 5, 2, 0),
+        []
+    );
 }
 
 #[test]
 fn validation_rows_are_the_one_fold_of_any_selection() {
     let labels = Labels::new(vec![0, 1, 0, 1, 0, 1], 2).unwrap();
     let splitter = Splitter::default().with_validation_from(4);
-    assert_eq!(splitter.folds(&labels, 5, 5, 0), [Fold { training: vec![0, 1, 2, 3], held_out: vec![4, 5] }]);
+    assert_eq!(
+        splitter.folds(&labels, 5, 5, 0),
+        [Fold {
+            training: vec![0, 1, 2, 3],
+            held_out: vec![4, 5]
+        }]
+    );
     assert_eq!(splitter.select(&[0, 3, 5]).learnable_rows(3), [0, 1]);
 }
 
@@ -70,7 +95,9 @@ fn validation_rows_are_the_one_fold_of_any_selection() {
 fn a_sample_of_large_groups_spans_several_of_them() {
     let groups = Vec::from_iter((0..100_000).map(|row| row / 5000));
     let labels = Labels::new(vec![0; groups.len()], 1).unwrap();
-    let fold = &Splitter::default().with_groups(&groups).folds(&labels, 100, 1, 0)[0];
+    let fold = &Splitter::default()
+        .with_groups(&groups)
+        .folds(&labels, 100, 1, 0)[0];
     assert_eq!(groups_of(&fold.held_out, &groups).len(), 4);
     assert_eq!(fold.held_out.len(), 1000);
     assert_eq!(fold.training.len(), 80_000);
@@ -80,6 +107,12 @@ fn a_sample_of_large_groups_spans_several_of_them() {
 fn neighbours_stay_together_within_each_class() {
     let labels = Labels::new(vec![0, 1, 0, 1, 0, 1, 0, 1], 2).unwrap();
     let folds = Splitter::keeping_neighbours().folds(&labels, 2, 2, 0);
-    assert_eq!(folds[0], Fold { training: vec![4, 5, 6, 7], held_out: vec![0, 1, 2, 3] });
+    assert_eq!(
+        folds[0],
+        Fold {
+            training: vec![4, 5, 6, 7],
+            held_out: vec![0, 1, 2, 3]
+        }
+    );
     assert_eq!(folds[1].held_out, folds[0].training);
 }

@@ -15,8 +15,10 @@ use crate::reproduce::section::{Cell, Section, Table};
 pub const ABLATION: &str = "ablation";
 
 /// Each set, and the one whose test images are new to it.
-const SETS: [(&str, &str, &str); 2] =
-    [("MNIST", "mnist", "fashion-mnist"), ("Fashion-MNIST", "fashion-mnist", "mnist")];
+const SETS: [(&str, &str, &str); 2] = [
+    ("MNIST", "mnist", "fashion-mnist"),
+    ("Fashion-MNIST", "fashion-mnist", "mnist"),
+];
 
 /// One training row in so many sets softmax's temperature: as many as a CIPNN holds out.
 const HELD_OUT_EVERY: usize = 30;
@@ -29,31 +31,52 @@ struct Contestant {
 }
 
 fn contestant(mut settings: Settings, calibrated: bool) -> Contestant {
-    settings.network_mut().into_iter().for_each(|(_, schedule)| schedule.epochs = Some(10));
-    Contestant { settings, calibrated }
+    settings
+        .network_mut()
+        .into_iter()
+        .for_each(|(_, schedule)| schedule.epochs = Some(10));
+    Contestant {
+        settings,
+        calibrated,
+    }
 }
 
 fn tempered(predicted: &LogProbabilities, power: f64, truth: &Labels) -> Result<Summary> {
-    Ok(Outcomes::new(&LogProbabilities::from_scores(&predicted.view() * power)?, truth)?.summary())
+    Ok(Outcomes::new(
+        &LogProbabilities::from_scores(&predicted.view() * power)?,
+        truth,
+    )?
+    .summary())
 }
 
 /// The model, and the power that its probabilities are raised to.
 fn fit(
-    Contestant { settings, calibrated }: &Contestant,
+    Contestant {
+        settings,
+        calibrated,
+    }: &Contestant,
     train: &Dataset,
     seed: u64,
 ) -> Result<(Pipeline, f64)> {
-    let (settings, hold_out) =
-        (settings.clone().with_seed(seed), if *calibrated { HoldOut::default() } else { HoldOut::Nothing });
+    let settings = settings.clone().with_seed(seed);
+    let hold_out = if *calibrated {
+        HoldOut::default()
+    } else {
+        HoldOut::Nothing
+    };
     if !(*calibrated && matches!(settings, Settings::Softmax(_))) {
-        return Ok((Pipeline::fit_with(&settings, hold_out, train, &mut quietly)?, 1.0));
+        return Ok((
+            Pipeline::fit_with(&settings, hold_out, train, &mut quietly)?,
+            1.0,
+        ));
     }
     let (held_out, rest): (Vec<_>, Vec<_>) =
         (0..train.rows()).partition(|row| (row / 2) % HELD_OUT_EVERY == 0);
-    let (model, held_out) =
-        (Pipeline::fit(&settings, &train.select(&rest), &mut quietly)?, train.select(&held_out));
-    let (predicted, truth, mut best) =
-        (model.log_probabilities(&held_out.features)?, model.truth(&held_out)?, (0.0, 1.0));
+    let model = Pipeline::fit(&settings, &train.select(&rest), &mut quietly)?;
+    let held_out = train.select(&held_out);
+    let predicted = model.log_probabilities(&held_out.features)?;
+    let truth = model.truth(&held_out)?;
+    let mut best = (0.0, 1.0);
     for power in (6..30).map(|twentieths| f64::from(twentieths) / 20.0) {
         let score = tempered(&predicted, power, &truth)?.probability_accuracy;
         best = if score > best.0 { (score, power) } else { best };
@@ -63,17 +86,28 @@ fn fit(
 
 fn measure(contestant: &Contestant, data: &Data, strange: &Data, seed: u64) -> Result<[f64; 4]> {
     let (model, power) = fit(contestant, &data.train, seed)?;
-    let (usual, strange) = (model.predict(&data.test.features)?, model.predict(&strange.test.features)?);
+    let usual = model.predict(&data.test.features)?;
+    let strange = model.predict(&strange.test.features)?;
     let summary = tempered(&usual.log_probabilities, power, &model.truth(&data.test)?)?;
     let scored = usual
         .novelty
         .iter()
         .map(|&novelty| (novelty, false))
         .chain(strange.novelty.iter().map(|&novelty| (novelty, true)));
-    Ok([summary.accuracy, summary.probability_accuracy, summary.ece, auroc(scored).unwrap_or(f64::NAN)])
+    Ok([
+        summary.accuracy,
+        summary.probability_accuracy,
+        summary.ece,
+        auroc(scored).unwrap_or(f64::NAN),
+    ])
 }
 
-fn table(lab: &Lab, heading: &str, contestants: &[(&str, Contestant)], seeds: u64) -> Result<Table> {
+fn table(
+    lab: &Lab,
+    heading: &str,
+    contestants: &[(&str, Contestant)],
+    seeds: u64,
+) -> Result<Table> {
     let mut table = Table::new([
         "Data",
         heading,
@@ -82,14 +116,25 @@ fn table(lab: &Lab, heading: &str, contestants: &[(&str, Contestant)], seeds: u6
         "Calibration error",
         "Novelty AUROC",
     ]);
-    let seeded = Vec::from_iter(contestants.iter().map(|(_, contestant)| (contestant, seeds)));
+    let seeded = Vec::from_iter(
+        contestants
+            .iter()
+            .map(|(_, contestant)| (contestant, seeds)),
+    );
     for (title, name, other) in SETS {
-        let (data, strange) = (lab.data(name)?, lab.data(other)?);
-        let runs =
-            lab.runs(&data, other, &seeded, |contestant, seed| measure(contestant, &data, &strange, seed))?;
+        let data = lab.data(name)?;
+        let strange = lab.data(other)?;
+        let runs = lab.runs(&data, other, &seeded, |contestant, seed| {
+            measure(contestant, &data, &strange, seed)
+        })?;
         for ((name, _), runs) in contestants.iter().zip(runs) {
             let scores = (0..4).map(|column| Cell::measured(&runs, |run| run[column]));
-            table.rows.push([title.into(), (*name).into()].into_iter().chain(scores).collect());
+            table.rows.push(
+                [title.into(), (*name).into()]
+                    .into_iter()
+                    .chain(scores)
+                    .collect(),
+            );
         }
     }
     Ok(table)
@@ -103,29 +148,57 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
         ("Memory rebuilt; no draws in prediction", |config, ours| {
             (config.keep, config.prediction_draws) = (ours.keep, 0)
         }),
-        ("N = 10, T = 256, gamma 0.85; self hidden", |config, ours| {
-            *config = Config { anchor: 0.0, schedule: Schedule::paper(), ..ours.clone() }
-        }),
+        (
+            "N = 10, T = 256, gamma 0.85; self hidden",
+            |config, ours| {
+                *config = Config {
+                    anchor: 0.0,
+                    schedule: Schedule::paper(),
+                    ..ours.clone()
+                }
+            },
+        ),
         ("Warm-up and linear decay", |config, ours| {
-            config.schedule = Schedule { weight_decay: 0.0, input_dropout: 0.0, ..ours.schedule.clone() }
+            config.schedule = Schedule {
+                weight_decay: 0.0,
+                input_dropout: 0.0,
+                ..ours.schedule.clone()
+            }
         }),
-        ("Weight decay", |config, ours| config.schedule.weight_decay = ours.schedule.weight_decay),
-        ("Input dropout", |config, ours| config.schedule = ours.schedule.clone()),
-        ("A latent axis for each class", |config, ours| config.anchor = ours.anchor),
+        ("Weight decay", |config, ours| {
+            config.schedule.weight_decay = ours.schedule.weight_decay
+        }),
+        ("Input dropout", |config, ours| {
+            config.schedule = ours.schedule.clone()
+        }),
+        ("A latent axis for each class", |config, ours| {
+            config.anchor = ours.anchor
+        }),
     ];
-    let (mut config, ours) = (Config::paper(), Config::for_images());
+    let mut config = Config::paper();
+    let ours = Config::for_images();
     let mut steps = Vec::from_iter(changes.map(|(name, change)| {
         change(&mut config, &ours);
         (name, contestant(Settings::Cipnn(config.clone()), false))
     }));
-    let all_rows = Config { keep: Keep::Rows(60_000), ..ours.clone() };
-    steps.push(("Widths fitted on held-out rows: the default", contestant(Settings::Cipnn(ours), true)));
-    steps.push(("`--keep 60000`", contestant(Settings::Cipnn(all_rows), true)));
+    let all_rows = Config {
+        keep: Keep::Rows(60_000),
+        ..ours.clone()
+    };
+    steps.push((
+        "Widths fitted on held-out rows: the default",
+        contestant(Settings::Cipnn(ours), true),
+    ));
+    steps.push((
+        "`--keep 60000`",
+        contestant(Settings::Cipnn(all_rows), true),
+    ));
     steps
 }
 
 pub fn run(lab: &Lab) -> Result<Section> {
-    let (mut section, seeds) = (Section::new("CIPNN against softmax"), lab.seeds(Cost::Seconds).min(5));
+    let mut section = Section::new("CIPNN against softmax");
+    let seeds = lab.seeds(Cost::Seconds).min(5);
     section.text(format!(
         "`indet fit --hidden 128,36 --epochs 10`, with the recipes for images. Seeds: {seeds}. CIPNN holds out 2,000 training \
          images, which fit the width of its Gaussians and then join its memory; as many fit softmax's temperature. Calibration \
@@ -133,12 +206,18 @@ pub fn run(lab: &Lab) -> Result<Section> {
     ));
     let baseline = || Settings::Softmax(softmax::Config::for_images());
     let contestants = [
-        ("CIPNN", contestant(Settings::Cipnn(Config::for_images()), true)),
+        (
+            "CIPNN",
+            contestant(Settings::Cipnn(Config::for_images()), true),
+        ),
         ("Softmax", contestant(baseline(), false)),
         ("Softmax with a temperature", contestant(baseline(), true)),
     ];
     section.table(table(lab, "Model", &contestants, seeds)?);
-    if section.or_skip("The ablation", lab.wants(ABLATION)).is_some() {
+    if section
+        .or_skip("The ablation", lab.wants(ABLATION))
+        .is_some()
+    {
         section.text("Each row adds one change to the row above. The changes were chosen beforehand, on training images.");
         section.table(table(lab, "CIPNN", &ablation(), seeds)?);
     }
@@ -151,7 +230,14 @@ mod tests {
 
     #[test]
     fn the_ablation_ends_at_the_default() {
-        let last_change = ablation().into_iter().rfind(|(_, contestant)| !contestant.calibrated).unwrap().1;
-        assert_eq!(last_change.settings, contestant(Settings::Cipnn(Config::for_images()), false).settings);
+        let last_change = ablation()
+            .into_iter()
+            .rfind(|(_, contestant)| !contestant.calibrated)
+            .unwrap()
+            .1;
+        assert_eq!(
+            last_change.settings,
+            contestant(Settings::Cipnn(Config::for_images()), false).settings
+        );
     }
 }

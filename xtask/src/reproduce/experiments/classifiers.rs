@@ -10,15 +10,24 @@ use crate::reproduce::section::{Cell, Section, Table};
 /// Each model's name, and its settings under the paper's recipe and under the default one for images.
 pub fn models() -> [(&'static str, [Settings; 2]); 3] {
     [
-        ("CIPNN", [cipnn::Config::paper(), cipnn::Config::for_images()].map(Settings::Cipnn)),
-        ("IPNN", [ipnn::Config::paper(), Default::default()].map(Settings::Ipnn)),
-        ("Softmax", [softmax::Config::paper(), softmax::Config::for_images()].map(Settings::Softmax)),
+        (
+            "CIPNN",
+            [cipnn::Config::paper(), cipnn::Config::for_images()].map(Settings::Cipnn),
+        ),
+        (
+            "IPNN",
+            [ipnn::Config::paper(), Default::default()].map(Settings::Ipnn),
+        ),
+        (
+            "Softmax",
+            [softmax::Config::paper(), softmax::Config::for_images()].map(Settings::Softmax),
+        ),
     ]
 }
 
 pub fn table_3(lab: &Lab) -> Result<Section> {
-    let (mut section, seeds) =
-        (Section::new("CIPNN, Table 3: MNIST and Fashion-MNIST"), lab.seeds(Cost::Seconds));
+    let mut section = Section::new("CIPNN, Table 3: MNIST and Fashion-MNIST");
+    let seeds = lab.seeds(Cost::Seconds);
     section.text(format!(
         "A 784-128-36 encoder, 10 epochs on the 60,000 training images, scored on the 10,000 test images. Seeds: {seeds}."
     ));
@@ -32,13 +41,20 @@ pub fn table_3(lab: &Lab) -> Result<Section> {
     ]);
     let published = [
         ("mnist", "MNIST", ["95.9 ± 0.3", "95.8 ± 0.5", "97.6 ± 0.2"]),
-        ("fashion-mnist", "Fashion-MNIST", ["85.4 ± 0.3", "84.5 ± 1.0", "87.8 ± 0.2"]),
+        (
+            "fashion-mnist",
+            "Fashion-MNIST",
+            ["85.4 ± 0.3", "84.5 ± 1.0", "87.8 ± 0.2"],
+        ),
     ];
     for (name, title, figures) in published {
-        let Some(data) = section.or_skip(title, lab.data(name)) else { continue };
+        let Some(data) = section.or_skip(title, lab.data(name)) else {
+            continue;
+        };
         for ((model, recipes), figure) in models().into_iter().zip(figures) {
             let runs = lab.scores(&data, &recipes.map(|settings| (settings, seeds)))?;
-            let (paper, default) = (&runs[0], &runs[1]);
+            let paper = &runs[0];
+            let default = &runs[1];
             table.rows.push(vec![
                 title.into(),
                 model.into(),
@@ -54,7 +70,8 @@ pub fn table_3(lab: &Lab) -> Result<Section> {
 }
 
 pub fn digits(lab: &Lab) -> Result<Section> {
-    let (data, seeds) = (lab.data("mfeat")?, lab.seeds(Cost::Seconds));
+    let data = lab.data("mfeat")?;
+    let seeds = lab.seeds(Cost::Seconds);
     let mut section = Section::new("The bundled digits");
     section.text(format!(
         "All 649 columns of Multiple Features, with the default recipe for tables: the first 100 rows of each digit to train, and the \

@@ -24,23 +24,43 @@ pub fn run(lab: &Lab) -> Result<Section> {
         "Ours, full",
         "Its accuracy",
     ]);
-    let views = MFEAT_VIEWS.iter().zip(PUBLISHED).map(|(&view, [_, coupled, multivariate])| {
-        (view, format!("mfeat-{view}"), [coupled.1.to_string(), multivariate.1.to_string()])
-    });
+    let views = MFEAT_VIEWS
+        .iter()
+        .zip(PUBLISHED)
+        .map(|(&view, [_, coupled, multivariate])| {
+            (
+                view,
+                format!("mfeat-{view}"),
+                [coupled.1.to_string(), multivariate.1.to_string()],
+            )
+        });
     let mut calibration = None;
     for (view, name, [coupled, multivariate]) in
         views.chain([("all six", "mfeat".into(), Default::default())])
     {
         let data = lab.data(&name)?;
         let [labels, truth] = data.labels();
-        let predict =
-            |config: Config| config.fit(data.train.inputs(), labels)?.log_probabilities(data.test.inputs());
-        let with = |covariance| predict(Config { covariance, ..Config::default() });
-        let (diagonal, full) = (with(Covariance::Diagonal)?, with(Covariance::Full)?);
-        let (diagonal, full) = (Outcomes::new(&diagonal, truth)?, Outcomes::new(&full, truth)?);
-        let [of_diagonal, of_full, accuracy] =
-            [diagonal.risk_profile(0.0), full.risk_profile(0.0), full.accuracy()]
-                .map(|value| Cell::Measured(vec![value]));
+        let predict = |config: Config| {
+            config
+                .fit(data.train.inputs(), labels)?
+                .log_probabilities(data.test.inputs())
+        };
+        let with = |covariance| {
+            predict(Config {
+                covariance,
+                ..Config::default()
+            })
+        };
+        let diagonal = with(Covariance::Diagonal)?;
+        let full = with(Covariance::Full)?;
+        let diagonal = Outcomes::new(&diagonal, truth)?;
+        let full = Outcomes::new(&full, truth)?;
+        let [of_diagonal, of_full, accuracy] = [
+            diagonal.risk_profile(0.0),
+            full.risk_profile(0.0),
+            full.accuracy(),
+        ]
+        .map(|value| Cell::Measured(vec![value]));
         table.rows.push(vec![
             view.into(),
             coupled.into(),
@@ -56,10 +76,15 @@ pub fn run(lab: &Lab) -> Result<Section> {
                 ("Ours, diagonal", diagonal),
                 ("Ours, full", full),
             ];
-            calibration = Some(ip_plot::reliability("Calibration on the Fourier coefficients", &models));
+            calibration = Some(ip_plot::reliability(
+                "Calibration on the Fourier coefficients",
+                &models,
+            ));
         }
     }
     section.table(table);
-    calibration.iter().try_for_each(|chart| section.chart("coupled-calibration", chart))?;
+    calibration
+        .iter()
+        .try_for_each(|chart| section.chart("coupled-calibration", chart))?;
     Ok(section)
 }

@@ -35,14 +35,28 @@ pub struct Run {
 
 /// Naive Bayes, Eq. 11, Eq. 9 and the multivariate normal.
 pub fn runs(data: &Data) -> Result<[Run; 4]> {
-    let ([labels, truth], n) = (data.labels(), data.train.inputs().width());
+    let [labels, truth] = data.labels();
+    let n = data.train.inputs().width();
     let grid = Vec::from_iter((1..40).map(|step| f64::from(-5 * step) / 100.0));
     let run = |name, config: Config, kappas: &[f64], parameters| {
         let model = config.fit(data.train.inputs(), labels)?;
-        let predict = |kappa| model.clone().with_kappa(kappa)?.log_probabilities(data.test.inputs());
-        let score = |&kappa| Ok((kappa, Outcomes::new(&predict(kappa)?, truth)?.risk_profile(0.0)));
+        let predict = |kappa| {
+            model
+                .clone()
+                .with_kappa(kappa)?
+                .log_probabilities(data.test.inputs())
+        };
+        let score = |&kappa| {
+            Ok((
+                kappa,
+                Outcomes::new(&predict(kappa)?, truth)?.risk_profile(0.0),
+            ))
+        };
         let sweep = kappas.iter().map(score).collect::<Result<Vec<_>>>()?;
-        let kappa = sweep.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |best| best.0);
+        let kappa = sweep
+            .iter()
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(0.0, |best| best.0);
         let predicted = predict(kappa)?;
         anyhow::Ok(Run {
             name,
@@ -55,16 +69,39 @@ pub fn runs(data: &Data) -> Result<[Run; 4]> {
     };
     Ok([
         run("Naive Bayes", Config::naive_bayes(), &[0.0], 2 * n)?,
-        run("Coupled field, Eq. 11", Config::naive_bayes(), &grid, 2 * n + 1)?,
-        run("Coupled Bayes, Eq. 9", Config { rule: Rule::Bayes, ..Config::naive_bayes() }, &grid, 2 * n + 1)?,
-        run("Multivariate normal", Config::multivariate_normal(), &[0.0], n * n + n)?,
+        run(
+            "Coupled field, Eq. 11",
+            Config::naive_bayes(),
+            &grid,
+            2 * n + 1,
+        )?,
+        run(
+            "Coupled Bayes, Eq. 9",
+            Config {
+                rule: Rule::Bayes,
+                ..Config::naive_bayes()
+            },
+            &grid,
+            2 * n + 1,
+        )?,
+        run(
+            "Multivariate normal",
+            Config::multivariate_normal(),
+            &[0.0],
+            n * n + n,
+        )?,
     ])
 }
 
 pub fn run(lab: &Lab) -> Result<Section> {
-    let data =
-        MFEAT_VIEWS.iter().map(|view| lab.data(&format!("mfeat-{view}"))).collect::<Result<Vec<_>, _>>()?;
-    let views = data.iter().map(|data| runs(data)).collect::<Result<Vec<_>>>()?;
+    let data = MFEAT_VIEWS
+        .iter()
+        .map(|view| lab.data(&format!("mfeat-{view}")))
+        .collect::<Result<Vec<_>, _>>()?;
+    let views = data
+        .iter()
+        .map(|data| runs(data))
+        .collect::<Result<Vec<_>>>()?;
     let mut section = Section::new("Coupled random variables, Table 1 and Figures 2 and 3");
     section.text(
         "Multiple Features: the first 100 rows of each digit to train, and the other 100 to test. Variances and the covariance are \
@@ -78,22 +115,36 @@ pub fn run(lab: &Lab) -> Result<Section> {
          under its probabilities. A floor would raise the naive and multivariate figures, which a few very confident mistakes decide.",
     );
     section.chart("coupled-2", &parameters_chart(&views))?;
-    let series =
-        views.iter().zip(MFEAT_VIEWS).enumerate().flat_map(|(colour, ([naive, field, ..], view))| {
+    let series = views.iter().zip(MFEAT_VIEWS).enumerate().flat_map(
+        |(colour, ([naive, field, ..], view))| {
             let best = vec![(field.kappa, field.summary.probability_accuracy)];
             [
                 Series::line(view, colour, [&naive.sweep[..], &field.sweep].concat()),
                 Series::points("", colour, Marker::Diamond, best),
             ]
-        });
-    let series =
-        series.chain([Series::points("Best κ", Series::BLACK, Marker::Diamond, Vec::new())]).collect();
-    let (x, y) = (Axis::new("Coupling κ", -2.0..0.0), Axis::new("Probability accuracy", 0.0..1.0));
+        },
+    );
+    let series = series
+        .chain([Series::points(
+            "Best κ",
+            Series::BLACK,
+            Marker::Diamond,
+            Vec::new(),
+        )])
+        .collect();
+    let x = Axis::new("Coupling κ", -2.0..0.0);
+    let y = Axis::new("Probability accuracy", 0.0..1.0);
     section.chart(
         "coupled-3a",
-        &Chart { title: "Figure 3a: choosing the coupling of Eq. 11".into(), x, y, series },
+        &Chart {
+            title: "Figure 3a: choosing the coupling of Eq. 11".into(),
+            x,
+            y,
+            series,
+        },
     )?;
-    let ([naive, field, _, multivariate], [_, truth]) = (&views[3], data[3].labels());
+    let [naive, field, _, multivariate] = &views[3];
+    let [_, truth] = data[3].labels();
     let profiles = [naive, field, multivariate]
         .into_iter()
         .map(|run| Ok((run.name, Outcomes::new(&run.predicted, truth)?)));
@@ -118,10 +169,17 @@ fn table(views: &[[Run; 4]]) -> Table {
         "Note",
     ]);
     for ((runs, view), published) in views.iter().zip(MFEAT_VIEWS).zip(PUBLISHED) {
-        for (run, (accuracy, probability)) in runs.iter().zip([0, 1, 1, 2].map(|column| published[column])) {
+        for (run, (accuracy, probability)) in runs
+            .iter()
+            .zip([0, 1, 1, 2].map(|column| published[column]))
+        {
             let note = match 100.0 * run.summary.probability_accuracy - f64::from(probability) {
                 gap if gap.abs() <= 3.0 => String::new(),
-                gap => format!("{:.0} {} the paper", gap.abs(), if gap > 0.0 { "above" } else { "below" }),
+                gap => format!(
+                    "{:.0} {} the paper",
+                    gap.abs(),
+                    if gap > 0.0 { "above" } else { "below" }
+                ),
             };
             table.rows.push(vec![
                 view.into(),
@@ -140,16 +198,31 @@ fn table(views: &[[Run; 4]]) -> Table {
 }
 
 fn parameters_chart(views: &[[Run; 4]]) -> Chart {
-    let (shown, mut series) = ([(0, Marker::Star), (1, Marker::Diamond), (3, Marker::Square)], Vec::new());
+    let shown = [(0, Marker::Star), (1, Marker::Diamond), (3, Marker::Square)];
+    let mut series = Vec::new();
     for (colour, (runs, view)) in views.iter().zip(MFEAT_VIEWS).enumerate() {
-        let point = |model: usize| (runs[model].parameters as f64, runs[model].summary.probability_accuracy);
-        series.push(Series::line(view, colour, shown.map(|(model, _)| point(model)).into()));
-        series.extend(shown.map(|(model, marker)| Series::points("", colour, marker, vec![point(model)])));
+        let point = |model: usize| {
+            (
+                runs[model].parameters as f64,
+                runs[model].summary.probability_accuracy,
+            )
+        };
+        series.push(Series::line(
+            view,
+            colour,
+            shown.map(|(model, _)| point(model)).into(),
+        ));
+        series.extend(
+            shown.map(|(model, marker)| Series::points("", colour, marker, vec![point(model)])),
+        );
     }
-    series.extend(
-        shown.map(|(model, marker)| Series::points(views[0][model].name, Series::BLACK, marker, Vec::new())),
-    );
-    let x = Axis { logarithmic: true, ..Axis::new("Parameters for one class", 8.0..1.2e5) };
+    series.extend(shown.map(|(model, marker)| {
+        Series::points(views[0][model].name, Series::BLACK, marker, Vec::new())
+    }));
+    let x = Axis {
+        logarithmic: true,
+        ..Axis::new("Parameters for one class", 8.0..1.2e5)
+    };
     Chart {
         title: "Figure 2: probability accuracy against model size".into(),
         x,

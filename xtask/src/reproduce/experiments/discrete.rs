@@ -15,7 +15,8 @@ use crate::reproduce::section::{Cell, Section, Table};
 pub const BINARY_TO_DECIMAL: &str = "binary-to-decimal";
 
 pub fn clustering(lab: &Lab) -> Result<Section> {
-    let (data, seeds) = (lab.data("mnist")?, lab.seeds(Cost::Seconds));
+    let data = lab.data("mnist")?;
+    let seeds = lab.seeds(Cost::Seconds);
     let mut section = Section::new("IPNN: clusters of digits");
     section.text(format!(
         "Split 2,10 on MNIST, with epsilon 2, for 5 epochs. A digit lies on the side of the binary variable that most of its \
@@ -23,33 +24,59 @@ pub fn clustering(lab: &Lab) -> Result<Section> {
          reproduced here. Its authors' code feeds the clamped counts back into its running sums; ours takes the sums afresh, \
          as the formulas do, and we have not tested whether that is the cause. Seeds: {seeds}."
     ));
-    let schedule = Schedule { epochs: Some(5), ..Schedule::paper() };
-    let config = ipnn::Config { split: vec![2, 10], epsilon: 2.0, schedule, ..ipnn::Config::paper() };
+    let schedule = Schedule {
+        epochs: Some(5),
+        ..Schedule::paper()
+    };
+    let config = ipnn::Config {
+        split: vec![2, 10],
+        epsilon: 2.0,
+        schedule,
+        ..ipnn::Config::paper()
+    };
     let runs = lab.runs(&data, "clusters", &[(config, seeds)], |config, seed| {
-        let config =
-            ipnn::Config { schedule: Schedule { seed, ..config.schedule.clone() }, ..config.clone() };
+        let config = ipnn::Config {
+            schedule: Schedule {
+                seed,
+                ..config.schedule.clone()
+            },
+            ..config.clone()
+        };
         let [labels, truth] = data.labels();
         let model = config.fit(data.train.inputs(), labels.clone(), &mut quietly)?;
         let sides = model.clusters(0, data.test.inputs())?;
-        let side =
-            |rows: &Vec<usize>| 2 * rows.iter().filter(|&&row| sides[[row, 0]] > 0.5).count() > rows.len();
-        let accuracy = Outcomes::new(&model.log_probabilities(data.test.inputs())?, truth)?.accuracy();
-        Ok((Vec::from_iter(truth.rows_by_class().iter().map(side)), accuracy))
+        let side = |rows: &Vec<usize>| {
+            2 * rows.iter().filter(|&&row| sides[[row, 0]] > 0.5).count() > rows.len()
+        };
+        let accuracy =
+            Outcomes::new(&model.log_probabilities(data.test.inputs())?, truth)?.accuracy();
+        Ok((
+            Vec::from_iter(truth.rows_by_class().iter().map(side)),
+            accuracy,
+        ))
     })?;
     let mut outcomes: BTreeMap<String, Vec<f64>> = BTreeMap::new();
     for (sides, accuracy) in &runs[0] {
-        let with_one =
-            (0..sides.len()).filter(|&digit| sides[digit] == sides[1]).map(|digit| digit.to_string());
-        outcomes.entry(Vec::from_iter(with_one).join(", ")).or_default().push(*accuracy);
-    }
-    let (mut table, mut outcomes) =
-        (Table::new(["Digits on the side of 1", "Runs", "Accuracy"]), Vec::from_iter(outcomes));
-    outcomes.sort_by_key(|(_, runs)| std::cmp::Reverse(runs.len()));
-    table.rows.extend(
+        let with_one = (0..sides.len())
+            .filter(|&digit| sides[digit] == sides[1])
+            .map(|digit| digit.to_string());
         outcomes
-            .into_iter()
-            .map(|(digits, runs)| vec![digits.into(), runs.len().to_string().into(), Cell::Measured(runs)]),
-    );
+            .entry(Vec::from_iter(with_one).join(", "))
+            .or_default()
+            .push(*accuracy);
+    }
+    let mut table = Table::new(["Digits on the side of 1", "Runs", "Accuracy"]);
+    let mut outcomes = Vec::from_iter(outcomes);
+    outcomes.sort_by_key(|(_, runs)| std::cmp::Reverse(runs.len()));
+    table
+        .rows
+        .extend(outcomes.into_iter().map(|(digits, runs)| {
+            vec![
+                digits.into(),
+                runs.len().to_string().into(),
+                Cell::Measured(runs),
+            ]
+        }));
     section.table(table);
     Ok(section)
 }
@@ -60,28 +87,51 @@ pub fn binary_to_decimal(lab: &Lab) -> Result<Section> {
 }
 
 pub fn with_bits(lab: &Lab, bits: usize, steps: usize) -> Result<Section> {
-    let (data, seeds, count) = (patterns(bits)?, lab.seeds(Cost::UnderFiveMinutes), 1 << bits);
+    let data = patterns(bits)?;
+    let seeds = lab.seeds(Cost::UnderFiveMinutes);
+    let count = 1 << bits;
     let mut section = Section::new("IPNN: binary to decimal");
     section.text(format!(
         "Each pattern of {bits} bits is its own class, and {bits} binary variables must tell all {count} apart. The encoder has \
          64, 128 and 256 hidden units, with weights uniform in ±0.3, and takes {steps} steps on all patterns. It is scored on \
          those patterns. Multi-degree labels give each variable one bit to explain. Seeds: {seeds}."
     ));
-    let schedule = Schedule { epochs: Some(steps), batch: count, ..Schedule::paper() };
-    let config =
-        ipnn::Config { hidden: vec![64, 128, 256], split: vec![2; bits], schedule, ..ipnn::Config::paper() };
+    let schedule = Schedule {
+        epochs: Some(steps),
+        batch: count,
+        ..Schedule::paper()
+    };
+    let config = ipnn::Config {
+        hidden: vec![64, 128, 256],
+        split: vec![2; bits],
+        schedule,
+        ..ipnn::Config::paper()
+    };
     let runs = lab.runs(
         &data,
         "patterns",
         &[((&config, 0), seeds), ((&config, bits), seeds)],
         |&(config, degrees), seed| {
-            let config =
-                ipnn::Config { schedule: Schedule { seed, ..config.schedule.clone() }, ..config.clone() };
-            let degree = |bit| {
-                let labels = Labels::new((0..count as u32).map(|number| number >> bit & 1).collect(), 2)?;
-                Ok(Degree { labels: labels.into(), dimensions: vec![bit], weight: 1.0 })
+            let config = ipnn::Config {
+                schedule: Schedule {
+                    seed,
+                    ..config.schedule.clone()
+                },
+                ..config.clone()
             };
-            let (inputs, [numbers, _]) = (data.train.inputs(), data.labels());
+            let degree = |bit| {
+                let labels = Labels::new(
+                    (0..count as u32).map(|number| number >> bit & 1).collect(),
+                    2,
+                )?;
+                Ok(Degree {
+                    labels: labels.into(),
+                    dimensions: vec![bit],
+                    weight: 1.0,
+                })
+            };
+            let inputs = data.train.inputs();
+            let [numbers, _] = data.labels();
             let supervision = Supervision {
                 labels: numbers.clone().into(),
                 degrees: (0..degrees).map(degree).collect::<Result<_>>()?,
@@ -98,22 +148,34 @@ pub fn with_bits(lab: &Lab, bits: usize, steps: usize) -> Result<Section> {
         },
     )?;
     let mut table = Table::new(["Labels", "Paper", "Ours, paper's recipe"]);
-    for ((labels, published), runs) in
-        [("The number alone", "74"), ("The number and each bit", "99.4")].into_iter().zip(runs)
+    for ((labels, published), runs) in [
+        ("The number alone", "74"),
+        ("The number and each bit", "99.4"),
+    ]
+    .into_iter()
+    .zip(runs)
     {
-        table.rows.push(vec![labels.into(), published.into(), Cell::Measured(runs)]);
+        table
+            .rows
+            .push(vec![labels.into(), published.into(), Cell::Measured(runs)]);
     }
     section.table(table);
     Ok(section)
 }
 
 fn patterns(bits: usize) -> Result<Data> {
-    let values = Array2::from_shape_fn((1 << bits, bits), |(number, bit)| (number >> bit & 1) as f64);
+    let values = Array2::from_shape_fn((1 << bits, bits), |(number, bit)| {
+        (number >> bit & 1) as f64
+    });
     let names = |count| Vec::from_iter((0..count).map(|number: usize| number.to_string()));
     let labels = Labels::new((0..1 << bits).collect(), 1 << bits)?;
     let all = Dataset {
         features: Features::Table(ip_data::Table::of_numbers(names(bits), values)),
-        labels: Some(NamedLabels { column: "number".into(), classes: names(1 << bits), labels }),
+        labels: Some(NamedLabels {
+            column: "number".into(),
+            classes: names(1 << bits),
+            labels,
+        }),
     };
     Ok(Data::new("bit patterns", all.clone(), all))
 }

@@ -23,16 +23,19 @@ const CIPNN: [Size; 9] = [
     (10_000, "unsolved", Cost::Longer),
 ];
 
-const IPNN: [Size; 3] =
-    [(5, "94.8", Cost::Seconds), (10, "88.6", Cost::Seconds), (20, "80.6", Cost::UnderFiveMinutes)];
+const IPNN: [Size; 3] = [
+    (5, "94.8", Cost::Seconds),
+    (10, "88.6", Cost::Seconds),
+    (20, "80.6", Cost::UnderFiveMinutes),
+];
 
 pub fn table_2(lab: &Lab) -> Result<Section> {
     with_sizes(lab, &IPNN, &CIPNN)
 }
 
 pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Result<Section> {
-    let (data, mut section) =
-        (lab.data("mnist")?, Section::new("CIPNN, Table 2: large latent spaces on MNIST"));
+    let data = lab.data("mnist")?;
+    let mut section = Section::new("CIPNN, Table 2: large latent spaces on MNIST");
     section.text(
         "The encoder and epochs of Table 3. IPNN has that many binary variables. The paper's CIPNN recipe has T = 500 \
          here, as in the authors' runs, though their text says 3,000.",
@@ -40,7 +43,12 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
     let mut rows = Vec::new();
     for &(latent, published, cost) in ipnn_sizes {
         let recipes = [ipnn::Config::paper(), Default::default()];
-        let recipes = recipes.map(|config| Settings::Ipnn(ipnn::Config { split: vec![2; latent], ..config }));
+        let recipes = recipes.map(|config| {
+            Settings::Ipnn(ipnn::Config {
+                split: vec![2; latent],
+                ..config
+            })
+        });
         rows.push((
             "IPNN",
             latent,
@@ -51,7 +59,13 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
         ));
     }
     for &(latent, published, cost) in cipnn_sizes {
-        let recipes = [cipnn::Config { memory: 500, ..cipnn::Config::paper() }, cipnn::Config::for_images()];
+        let recipes = [
+            cipnn::Config {
+                memory: 500,
+                ..cipnn::Config::paper()
+            },
+            cipnn::Config::for_images(),
+        ];
         let recipes = recipes.map(|config| Settings::Cipnn(cipnn::Config { latent, ..config }));
         rows.push((
             "CIPNN",
@@ -64,11 +78,15 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
     }
     rows.retain(|(model, latent, .., slow)| {
         section
-            .or_skip(&format!("{model} at {latent} dimensions"), slow.map_or(Ok(()), |cell| lab.wants(cell)))
+            .or_skip(
+                &format!("{model} at {latent} dimensions"),
+                slow.map_or(Ok(()), |cell| lab.wants(cell)),
+            )
             .is_some()
     });
-    let models =
-        rows.iter().flat_map(|(.., seeds, recipes, _)| recipes.clone().map(|settings| (settings, *seeds)));
+    let models = rows
+        .iter()
+        .flat_map(|(.., seeds, recipes, _)| recipes.clone().map(|settings| (settings, *seeds)));
     let runs = lab.scores(&data, &Vec::from_iter(models))?;
     let mut table = Table::new([
         "Model",
@@ -79,7 +97,8 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
         "Seeds",
     ]);
     for ((model, latent, published, seeds, ..), runs) in rows.into_iter().zip(runs.chunks(2)) {
-        let [paper, default] = [0, 1].map(|recipe| Cell::measured(&runs[recipe], |run| run.accuracy));
+        let [paper, default] =
+            [0, 1].map(|recipe| Cell::measured(&runs[recipe], |run| run.accuracy));
         table.rows.push(vec![
             model.into(),
             latent.to_string().into(),
@@ -96,8 +115,15 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
         );
     }
     if ipnn_sizes.iter().any(|size| size.0 == 20) && lab.wants(SLOW_CELLS[0]).is_ok() {
-        let schedule = ip_nn::Schedule { epochs: Some(1), ..ip_nn::Schedule::paper() };
-        let brief = Settings::Ipnn(ipnn::Config { split: vec![2; 20], schedule, ..ipnn::Config::paper() });
+        let schedule = ip_nn::Schedule {
+            epochs: Some(1),
+            ..ip_nn::Schedule::paper()
+        };
+        let brief = Settings::Ipnn(ipnn::Config {
+            split: vec![2; 20],
+            schedule,
+            ..ipnn::Config::paper()
+        });
         let runs = lab.scores(&data, &[(brief, lab.seeds(Cost::UnderFiveMinutes))])?;
         section.text(format!(
             "IPNN's cell at 20 variables is not reproduced. The paper does not give its split, and the 320 rows of the window \

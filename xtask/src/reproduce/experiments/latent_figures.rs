@@ -19,36 +19,72 @@ fn begin(
     config: cipnn::Config,
     longer: Option<usize>,
 ) -> Result<(Section, Vec<LatentRun>)> {
-    let (mut section, quick) = (Section::new(title), lab.seeds(Cost::Seconds));
-    let cipnn::Config { latent, gamma, epsilon, .. } = config.clone();
+    let mut section = Section::new(title);
+    let quick = lab.seeds(Cost::Seconds);
+    let cipnn::Config {
+        latent,
+        gamma,
+        epsilon,
+        ..
+    } = config.clone();
     section.text(format!(
         "N = {latent}, and in the paper's recipe gamma {} and epsilon {epsilon:?}. The paper reports {published}, with no \
          word of the encoder, and its authors published no run of this figure. So both of their MNIST encoders are here: \
          Table 3's, and Figure 5's wider one, which the pictures show.",
         gamma[0]
     ));
-    let wide = cipnn::Config { hidden: cipae::Config::paper().hidden, ..config.clone() };
+    let wide = cipnn::Config {
+        hidden: cipae::Config::paper().hidden,
+        ..config.clone()
+    };
     let mut rows = vec![
-        ("Default", cipnn::Config { latent, ..cipnn::Config::for_images() }, quick),
+        (
+            "Default",
+            cipnn::Config {
+                latent,
+                ..cipnn::Config::for_images()
+            },
+            quick,
+        ),
         ("Paper's", config, quick),
         ("Paper's", wide.clone(), quick),
     ];
     rows.extend(longer.map(|epochs| {
-        let schedule = Schedule { epochs: Some(epochs), ..Schedule::paper() };
-        ("Paper's", cipnn::Config { schedule, ..wide }, lab.seeds(Cost::UnderFiveMinutes))
+        let schedule = Schedule {
+            epochs: Some(epochs),
+            ..Schedule::paper()
+        };
+        (
+            "Paper's",
+            cipnn::Config { schedule, ..wide },
+            lab.seeds(Cost::UnderFiveMinutes),
+        )
     }));
     let mut runs = runs(
         lab,
         data,
-        &Vec::from_iter(rows.iter().map(|(_, config, seeds)| (Trained::Cipnn(config.clone()), *seeds))),
+        &Vec::from_iter(
+            rows.iter()
+                .map(|(_, config, seeds)| (Trained::Cipnn(config.clone()), *seeds)),
+        ),
     )?;
-    let mut table =
-        Table::new(["Recipe", "Encoder", "Epochs", "Training accuracy", "Test accuracy", "Seeds"]);
+    let mut table = Table::new([
+        "Recipe",
+        "Encoder",
+        "Epochs",
+        "Training accuracy",
+        "Test accuracy",
+        "Seeds",
+    ]);
     for ((recipe, config, seeds), runs) in rows.into_iter().zip(&runs) {
         table.rows.push(vec![
             recipe.into(),
             format!("{}-{}", config.hidden[0], config.hidden[1]).into(),
-            config.schedule.epochs_for(data.train.rows()).to_string().into(),
+            config
+                .schedule
+                .epochs_for(data.train.rows())
+                .to_string()
+                .into(),
             Cell::measured(runs, |run| run.training_accuracy),
             accuracy(runs),
             seeds.to_string().into(),
@@ -58,20 +94,45 @@ fn begin(
     let goal: f64 = published.split(' ').next().unwrap_or_default().parse()?;
     let [narrow, wide] = [1, 2].map(|row| {
         let gap = 100.0 * mean(&Vec::from_iter(runs[row].iter().map(|run| run.accuracy))) - goal;
-        format!("{} ({gap:+.1} points)", if gap < -1.0 { "not reproduced" } else { "reproduced" })
+        format!(
+            "{} ({gap:+.1} points)",
+            if gap < -1.0 {
+                "not reproduced"
+            } else {
+                "reproduced"
+            }
+        )
     });
     section.text(format!("To within a point, the paper's accuracy is {narrow} with Table 3's encoder, and {wide} with the wider one."));
     Ok((section, runs.remove(2)))
 }
 
 pub fn figure_3(lab: &Lab) -> Result<Section> {
-    let config = cipnn::Config { latent: 1, gamma: vec![0.95], epsilon: 1.0, ..cipnn::Config::paper() };
+    let config = cipnn::Config {
+        latent: 1,
+        gamma: vec![0.95],
+        epsilon: 1.0,
+        ..cipnn::Config::paper()
+    };
     let data = lab.data("mnist")?;
-    let (mut section, runs) =
-        begin(lab, &data, "CIPNN, Figure 3: MNIST on a line", "93.3 ± 0.5", config, None)?;
-    let decoders = runs.iter().take(10).map(|run| run.decoder(&data)).collect::<Result<Vec<_>>>()?;
+    let (mut section, runs) = begin(
+        lab,
+        &data,
+        "CIPNN, Figure 3: MNIST on a line",
+        "93.3 ± 0.5",
+        config,
+        None,
+    )?;
+    let decoders = runs
+        .iter()
+        .take(10)
+        .map(|run| run.decoder(&data))
+        .collect::<Result<Vec<_>>>()?;
     let title = "Figure 3: the order of the digits along one latent variable";
-    section.figure("figure-3", panels::decoded_lines(title, ("Seed", 0), &decoders, &data)?);
+    section.figure(
+        "figure-3",
+        panels::decoded_lines(title, ("Seed", 0), &decoders, &data)?,
+    );
     Ok(section)
 }
 
@@ -82,12 +143,24 @@ fn plane(
     published: &str,
     longer: Option<usize>,
 ) -> Result<Section> {
-    let (data, config) = (lab.data(set)?, cipnn::Config { latent: 2, ..cipnn::Config::paper() });
-    let (mut section, runs) =
-        begin(lab, &data, &format!("CIPNN, Figure {number}: {name} in a plane"), published, config, longer)?;
+    let data = lab.data(set)?;
+    let config = cipnn::Config {
+        latent: 2,
+        ..cipnn::Config::paper()
+    };
+    let (mut section, runs) = begin(
+        lab,
+        &data,
+        &format!("CIPNN, Figure {number}: {name} in a plane"),
+        published,
+        config,
+        longer,
+    )?;
     let title = format!("Figure {number}: the latent plane of {name}, seed 0");
-    section
-        .figure(&format!("figure-{number}"), panels::whole_plane(&title, ['a', 'b', 'c'], &runs[0], &data)?);
+    section.figure(
+        &format!("figure-{number}"),
+        panels::whole_plane(&title, ['a', 'b', 'c'], &runs[0], &data)?,
+    );
     Ok(section)
 }
 
@@ -104,31 +177,66 @@ pub fn figure_9(lab: &Lab) -> Result<Section> {
 }
 
 pub fn figure_6(lab: &Lab) -> Result<Section> {
-    let (data, config) =
-        (lab.data("mnist")?, cipnn::Config { latent: 10, gamma: vec![0.8], ..cipnn::Config::paper() });
-    let (mut section, runs) =
-        begin(lab, &data, "CIPNN, Figure 6: what each of ten variables learns", "97.1", config, None)?;
+    let data = lab.data("mnist")?;
+    let config = cipnn::Config {
+        latent: 10,
+        gamma: vec![0.8],
+        ..cipnn::Config::paper()
+    };
+    let (mut section, runs) = begin(
+        lab,
+        &data,
+        "CIPNN, Figure 6: what each of ten variables learns",
+        "97.1",
+        config,
+        None,
+    )?;
     let title = "Figure 6: MNIST decoded from each latent variable alone, seed 0";
     section.figure("figure-6", panels::each_variable(title, &runs[0], &data)?);
     Ok(section)
 }
 
 pub fn figure_8(lab: &Lab) -> Result<Section> {
-    let (data, seeds) = (lab.data("mnist")?, lab.seeds(Cost::Seconds));
+    let data = lab.data("mnist")?;
+    let seeds = lab.seeds(Cost::Seconds);
     let mut section = Section::new("CIPNN, Figure 8: the regulariser");
     section.text(format!(
         "The paper's recipe on MNIST with N = 2. The paper gives no accuracies here, and not its three smallest values of \
          gamma. In training a row sees itself in the memory; that accuracy is of the last 3,000 rows. The variance is the \
          median over the test images for the first run. Seeds: {seeds}."
     ));
-    let settings = [(0.0, 0.9), (1.0, 1.0), (1.0, 0.9), (1.0, 0.8), (1.0, 0.6), (1.0, 0.4)];
-    let config =
-        |(beta, gamma)| cipnn::Config { latent: 2, beta, gamma: vec![gamma], ..cipnn::Config::paper() };
-    let runs = surviving_runs(lab, &data, &settings.map(|setting| (Trained::Cipnn(config(setting)), seeds)))?;
-    let (mut table, mut planes) =
-        (Table::new(["Regulariser", "Accuracy in training", "Test accuracy", "Variance"]), Vec::new());
+    let settings = [
+        (0.0, 0.9),
+        (1.0, 1.0),
+        (1.0, 0.9),
+        (1.0, 0.8),
+        (1.0, 0.6),
+        (1.0, 0.4),
+    ];
+    let config = |(beta, gamma)| cipnn::Config {
+        latent: 2,
+        beta,
+        gamma: vec![gamma],
+        ..cipnn::Config::paper()
+    };
+    let runs = surviving_runs(
+        lab,
+        &data,
+        &settings.map(|setting| (Trained::Cipnn(config(setting)), seeds)),
+    )?;
+    let mut table = Table::new([
+        "Regulariser",
+        "Accuracy in training",
+        "Test accuracy",
+        "Variance",
+    ]);
+    let mut planes = Vec::new();
     for (((beta, gamma), runs), letter) in settings.into_iter().zip(&runs).zip('a'..) {
-        let name = if beta == 0.0 { format!("({letter}) none") } else { format!("({letter}) gamma {gamma}") };
+        let name = if beta == 0.0 {
+            format!("({letter}) none")
+        } else {
+            format!("({letter}) gamma {gamma}")
+        };
         ensure!(!runs.is_empty(), "every run of {name} diverged");
         if let lost @ 1.. = seeds - runs.len() as u64 {
             section.text(format!(
@@ -147,7 +255,11 @@ pub fn figure_8(lab: &Lab) -> Result<Section> {
     section.table(table);
     section.figure(
         "figure-8",
-        Figure::grid("Figure 8: the test images' latent means in the first run; note the scales", &planes, 3),
+        Figure::grid(
+            "Figure 8: the test images' latent means in the first run; note the scales",
+            &planes,
+            3,
+        ),
     );
     Ok(section)
 }

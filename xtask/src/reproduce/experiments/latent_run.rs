@@ -41,12 +41,23 @@ pub fn runs(lab: &Lab, data: &Data, models: &[(Trained, u64)]) -> Result<Vec<Vec
 }
 
 /// As [`runs`], without those that diverge.
-pub fn surviving_runs(lab: &Lab, data: &Data, models: &[(Trained, u64)]) -> Result<Vec<Vec<LatentRun>>> {
-    let runs = lab.runs(data, "latent", models, |model, seed| match model.run(data, seed) {
-        Err(error) if matches!(error.downcast_ref(), Some(ip_nn::Error::Diverged { .. })) => Ok(None),
-        run => run.map(Some),
+pub fn surviving_runs(
+    lab: &Lab,
+    data: &Data,
+    models: &[(Trained, u64)],
+) -> Result<Vec<Vec<LatentRun>>> {
+    let runs = lab.runs(data, "latent", models, |model, seed| {
+        match model.run(data, seed) {
+            Err(error) if matches!(error.downcast_ref(), Some(ip_nn::Error::Diverged { .. })) => {
+                Ok(None)
+            }
+            run => run.map(Some),
+        }
     })?;
-    Ok(runs.into_iter().map(|runs| runs.into_iter().flatten().collect()).collect())
+    Ok(runs
+        .into_iter()
+        .map(|runs| runs.into_iter().flatten().collect())
+        .collect())
 }
 
 pub fn accuracy(runs: &[LatentRun]) -> Cell {
@@ -55,44 +66,61 @@ pub fn accuracy(runs: &[LatentRun]) -> Cell {
 
 impl Trained {
     fn run(&self, data: &Data, seed: u64) -> Result<LatentRun> {
-        LatentRun::new(&self.fit(data, seed)?, data, [data.train.inputs(), data.test.inputs()])
+        LatentRun::new(
+            &self.fit(data, seed)?,
+            data,
+            [data.train.inputs(), data.test.inputs()],
+        )
     }
 
     fn fit(&self, data: &Data, seed: u64) -> Result<cipnn::Model> {
-        let (images, [labels, _]) = (data.train.inputs(), data.labels());
+        let images = data.train.inputs();
+        let [labels, _] = data.labels();
         let mut config = match self {
             Self::Cipnn(config) => {
-                let schedule = ip_nn::Schedule { seed, ..config.schedule.clone() };
-                return Ok(cipnn::Config { schedule, ..config.clone() }.fit(
-                    images,
-                    labels.clone(),
-                    &mut quietly,
-                )?);
+                let schedule = ip_nn::Schedule {
+                    seed,
+                    ..config.schedule.clone()
+                };
+                return Ok(cipnn::Config {
+                    schedule,
+                    ..config.clone()
+                }
+                .fit(images, labels.clone(), &mut quietly)?);
             }
             Self::Cipae(config) | Self::Vae(config) => config.clone(),
         };
         config.schedule.seed = seed;
         let (encoder, memory) = match self {
-            Self::Vae(_) => config.fit_vae(&images, &mut quietly).map(|vae| (vae.encoder, vae.memory))?,
-            _ => {
-                config.fit(&images, &mut quietly).map(|model| (model.encoder, model.decoder.into_memory()))?
-            }
+            Self::Vae(_) => config
+                .fit_vae(&images, &mut quietly)
+                .map(|vae| (vae.encoder, vae.memory))?,
+            _ => config
+                .fit(&images, &mut quietly)
+                .map(|model| (model.encoder, model.decoder.into_memory()))?,
         };
-        Ok(cipnn::Model::new(encoder, cipae::labelled(memory, labels)?, Vec::new())?
-            .with_draws(config.prediction_draws, seed)?)
+        Ok(
+            cipnn::Model::new(encoder, cipae::labelled(memory, labels)?, Vec::new())?
+                .with_draws(config.prediction_draws, seed)?,
+        )
     }
 }
 
 impl LatentRun {
     /// `train` and `test` are the halves of `data` as the model takes them.
     pub fn new(model: &cipnn::Model, data: &Data, [train, test]: [&dyn Inputs; 2]) -> Result<Self> {
-        let score =
-            |inputs, truth| anyhow::Ok(Outcomes::new(&model.log_probabilities(inputs)?, truth)?.accuracy());
-        let (memory, encoded) = (model.memory(), encode_all(model.encoder(), test)?);
-        let (latent, [labels, truth]) = (memory.dimensions(), data.labels());
+        let score = |inputs, truth| {
+            anyhow::Ok(Outcomes::new(&model.log_probabilities(inputs)?, truth)?.accuracy())
+        };
+        let memory = model.memory();
+        let encoded = encode_all(model.encoder(), test)?;
+        let latent = memory.dimensions();
+        let [labels, truth] = data.labels();
         let mut log_vars = Vec::from_iter(encoded.slice(s![.., latent..]).iter().copied());
         log_vars.sort_by(f32::total_cmp);
-        let (Targets::Hard(own), seeds) = (memory.targets(), Vec::from_iter(0..memory.rows() as u64)) else {
+        let (Targets::Hard(own), seeds) =
+            (memory.targets(), Vec::from_iter(0..memory.rows() as u64))
+        else {
             bail!("no labels")
         };
         let remembered = memory
@@ -100,11 +128,15 @@ impl LatentRun {
             .values
             .mapv(f64::from);
         Ok(Self {
-            remembered_accuracy: Outcomes::new(&LogProbabilities::from_scores(remembered)?, own)?.accuracy(),
+            remembered_accuracy: Outcomes::new(&LogProbabilities::from_scores(remembered)?, own)?
+                .accuracy(),
             accuracy: score(test, truth)?,
             training_accuracy: score(train, labels)?,
             variance: log_vars[log_vars.len() / 2].exp(),
-            test_points: encoded.outer_iter().map(|row| [row[0], row[latent - 1]]).collect(),
+            test_points: encoded
+                .outer_iter()
+                .map(|row| [row[0], row[latent - 1]])
+                .collect(),
             latent,
             means: memory.gaussians().means().iter().copied().collect(),
             log_vars: memory.gaussians().log_vars().iter().copied().collect(),
@@ -116,13 +148,22 @@ impl LatentRun {
     /// The model's memory, with labels as its targets.
     pub fn memory(&self, data: &Data) -> Result<Memory> {
         let table = |values| ArrayView2::from_shape((self.ids.len(), self.latent), values);
-        let labels = data.labels()[0].select(&Vec::from_iter(self.ids.iter().map(|&row| row as usize)));
-        let memory = Memory::new(Gaussians::new(table(&self.means)?, table(&self.log_vars)?)?, labels)?;
-        Ok(memory.with_ids(self.ids.clone())?.with_log_weights(self.log_weights.clone())?)
+        let labels =
+            data.labels()[0].select(&Vec::from_iter(self.ids.iter().map(|&row| row as usize)));
+        let memory = Memory::new(
+            Gaussians::new(table(&self.means)?, table(&self.log_vars)?)?,
+            labels,
+        )?;
+        Ok(memory
+            .with_ids(self.ids.clone())?
+            .with_log_weights(self.log_weights.clone())?)
     }
 
     /// The same memory with the training images as its targets.
     pub fn decoder(&self, data: &Data) -> Result<cipae::Decoder> {
-        Ok(cipae::Decoder::new(self.memory(data)?, data.train.inputs())?)
+        Ok(cipae::Decoder::new(
+            self.memory(data)?,
+            data.train.inputs(),
+        )?)
     }
 }

@@ -30,19 +30,28 @@ pub struct Experiment {
 
 impl Experiment {
     const fn new(name: &'static str, run: fn(&Lab) -> Result<Section>) -> Self {
-        Self { name, slow_cells: &[], run }
+        Self {
+            name,
+            slow_cells: &[],
+            run,
+        }
     }
 
     /// What it can be asked for by.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        [self.name].into_iter().chain(self.slow_cells.iter().copied())
+        [self.name]
+            .into_iter()
+            .chain(self.slow_cells.iter().copied())
     }
 }
 
 pub const EXPERIMENTS: &[Experiment] = &[
     Experiment::new("coin-toss", coin_toss::run),
     Experiment::new("digits", classifiers::digits),
-    Experiment { slow_cells: &large_latent::SLOW_CELLS, ..Experiment::new("table-2", large_latent::table_2) },
+    Experiment {
+        slow_cells: &large_latent::SLOW_CELLS,
+        ..Experiment::new("table-2", large_latent::table_2)
+    },
     Experiment::new("table-3", classifiers::table_3),
     Experiment::new(photos::NAMES[0], photos::cifar_10),
     Experiment::new(photos::NAMES[1], photos::stl_10),

@@ -10,8 +10,9 @@ use ndarray::{Array2, ArrayView2, s};
 use super::latent_run::LatentRun;
 use crate::reproduce::lab::Data;
 
-const GARMENTS: [&str; 10] =
-    ["T-shirt", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Boot"];
+const GARMENTS: [&str; 10] = [
+    "T-shirt", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Boot",
+];
 
 /// Images on a side of a decoded plane, and in a decoded line.
 const PLANE_IMAGES: usize = 15;
@@ -24,13 +25,16 @@ fn class_names(data: &Data) -> Vec<String> {
     match &*data.name {
         "fashion-mnist" => GARMENTS.map(String::from).into(),
         "dogs-vs-cats" => vec!["Cat".into(), "Dog".into()],
-        _ => (0..data.labels()[0].classes()).map(|class| class.to_string()).collect(),
+        _ => (0..data.labels()[0].classes())
+            .map(|class| class.to_string())
+            .collect(),
     }
 }
 
 /// The plane of a run's test rows.
 fn plane(title: &str, run: &LatentRun) -> Chart {
-    let axis = |label, index: usize| Axis::around(label, run.test_points.iter().map(|point| point[index]));
+    let axis =
+        |label, index: usize| Axis::around(label, run.test_points.iter().map(|point| point[index]));
     Chart::new(title, axis("z¹", 0), axis("z²", 1))
 }
 
@@ -38,41 +42,78 @@ fn mosaic(images: ArrayView2<f32>, columns: usize, data: &Data) -> Result<Pictur
     let Features::Images(shape, _) = &data.train.features else {
         bail!("{} is not a set of images", data.name)
     };
-    Ok(Picture::mosaic(images, (shape.channels, shape.height, shape.width), columns, 0)?)
+    Ok(Picture::mosaic(
+        images,
+        (shape.channels, shape.height, shape.width),
+        columns,
+        0,
+    )?)
 }
 
 pub fn test_rows(title: &str, run: &LatentRun, data: &Data, side: u32) -> Result<Figure> {
-    let classes = data.labels()[1].indices().iter().map(|&class| class as usize);
+    let classes = data.labels()[1]
+        .indices()
+        .iter()
+        .map(|&class| class as usize);
     let points = Vec::from_iter(run.test_points.iter().copied().zip(classes));
-    Ok(scatter(&plane(title, run), &points, &class_names(data), (side, side))?)
+    Ok(scatter(
+        &plane(title, run),
+        &points,
+        &class_names(data),
+        (side, side),
+    )?)
 }
 
 /// `P(class | z)` over the plane, one map a class.
 pub fn class_maps(title: &str, run: &LatentRun, data: &Data) -> Result<Figure> {
     let chart = plane("", run);
     let points = cipae::plane(&chart.x.steps(MAP_POINTS), &chart.y.steps(MAP_POINTS));
-    let probabilities = run.memory(data)?.posterior(&Query::at(points.view()))?.values.exp();
+    let probabilities = run
+        .memory(data)?
+        .posterior(&Query::at(points.view()))?
+        .values
+        .exp();
     let map = |(name, values): (String, ndarray::ArrayView1<f32>)| {
         let picture = Picture::heat_map(values.to_shape((MAP_POINTS, MAP_POINTS))?.view())?;
-        Ok(Chart { title: name, ..chart.clone() }.draw_over(&picture, (140, 140))?)
+        Ok(Chart {
+            title: name,
+            ..chart.clone()
+        }
+        .draw_over(&picture, (140, 140))?)
     };
-    let maps =
-        class_names(data).into_iter().zip(probabilities.columns()).map(map).collect::<Result<Vec<_>>>()?;
+    let maps = class_names(data)
+        .into_iter()
+        .zip(probabilities.columns())
+        .map(map)
+        .collect::<Result<Vec<_>>>()?;
     Ok(Figure::grid(title, &maps, 5))
 }
 
 /// The decoded plane. Beside each axis, inverted, is what that variable gives alone.
 pub fn decoded_plane(title: &str, run: &LatentRun, data: &Data, side: u32) -> Result<Figure> {
-    let (mut chart, decoder) = (plane(title, run), run.decoder(data)?);
-    let (across, up) = (chart.x.steps(PLANE_IMAGES), chart.y.steps(PLANE_IMAGES));
-    let (both, lines) = (decoder.decode_plane(&across, &up)?, PLANE_IMAGES + 1);
-    let alone = |variable, values| anyhow::Ok(1.0 - decoder.subspace(&[variable])?.decode_line(values)?);
+    let mut chart = plane(title, run);
+    let decoder = run.decoder(data)?;
+    let across = chart.x.steps(PLANE_IMAGES);
+    let up = chart.y.steps(PLANE_IMAGES);
+    let both = decoder.decode_plane(&across, &up)?;
+    let lines = PLANE_IMAGES + 1;
+    let alone =
+        |variable, values| anyhow::Ok(1.0 - decoder.subspace(&[variable])?.decode_line(values)?);
     let mut images = Array2::ones((lines * lines, both.ncols()));
-    for (line, part) in both.axis_chunks_iter(ndarray::Axis(0), PLANE_IMAGES).enumerate() {
-        images.slice_mut(s![line * lines + 1..(line + 1) * lines, ..]).assign(&part);
+    for (line, part) in both
+        .axis_chunks_iter(ndarray::Axis(0), PLANE_IMAGES)
+        .enumerate()
+    {
+        images
+            .slice_mut(s![line * lines + 1..(line + 1) * lines, ..])
+            .assign(&part);
     }
-    images.slice_mut(s![PLANE_IMAGES * lines + 1.., ..]).assign(&alone(0, &across)?);
-    images.slice_mut(s![..PLANE_IMAGES * lines;lines, ..]).assign(&alone(1, &up)?.slice(s![..;-1, ..]));
+    images
+        .slice_mut(s![PLANE_IMAGES * lines + 1.., ..])
+        .assign(&alone(0, &across)?);
+    images
+        .slice_mut(s![..PLANE_IMAGES * lines;lines, ..])
+        .assign(&alone(1, &up)?.slice(s![..;-1, ..]));
     for axis in [&mut chart.x, &mut chart.y] {
         axis.range.start -= (axis.range.end - axis.range.start) / PLANE_IMAGES as f64;
     }
@@ -87,11 +128,24 @@ pub fn whole_plane(
     data: &Data,
 ) -> Result<Figure> {
     let pair = [
-        test_rows(&format!("({first}) The test images' latent means"), run, data, 476)?,
-        decoded_plane(&format!("({third}) Decoded; at the edges, one variable alone"), run, data, 476)?,
+        test_rows(
+            &format!("({first}) The test images' latent means"),
+            run,
+            data,
+            476,
+        )?,
+        decoded_plane(
+            &format!("({third}) Decoded; at the edges, one variable alone"),
+            run,
+            data,
+            476,
+        )?,
     ];
-    let maps =
-        class_maps(&format!("({second}) Each class's probability, from 0 (light) to 1 (dark)"), run, data)?;
+    let maps = class_maps(
+        &format!("({second}) Each class's probability, from 0 (light) to 1 (dark)"),
+        run,
+        data,
+    )?;
     Ok(Figure::grid(title, &[Figure::grid("", &pair, 2), maps], 1))
 }
 
@@ -99,7 +153,12 @@ pub fn whole_plane(
 pub fn each_variable(title: &str, run: &LatentRun, data: &Data) -> Result<Figure> {
     let whole = run.decoder(data)?;
     let decoders = (0..whole.memory().dimensions()).map(|variable| whole.subspace(&[variable]));
-    decoded_lines(title, ("Variable", 1), &decoders.collect::<Result<Vec<_>, _>>()?, data)
+    decoded_lines(
+        title,
+        ("Variable", 1),
+        &decoders.collect::<Result<Vec<_>, _>>()?,
+        data,
+    )
 }
 
 /// One line of images for each decoder of a single variable, numbered upwards from `first`.
@@ -111,10 +170,26 @@ pub fn decoded_lines(
 ) -> Result<Figure> {
     let x = Axis::around(
         "The variable's value",
-        decoders.iter().flat_map(|decoder| decoder.memory().gaussians().means()).copied(),
+        decoders
+            .iter()
+            .flat_map(|decoder| decoder.memory().gaussians().means())
+            .copied(),
     );
-    let lines = decoders.iter().rev().map(|decoder| decoder.decode_line(&x.steps(LINE_IMAGES)));
-    let picture = mosaic(ip_nn::stack_rows(lines.collect::<Result<_, _>>()?)?.view(), LINE_IMAGES, data)?;
-    let y = Axis::new(label, first as f64 - 0.5..(first + decoders.len()) as f64 - 0.5);
-    Ok(Chart::new(title, x, y).draw_over(&picture, (32 * LINE_IMAGES as u32, 32 * decoders.len() as u32))?)
+    let lines = decoders
+        .iter()
+        .rev()
+        .map(|decoder| decoder.decode_line(&x.steps(LINE_IMAGES)));
+    let picture = mosaic(
+        ip_nn::stack_rows(lines.collect::<Result<_, _>>()?)?.view(),
+        LINE_IMAGES,
+        data,
+    )?;
+    let y = Axis::new(
+        label,
+        first as f64 - 0.5..(first + decoders.len()) as f64 - 0.5,
+    );
+    Ok(Chart::new(title, x, y).draw_over(
+        &picture,
+        (32 * LINE_IMAGES as u32, 32 * decoders.len() as u32),
+    )?)
 }

@@ -34,7 +34,11 @@ pub struct Protocol {
 
 impl Protocol {
     pub fn new(encoder: EncoderKind, is_papers: bool, recipe: Settings) -> Self {
-        Self { encoder, is_papers, settings: encoder.adapt(recipe, is_papers) }
+        Self {
+            encoder,
+            is_papers,
+            settings: encoder.adapt(recipe, is_papers),
+        }
     }
 }
 
@@ -42,24 +46,31 @@ impl<'a> PhotoLab<'a> {
     /// Only if the slow cell was asked for.
     pub fn open(lab: &'a Lab, slow_cell: &str, set: &str) -> Result<Self> {
         lab.wants(slow_cell)?;
-        let (data, weights) =
-            (lab.data(set)?, lab.store().resnet50_weights(&mut indet::progress::downloads()));
+        let data = lab.data(set)?;
+        let weights = lab
+            .store()
+            .resnet50_weights(&mut indet::progress::downloads());
         match weights {
             Err(error @ ip_data::Error::Missing { .. }) => {
                 Err(Unavailable(error.to_string().replace('\n', " ")).into())
             }
-            weights => Ok(Self { lab, data, weights: weights? }),
+            weights => Ok(Self {
+                lab,
+                data,
+                weights: weights?,
+            }),
         }
     }
 
     /// The numbers of images, and whether they are the whole set.
     pub fn images(&self) -> Result<String> {
-        let Data { name, train, test, .. } = &*self.data;
-        let whole = |split, half| anyhow::Ok(NamedSet::new(name, split)?.whole_rows_if_sample(half));
-        let (counts, wholes) = (
-            format!("{} training and {} test images", train.rows(), test.rows()),
-            [whole(Split::Train, train)?, whole(Split::Test, test)?],
-        );
+        let Data {
+            name, train, test, ..
+        } = &*self.data;
+        let whole =
+            |split, half| anyhow::Ok(NamedSet::new(name, split)?.whole_rows_if_sample(half));
+        let counts = format!("{} training and {} test images", train.rows(), test.rows());
+        let wholes = [whole(Split::Train, train)?, whole(Split::Test, test)?];
         Ok(match wholes {
             [None, None] => format!("The whole set: {counts}"),
             [first, second] => format!(
@@ -70,7 +81,11 @@ impl<'a> PhotoLab<'a> {
     }
 
     pub fn seeds(&self, protocol: &Protocol) -> u64 {
-        self.lab.seeds(if protocol.encoder.is_trained() { Cost::Longer } else { Cost::Seconds })
+        self.lab.seeds(if protocol.encoder.is_trained() {
+            Cost::Longer
+        } else {
+            Cost::Seconds
+        })
     }
 
     fn vision(&self, protocol: &Protocol) -> Vision<'_> {
@@ -78,9 +93,14 @@ impl<'a> PhotoLab<'a> {
         Vision {
             encoder: protocol.encoder,
             weights: &self.weights,
-            raw_colours: protocol.encoder.has_raw_colours(&protocol.settings, protocol.is_papers),
+            raw_colours: protocol
+                .encoder
+                .has_raw_colours(&protocol.settings, protocol.is_papers),
             checkpoints: Some(store.checkpoints()),
-            embedding: Embedding { cache: Some(store.feature_cache()), ..Embedding::default() },
+            embedding: Embedding {
+                cache: Some(store.feature_cache()),
+                ..Embedding::default()
+            },
             ..Vision::default()
         }
     }
@@ -88,21 +108,36 @@ impl<'a> PhotoLab<'a> {
     /// The side that a protocol's images get, and about how many seconds each takes to encode.
     fn probe(&self, protocol: &Protocol) -> Result<(usize, f64)> {
         let train = &self.data.train;
-        let trunk = self.vision(protocol).trunk(&train.features, 0)?.expect("a ResNet");
-        let (some, start) =
-            (train.features.select(&Vec::from_iter(0..TIMED_IMAGES.min(train.rows()))), Instant::now());
+        let trunk = self
+            .vision(protocol)
+            .trunk(&train.features, 0)?
+            .expect("a ResNet");
+        let some = train
+            .features
+            .select(&Vec::from_iter(0..TIMED_IMAGES.min(train.rows())));
+        let start = Instant::now();
         let rows = Embedding::default().features(&trunk, &some)?.nrows();
-        Ok((trunk.layout().width, start.elapsed().as_secs_f64() / rows as f64))
+        Ok((
+            trunk.layout().width,
+            start.elapsed().as_secs_f64() / rows as f64,
+        ))
     }
 
     /// Each protocol in words. Also says how long they will take, and caches any frozen features,
     /// which runs side by side would each compute.
     pub fn prepare(&self, protocols: &[Protocol]) -> Result<Vec<String>> {
-        let (Data { train, test, .. }, mut seconds, mut names) = (&*self.data, [0.0; 2], Vec::new());
+        let Data { train, test, .. } = &*self.data;
+        let mut seconds = [0.0; 2];
+        let mut names = Vec::new();
         for protocol in protocols {
             let (side, each) = self.probe(protocol)?;
             let once = each * (train.rows() + test.rows()) as f64;
-            match protocol.settings.clone().network_mut().filter(|_| protocol.encoder.is_trained()) {
+            match protocol
+                .settings
+                .clone()
+                .network_mut()
+                .filter(|_| protocol.encoder.is_trained())
+            {
                 Some((_, schedule)) => {
                     let epochs = schedule.epochs_for(train.rows());
                     seconds[1] += self.seeds(protocol) as f64
@@ -119,10 +154,15 @@ impl<'a> PhotoLab<'a> {
             "Unless it is cached, ResNet-50's part will take about {:.0} minutes",
             ((seconds[0] + seconds[1]) / 60.0).ceil()
         ));
-        if let Some(frozen) = protocols.iter().find(|protocol| !protocol.encoder.is_trained()) {
+        if let Some(frozen) = protocols
+            .iter()
+            .find(|protocol| !protocol.encoder.is_trained())
+        {
             let vision = self.vision(frozen);
-            let embedding =
-                Embedding { progress: Some(indet::progress::embedding), ..vision.embedding.clone() };
+            let embedding = Embedding {
+                progress: Some(indet::progress::embedding),
+                ..vision.embedding.clone()
+            };
             let trunk = vision.trunk(&train.features, 0)?.expect("a ResNet");
             [train, test]
                 .into_iter()
@@ -138,9 +178,14 @@ impl<'a> PhotoLab<'a> {
         protocols: &[Protocol],
         measure: impl Fn(&Pipeline) -> Result<T> + Sync,
     ) -> Result<Vec<Vec<T>>> {
-        let seeded = Vec::from_iter(protocols.iter().map(|protocol| (protocol, self.seeds(protocol))));
+        let seeded = Vec::from_iter(
+            protocols
+                .iter()
+                .map(|protocol| (protocol, self.seeds(protocol))),
+        );
         self.lab.runs(&self.data, what, &seeded, |protocol, seed| {
-            let (settings, vision) = (protocol.settings.clone().with_seed(seed), self.vision(protocol));
+            let settings = protocol.settings.clone().with_seed(seed);
+            let vision = self.vision(protocol);
             let model = Pipeline::fit_images(
                 &settings,
                 HoldOut::Nothing,

@@ -8,15 +8,19 @@ use crate::reproduce::lab::{Cost, Data, Effort};
 use crate::reproduce::section::{Block, Cell, Table, mean};
 
 fn lab() -> (Lab, tempfile::TempDir) {
-    let (folder, store) = (
-        tempfile::tempdir().unwrap(),
-        Store { offline: true, ..Store::new(crate::workspace().join("datasets")) },
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store {
+        offline: true,
+        ..Store::new(crate::workspace().join("datasets"))
+    };
     (
         Lab::new(
             store,
             Cache::open(folder.path().into()).unwrap(),
-            Effort { seeds: Some(1), ..Effort::default() },
+            Effort {
+                seeds: Some(1),
+                ..Effort::default()
+            },
         ),
         folder,
     )
@@ -26,21 +30,34 @@ fn table(section: &Section) -> &Table {
     section
         .blocks
         .iter()
-        .find_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+        .find_map(|block| {
+            if let Block::Table(table) = block {
+                Some(table)
+            } else {
+                None
+            }
+        })
         .unwrap()
 }
 
 fn percent(cell: &Cell) -> f64 {
-    let Cell::Measured(values) = cell else { panic!("{cell} was not measured") };
+    let Cell::Measured(values) = cell else {
+        panic!("{cell} was not measured")
+    };
     100.0 * mean(values)
 }
 
 #[test]
 fn the_coin_toss_gives_the_exact_values() {
     let section = coin_toss::run(&lab().0).unwrap();
-    let found = table(&section).rows.iter().map(|row| row[2].to_string().parse::<f64>().unwrap());
+    let found = table(&section)
+        .rows
+        .iter()
+        .map(|row| row[2].to_string().parse::<f64>().unwrap());
     assert!(
-        found.zip([0.5, 0.47, 0.997924]).all(|(found, exact)| (found - exact).abs() < 3e-6),
+        found
+            .zip([0.5, 0.47, 0.997924])
+            .all(|(found, exact)| (found - exact).abs() < 3e-6),
         "{section:?}"
     );
 }
@@ -65,12 +82,18 @@ fn without_downloads_the_digits_are_learnt_and_table_3_says_what_it_lacks() {
 /// `coupled_table.json` was computed with NumPy, from the unrounded files.
 #[test]
 fn the_coupled_papers_models_match_the_reference() {
-    let (reference, (lab, _folder)): (serde_json::Value, _) =
-        (serde_json::from_str(include_str!("coupled_table.json")).unwrap(), lab());
+    let (reference, (lab, _folder)): (serde_json::Value, _) = (
+        serde_json::from_str(include_str!("coupled_table.json")).unwrap(),
+        lab(),
+    );
     for view in MFEAT_VIEWS {
         let runs = coupled_paper::runs(&lab.data(&format!("mfeat-{view}")).unwrap()).unwrap();
-        for (run, model) in runs.iter().zip(["naive_bayes", "coupled_field", "coupled_bayes", "multivariate"])
-        {
+        for (run, model) in runs.iter().zip([
+            "naive_bayes",
+            "coupled_field",
+            "coupled_bayes",
+            "multivariate",
+        ]) {
             for (figure, found) in [
                 ("accuracy", run.summary.accuracy),
                 ("probability_accuracy", run.summary.probability_accuracy),
@@ -97,10 +120,20 @@ fn the_default_coupled_models_beat_the_paper() {
     let (lab, _folder) = lab();
     let section = coupled_defaults::run(&lab).unwrap();
     insta::assert_snapshot!(table(&section).markdown());
-    let floors =
-        [(49.0, 59.5), (77.0, 93.0), (77.0, 90.0), (78.0, 90.5), (50.0, 70.5), (44.0, 46.0), (0.0, 94.5)];
+    let floors = [
+        (49.0, 59.5),
+        (77.0, 93.0),
+        (77.0, 90.0),
+        (78.0, 90.5),
+        (50.0, 70.5),
+        (44.0, 46.0),
+        (0.0, 94.5),
+    ];
     for (row, (diagonal, full)) in table(&section).rows.iter().zip(floors) {
-        assert!(percent(&row[2]) >= diagonal && percent(&row[4]) >= full, "{row:?}");
+        assert!(
+            percent(&row[2]) >= diagonal && percent(&row[4]) >= full,
+            "{row:?}"
+        );
     }
 }
 
@@ -111,15 +144,27 @@ fn lab_of_small_images() -> (Lab, tempfile::TempDir) {
     let digits = lab.data("mfeat-pix").unwrap();
     let images = |half: &Dataset, copies: usize| {
         let half = half.select(&Vec::from_iter(0..half.rows()).repeat(copies));
-        let Features::Table(table) = half.features else { panic!("a table") };
+        let Features::Table(table) = half.features else {
+            panic!("a table")
+        };
         let pixels = ip_prob::Pixels(table.values.mapv(|level| (level * 42.5) as u8));
         Dataset {
-            features: Features::Images(ImageShape { channels: 1, height: 16, width: 15 }, pixels),
+            features: Features::Images(
+                ImageShape {
+                    channels: 1,
+                    height: 16,
+                    width: 15,
+                },
+                pixels,
+            ),
             ..half
         }
     };
     for name in ["mnist", "fashion-mnist"] {
-        lab.substitute(name, Data::new(name, images(&digits.train, 4), images(&digits.test, 1)));
+        lab.substitute(
+            name,
+            Data::new(name, images(&digits.train, 4), images(&digits.test, 1)),
+        );
     }
     (lab, folder)
 }
@@ -134,12 +179,18 @@ fn outline(section: &Section, floors: &[f64]) -> String {
             _ if column == "Variance" => "any".into(),
             other => other.clone(),
         };
-        outline.rows.push(row.iter().zip(&table(section).columns).map(judged).collect());
+        outline.rows.push(
+            row.iter()
+                .zip(&table(section).columns)
+                .map(judged)
+                .collect(),
+        );
     }
     let figures = section.blocks.iter().filter_map(|block| match block {
-        Block::Figure { name, drawing, .. } => {
-            Some(format!("{name}: {} pictures\n", drawing.svg().matches("<image").count()))
-        }
+        Block::Figure { name, drawing, .. } => Some(format!(
+            "{name}: {} pictures\n",
+            drawing.svg().matches("<image").count()
+        )),
         _ => None,
     });
     outline.markdown() + &String::from_iter(figures) + &section.skipped.join("\n")
@@ -157,8 +208,12 @@ macro_rules! small_runs {
     )*};
 }
 
-const SIZES: [large_latent::Size; 4] =
-    [(5, "", Cost::Seconds), (12, "", Cost::Seconds), (100, "", Cost::Seconds), (10_000, "", Cost::Longer)];
+const SIZES: [large_latent::Size; 4] = [
+    (5, "", Cost::Seconds),
+    (12, "", Cost::Seconds),
+    (100, "", Cost::Seconds),
+    (10_000, "", Cost::Longer),
+];
 
 // Guessing scores 10, or under 2 on the bit patterns. Figure 8's first model is meant to fail.
 small_runs! {
@@ -177,8 +232,13 @@ small_runs! {
 fn clustering() {
     let section = discrete::clustering(&lab_of_small_images().0).unwrap();
     insta::assert_snapshot!(table(&section).columns.join(" | "));
-    let [row] = &table(&section).rows[..] else { panic!("one run has one outcome") };
-    assert!(row[0].to_string().contains('1') && percent(&row[2]) > 30.0, "{row:?}");
+    let [row] = &table(&section).rows[..] else {
+        panic!("one run has one outcome")
+    };
+    assert!(
+        row[0].to_string().contains('1') && percent(&row[2]) > 30.0,
+        "{row:?}"
+    );
 }
 
 #[test]
@@ -187,6 +247,9 @@ fn cipnn_and_softmax_learn_and_are_calibrated() {
     assert_eq!(table(&section).rows.len(), 6);
     for row in &table(&section).rows {
         // One set stands in for both, so nothing is new to a model.
-        assert!(percent(&row[2]) > 90.0 && percent(&row[4]) < 8.0 && percent(&row[5]) == 50.0, "{row:?}");
+        assert!(
+            percent(&row[2]) > 90.0 && percent(&row[4]) < 8.0 && percent(&row[5]) == 50.0,
+            "{row:?}"
+        );
     }
 }

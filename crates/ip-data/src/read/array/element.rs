@@ -20,7 +20,11 @@ pub(super) struct Element {
 }
 
 impl Element {
-    pub const BYTE: Self = Self { class: Class::Unsigned, size: 1, big_endian: false };
+    pub const BYTE: Self = Self {
+        class: Class::Unsigned,
+        size: 1,
+        big_endian: false,
+    };
 
     pub fn is_text(self) -> bool {
         matches!(self.class, Class::Bytes | Class::Unicode)
@@ -28,7 +32,11 @@ impl Element {
 
     fn bits(self, bytes: &[u8]) -> u64 {
         let shift_in = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        if self.big_endian { bytes.iter().fold(0, shift_in) } else { bytes.iter().rfold(0, shift_in) }
+        if self.big_endian {
+            bytes.iter().fold(0, shift_in)
+        } else {
+            bytes.iter().rfold(0, shift_in)
+        }
     }
 
     /// Appends the numbers in `bytes`, with every NaN the same.
@@ -39,18 +47,28 @@ impl Element {
             out: &mut Vec<f64>,
             number: impl Fn(u64) -> f64,
         ) {
-            let numbers = bytes.as_chunks::<N>().0.iter().map(|bytes| number(element.bits(bytes)));
+            let numbers = bytes
+                .as_chunks::<N>()
+                .0
+                .iter()
+                .map(|bytes| number(element.bits(bytes)));
             out.extend(numbers.map(|number| if number.is_nan() { f64::NAN } else { number }));
         }
         let spare = 64 - 8 * self.size as u32;
         let integer = |bits: u64| {
-            if self.class == Class::Signed { ((bits << spare) as i64 >> spare) as f64 } else { bits as f64 }
+            if self.class == Class::Signed {
+                ((bits << spare) as i64 >> spare) as f64
+            } else {
+                bits as f64
+            }
         };
         match (self.class, self.size) {
-            (Class::Float, 2) => {
-                each::<2>(self, bytes, out, |bits| half::f16::from_bits(bits as u16).to_f64())
+            (Class::Float, 2) => each::<2>(self, bytes, out, |bits| {
+                half::f16::from_bits(bits as u16).to_f64()
+            }),
+            (Class::Float, 4) => {
+                each::<4>(self, bytes, out, |bits| f32::from_bits(bits as u32).into())
             }
-            (Class::Float, 4) => each::<4>(self, bytes, out, |bits| f32::from_bits(bits as u32).into()),
             (Class::Float, _) => each::<8>(self, bytes, out, f64::from_bits),
             (_, 1) => each::<1>(self, bytes, out, integer),
             (_, 2) => each::<2>(self, bytes, out, integer),

@@ -19,6 +19,19 @@ pub(super) fn header(start: &[u8], rest: &mut dyn Read) -> Result<Header, Proble
         _ => return Err("this is neither an npy nor an IDX array".into()),
     };
     let lengths = take_exactly(rest, 4 * usize::from(start[3]))?;
-    let shape = lengths.as_chunks().0.iter().map(|&length| u32::from_be_bytes(length) as usize).collect();
-    Ok(Header { element: Element { class, size, big_endian: size > 1 }, shape, column_major: false })
+    let shape = lengths
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&length| u32::from_be_bytes(length) as usize)
+        .collect();
+    Ok(Header {
+        element: Element {
+            class,
+            size,
+            big_endian: size > 1,
+        },
+        shape,
+        column_major: false,
+    })
 }

@@ -14,9 +14,30 @@ const POSITIONS_FOR_EACH_FLAT_ONE: usize = 10;
 /// The images' size, and whether their channels come last, if the axes are those of images.
 pub(super) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
     match *axes {
-        [_, height, width] => Some((ImageShape { channels: 1, height, width }, false)),
-        [_, height, width, channels @ (1 | 3)] => Some((ImageShape { channels, height, width }, true)),
-        [_, channels @ (1 | 3), height, width] => Some((ImageShape { channels, height, width }, false)),
+        [_, height, width] => Some((
+            ImageShape {
+                channels: 1,
+                height,
+                width,
+            },
+            false,
+        )),
+        [_, height, width, channels @ (1 | 3)] => Some((
+            ImageShape {
+                channels,
+                height,
+                width,
+            },
+            true,
+        )),
+        [_, channels @ (1 | 3), height, width] => Some((
+            ImageShape {
+                channels,
+                height,
+                width,
+            },
+            false,
+        )),
         _ => None,
     }
 }
@@ -30,11 +51,13 @@ pub(super) struct Values {
 
 impl Values {
     fn images(&self) -> impl Iterator<Item = Vec<f64>> {
-        self.bytes.chunks(self.element.size * self.shape.values()).map(|image| {
-            let mut numbers = Vec::new();
-            self.element.push_numbers(image, &mut numbers);
-            numbers
-        })
+        self.bytes
+            .chunks(self.element.size * self.shape.values())
+            .map(|image| {
+                let mut numbers = Vec::new();
+                self.element.push_numbers(image, &mut numbers);
+                numbers
+            })
     }
 
     fn numbers(&self) -> impl Iterator<Item = f64> {
@@ -53,8 +76,12 @@ impl Values {
 
     fn extent(&self) -> Option<Extent> {
         if self.element != Element::BYTE {
-            let peaks = self.images().map(|image| image.into_iter().fold(f64::NEG_INFINITY, f64::max));
-            return Some(Extent::of(|| self.numbers())?.without_stray_images(&Vec::from_iter(peaks)));
+            let peaks = self
+                .images()
+                .map(|image| image.into_iter().fold(f64::NEG_INFINITY, f64::max));
+            return Some(
+                Extent::of(|| self.numbers())?.without_stray_images(&Vec::from_iter(peaks)),
+            );
         }
         // Counting is far quicker, and most sets of images are bytes.
         let mut counts = [0; 256];
@@ -85,8 +112,9 @@ impl Values {
                 *most = most.max(value);
             }
         }
-        let flattened =
-            ends.iter().filter(|&&(least, most)| least < most && scale.level(most) - scale.level(least) <= 1);
+        let flattened = ends
+            .iter()
+            .filter(|&&(least, most)| least < most && scale.level(most) - scale.level(least) <= 1);
         flattened.count() > ends.len() / POSITIONS_FOR_EACH_FLAT_ONE
     }
 
@@ -98,7 +126,10 @@ impl Values {
             return None;
         }
         note(format!("Pixels are read {scale}."));
-        scale.warnings(&extent, self.clipped_share(&scale, &extent)).into_iter().for_each(note);
+        scale
+            .warnings(&extent, self.clipped_share(&scale, &extent))
+            .into_iter()
+            .for_each(note);
         Some(scale)
     }
 
@@ -111,7 +142,10 @@ impl Values {
         if !scale.has_ends_of(&training) {
             note(format!("Pixels are read {scale}."));
         }
-        scale.warnings(&extent, clipped_share).into_iter().for_each(note);
+        scale
+            .warnings(&extent, clipped_share)
+            .into_iter()
+            .for_each(note);
         Ok(scale)
     }
 
@@ -127,7 +161,12 @@ impl Values {
 
 /// One row an image, channel after channel.
 pub(super) fn pixels(levels: Vec<u8>, shape: ImageShape, channels_last: bool) -> Pixels {
-    let (rows, ImageShape { channels, height, width }) = (levels.len() / shape.values(), shape);
+    let rows = levels.len() / shape.values();
+    let ImageShape {
+        channels,
+        height,
+        width,
+    } = shape;
     let levels = match channels_last && channels > 1 {
         true => Array4::from_shape_vec((rows, height, width, channels), levels)
             .expect("whole images")

@@ -46,20 +46,38 @@ fn take_exactly(bytes: &mut dyn Read, count: usize) -> Result<Vec<u8>, Problem> 
 impl<'a> Array<'a> {
     pub fn open(mut values: Box<dyn Read + 'a>) -> Result<Self, Problem> {
         let start = take_exactly(&mut values, 4)?;
-        let Header { element, shape, column_major } =
-            if start == b"\x93NUM" { npy::header(&mut values)? } else { idx::header(&start, &mut values)? };
-        let size = shape.iter().try_fold(element.size, |size, &length| size.checked_mul(length.max(1)));
+        let Header {
+            element,
+            shape,
+            column_major,
+        } = if start == b"\x93NUM" {
+            npy::header(&mut values)?
+        } else {
+            idx::header(&start, &mut values)?
+        };
+        let size = shape.iter().try_fold(element.size, |size, &length| {
+            size.checked_mul(length.max(1))
+        });
         if shape.is_empty() || shape[1..].contains(&0) || size.is_none_or(|size| size > 1 << 48) {
-            return Err(format!("an array of the shape {shape:?} cannot hold samples"));
+            return Err(format!(
+                "an array of the shape {shape:?} cannot hold samples"
+            ));
         }
-        let mut array = Self { element, shape, values };
+        let mut array = Self {
+            element,
+            shape,
+            values,
+        };
         if column_major && array.shape.len() > 1 {
             let bytes = array.take_rows(array.shape[0])?;
             // A value's bytes are the axis that changes fastest, before and after.
             let axes = [&[element.size], &array.shape[..]].concat();
-            let view = ArrayView::from_shape(IxDyn(&axes).f(), &bytes).map_err(|error| error.to_string())?;
+            let view = ArrayView::from_shape(IxDyn(&axes).f(), &bytes)
+                .map_err(|error| error.to_string())?;
             let order = Vec::from_iter((1..axes.len()).chain([0]));
-            array.values = Box::new(Cursor::new(Vec::from_iter(view.permuted_axes(order).iter().copied())));
+            array.values = Box::new(Cursor::new(Vec::from_iter(
+                view.permuted_axes(order).iter().copied(),
+            )));
         }
         Ok(array)
     }
@@ -97,24 +115,41 @@ impl<'a> Array<'a> {
         if self.element.is_text() {
             return Err("the array holds text; save numbers, or save the table as CSV".into());
         }
-        if let Some(count) = labels.as_ref().map(ArrayLabels::rows).filter(|&count| count != self.shape[0]) {
-            return Err(format!("there are {} samples, but {count} labels", self.shape[0]));
+        if let Some(count) = labels
+            .as_ref()
+            .map(ArrayLabels::rows)
+            .filter(|&count| count != self.shape[0])
+        {
+            return Err(format!(
+                "there are {} samples, but {count} labels",
+                self.shape[0]
+            ));
         }
         if self.width() > MOST_COLUMNS {
-            return Err(format!("a sample has {} values, but may have {MOST_COLUMNS}", self.width()));
+            return Err(format!(
+                "a sample has {} values, but may have {MOST_COLUMNS}",
+                self.width()
+            ));
         }
         let takes_images = !matches!(wanted, Wanted::Known(Known { images: false, .. }));
         if let Some((shape, channels_last)) = images::shape(&self.shape).filter(|_| takes_images) {
-            let values = images::Values { element: self.element, bytes: self.take_all()?, shape };
+            let values = images::Values {
+                element: self.element,
+                bytes: self.take_all()?,
+                shape,
+            };
             let scale = match wanted {
-                Wanted::Known(Known { pixel_scale: Some(training), .. }) => {
-                    Some(values.scale_for(*training, note)?)
-                }
+                Wanted::Known(Known {
+                    pixel_scale: Some(training),
+                    ..
+                }) => Some(values.scale_for(*training, note)?),
                 _ => values.detect_scale(note),
             };
             if let Some(scale) = scale {
                 let features = values.into_features(scale, channels_last);
-                return Ok(Opened::Images(Box::new(image_data(features, labels, wanted)?)));
+                return Ok(Opened::Images(Box::new(image_data(
+                    features, labels, wanted,
+                )?)));
             }
             if matches!(wanted, Wanted::Known(_)) {
                 return Err(format!("pixels must share one scale, {PIXEL_RANGES}"));
@@ -128,36 +163,54 @@ impl<'a> Array<'a> {
     }
 }
 
-fn image_data(features: Features, labels: Option<ArrayLabels>, wanted: Wanted) -> Result<Dataset, Problem> {
+fn image_data(
+    features: Features,
+    labels: Option<ArrayLabels>,
+    wanted: Wanted,
+) -> Result<Dataset, Problem> {
     match (wanted, &labels) {
         (
-            Wanted::All(Roles { label_optional: false, .. }) | Wanted::Known(Known { labelled: true, .. }),
+            Wanted::All(Roles {
+                label_optional: false,
+                ..
+            })
+            | Wanted::Known(Known { labelled: true, .. }),
             None,
-        ) => {
-            Err("the images have no labels; put `y` in the npz file, or give --labels a file of them".into())
-        }
+        ) => Err(
+            "the images have no labels; put `y` in the npz file, or give --labels a file of them"
+                .into(),
+        ),
         _ => Ok(Dataset {
             features,
-            labels: labels.map(|labels| labels.classes(wanted.needs_labels())).transpose()?,
+            labels: labels
+                .map(|labels| labels.classes(wanted.needs_labels()))
+                .transpose()?,
         }),
     }
 }
 
 /// An IDX or npy file of byte images, and one of their numeric labels.
 pub(crate) fn parse_images(images: &[u8], labels: &[u8]) -> Result<(Features, Vec<u32>), Problem> {
-    let (mut images, labels) = (Array::open(Box::new(images))?, Array::open(Box::new(labels))?.take_all()?);
-    let (shape, channels_last) =
-        images::shape(&images.shape).filter(|_| images.element == Element::BYTE).ok_or("expected images")?;
+    let mut images = Array::open(Box::new(images))?;
+    let labels = Array::open(Box::new(labels))?.take_all()?;
+    let (shape, channels_last) = images::shape(&images.shape)
+        .filter(|_| images.element == Element::BYTE)
+        .ok_or("expected images")?;
     Ok((
-        Features::Images(shape, images::pixels(images.take_all()?, shape, channels_last)),
+        Features::Images(
+            shape,
+            images::pixels(images.take_all()?, shape, channels_last),
+        ),
         labels.into_iter().map(u32::from).collect(),
     ))
 }
 
 /// The file of labels that lies beside IDX images under a like name, as MNIST's do.
 pub fn labels_beside(images: &Path) -> Option<PathBuf> {
-    let name =
-        images.file_name()?.to_str().filter(|name| name.contains("images") && name.contains("idx3"))?;
+    let name = images
+        .file_name()?
+        .to_str()
+        .filter(|name| name.contains("images") && name.contains("idx3"))?;
     Some(images.with_file_name(name.replace("images", "labels").replace("idx3", "idx1")))
         .filter(|path| path.is_file())
 }
@@ -176,11 +229,22 @@ pub(super) fn open_npz<'a>(
     format: &Format,
     note: &mut Note,
 ) -> Result<Opened<'a>, Problem> {
-    let find = |names: [&str; 2]| names.into_iter().find_map(|name| archive.index_for_name(name));
+    let find = |names: [&str; 2]| {
+        names
+            .into_iter()
+            .find_map(|name| archive.index_for_name(name))
+    };
     let (Some(x), y) = (find(["x.npy", "X.npy"]), find(["y.npy", "Y.npy"])) else {
         let names = some_of(
             (0..archive.len()).filter_map(|index| {
-                Some(quoted(archive.by_index_raw(index).ok()?.name().ok()?.trim_end_matches(".npy")))
+                Some(quoted(
+                    archive
+                        .by_index_raw(index)
+                        .ok()?
+                        .name()
+                        .ok()?
+                        .trim_end_matches(".npy"),
+                ))
             }),
             8,
         );
@@ -188,15 +252,24 @@ pub(super) fn open_npz<'a>(
             "an npz file must hold the array `x`, and `y` if it has labels, but this holds {names}"
         ));
     };
-    fn entry<'a>(archive: &'a mut ZipArchive<Box<dyn Seekable>>, index: usize) -> Result<Array<'a>, Problem> {
-        Array::open(Box::new(archive.by_index(index).map_err(|error| error.to_string())?))
+    fn entry<'a>(
+        archive: &'a mut ZipArchive<Box<dyn Seekable>>,
+        index: usize,
+    ) -> Result<Array<'a>, Problem> {
+        Array::open(Box::new(
+            archive.by_index(index).map_err(|error| error.to_string())?,
+        ))
     }
     let labels = match (&format.labels, y) {
         (Some(path), _) => Some(read_labels(path)?),
-        (None, Some(y)) => {
-            Some(entry(archive, y).and_then(ArrayLabels::read).map_err(|problem| format!("`y`: {problem}"))?)
-        }
+        (None, Some(y)) => Some(
+            entry(archive, y)
+                .and_then(ArrayLabels::read)
+                .map_err(|problem| format!("`y`: {problem}"))?,
+        ),
         (None, None) => None,
     };
-    entry(archive, x).map_err(|problem| format!("`x`: {problem}"))?.into_data(labels, wanted, note)
+    entry(archive, x)
+        .map_err(|problem| format!("`x`: {problem}"))?
+        .into_data(labels, wanted, note)
 }

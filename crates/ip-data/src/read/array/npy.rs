@@ -17,31 +17,51 @@ pub(super) fn header(rest: &mut dyn Read) -> Result<Header, Problem> {
         [b'P', b'Y', 2 | 3, _] => 4,
         _ => return Err("this version of the npy format is unknown".into()),
     };
-    let length =
-        take_exactly(rest, length_bytes)?.iter().rfold(0, |length, &byte| length << 8 | usize::from(byte));
+    let length = take_exactly(rest, length_bytes)?
+        .iter()
+        .rfold(0, |length, &byte| length << 8 | usize::from(byte));
     if length > MOST_HEADER_BYTES {
-        return Err(format!("the npy header claims {length} bytes, but may have {MOST_HEADER_BYTES}"));
+        return Err(format!(
+            "the npy header claims {length} bytes, but may have {MOST_HEADER_BYTES}"
+        ));
     }
-    let text = String::from_utf8_lossy(&take_exactly(rest, length)?).replace('"', "'").replace(' ', "");
+    let text = String::from_utf8_lossy(&take_exactly(rest, length)?)
+        .replace('"', "'")
+        .replace(' ', "");
     let damaged = || "the npy header is damaged".to_owned();
-    let after = |key: &str| text.split_once(key).map(|(_, value)| value).ok_or_else(damaged);
-    let lengths = after("'shape':(")?.split_once(')').ok_or_else(damaged)?.0.split_terminator(',');
+    let after = |key: &str| {
+        text.split_once(key)
+            .map(|(_, value)| value)
+            .ok_or_else(damaged)
+    };
+    let lengths = after("'shape':(")?
+        .split_once(')')
+        .ok_or_else(damaged)?
+        .0
+        .split_terminator(',');
     let shape = lengths
         .map(|length| length.trim_end_matches('L').parse().map_err(|_| damaged()))
         .collect::<Result<_, _>>()?;
-    let described = after("'descr':")?.strip_prefix('\'').and_then(|rest| rest.split('\'').next());
+    let described = after("'descr':")?
+        .strip_prefix('\'')
+        .and_then(|rest| rest.split('\'').next());
     let element = described.and_then(element).ok_or_else(|| {
         format!(
             "arrays of the type {} are not read; save numbers, or text labels, with `astype`",
             quoted(described.unwrap_or("record"))
         )
     })?;
-    Ok(Header { element, shape, column_major: after("'fortran_order':")?.starts_with("True") })
+    Ok(Header {
+        element,
+        shape,
+        column_major: after("'fortran_order':")?.starts_with("True"),
+    })
 }
 
 fn element(described: &str) -> Option<Element> {
-    let (order, code, size) =
-        (described.get(..1)?, described.get(1..2)?, described.get(2..)?.parse::<u16>().ok()?.into());
+    let order = described.get(..1)?;
+    let code = described.get(1..2)?;
+    let size = described.get(2..)?.parse::<u16>().ok()?.into();
     let (class, size) = match (code, size) {
         ("b", 1) => (Class::Boolean, size),
         ("u", 1 | 2 | 4 | 8) => (Class::Unsigned, size),

@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::{clock, is_digits};
 
 /// Currencies that are written with a decimal point nearly everywhere.
-const POINT_CURRENCIES: [&str; 16] =
-    ["$", "US$", "A$", "AU$", "C$", "CA$", "NZ$", "HK$", "S$", "£", "¥", "₹", "円", "元", "USD", "GBP"];
+const POINT_CURRENCIES: [&str; 16] = [
+    "$", "US$", "A$", "AU$", "C$", "CA$", "NZ$", "HK$", "S$", "£", "¥", "₹", "円", "元", "USD",
+    "GBP",
+];
 
 const OTHER_CURRENCIES: [&str; 44] = [
-    "€", "R$", "¢", "₩", "₽", "₺", "₪", "฿", "₫", "₱", "₦", "₴", "zł", "Kč", "kr", "kr.", "Ft", "Fr.", "Rs",
-    "Rs.", "Rp", "lei", "EUR", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "PLN",
-    "CZK", "HUF", "BRL", "MXN", "ZAR", "RUB", "TRY", "KRW", "HKD", "SGD",
+    "€", "R$", "¢", "₩", "₽", "₺", "₪", "฿", "₫", "₱", "₦", "₴", "zł", "Kč", "kr", "kr.", "Ft",
+    "Fr.", "Rs", "Rs.", "Rp", "lei", "EUR", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "NZD", "SEK",
+    "NOK", "DKK", "PLN", "CZK", "HUF", "BRL", "MXN", "ZAR", "RUB", "TRY", "KRW", "HKD", "SGD",
 ];
 
 /// What stands between the whole part of a number and its fraction. The other mark may then
@@ -74,18 +76,30 @@ impl Amount {
         let text = text.trim();
         if text.contains(':') {
             let days = clock::days(&text.to_lowercase())?;
-            return Some(Self { values: [days; 2], unit: Unit::Clock(text.matches(':').count()) });
+            return Some(Self {
+                values: [days; 2],
+                unit: Unit::Clock(text.matches(':').count()),
+            });
         }
         let Some(first_digit) = text.find(|letter: char| letter.is_ascii_digit()) else {
             // Accountants write nothing owed as `$ -`.
             let unit = currency(text.strip_suffix('-').or(text.strip_prefix('-'))?.trim())?;
-            return Some(Self { values: [0.0; 2], unit });
+            return Some(Self {
+                values: [0.0; 2],
+                unit,
+            });
         };
-        let start = text[..first_digit].strip_suffix(['.', ',']).map_or(first_digit, str::len);
+        let start = text[..first_digit]
+            .strip_suffix(['.', ','])
+            .map_or(first_digit, str::len);
         let end = text.rfind(|letter: char| letter.is_ascii_digit())? + 1;
         let (sign, unit) = sign_and_unit(&text[..start], &text[end..])?;
-        let values = DecimalMark::BOTH.map(|mark| sign * number(&text[start..end], mark).unwrap_or(f64::NAN));
-        values.iter().any(|value| !value.is_nan()).then_some(Self { values, unit })
+        let values = DecimalMark::BOTH
+            .map(|mark| sign * number(&text[start..end], mark).unwrap_or(f64::NAN));
+        values
+            .iter()
+            .any(|value| !value.is_nan())
+            .then_some(Self { values, unit })
     }
 
     pub fn value(&self, mark: DecimalMark) -> Option<f64> {
@@ -94,13 +108,16 @@ impl Amount {
 
     /// The mark without which the text would be no number.
     pub fn proves(&self) -> Option<DecimalMark> {
-        DecimalMark::BOTH.into_iter().find(|mark| self.value(mark.other()).is_none())
+        DecimalMark::BOTH
+            .into_iter()
+            .find(|mark| self.value(mark.other()).is_none())
     }
 
     /// The mark in a number such as `1,200`, which could be a decimal one or separate thousands.
     pub fn doubtful_mark(&self) -> Option<DecimalMark> {
-        let is_fraction =
-            |mark: &DecimalMark| self.values[*mark as usize].abs() < self.values[mark.other() as usize].abs();
+        let is_fraction = |mark: &DecimalMark| {
+            self.values[*mark as usize].abs() < self.values[mark.other() as usize].abs()
+        };
         DecimalMark::BOTH.into_iter().find(is_fraction)
     }
 }
@@ -133,7 +150,10 @@ fn currency(text: &str) -> Option<Unit> {
 /// What the text on each side of the digits says.
 fn sign_and_unit(before: &str, after: &str) -> Option<(f64, Unit)> {
     // `12,-` is a round price.
-    let after = after.strip_prefix(",-").or(after.strip_prefix(".-")).unwrap_or(after);
+    let after = after
+        .strip_prefix(",-")
+        .or(after.strip_prefix(".-"))
+        .unwrap_or(after);
     let is_sign = |letter: char| "+-()".contains(letter);
     let signs = |side: &str| String::from_iter(side.chars().filter(|&letter| is_sign(letter)));
     let sign = match (&*signs(before), &*signs(after)) {
@@ -142,7 +162,10 @@ fn sign_and_unit(before: &str, after: &str) -> Option<(f64, Unit)> {
         _ => return None,
     };
     let is_padding = |letter: char| letter == ' ' || is_sign(letter);
-    let (name, is_apart) = match (before.trim_matches(is_padding), after.trim_matches(is_padding)) {
+    let (name, is_apart) = match (
+        before.trim_matches(is_padding),
+        after.trim_matches(is_padding),
+    ) {
         ("", "") => return Some((sign, Unit::None)),
         ("", "%") | ("%", "") => return Some((sign, Unit::Percent)),
         ("", name) => (name, after.contains(' ')),
@@ -156,7 +179,9 @@ fn sign_and_unit(before: &str, after: &str) -> Option<(f64, Unit)> {
 
 fn number(text: &str, mark: DecimalMark) -> Option<f64> {
     let (whole, fraction) = text.split_once(mark.symbol()).unwrap_or((text, "0"));
-    let separator = whole.chars().find(|&letter| [mark.other().symbol(), ' ', '\''].contains(&letter));
+    let separator = whole
+        .chars()
+        .find(|&letter| [mark.other().symbol(), ' ', '\''].contains(&letter));
     let plain = match separator {
         Some(separator) if is_grouped(whole, separator) => {
             format!("{}.{fraction}", whole.replace(separator, ""))
@@ -170,8 +195,11 @@ fn number(text: &str, mark: DecimalMark) -> Option<f64> {
 /// Whether digits are in groups of three, or in India's groups of two before the last three.
 fn is_grouped(whole: &str, separator: char) -> bool {
     let groups = Vec::from_iter(whole.split(separator));
-    let [first, middle @ .., last] = &groups[..] else { return false };
-    let middle_is = |length: usize| first.len() <= length && middle.iter().all(|group| group.len() == length);
+    let [first, middle @ .., last] = &groups[..] else {
+        return false;
+    };
+    let middle_is =
+        |length: usize| first.len() <= length && middle.iter().all(|group| group.len() == length);
     groups.iter().all(|group| is_digits(group))
         && !first.starts_with('0')
         && last.len() == 3
@@ -204,15 +232,30 @@ mod tests {
         ];
         for (text, with_point, with_comma) in cases {
             let amount = Amount::parse(text).expect(text);
-            assert_eq!(DecimalMark::BOTH.map(|mark| amount.value(mark)), [with_point, with_comma], "{text}");
+            assert_eq!(
+                DecimalMark::BOTH.map(|mark| amount.value(mark)),
+                [with_point, with_comma],
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn bands_codes_and_dates_are_no_amounts() {
-        for text in
-            ["<100", "3+", "10-20", "1,2,3", "CAD12", "R1", "01.02.2026", "10²", "-", "$", "1e999", "16:9"]
-        {
+        for text in [
+            "<100",
+            "3+",
+            "10-20",
+            "1,2,3",
+            "CAD12",
+            "R1",
+            "01.02.2026",
+            "10²",
+            "-",
+            "$",
+            "1e999",
+            "16:9",
+        ] {
             assert_eq!(Amount::parse(text), None, "{text}");
         }
     }

@@ -10,7 +10,8 @@ pub fn seconds(text: &str) -> Option<f64> {
     const HALF_A_DAY: f64 = SECONDS_A_DAY / 2.0;
     for (endings, start) in [(["am", "a.m."], 0.0), (["pm", "p.m."], HALF_A_DAY)] {
         if let Some(clock) = endings.iter().find_map(|ending| text.strip_suffix(ending)) {
-            let seconds = elapsed(clock.trim_end()).filter(|&seconds| seconds < HALF_A_DAY + 3600.0)?;
+            let seconds =
+                elapsed(clock.trim_end()).filter(|&seconds| seconds < HALF_A_DAY + 3600.0)?;
             return Some(start + seconds % HALF_A_DAY);
         }
     }
@@ -51,5 +52,8 @@ fn sixtieths(text: &str) -> Option<f64> {
     if whole.len() != 2 || !is_digits(whole) || !is_digits(fraction) {
         return None;
     }
-    text.replace(',', ".").parse().ok().filter(|&value| value < 60.0)
+    text.replace(',', ".")
+        .parse()
+        .ok()
+        .filter(|&value| value < 60.0)
 }

@@ -47,7 +47,9 @@ pub fn seconds(text: &str, order: Order) -> Option<f64> {
         return Some(moment.duration_since(EPOCH).as_secs_f64());
     }
     let text = text.to_lowercase();
-    let Some(colon) = text.find(':') else { return midnight(&text, order) };
+    let Some(colon) = text.find(':') else {
+        return midnight(&text, order);
+    };
     let day = text[..colon].trim_end_matches(|letter: char| letter.is_ascii_digit());
     let time = &text[day.len()..];
     // Unix puts the year last: `Mon Jan 5 10:00:00 UTC 2026`.
@@ -62,7 +64,9 @@ fn time_in_utc(mut text: &str) -> Option<f64> {
     let mut east = None;
     if let Some(sign) = text.find(['+', '-']) {
         let offset = text[sign..].split(' ').next()?;
-        let parsed = ["%z", "%:z", "%:::z"].iter().find_map(|format| strtime::parse(format, offset).ok())?;
+        let parsed = ["%z", "%:z", "%:::z"]
+            .iter()
+            .find_map(|format| strtime::parse(format, offset).ok())?;
         east = Some(f64::from(parsed.offset()?.seconds()));
         text = text[..sign].trim_end();
     }
@@ -83,7 +87,9 @@ fn midnight(text: &str, order: Order) -> Option<f64> {
             period(first, second, third).or_else(|| full_date([first, second, third], text, order))
         }
         // Spreadsheets write `Jan-26` for a month, but `Jan 26` is a day without its year.
-        [name, short] if month_named(name).is_some() && short.len() == 2 && !text.trim().contains(' ') => {
+        [name, short]
+            if month_named(name).is_some() && short.len() == 2 && !text.trim().contains(' ') =>
+        {
             Date::new(year(short)?, month_named(name)?, 1).ok()
         }
         [first, second] => first_of_month(first, second).or_else(|| first_of_month(second, first)),
@@ -95,8 +101,15 @@ fn midnight(text: &str, order: Order) -> Option<f64> {
 /// The runs of digits and of letters, without weekdays and the words that only join them.
 fn words(text: &str) -> Vec<&str> {
     const FILLERS: [&str; 10] = ["t", "at", "of", "st", "nd", "rd", "th", "年", "月", "日"];
-    const WEEKDAYS: [&str; 7] =
-        ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    const WEEKDAYS: [&str; 7] = [
+        "monday",
+        "tuesday",
+        "wednesday",
+        "thursday",
+        "friday",
+        "saturday",
+        "sunday",
+    ];
     let mut words = Vec::new();
     for mut rest in text.split(|letter: char| !letter.is_alphanumeric()) {
         while let Some(first) = rest.chars().next() {
@@ -113,7 +126,9 @@ fn words(text: &str) -> Vec<&str> {
 
 /// The place of the name that starts with a word of three letters or more.
 fn abbreviated(word: &str, names: &[&str]) -> Option<usize> {
-    names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
+    names
+        .iter()
+        .position(|name| word.len() >= 3 && name.starts_with(word))
 }
 
 fn month_named(word: &str) -> Option<i8> {
@@ -147,11 +162,17 @@ fn year(word: &str) -> Option<i16> {
     if is_year(word) {
         return word.parse().ok();
     }
-    strtime::parse("%y", word).ok().filter(|_| word.len() == 2)?.year()
+    strtime::parse("%y", word)
+        .ok()
+        .filter(|_| word.len() == 2)?
+        .year()
 }
 
 fn first_of_month(year_word: &str, month_word: &str) -> Option<Date> {
-    let year = year_word.parse().ok().filter(|year| LIKELY_YEARS.contains(year))?;
+    let year = year_word
+        .parse()
+        .ok()
+        .filter(|year| LIKELY_YEARS.contains(year))?;
     Date::new(year, month(month_word)?, 1).ok()
 }
 
@@ -159,13 +180,18 @@ fn first_of_month(year_word: &str, month_word: &str) -> Option<Date> {
 fn period(first: &str, second: &str, third: &str) -> Option<Date> {
     match [first, second, third] {
         [its_year, "q", quarter] | ["q", quarter, its_year] => {
-            let quarter: i8 = quarter.parse().ok().filter(|quarter| (1..=4).contains(quarter))?;
+            let quarter: i8 = quarter
+                .parse()
+                .ok()
+                .filter(|quarter| (1..=4).contains(quarter))?;
             Date::new(year(its_year)?, 3 * quarter - 2, 1).ok()
         }
         [its_year, "m", its_month] => first_of_month(its_year, its_month),
-        [its_year, "w", week] => {
-            Some(ISOWeekDate::new(year(its_year)?, week.parse().ok()?, Weekday::Monday).ok()?.date())
-        }
+        [its_year, "w", week] => Some(
+            ISOWeekDate::new(year(its_year)?, week.parse().ok()?, Weekday::Monday)
+                .ok()?
+                .date(),
+        ),
         _ => None,
     }
 }

@@ -18,15 +18,28 @@ pub(in crate::read) struct Missing {
 
 impl Missing {
     pub fn new(given: Option<Vec<String>>) -> Self {
-        let numbers = given.iter().flatten().filter_map(|word| word.trim().parse().ok());
-        Self { numbers: numbers.filter(|number: &f64| number.is_finite()).collect(), given }
+        let numbers = given
+            .iter()
+            .flatten()
+            .filter_map(|word| word.trim().parse().ok());
+        Self {
+            numbers: numbers.filter(|number: &f64| number.is_finite()).collect(),
+            given,
+        }
     }
 
     pub fn matches(&self, cell: &str) -> bool {
-        let Some(words) = &self.given else { return is_missing(cell) };
+        let Some(words) = &self.given else {
+            return is_missing(cell);
+        };
         cell.is_empty()
-            || words.iter().any(|word| cell.eq_ignore_ascii_case(word.trim()))
-            || (!self.numbers.is_empty() && cell.parse().is_ok_and(|number| self.numbers.contains(&number)))
+            || words
+                .iter()
+                .any(|word| cell.eq_ignore_ascii_case(word.trim()))
+            || (!self.numbers.is_empty()
+                && cell
+                    .parse()
+                    .is_ok_and(|number| self.numbers.contains(&number)))
     }
 
     /// Makes NaN of the cells that were read as numbers, but stand for a missing value.

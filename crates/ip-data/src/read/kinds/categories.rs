@@ -15,8 +15,18 @@ pub(super) struct Categories {
 /// If `merge`, spellings that differ only by accident are one category, named by the first.
 pub(super) fn read(column: &mut Column, merge: bool) -> Categories {
     let spellings = number_spellings(column);
-    let category_of = ranks(if merge { merging_keys(&spellings) } else { spellings.clone() });
-    column.cells.mapv_inplace(|cell| if cell.is_nan() { cell } else { category_of[cell as usize] as f64 });
+    let category_of = ranks(if merge {
+        merging_keys(&spellings)
+    } else {
+        spellings.clone()
+    });
+    column.cells.mapv_inplace(|cell| {
+        if cell.is_nan() {
+            cell
+        } else {
+            category_of[cell as usize] as f64
+        }
+    });
 
     let mut names: Vec<Option<String>> = vec![None; spellings.len()];
     let mut merged = None;
@@ -27,7 +37,10 @@ pub(super) fn read(column: &mut Column, merge: bool) -> Categories {
             Some(_) => {}
         }
     }
-    Categories { names: names.into_iter().flatten().collect(), merged }
+    Categories {
+        names: names.into_iter().flatten().collect(),
+        merged,
+    }
 }
 
 /// Equal keys for the spellings of one category. They sort alike whatever the letter case.
@@ -36,15 +49,22 @@ fn merging_keys(spellings: &[String]) -> Vec<String> {
     if !yes_no::are_one_pair(keys.iter().map(String::as_str)) {
         return keys;
     }
-    keys.iter().filter_map(|key| yes_no::answer(key)).map(|is_yes| is_yes.to_string()).collect()
+    keys.iter()
+        .filter_map(|key| yes_no::answer(key))
+        .map(|is_yes| is_yes.to_string())
+        .collect()
 }
 
 /// The place of each key among the different ones, once those are sorted.
 fn ranks(mut keys: Vec<String>) -> Vec<usize> {
     let places = sort_names(&mut keys);
     let runs = keys.chunk_by(|a, b| a == b).enumerate();
-    let rank_of_place = Vec::from_iter(runs.flat_map(|(rank, run)| std::iter::repeat_n(rank, run.len())));
-    places.iter().map(|&place| rank_of_place[place as usize]).collect()
+    let rank_of_place =
+        Vec::from_iter(runs.flat_map(|(rank, run)| std::iter::repeat_n(rank, run.len())));
+    places
+        .iter()
+        .map(|&place| rank_of_place[place as usize])
+        .collect()
 }
 
 /// Turns each cell into the index of its spelling. They are in the order in which they first come.
@@ -58,10 +78,12 @@ fn number_spellings(column: &mut Column) -> Vec<String> {
             continue;
         }
         let index = *by_bits.entry(cell.to_bits()).or_insert_with(|| {
-            *by_spelling.entry(column.spelt(cell)).or_insert_with_key(|name| {
-                spellings.push(name.clone());
-                spellings.len() - 1
-            })
+            *by_spelling
+                .entry(column.spelt(cell))
+                .or_insert_with_key(|name| {
+                    spellings.push(name.clone());
+                    spellings.len() - 1
+                })
         });
         column.cells[row] = index as f64;
     }

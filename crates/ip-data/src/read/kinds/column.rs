@@ -32,7 +32,11 @@ impl<'a> Column<'a> {
 
     pub fn name(&self) -> String {
         let name = &self.selection.names[self.place()];
-        if name.is_empty() { positional(self.place()) } else { name.clone() }
+        if name.is_empty() {
+            positional(self.place())
+        } else {
+            name.clone()
+        }
     }
 
     pub fn text(&self, cell: f64) -> Option<&'a str> {
@@ -46,7 +50,10 @@ impl<'a> Column<'a> {
 
     /// The cells that are not missing.
     pub fn filled(&self) -> impl Iterator<Item = f64> {
-        self.cells.iter().copied().filter(|&cell| !cell.is_nan() || text_index(cell).is_some())
+        self.cells
+            .iter()
+            .copied()
+            .filter(|&cell| !cell.is_nan() || text_index(cell).is_some())
     }
 
     /// The rows that a run's lines hold.
@@ -69,6 +76,7 @@ impl<'a> Column<'a> {
     /// A cell's text or number.
     pub fn spelt(&self, cell: f64) -> String {
         // Adding zero makes one spelling of 0 and -0.
-        self.text(cell).map_or_else(|| (cell + 0.0).to_string(), String::from)
+        self.text(cell)
+            .map_or_else(|| (cell + 0.0).to_string(), String::from)
     }
 }

@@ -32,15 +32,18 @@ impl Evidence {
     fn add_texts(&mut self, column: &Column) {
         let mut proofs = [0; 2];
         for (row, &cell) in column.cells.iter().enumerate() {
-            let Some(amount) = column.amount(cell) else { continue };
+            let Some(amount) = column.amount(cell) else {
+                continue;
+            };
             let is_price = matches!(amount.unit, Unit::Currency(_));
             if is_price {
                 self.currency = Some(amount.unit);
             }
             if let Some(mark) = amount.proves() {
                 proofs[mark as usize] += 1;
-                let has_other_mark =
-                    column.text(cell).is_some_and(|text| text.contains(mark.other().symbol()));
+                let has_other_mark = column
+                    .text(cell)
+                    .is_some_and(|text| text.contains(mark.other().symbol()));
                 self.shows_thousands[mark as usize] |= has_other_mark;
             } else if let Some(mark) = amount.doubtful_mark() {
                 self.doubtful_rows[mark as usize].get_or_insert(row);
@@ -48,7 +51,11 @@ impl Evidence {
                 self.has_round_price |= is_price;
             }
         }
-        let commoner = if proofs[Comma as usize] > proofs[Point as usize] { Comma } else { Point };
+        let commoner = if proofs[Comma as usize] > proofs[Point as usize] {
+            Comma
+        } else {
+            Point
+        };
         match proofs[commoner as usize] {
             0 => {}
             count if 10 * count >= column.filled().count() => self.proven = Some(commoner),
@@ -96,7 +103,10 @@ pub(in crate::read) struct Conventions {
 
 impl Conventions {
     pub fn new(given: Option<DecimalMark>) -> Self {
-        Self { given, ..Self::default() }
+        Self {
+            given,
+            ..Self::default()
+        }
     }
 
     /// Must see every column of numbers before [`Self::settle`] is asked about any.
@@ -154,8 +164,14 @@ impl Conventions {
             [false, true] => Some(Comma),
             _ => None,
         };
-        let known = self.settled.get(&column.feature).copied().or(evidence.proven);
-        let hinted = evidence.hinted.map(|hint| self.given.or(of_file).unwrap_or(hint));
+        let known = self
+            .settled
+            .get(&column.feature)
+            .copied()
+            .or(evidence.proven);
+        let hinted = evidence
+            .hinted
+            .map(|hint| self.given.or(of_file).unwrap_or(hint));
         let doubt = DecimalMark::BOTH
             .into_iter()
             .find_map(|mark| Some((mark, evidence.doubtful_rows[mark as usize]?)));

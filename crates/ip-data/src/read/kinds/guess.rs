@@ -48,13 +48,21 @@ pub(super) fn guess(column: &Column, bad_cells_missing: bool) -> Guess {
     let sample = Vec::from_iter(column.filled().step_by(step));
     let tally = Tally::of(column, &sample);
     if tally.words.is_empty() {
-        return if are_digit_codes(column, &sample) { Guess::DigitCodes } else { Guess::Numbers };
+        return if are_digit_codes(column, &sample) {
+            Guess::DigitCodes
+        } else {
+            Guess::Numbers
+        };
     }
     let is_categorical = tally.is_mostly_words()
         || tally.is_yes_or_no()
         || tally.is_mixed_codes(&column.name())
         || (tally.is_scale() && (tally.has_bands_only() || !bad_cells_missing));
-    if is_categorical { Guess::Categories } else { Guess::Numbers }
+    if is_categorical {
+        Guess::Categories
+    } else {
+        Guess::Numbers
+    }
 }
 
 impl<'a> Tally<'a> {
@@ -81,7 +89,9 @@ impl<'a> Tally<'a> {
     }
 
     fn has_whole_numbers_only(&self) -> bool {
-        self.numbers.iter().all(|&bits| f64::from_bits(bits).fract() == 0.0)
+        self.numbers
+            .iter()
+            .all(|&bits| f64::from_bits(bits).fract() == 0.0)
     }
 
     fn is_mostly_words(&self) -> bool {
@@ -97,8 +107,17 @@ impl<'a> Tally<'a> {
         if self.numbers.len() > 2 {
             return false;
         }
-        let numbers = Vec::from_iter(self.numbers.iter().map(|&bits| f64::from_bits(bits).to_string()));
-        yes_no::are_one_pair(self.words.iter().copied().chain(numbers.iter().map(String::as_str)))
+        let numbers = Vec::from_iter(
+            self.numbers
+                .iter()
+                .map(|&bits| f64::from_bits(bits).to_string()),
+        );
+        yes_no::are_one_pair(
+            self.words
+                .iter()
+                .copied()
+                .chain(numbers.iter().map(String::as_str)),
+        )
     }
 
     /// Identifiers or codes, of which some have letters and the others look like numbers.
@@ -109,7 +128,8 @@ impl<'a> Tally<'a> {
             return false;
         }
         let are_many = codes >= 4 && 25 * codes >= self.numbers.len();
-        let is_serial = |word: &str| is_lettered_code(word) && word.matches(char::is_numeric).count() >= 4;
+        let is_serial =
+            |word: &str| is_lettered_code(word) && word.matches(char::is_numeric).count() >= 4;
         let are_all_serials = codes >= 2 && self.count_words(is_serial) == self.words.len();
         are_many || (is_varied && (are_all_serials || is_named_as_identifier(name)))
     }
@@ -125,8 +145,13 @@ impl<'a> Tally<'a> {
 
     /// A few numbers and a few words, which all recur. Only the open end of a short scale need not.
     fn is_scale(&self) -> bool {
-        let most_levels = if self.has_bands_only() { MOST_LEVELS_BESIDE_BANDS } else { MOST_LEVELS };
-        let is_open_end = |word: &str| word.starts_with(['<', '>', '≤', '≥']) || word.ends_with('+');
+        let most_levels = if self.has_bands_only() {
+            MOST_LEVELS_BESIDE_BANDS
+        } else {
+            MOST_LEVELS
+        };
+        let is_open_end =
+            |word: &str| word.starts_with(['<', '>', '≤', '≥']) || word.ends_with('+');
         let has_open_ends_only =
             self.numbers.len() <= MOST_LEVELS && self.count_words(is_open_end) == self.words.len();
         self.numbers.len() <= most_levels
@@ -138,7 +163,11 @@ impl<'a> Tally<'a> {
 
 /// Whether whole numbers are codes: of a fixed width with zeros in front, or too long for a double.
 fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
-    let is_plain = |&cell: &f64| column.amount(cell).is_none_or(|amount| amount.unit == Unit::None);
+    let is_plain = |&cell: &f64| {
+        column
+            .amount(cell)
+            .is_none_or(|amount| amount.unit == Unit::None)
+    };
     if !sample.iter().all(is_plain) {
         return false;
     }
@@ -147,9 +176,18 @@ fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
         *counts.entry(column.spelt(cell)).or_default() += 1;
     }
     let count_cells = |is: &dyn Fn(&str) -> bool| -> usize {
-        counts.iter().filter(|(text, _)| is(text)).map(|(_, count)| count).sum()
+        counts
+            .iter()
+            .filter(|(text, _)| is(text))
+            .map(|(_, count)| count)
+            .sum()
     };
-    let Some(width) = counts.keys().filter(|text| is_digit_code(text)).map(String::len).min() else {
+    let Some(width) = counts
+        .keys()
+        .filter(|text| is_digit_code(text))
+        .map(String::len)
+        .min()
+    else {
         return false;
     };
     // Padded numbers that seldom repeat, as in a fixed-width export, can teach only as numbers.
@@ -164,9 +202,11 @@ fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
 /// Whether a word is one number with a unit or a bound, as `72 kg`, `1.5M` and `<0.5` are.
 fn is_measurement(word: &str) -> bool {
     let bare = word.trim_start_matches(|letter: char| "<>=≤≥~$€£+- ".contains(letter));
-    let unit = bare.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
+    let unit =
+        bare.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
     let number = &bare[..bare.len() - unit.len()];
-    let is_short = unit.trim().chars().count() <= 4 && !unit.contains(|letter: char| letter.is_ascii_digit());
+    let is_short =
+        unit.trim().chars().count() <= 4 && !unit.contains(|letter: char| letter.is_ascii_digit());
     let ends_a_code = unit.starts_with(|letter: char| letter.is_uppercase() || letter == '-')
         && !["K", "M", "B"].contains(&unit);
     is_short && !ends_a_code && Amount::parse(number).is_some()
@@ -174,7 +214,8 @@ fn is_measurement(word: &str) -> bool {
 
 /// Whether a word joins letters and digits, as `PC 17599` and `85123A` do, and `about 12` does not.
 fn is_lettered_code(word: &str) -> bool {
-    let is_prose = |part: &str| part.chars().any(char::is_lowercase) && part.chars().all(char::is_alphabetic);
+    let is_prose =
+        |part: &str| part.chars().any(char::is_lowercase) && part.chars().all(char::is_alphabetic);
     word.contains(|letter: char| letter.is_ascii_digit())
         && word.contains(char::is_alphabetic)
         && !word.split(' ').any(is_prose)
@@ -184,7 +225,9 @@ fn is_lettered_code(word: &str) -> bool {
 
 /// Whether a word is what a spreadsheet or a failed sum leaves in place of a number.
 fn is_damaged_number(word: &str) -> bool {
-    let is_mangled =
-        word.chars().all(|letter| letter.is_ascii_digit() || ".,".contains(letter)) && word.len() > 1;
+    let is_mangled = word
+        .chars()
+        .all(|letter| letter.is_ascii_digit() || ".,".contains(letter))
+        && word.len() > 1;
     is_mangled || word.starts_with('#') || word.parse::<f64>().is_ok() || useless::is_date(word)
 }

@@ -63,7 +63,8 @@ pub(super) fn table(
     }
     selection.missing.clear_numbers(&mut grid.cells);
     let shape = (grid.rows(), selection.features.len());
-    let mut values = Array2::from_shape_vec(shape, std::mem::take(&mut grid.cells)).expect("whole rows");
+    let mut values =
+        Array2::from_shape_vec(shape, std::mem::take(&mut grid.cells)).expect("whole rows");
     let amounts = amounts(grid, selection);
     let columns = columns(&mut values, grid, selection, &amounts);
 
@@ -77,7 +78,10 @@ pub(super) fn table(
         left_out: BTreeMap::new(),
         digit_codes: Vec::new(),
     };
-    let plans = columns.iter().map(|column| builder.plan(column)).collect::<Result<Vec<_>, _>>()?;
+    let plans = columns
+        .iter()
+        .map(|column| builder.plan(column))
+        .collect::<Result<Vec<_>, _>>()?;
     for (mut column, plan) in columns.into_iter().zip(plans) {
         match plan {
             Plan::Numbers(evidence) => builder.add_numbers(&mut column, &evidence)?,
@@ -118,7 +122,13 @@ fn columns<'a>(
         has_text: has_text[feature],
         doubtful_runs,
     };
-    values.columns_mut().into_iter().zip(runs).enumerate().map(column).collect()
+    values
+        .columns_mut()
+        .into_iter()
+        .zip(runs)
+        .enumerate()
+        .map(column)
+        .collect()
 }
 
 impl Builder<'_, '_> {
@@ -137,8 +147,13 @@ impl Builder<'_, '_> {
     }
 
     fn add_numbers(&mut self, column: &mut Column, evidence: &Evidence) -> Result<(), Problem> {
-        let known = if let Wanted::Known(known) = self.wanted { Some(known) } else { None };
-        let trained_mark = known.and_then(|known| known.decimal_marks.get(&column.feature).copied());
+        let known = if let Wanted::Known(known) = self.wanted {
+            Some(known)
+        } else {
+            None
+        };
+        let trained_mark =
+            known.and_then(|known| known.decimal_marks.get(&column.feature).copied());
         let rules = numbers::Rules {
             mark: self.conventions.settle(column, evidence, trained_mark)?,
             takes_yes_no: known.is_some_and(|known| known.zero_or_one.contains(&column.feature)),
@@ -165,7 +180,9 @@ impl Builder<'_, '_> {
     fn add_categories(&mut self, column: &mut Column, is_digit_code: bool) -> Result<(), Problem> {
         let is_guess = column.kind() == Kind::Undecided;
         let categories = categories::read(column, is_guess);
-        if is_guess && let Some(reason) = useless::categories(column.cells.view(), &categories.names) {
+        if is_guess
+            && let Some(reason) = useless::categories(column.cells.view(), &categories.names)
+        {
             return self.leave_out(column, reason);
         }
         if let Some([first, second]) = &categories.merged {
@@ -179,16 +196,25 @@ impl Builder<'_, '_> {
         if is_digit_code {
             self.digit_codes.push(quoted(&column.name()));
         }
-        self.table.categories.insert(self.kept.len(), categories.names);
+        self.table
+            .categories
+            .insert(self.kept.len(), categories.names);
         self.keep(column);
         Ok(())
     }
 
     fn add_side(&mut self, column: &Column) -> Result<(), Problem> {
         if column.kind() == Kind::IgnoredIdentifier {
-            self.table.side_columns.extend(sides::read(column, SideRole::Identifier)?);
+            self.table
+                .side_columns
+                .extend(sides::read(column, SideRole::Identifier)?);
         }
-        for &(_, role) in column.selection.sides.iter().filter(|(place, _)| *place == column.place()) {
+        for &(_, role) in column
+            .selection
+            .sides
+            .iter()
+            .filter(|(place, _)| *place == column.place())
+        {
             self.table.side_columns.extend(sides::read(column, role)?);
         }
         Ok(())
@@ -208,9 +234,14 @@ impl Builder<'_, '_> {
 
     fn leave_out(&mut self, column: &Column, reason: Reason) -> Result<(), Problem> {
         if reason.may_identify() {
-            self.table.side_columns.extend(sides::read(column, SideRole::Identifier)?);
+            self.table
+                .side_columns
+                .extend(sides::read(column, SideRole::Identifier)?);
         }
-        self.left_out.entry(reason).or_default().push(quoted(&column.name()));
+        self.left_out
+            .entry(reason)
+            .or_default()
+            .push(quoted(&column.name()));
         Ok(())
     }
 
@@ -222,7 +253,11 @@ impl Builder<'_, '_> {
             ));
         }
         for (reason, names) in self.left_out {
-            (self.note)(format!("Left out as {reason}: {}.{}", some_of(names, 12), reason.remedy()));
+            (self.note)(format!(
+                "Left out as {reason}: {}.{}",
+                some_of(names, 12),
+                reason.remedy()
+            ));
         }
         if self.kept.is_empty() && matches!(self.wanted, Wanted::All(_)) {
             return Err("no columns are left beside the label".into());

@@ -76,16 +76,26 @@ fn usual_unit(column: &Column) -> Unit {
 fn value(column: &Column, cell: f64, usual: Unit, rules: &Rules) -> Option<f64> {
     let (value, unit) = match (column.amount(cell), column.text(cell)) {
         (Some(amount), _) => (amount.value(rules.mark)?, amount.unit),
-        (None, Some(text)) => return yes_no::answer(text).filter(|_| rules.takes_yes_no).map(f64::from),
+        (None, Some(text)) => {
+            return yes_no::answer(text)
+                .filter(|_| rules.takes_yes_no)
+                .map(f64::from);
+        }
         (None, None) if cell.is_nan() => return Some(cell),
         (None, None) => (cell, Unit::None),
     };
-    let fits = unit == usual || value == 0.0 || (unit == Unit::None && is_bare_number_allowed(usual));
+    let fits =
+        unit == usual || value == 0.0 || (unit == Unit::None && is_bare_number_allowed(usual));
     fits.then_some(value)
 }
 
 /// An error, or a note if they are to be missing.
-fn judge_bad_cells(column: &Column, rows: &[usize], rules: &Rules, note: &mut Note) -> Result<(), Problem> {
+fn judge_bad_cells(
+    column: &Column,
+    rows: &[usize],
+    rules: &Rules,
+    note: &mut Note,
+) -> Result<(), Problem> {
     let show = |&row: &usize| {
         format!(
             "{} on {} {}",
@@ -97,7 +107,10 @@ fn judge_bad_cells(column: &Column, rows: &[usize], rules: &Rules, note: &mut No
     let cells = some_of(rows.iter().map(show), 6);
     let good = column.filled().count() - rows.len();
     if rules.bad_cells_missing && (good > 0 || !rules.is_training) {
-        note(format!("Taken as missing in {}: {cells}.", column.describe()));
+        note(format!(
+            "Taken as missing in {}: {cells}.",
+            column.describe()
+        ));
         return Ok(());
     }
     let mut remedies = Vec::new();
@@ -106,7 +119,10 @@ fn judge_bad_cells(column: &Column, rows: &[usize], rules: &Rules, note: &mut No
         remedies.push("--bad-cells missing to treat them as missing");
     }
     if column.kind() == Kind::Undecided {
-        remedies.extend(["--categorical to read the column as text", "--ignore to leave it out"]);
+        remedies.extend([
+            "--categorical to read the column as text",
+            "--ignore to leave it out",
+        ]);
     } else if rules.is_training {
         remedies.push("--categorical in place of --numeric");
     }

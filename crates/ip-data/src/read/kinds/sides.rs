@@ -15,7 +15,11 @@ pub(super) fn read(column: &Column, role: SideRole) -> Result<Option<SideColumn>
     if role == SideRole::Identifier && !repeats(&values) {
         return Ok(None);
     }
-    Ok(Some(SideColumn { name: column.name(), role, values }))
+    Ok(Some(SideColumn {
+        name: column.name(),
+        role,
+        values,
+    }))
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -42,5 +46,9 @@ fn number_groups(column: &Column) -> Vec<f64> {
 
 /// Without a repeat, the groups' numbers would count up from 0.
 fn repeats(groups: &[f64]) -> bool {
-    groups.iter().filter(|group| !group.is_nan()).enumerate().any(|(count, &group)| group != count as f64)
+    groups
+        .iter()
+        .filter(|group| !group.is_nan())
+        .enumerate()
+        .any(|(count, &group)| group != count as f64)
 }

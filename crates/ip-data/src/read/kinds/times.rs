@@ -6,12 +6,23 @@ use crate::read::cells::amounts::Amount;
 use crate::read::cells::dates::{self, Order};
 use crate::read::{Problem, quoted};
 
-const ORDERS: [Order; 3] = [Order::DayMonthYear, Order::MonthDayYear, Order::YearMonthDay];
+const ORDERS: [Order; 3] = [
+    Order::DayMonthYear,
+    Order::MonthDayYear,
+    Order::YearMonthDay,
+];
 
 /// A number for each row that rises with time.
 pub(super) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
-    if let Some(row) = column.cells.iter().position(|&cell| cell.is_nan() && column.text(cell).is_none()) {
-        return Err(format!("{}: the time is missing; fill it in, or remove the row", column.locate(row)));
+    if let Some(row) = column
+        .cells
+        .iter()
+        .position(|&cell| cell.is_nan() && column.text(cell).is_none())
+    {
+        return Err(format!(
+            "{}: the time is missing; fill it in, or remove the row",
+            column.locate(row)
+        ));
     }
     let mut readings: Vec<Vec<f64>> = Vec::new();
     let mut farthest_fault = 0;
@@ -26,7 +37,10 @@ pub(super) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
         let numbers = with_mark(DecimalMark::Point).or_else(|_| with_mark(DecimalMark::Comma));
         return numbers.map_err(|row| unreadable(column, farthest_fault.max(row)));
     };
-    match readings.iter().find_map(|other| first_disagreement(&first, other)) {
+    match readings
+        .iter()
+        .find_map(|other| first_disagreement(&first, other))
+    {
         None => Ok(first),
         Some(row) => Err(format!(
             "{}: in {} the day cannot be told from the month, and the order of the rows depends on it; \
@@ -39,7 +53,8 @@ pub(super) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
 
 /// Every row's time, or the first row that has none.
 fn read_with(column: &Column, parse: impl Fn(&str) -> Option<f64>) -> Result<Vec<f64>, usize> {
-    let time = |(row, &cell): (usize, &f64)| column.text(cell).map_or(Some(cell), &parse).ok_or(row);
+    let time =
+        |(row, &cell): (usize, &f64)| column.text(cell).map_or(Some(cell), &parse).ok_or(row);
     column.cells.iter().enumerate().map(time).collect()
 }
 
@@ -59,7 +74,12 @@ fn first_disagreement(first: &[f64], second: &[f64]) -> Option<usize> {
     }
     let mut rows = Vec::from_iter(0..first.len());
     rows.sort_by(|&a, &b| first[a].total_cmp(&first[b]));
-    let differs = |&&[a, b]: &&[usize; 2]| first[a].total_cmp(&first[b]) != second[a].total_cmp(&second[b]);
+    let differs =
+        |&&[a, b]: &&[usize; 2]| first[a].total_cmp(&first[b]) != second[a].total_cmp(&second[b]);
     let &[earlier, later] = rows.array_windows().find(differs)?;
-    Some(if first[earlier] == second[earlier] { later } else { earlier })
+    Some(if first[earlier] == second[earlier] {
+        later
+    } else {
+        earlier
+    })
 }

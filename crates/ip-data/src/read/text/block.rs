@@ -58,7 +58,10 @@ impl BlockReader {
                 Kind::Undecided | Kind::Numbers => Role::Feature(feature),
             };
         }
-        selection.label.into_iter().for_each(|place| roles[place] = Role::Label);
+        selection
+            .label
+            .into_iter()
+            .for_each(|place| roles[place] = Role::Label);
         Self {
             roles,
             features: selection.features.len(),
@@ -70,16 +73,20 @@ impl BlockReader {
 
     /// The grid, whose cells overwrite `spare`, and the number of lines.
     pub fn read(&self, mut text: &[u8], mut spare: Vec<f64>) -> Result<(Grid, u64), Fault> {
-        let (mut filling, mut splitter, mut line) = (Filling::default(), Splitter::new(self.separator), 0);
+        let mut filling = Filling::default();
+        let mut splitter = Splitter::new(self.separator);
+        let mut line = 0;
         filling.grid.marks = Marks::new(self.features);
-        let (mut row, has_label) =
-            (vec![f64::NAN; self.features], self.roles.iter().any(|role| matches!(role, Role::Label)));
+        let mut row = vec![f64::NAN; self.features];
+        let has_label = self.roles.iter().any(|role| matches!(role, Role::Label));
         let lines = memchr::memchr_iter(b'\n', text).count();
         spare.clear();
         spare.reserve((lines * self.features).min(text.len()));
         filling.grid.cells = spare;
         while !text.is_empty() {
-            let (mut count, mut reach, mut label) = (0, 0, None);
+            let mut count = 0;
+            let mut reach = 0;
+            let mut label = None;
             row.fill(f64::NAN);
             let length = splitter.split_with_integers(
                 text,
@@ -88,7 +95,8 @@ impl BlockReader {
                     let role = self.roles.get(count);
                     count += 1;
                     if let (Some(&Role::Feature(feature)), Some(value)) = (role, integer) {
-                        (row[feature as usize], reach) = (value.into(), count);
+                        row[feature as usize] = value.into();
+                        reach = count;
                         return;
                     }
                     let cell = cell.trim_ascii();
@@ -98,10 +106,12 @@ impl BlockReader {
                     reach = count;
                     match role {
                         Some(&Role::Feature(feature)) => {
-                            row[feature as usize] = self.number(cell, feature as usize, line, &mut filling)
+                            row[feature as usize] =
+                                self.number(cell, feature as usize, line, &mut filling)
                         }
                         Some(&Role::Probability(feature)) => {
-                            row[feature as usize] = self.probability(cell, feature as usize, &mut filling)
+                            row[feature as usize] =
+                                self.probability(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Exact(feature)) => {
                             row[feature as usize] = self.exact(cell, feature as usize, &mut filling)
@@ -121,10 +131,14 @@ impl BlockReader {
                 return Err((line, NOT_TEXT.into()));
             }
             // Spreadsheets may write empty cells past the table.
-            if reach > self.roles.len() || (reach > 0 && count < self.roles.len() && !self.is_sheet) {
+            if reach > self.roles.len() || (reach > 0 && count < self.roles.len() && !self.is_sheet)
+            {
                 return Err((
                     line,
-                    format!("has {count} cells, but the table has {} columns", self.roles.len()),
+                    format!(
+                        "has {count} cells, but the table has {} columns",
+                        self.roles.len()
+                    ),
                 ));
             }
             if reach > 0 {
@@ -157,7 +171,10 @@ impl BlockReader {
     #[inline(always)]
     fn observe_point(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) {
         if !self.is_sheet {
-            filling.grid.marks.observe(cell, feature, DecimalMark::Point, line);
+            filling
+                .grid
+                .marks
+                .observe(cell, feature, DecimalMark::Point, line);
         }
     }
 
@@ -176,7 +193,10 @@ impl BlockReader {
         if self.separator != b','
             && let Some(value) = comma_number(cell)
         {
-            filling.grid.marks.observe(cell, feature, DecimalMark::Comma, line);
+            filling
+                .grid
+                .marks
+                .observe(cell, feature, DecimalMark::Comma, line);
             return value;
         }
         text_cell(filling.text(Some(feature), cell))
@@ -202,14 +222,23 @@ impl BlockReader {
 impl Filling {
     fn text(&mut self, feature: Option<usize>, cell: &[u8]) -> usize {
         self.key.clear();
-        self.key.extend(feature.map_or(u32::MAX, |feature| feature as u32).to_le_bytes());
+        self.key.extend(
+            feature
+                .map_or(u32::MAX, |feature| feature as u32)
+                .to_le_bytes(),
+        );
         self.key.extend_from_slice(cell);
         if let Some(&index) = self.known.get(&self.key) {
             return index;
         }
-        let text = std::str::from_utf8(cell).inspect_err(|_| self.not_text = true).unwrap_or_default();
+        let text = std::str::from_utf8(cell)
+            .inspect_err(|_| self.not_text = true)
+            .unwrap_or_default();
         self.known.insert(self.key.clone(), self.grid.texts.len());
-        self.grid.texts.push(Text { feature, text: text.trim().into() });
+        self.grid.texts.push(Text {
+            feature,
+            text: text.trim().into(),
+        });
         self.grid.texts.len() - 1
     }
 }

@@ -60,7 +60,8 @@ impl Blocks {
         if self.ended || self.rest.len() >= size {
             return Ok(());
         }
-        let (start, wanted) = (self.rest.len(), size - self.rest.len());
+        let start = self.rest.len();
+        let wanted = size - self.rest.len();
         self.rest.reserve(wanted + 1);
         self.ended = self
             .text
@@ -78,8 +79,16 @@ impl Blocks {
 
     /// An error in the text is left for later, so that it can be given its line.
     fn next_batch(&mut self, whole: bool) -> Result<Vec<Vec<u8>>, Problem> {
-        let (mut splitter, mut batch, mut size) = (Splitter::new(self.separator), Vec::new(), BLOCK_BYTES);
-        while batch.len() < if whole { WHOLE_BATCH_BLOCKS } else { BATCH_BLOCKS } {
+        let mut splitter = Splitter::new(self.separator);
+        let mut batch = Vec::new();
+        let mut size = BLOCK_BYTES;
+        while batch.len()
+            < if whole {
+                WHOLE_BATCH_BLOCKS
+            } else {
+                BATCH_BLOCKS
+            }
+        {
             self.fill(size)?;
             match splitter.whole_records(&self.rest[..self.rest.len().min(size)]) {
                 0 if size >= MOST_RECORD_BYTES || (self.ended && size >= self.rest.len()) => break,
@@ -96,7 +105,10 @@ impl Blocks {
 
 /// Adds each part, given with its first line, and returns their spent cells.
 fn append_all(grid: &mut Grid, parts: &mut Vec<(Grid, u64)>) -> Vec<Vec<f64>> {
-    pages::reserve(&mut grid.cells, parts.iter().map(|(part, _)| part.cells.len()).sum());
+    pages::reserve(
+        &mut grid.cells,
+        parts.iter().map(|(part, _)| part.cells.len()).sum(),
+    );
     let append = |(mut part, line)| {
         grid.append(&mut part, line);
         part.cells
@@ -105,19 +117,32 @@ fn append_all(grid: &mut Grid, parts: &mut Vec<(Grid, u64)>) -> Vec<Vec<f64>> {
 }
 
 fn mend_returns(text: &mut [u8]) {
-    text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    text.iter_mut()
+        .filter(|byte| **byte == b'\r')
+        .for_each(|byte| *byte = b'\n');
 }
 
 impl TextRows {
-    pub fn open(bytes: Bytes, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
+    pub fn open(
+        bytes: Bytes,
+        wanted: Wanted,
+        format: &Format,
+        note: &mut Note,
+    ) -> Result<Self, Problem> {
         Self::new(format.encoding.decode(bytes), false, wanted, format, note)
     }
 
-    pub fn of_sheet(sheet: Sheet, wanted: Wanted, format: &Format, note: &mut Note) -> Result<Self, Problem> {
+    pub fn of_sheet(
+        sheet: Sheet,
+        wanted: Wanted,
+        format: &Format,
+        note: &mut Note,
+    ) -> Result<Self, Problem> {
         let mut rows = Self::new(Box::new(Cursor::new(sheet.csv)), true, wanted, format, note)?;
         let first_line = rows.line - u64::from(!rows.heading.positional);
         rows.uncalculated = sheet.uncalculated;
-        rows.uncalculated.retain(|cell| u64::from(cell.row) + 1 >= first_line);
+        rows.uncalculated
+            .retain(|cell| u64::from(cell.row) + 1 >= first_line);
         Ok(rows)
     }
 
@@ -126,7 +151,10 @@ impl TextRows {
         if self.uncalculated.is_empty() {
             return Ok(());
         }
-        let features = selection.features.iter().filter(|(_, kind)| *kind != Kind::IgnoredIdentifier);
+        let features = selection
+            .features
+            .iter()
+            .filter(|(_, kind)| *kind != Kind::IgnoredIdentifier);
         let label = selection.label.filter(|_| self.needs_labels);
         let used = HashSet::<usize>::from_iter(features.map(|&(place, _)| place).chain(label));
         match std::mem::take(&mut self.uncalculated)
@@ -150,10 +178,20 @@ impl TextRows {
         format: &Format,
         note: &mut Note,
     ) -> Result<Self, Problem> {
-        let (mut blocks, mut size) =
-            (Blocks { text, rest: Vec::new(), ended: false, separator: b',', returns: false }, BLOCK_BYTES);
+        let mut blocks = Blocks {
+            text,
+            rest: Vec::new(),
+            ended: false,
+            separator: b',',
+            returns: false,
+        };
+        let mut size = BLOCK_BYTES;
         // Enough of even the widest table to judge it by.
-        while !blocks.ended && memchr::memchr2_iter(b'\n', b'\r', &blocks.rest).nth(8).is_none() {
+        while !blocks.ended
+            && memchr::memchr2_iter(b'\n', b'\r', &blocks.rest)
+                .nth(8)
+                .is_none()
+        {
             if size > 2 * MOST_RECORD_BYTES {
                 return Err(format!(
                     "its lines are longer than {} MB; is it a table?",
@@ -168,10 +206,24 @@ impl TextRows {
         if blocks.returns {
             mend_returns(&mut blocks.rest);
         }
-        blocks.separator = if is_sheet { b',' } else { layout::separator(&blocks.rest) };
-        let (heading, start) =
-            layout::heading(&blocks.rest, blocks.separator, is_sheet, wanted, format, note)?;
-        let line = 1 + blocks.rest.drain(..start).filter(|&byte| byte == b'\n').count() as u64;
+        blocks.separator = if is_sheet {
+            b','
+        } else {
+            layout::separator(&blocks.rest)
+        };
+        let (heading, start) = layout::heading(
+            &blocks.rest,
+            blocks.separator,
+            is_sheet,
+            wanted,
+            format,
+            note,
+        )?;
+        let line = 1 + blocks
+            .rest
+            .drain(..start)
+            .filter(|&byte| byte == b'\n')
+            .count() as u64;
         Ok(Self {
             heading,
             blocks,
@@ -193,12 +245,20 @@ impl Rows for TextRows {
         self.check_formulas(selection)?;
         let reader = BlockReader::new(selection, self.blocks.separator, self.is_sheet);
         let unit = if self.is_sheet { "row" } else { "line" };
-        let mut grid = Grid { unit, separator: self.blocks.separator, ..Grid::default() };
+        let mut grid = Grid {
+            unit,
+            separator: self.blocks.separator,
+            ..Grid::default()
+        };
         // A batch joins the grid while the next is parsed, as touching new memory is slow. Its cells
         // are then used again, or the allocator would hand them back to the system each time.
-        let (mut parsed, mut spares) = (Vec::new(), Vec::new());
+        let mut parsed = Vec::new();
+        let mut spares = Vec::new();
         loop {
-            let batch = self.ahead.take().map_or_else(|| self.blocks.next_batch(whole), Ok)?;
+            let batch = self
+                .ahead
+                .take()
+                .map_or_else(|| self.blocks.next_batch(whole), Ok)?;
             spares.resize(batch.len(), Vec::new());
             let parse = || {
                 batch
@@ -208,16 +268,26 @@ impl Rows for TextRows {
                     .collect::<Vec<_>>()
             };
             let (parts, ahead);
-            ((spares, ahead), parts) =
-                rayon::join(|| (append_all(&mut grid, &mut parsed), self.blocks.next_batch(whole)), parse);
+            ((spares, ahead), parts) = rayon::join(
+                || {
+                    (
+                        append_all(&mut grid, &mut parsed),
+                        self.blocks.next_batch(whole),
+                    )
+                },
+                parse,
+            );
             for part in parts {
-                let (part, lines) =
-                    part.map_err(|(line, problem)| format!("{} {} {problem}", grid.unit, self.line + line))?;
+                let (part, lines) = part.map_err(|(line, problem)| {
+                    format!("{} {} {problem}", grid.unit, self.line + line)
+                })?;
                 parsed.push((part, self.line));
                 self.line += lines;
             }
             if grid.cells.len() > MOST_VALUES {
-                return Err(format!("the table has over {MOST_VALUES} values; use a sample of it"));
+                return Err(format!(
+                    "the table has over {MOST_VALUES} values; use a sample of it"
+                ));
             }
             let ended = self.ahead.insert(ahead?).is_empty();
             if ended && !self.blocks.rest.is_empty() {

@@ -16,7 +16,11 @@ pub(super) struct Splitter {
 
 impl Splitter {
     pub fn new(separator: u8) -> Self {
-        Self { separator, parser: None, unquoted: Vec::new() }
+        Self {
+            separator,
+            parser: None,
+            unquoted: Vec::new(),
+        }
     }
 
     /// Gives `each` the cells of the record at the start of `text`, and returns its length with
@@ -46,7 +50,9 @@ impl Splitter {
                         each(&rest[..length], Some(value));
                         rest = &rest[length + 1..];
                     }
-                    let Some(length) = memchr(separator, rest) else { break each(rest, None) };
+                    let Some(length) = memchr(separator, rest) else {
+                        break each(rest, None);
+                    };
                     each(&rest[..length], None);
                     rest = &rest[length + 1..];
                 }
@@ -66,15 +72,27 @@ impl Splitter {
                 .terminator(Terminator::Any(b'\n'))
                 .build()
         };
-        let (parser, mut read, mut length) = (self.parser.get_or_insert_with(build), 0, 0);
+        let parser = self.parser.get_or_insert_with(build);
+        let mut read = 0;
+        let mut length = 0;
         parser.reset();
         while read < text.len() {
             // The parser takes a quote for one only at the very start of a cell.
-            let padding = text[read..].iter().take_while(|&&byte| byte == b' ').count();
-            read += if length == 0 && text.get(read + padding) == Some(&b'"') { padding } else { 0 };
-            self.unquoted.resize(self.unquoted.len().max(2 * length + 64), 0);
-            let (result, taken, written) = parser.read_field(&text[read..], &mut self.unquoted[length..]);
-            (read, length) = (read + taken, length + written);
+            let padding = text[read..]
+                .iter()
+                .take_while(|&&byte| byte == b' ')
+                .count();
+            read += if length == 0 && text.get(read + padding) == Some(&b'"') {
+                padding
+            } else {
+                0
+            };
+            self.unquoted
+                .resize(self.unquoted.len().max(2 * length + 64), 0);
+            let (result, taken, written) =
+                parser.read_field(&text[read..], &mut self.unquoted[length..]);
+            read += taken;
+            length += written;
             if let ReadFieldResult::Field { record_end } = result {
                 // Between spaces, an empty cell has its quotes.
                 if self.separator != WHITESPACE

@@ -11,11 +11,18 @@ const MOST_ROWS: usize = 2;
 
 /// How many of the first `rows` below the header describe the columns too. Where they are
 /// `labelled`, such a row would become a class, so less evidence will do.
-pub(super) fn count(names: &[String], rows: &[&[String]], missing: &Missing, labelled: bool) -> usize {
+pub(super) fn count(
+    names: &[String],
+    rows: &[&[String]],
+    missing: &Missing,
+    labelled: bool,
+) -> usize {
     let data = |skipped: usize| rows.get(skipped..).filter(|data| !data.is_empty());
     let are_subheaders = |&count: &usize| {
         data(count).is_some_and(|data| {
-            rows[..count].iter().all(|row| is_subheader(row, names, data, missing, labelled))
+            rows[..count]
+                .iter()
+                .all(|row| is_subheader(row, names, data, missing, labelled))
         })
     };
     (1..=MOST_ROWS).rev().find(are_subheaders).unwrap_or(0)
@@ -33,8 +40,15 @@ fn is_subheader(
     let mut filled = 0;
     let mut unlike = 0;
     let mut over_few_categories = 0;
-    for (place, cell) in row.iter().enumerate().filter(|(_, cell)| !missing.matches(cell)) {
-        let column = data.iter().filter_map(|row| row.get(place)).map(String::as_str);
+    for (place, cell) in row
+        .iter()
+        .enumerate()
+        .filter(|(_, cell)| !missing.matches(cell))
+    {
+        let column = data
+            .iter()
+            .filter_map(|row| row.get(place))
+            .map(String::as_str);
         let below = Vec::from_iter(column.filter(|cell| !missing.matches(cell)));
         if is_value(cell) || below.contains(&cell.as_str()) {
             return false;
@@ -54,7 +68,10 @@ fn is_value(cell: &str) -> bool {
 /// Whether text is a question, or stands over numbers, or is much longer than the categories below.
 fn describes(text: &str, below: &[&str]) -> bool {
     let is_question = |text: &str| text.ends_with(['?', '？']);
-    let numbers = below.iter().filter(|cell| Amount::parse(cell).is_some()).count();
+    let numbers = below
+        .iter()
+        .filter(|cell| Amount::parse(cell).is_some())
+        .count();
     if 2 * numbers > below.len() {
         return !text.starts_with(|letter: char| letter.is_ascii_digit());
     }

@@ -27,13 +27,22 @@ pub(super) fn read(
 ) -> Result<Sheet, Problem> {
     let is_uncalculated = asks_for_calculation(&mut archive);
     let mut file = archive.into_inner();
-    let size = file.seek(SeekFrom::End(0)).map_err(|error| error.to_string())?;
+    let size = file
+        .seek(SeekFrom::End(0))
+        .map_err(|error| error.to_string())?;
     file.rewind().map_err(|error| error.to_string())?;
-    let options = Options { limit: ALWAYS_ALLOWED + MOST_GROWTH * size, is_uncalculated };
+    let options = Options {
+        limit: ALWAYS_ALLOWED + MOST_GROWTH * size,
+        is_uncalculated,
+    };
     let mut workbook =
         Xlsx::new(file).map_err(|error| format!("this is not a sound xlsx workbook: {error}"))?;
     let listed = Vec::from_iter(
-        workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned(),
+        workbook
+            .sheets_metadata()
+            .iter()
+            .filter(|sheet| sheet.typ == SheetType::WorkSheet)
+            .cloned(),
     );
     let names = || some_of(listed.iter().map(|entry| quoted(&entry.name)), 8);
     let mut chosen = None;
@@ -60,11 +69,19 @@ pub(super) fn read(
     }
     let Some((entry, sheet)) = chosen else {
         return Err(wanted.map_or("every sheet is empty".into(), |name| {
-            format!("there is no sheet {}; give --sheet one of {}", quoted(name), names())
+            format!(
+                "there is no sheet {}; give --sheet one of {}",
+                quoted(name),
+                names()
+            )
         }));
     };
     if listed.len() > 1 {
-        note(format!("Read the sheet {}. --sheet picks one of {}.", quoted(&entry.name), names()));
+        note(format!(
+            "Read the sheet {}. --sheet picks one of {}.",
+            quoted(&entry.name),
+            names()
+        ));
     }
     Ok(sheet)
 }
@@ -73,6 +90,9 @@ pub(super) fn read(
 fn asks_for_calculation(archive: &mut Archive) -> bool {
     const MOST_BYTES: u64 = 1 << 20;
     let mut settings = String::new();
-    let Ok(entry) = archive.by_name("xl/workbook.xml") else { return false };
-    entry.take(MOST_BYTES).read_to_string(&mut settings).is_ok() && settings.contains("fullCalcOnLoad=\"1\"")
+    let Ok(entry) = archive.by_name("xl/workbook.xml") else {
+        return false;
+    };
+    entry.take(MOST_BYTES).read_to_string(&mut settings).is_ok()
+        && settings.contains("fullCalcOnLoad=\"1\"")
 }

@@ -65,11 +65,19 @@ pub(super) fn read(
     if unmerged.cells == unmerged.rows * unmerged.sheet.width {
         return Ok(unmerged.sheet);
     }
-    let ranges = workbook.merge_cells_by_sheet_name(name).map_err(|error| error.to_string())?;
+    let ranges = workbook
+        .merge_cells_by_sheet_name(name)
+        .map_err(|error| error.to_string())?;
     let tall_ranges = ranges.iter().filter(|range| range.end.0 > range.start.0);
-    let merges = Merges::from_iter(
-        tall_ranges.map(|range| (Position { row: range.start.0, column: range.start.1 }, range.end.0)),
-    );
+    let merges = Merges::from_iter(tall_ranges.map(|range| {
+        (
+            Position {
+                row: range.start.0,
+                column: range.start.1,
+            },
+            range.end.0,
+        )
+    }));
     if merges.is_empty() {
         return Ok(unmerged.sheet);
     }
@@ -83,11 +91,22 @@ fn write_cells(
     merges: &Merges,
     options: Options,
 ) -> Result<Writer, Problem> {
-    let mut cells = workbook.worksheet_cells_reader(name).map_err(|error| error.to_string())?;
-    let mut writer = Writer { limit: options.limit, ..Writer::default() };
+    let mut cells = workbook
+        .worksheet_cells_reader(name)
+        .map_err(|error| error.to_string())?;
+    let mut writer = Writer {
+        limit: options.limit,
+        ..Writer::default()
+    };
     let mut text = Vec::new();
-    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(|error| error.to_string())? {
-        let position = Position { row: cell.pos.0, column: cell.pos.1 };
+    while let Some(cell) = cells
+        .next_cell_with_formula_metadata()
+        .map_err(|error| error.to_string())?
+    {
+        let position = Position {
+            row: cell.pos.0,
+            column: cell.pos.1,
+        };
         let is_stand_in = match cell.value {
             DataRef::Empty => true,
             DataRef::Float(value) => options.is_uncalculated && value == 0.0,
@@ -109,10 +128,19 @@ fn write_cells(
             writer.write(position, &text)?;
         }
         if let Some(&last_row) = merges.get(&position) {
-            writer.repeats.insert(Position { row: position.row + 1, ..position }, (last_row, text.clone()));
+            writer.repeats.insert(
+                Position {
+                    row: position.row + 1,
+                    ..position
+                },
+                (last_row, text.clone()),
+            );
         }
     }
-    writer.repeat_merged_up_to(Position { column: u32::MAX, ..writer.last.unwrap_or_default() })?;
+    writer.repeat_merged_up_to(Position {
+        column: u32::MAX,
+        ..writer.last.unwrap_or_default()
+    })?;
     Ok(writer)
 }
 
@@ -137,7 +165,13 @@ impl Writer {
             self.write(position, &text)?;
             self.last_repeated = Some(position);
             if position.row < last_row {
-                self.repeats.insert(Position { row: position.row + 1, ..position }, (last_row, text));
+                self.repeats.insert(
+                    Position {
+                        row: position.row + 1,
+                        ..position
+                    },
+                    (last_row, text),
+                );
             }
         }
         Ok(())
@@ -149,15 +183,22 @@ impl Writer {
         }
         let last = self.last.unwrap_or_default();
         let new_lines = position.row - last.row;
-        let commas = if new_lines > 0 { position.column } else { position.column - last.column };
+        let commas = if new_lines > 0 {
+            position.column
+        } else {
+            position.column - last.column
+        };
         self.cells += 1;
         self.rows += u64::from(self.last.is_none() || new_lines > 0);
         self.sheet.width = self.sheet.width.max(u64::from(position.column) + 1);
         let csv = &mut self.sheet.csv;
-        if (self.rows * self.sheet.width).max(csv.len() as u64 + u64::from(new_lines)) > self.limit {
-            return Err("it is far larger than its file, and nearly all empty or repeated; \
+        if (self.rows * self.sheet.width).max(csv.len() as u64 + u64::from(new_lines)) > self.limit
+        {
+            return Err(
+                "it is far larger than its file, and nearly all empty or repeated; \
                         save just the table, or save it as CSV"
-                .into());
+                    .into(),
+            );
         }
         csv.resize(csv.len() + new_lines as usize, b'\n');
         csv.resize(csv.len() + commas as usize, b',');
@@ -170,7 +211,9 @@ impl Writer {
 fn write_value(value: &DataRef, csv: &mut Vec<u8>) -> io::Result<()> {
     let mut text = |text: &str| write_text(text, csv);
     match value {
-        DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => text(value),
+        DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => {
+            text(value)
+        }
         DataRef::SharedString(value) => text(value),
         DataRef::Bool(value) => text(if *value { "TRUE" } else { "FALSE" }),
         DataRef::Error(error) => text(&error.to_string()),
@@ -191,7 +234,11 @@ fn write_text(text: &str, csv: &mut Vec<u8>) -> io::Result<()> {
     // separate thousands. Behind a no-break space it is read as text, and then trimmed.
     let looks_plain = text.contains('.') && text.trim().parse::<f64>().is_ok();
     let padding = if looks_plain { "\u{A0}" } else { "" };
-    write!(csv, "\"{padding}{}\"", text.replace('"', "\"\"").replace(['\r', '\n'], " "))
+    write!(
+        csv,
+        "\"{padding}{}\"",
+        text.replace('"', "\"\"").replace(['\r', '\n'], " ")
+    )
 }
 
 fn write_date(time: &ExcelDateTime, csv: &mut Vec<u8>) -> io::Result<()> {

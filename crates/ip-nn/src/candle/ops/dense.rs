@@ -18,8 +18,14 @@ pub enum Activation {
 ///
 /// # Errors
 /// If the shapes do not agree.
-pub fn dense(inputs: &Tensor, weights: &Tensor, bias: &Tensor, activation: Activation) -> Result<Tensor> {
-    let ((_, width), (rows, outputs)) = (inputs.dims2()?, weights.dims2()?);
+pub fn dense(
+    inputs: &Tensor,
+    weights: &Tensor,
+    bias: &Tensor,
+    activation: Activation,
+) -> Result<Tensor> {
+    let (_, width) = inputs.dims2()?;
+    let (rows, outputs) = weights.dims2()?;
     if width != rows || bias.dims1()? != outputs {
         bail!(
             "dense: inputs {:?} do not fit weights {:?} and bias {:?}",
@@ -47,9 +53,16 @@ impl CustomOp3 for Dense {
         bias: &CpuStorage,
         bias_layout: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
-        let mut out = product(matrix(inputs, input_layout)?, matrix(weights, weight_layout)?);
+        let mut out = product(
+            matrix(inputs, input_layout)?,
+            matrix(weights, weight_layout)?,
+        );
         let bias = matrix(bias, bias_layout)?.row(0).to_vec();
-        for row in out.as_slice_mut().expect("a new matrix").chunks_mut(bias.len().max(1)) {
+        for row in out
+            .as_slice_mut()
+            .expect("a new matrix")
+            .chunks_mut(bias.len().max(1))
+        {
             activate(row, &bias, self.0 == Activation::Relu);
         }
         let shape = out.dim().into();
@@ -66,12 +79,18 @@ impl CustomOp3 for Dense {
     ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
         let mut slope = with_matrix(upstream, |upstream| upstream.to_owned())?;
         if self.0 == Activation::Relu {
-            with_matrix(outputs, |outputs| slope.zip_mut_with(&outputs, through_relu))?;
+            with_matrix(outputs, |outputs| {
+                slope.zip_mut_with(&outputs, through_relu)
+            })?;
         }
-        let by_weights = into_tensor(with_matrix(inputs, |inputs| product(inputs.t(), slope.view()))?)?;
+        let by_weights = into_tensor(with_matrix(inputs, |inputs| {
+            product(inputs.t(), slope.view())
+        })?)?;
         // The first layer's inputs are data, and their gradient would cost as much as the weights'.
         let by_inputs = match inputs.track_op() {
-            true => Some(into_tensor(with_matrix(weights, |weights| product(slope.view(), weights.t()))?)?),
+            true => Some(into_tensor(with_matrix(weights, |weights| {
+                product(slope.view(), weights.t())
+            })?)?),
             false => None,
         };
         let by_bias = into_tensor(slope.sum_axis(Axis(0)).insert_axis(Axis(0)))?.squeeze(0)?;

@@ -21,12 +21,19 @@ pub(super) use precomputed::scalar_op;
 ///
 /// # Errors
 /// If `encoded` is not finite, or does not fit the memory and the options.
-pub fn posterior(encoded: &Tensor, memory: &Arc<Memory>, options: PosteriorOptions) -> Result<Tensor, Error> {
+pub fn posterior(
+    encoded: &Tensor,
+    memory: &Arc<Memory>,
+    options: PosteriorOptions,
+) -> Result<Tensor, Error> {
     let shape = encoded.dims2()?;
-    let (values, pass) = with_matrix(encoded, |encoded| PosteriorPass::forward(encoded, memory, options))??;
+    let (values, pass) = with_matrix(encoded, |encoded| {
+        PosteriorPass::forward(encoded, memory, options)
+    })??;
     Ok(matrix_op("posterior", encoded, values, move |upstream| {
         let mut gradient = Array2::zeros(shape);
-        pass.add_gradient(upstream, &mut gradient).map_err(candle_core::Error::wrap)?;
+        pass.add_gradient(upstream, &mut gradient)
+            .map_err(candle_core::Error::wrap)?;
         Ok(gradient)
     })?)
 }

@@ -24,7 +24,11 @@ pub(super) fn matrix_op<F>(
 where
     F: Fn(ArrayView2<f32>) -> Result<Array2<f32>> + Send + Sync + 'static,
 {
-    input.apply_op1(Precomputed { name, output: Mutex::new(Some(output)), backward })
+    input.apply_op1(Precomputed {
+        name,
+        output: Mutex::new(Some(output)),
+        backward,
+    })
 }
 
 /// Records a scalar whose gradient with respect to `input` is already known.
@@ -45,7 +49,8 @@ impl<F: Fn(ArrayView2<f32>) -> Result<Array2<f32>>> CustomOp1 for Precomputed<F>
 
     fn cpu_fwd(&self, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
         let output = self.output.lock().ok().and_then(|mut output| output.take());
-        let output = output.ok_or_else(|| Error::msg(format!("{} was applied twice", self.name)))?;
+        let output =
+            output.ok_or_else(|| Error::msg(format!("{} was applied twice", self.name)))?;
         let shape = output.dim().into();
         Ok((CpuStorage::F32(into_values(output)), shape))
     }
