@@ -1,7 +1,7 @@
-//! Fusion with fitted weights, for two models of unequal merit.
+//! Fusion with fitted weights, for any number of models of unequal merit.
 
 use ip_prob::{Error as DataError, InvalidSetting, Labels, LogProbabilities, log_sum_exp};
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, Zip};
+use ndarray::{Array1, Array2, ArrayViewMut1};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -9,179 +9,206 @@ use crate::Error;
 use crate::algebra::log_combination;
 use crate::bayes::{log_prior, normalise};
 
-/// The most rows, and the most rows times classes, that the fit looks at.
+/// The most rows, and the most rows times classes, that a fit looks at.
 const MOST_ROWS: usize = 4000;
 const MOST_VALUES: usize = 100_000;
+const LEAST_ROWS: usize = 200;
 
-/// A weighted coupled product of two models' evidence.
+/// One hopeless row costs at most this many nats.
+const MOST_LOSS: f64 = 100.0;
+
+/// The step sizes of the coordinate search, and the least gain in nats for which it takes a step.
+const STEPS: [f64; 6] = [0.25, 0.25, 0.125, 0.125, 0.0625, 0.0625];
+const LEAST_GAIN: f64 = 1e-3;
+
+/// A pooling that was fitted before is this many times as hard to move as an even one.
+const FIRMNESS_OF_A_FIT: f64 = 3.0;
+
+/// A weighted coupled product of several models' evidence.
 ///
 /// As in [`fuse`](crate::bayes::fuse), the prior is divided out and applied once. In between, each
-/// model's evidence is raised to its own power and normalised, the two are coupled with weights
-/// that sum to 1, and the result is raised to a power. At kappa 0 a confident model can overrule
-/// the other; at 1 they are averaged, and neither can.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// model's evidence is raised to its own power and normalised, the results are coupled with weights
+/// that sum to 1, and that is raised to a power. At kappa 0 a confident model can overrule the
+/// others; at 1 they are averaged, and none can.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pooling {
     /// The power of each model's evidence.
-    pub powers: [f64; 2],
-    /// The first model's weight, from 0 to 1. The second has the rest.
-    pub weight: f64,
+    pub powers: Vec<f64>,
+    /// The weight of each model, from 0 to 1.
+    pub weights: Vec<f64>,
     /// The coupling, from 0 to 1.
     pub kappa: f64,
     /// The power of the result.
     pub sharpness: f64,
 }
 
-/// For each setting in the search's own scale: where it starts, its range, and how far a few rows
-/// may move it.
-const SEARCH: [(f64, [f64; 2], f64); 5] = [
-    (0.0, [-2.0, 1.5], 0.4),
-    (0.0, [-2.0, 1.5], 0.4),
-    (0.5, [0.0, 1.0], 0.3),
-    (0.25, [0.0, 1.0], 0.3),
-    (0.0, [-1.0, 1.5], 0.25),
-];
+/// One number that the search changes.
+struct Coordinate {
+    start: f64,
+    range: [f64; 2],
+    /// The standard deviation of its prior around the start.
+    deviation: f64,
+}
 
 impl Pooling {
-    /// The first model's own probabilities.
-    pub const FIRST: Self = Self {
-        powers: [1.0; 2],
-        weight: 1.0,
-        kappa: 0.0,
-        sharpness: 1.0,
-    };
-
-    fn at([first, second, weight, kappa, sharpness]: [f64; 5]) -> Self {
+    /// Equal weights for so many models, and a mild coupling.
+    pub fn even(models: usize) -> Self {
         Self {
-            powers: [first.exp(), second.exp()],
-            weight,
-            kappa,
-            sharpness: sharpness.exp(),
+            powers: vec![1.0; models],
+            weights: vec![1.0 / models as f64; models],
+            kappa: 0.25,
+            sharpness: 1.0,
         }
     }
 
     /// The pooling under which the labels are most probable, held mildly toward an even one. The
-    /// predictions must be of rows that neither model was trained on.
+    /// predictions must be of rows that no model was trained on.
     ///
     /// # Errors
-    /// If the shapes differ, or the prior is not above 0 for every class.
-    pub fn fit(
-        models: [&LogProbabilities; 2],
-        prior: &[f64],
-        labels: &Labels,
-    ) -> Result<Self, Error> {
-        let log_prior = Self::FIRST.check(models, prior)?;
-        DataError::check_count("labels", models[0].rows(), labels.rows())?;
-        DataError::check_count("classes", prior.len(), labels.classes())?;
-        let stride = labels
-            .rows()
-            .div_ceil(MOST_ROWS.min(MOST_VALUES / prior.len()).max(200))
-            .max(1);
-        let rows = Vec::from_iter((0..labels.rows()).step_by(stride));
-        let score = |place: [f64; 5]| {
-            let log_true = |scores: &mut Array1<f64>, &row: &usize| {
-                Self::at(place).score(
-                    models.map(|model| model.view().index_axis_move(ndarray::Axis(0), row)),
-                    &log_prior,
-                    scores.view_mut(),
-                );
-                (scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied()))
-                    .max(-100.0)
-            };
-            let terms: Vec<f64> = rows
-                .par_iter()
-                .map_init(|| Array1::zeros(prior.len()), log_true)
-                .collect();
-            let penalties = place
-                .iter()
-                .zip(SEARCH)
-                .map(|(value, (start, _, reach))| 0.5 * ((value - start) / reach).powi(2));
-            terms.iter().sum::<f64>() - penalties.sum::<f64>()
-        };
-        let mut place = SEARCH.map(|(start, ..)| start);
-        let mut best = score(place);
-        for step in [0.25, 0.25, 0.125, 0.125, 0.0625, 0.0625] {
-            for (setting, direction) in
-                (0..5).flat_map(|setting| [(setting, step), (setting, -step)])
-            {
-                loop {
-                    let mut next = place;
-                    let [least, most] = SEARCH[setting].1;
-                    next[setting] = (place[setting] + direction).clamp(least, most);
-                    match score(next) {
-                        better if better > best + 1e-3 => (place, best) = (next, better),
-                        _ => break,
-                    }
-                }
-            }
-        }
-        Ok(Self::at(place))
+    /// If there is no model, the shapes differ, or the prior is not above 0 for every class.
+    pub fn fit(models: &[&LogProbabilities], prior: &[f64], labels: &Labels) -> Result<Self, Error> {
+        Self::even(models.len()).search(models, prior, labels, 1.0)
     }
 
-    /// The pooled probabilities. Both models' must include `prior`.
+    /// [`Pooling::fit`] on further rows, held firmly toward this pooling.
+    ///
+    /// # Errors
+    /// As [`Pooling::fit`].
+    pub fn refit(&self, models: &[&LogProbabilities], prior: &[f64], labels: &Labels) -> Result<Self, Error> {
+        self.search(models, prior, labels, FIRMNESS_OF_A_FIT)
+    }
+
+    /// The pooled probabilities. Every model's must include `prior`.
     ///
     /// # Errors
     /// If a setting is out of range, the shapes differ, the prior is not above 0 for every class,
-    /// or at kappa 0 the two rule out every class between them.
-    pub fn apply(
-        &self,
-        models: [&LogProbabilities; 2],
-        prior: &[f64],
-    ) -> Result<LogProbabilities, Error> {
+    /// or at kappa 0 the models rule out every class between them.
+    pub fn apply(&self, models: &[&LogProbabilities], prior: &[f64]) -> Result<LogProbabilities, Error> {
         let log_prior = self.check(models, prior)?;
         let mut scores = Array2::zeros(models[0].view().dim());
-        let [first, second] = models.map(LogProbabilities::view);
-        let rows = Vec::from_iter(
-            scores
-                .outer_iter_mut()
-                .zip(first.outer_iter().zip(second.outer_iter())),
-        );
-        rows.into_par_iter()
-            .for_each(|(scores, (first, second))| self.score([first, second], &log_prior, scores));
+        let rows = Vec::from_iter(scores.outer_iter_mut());
+        rows.into_par_iter().enumerate().for_each_init(Vec::new, |totals, (row, scores)| {
+            self.score(models, row, &log_prior, totals, scores);
+        });
         normalise(scores, self.kappa)
     }
 
-    fn check(&self, models: [&LogProbabilities; 2], prior: &[f64]) -> Result<Array1<f64>, Error> {
-        InvalidSetting::check_range("the first model's weight", self.weight, 0.0, 1.0)?;
+    fn search(&self, models: &[&LogProbabilities], prior: &[f64], labels: &Labels, firmness: f64) -> Result<Self, Error> {
+        let log_prior = self.check(models, prior)?;
+        DataError::check_count("labels", models[0].rows(), labels.rows())?;
+        DataError::check_count("classes", prior.len(), labels.classes())?;
+        let most_rows = (MOST_VALUES / prior.len()).clamp(LEAST_ROWS, MOST_ROWS);
+        let rows = Vec::from_iter((0..labels.rows()).step_by(labels.rows().div_ceil(most_rows).max(1)));
+        let coordinates = self.coordinates();
+        let log_posterior = |point: &[f64]| {
+            let pooling = Self::at(point, models.len());
+            let buffers = || (Vec::new(), Array1::zeros(prior.len()));
+            let log_true = |(totals, scores): &mut (Vec<f64>, Array1<f64>), &row: &usize| {
+                pooling.score(models, row, &log_prior, totals, scores.view_mut());
+                let log_true = scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied());
+                log_true.max(-MOST_LOSS)
+            };
+            let terms: Vec<f64> = rows.par_iter().map_init(buffers, log_true).collect();
+            let penalty = |(value, coordinate): (&f64, &Coordinate)| {
+                0.5 * (firmness * (value - coordinate.start) / coordinate.deviation).powi(2)
+            };
+            terms.iter().sum::<f64>() - point.iter().zip(&coordinates).map(penalty).sum::<f64>()
+        };
+        Ok(Self::at(&climb(&coordinates, log_posterior), models.len()))
+    }
+
+    /// The logarithm of each power; each weight but the last, as a share of what the earlier ones
+    /// leave; kappa; and the logarithm of the sharpness.
+    fn coordinates(&self) -> Vec<Coordinate> {
+        let coordinate = |start, range, deviation| Coordinate { start, range, deviation };
+        let mut coordinates = Vec::from_iter(self.powers.iter().map(|power| coordinate(power.ln(), [-2.0, 1.5], 0.4)));
+        let mut left = 1.0;
+        for weight in &self.weights[..self.weights.len() - 1] {
+            let share = if left > 0.0 { f64::min(weight / left, 1.0) } else { 0.0 };
+            coordinates.push(coordinate(share, [0.0, 1.0], 0.3));
+            left -= weight;
+        }
+        coordinates.push(coordinate(self.kappa, [0.0, 1.0], 0.3));
+        coordinates.push(coordinate(self.sharpness.ln(), [-1.0, 1.5], 0.25));
+        coordinates
+    }
+
+    /// The inverse of [`Pooling::coordinates`].
+    fn at(point: &[f64], models: usize) -> Self {
+        let (log_powers, rest) = point.split_at(models);
+        let (shares, rest) = rest.split_at(models - 1);
+        let mut weights = Vec::new();
+        let mut left = 1.0;
+        for share in shares {
+            weights.push(share * left);
+            left -= share * left;
+        }
+        weights.push(left);
+        Self {
+            powers: log_powers.iter().map(|log| log.exp()).collect(),
+            weights,
+            kappa: rest[0],
+            sharpness: rest[1].exp(),
+        }
+    }
+
+    fn check(&self, models: &[&LogProbabilities], prior: &[f64]) -> Result<Array1<f64>, Error> {
+        InvalidSetting::check(!models.is_empty(), "the number of models", "at least 1", 0)?;
+        DataError::check_count("powers", models.len(), self.powers.len())?;
+        DataError::check_count("weights", models.len(), self.weights.len())?;
+        for &weight in &self.weights {
+            InvalidSetting::check_range("a model's weight", weight, 0.0, 1.0)?;
+        }
         InvalidSetting::check_range("the pooling's kappa", self.kappa, 0.0, 1.0)?;
-        self.powers
-            .into_iter()
-            .chain([self.sharpness])
-            .try_for_each(|power| InvalidSetting::check_range("a power", power, 1e-3, 1e3))?;
-        DataError::check_count("rows from each model", models[0].rows(), models[1].rows())?;
-        DataError::check_count(
-            "classes in each model",
-            models[0].classes(),
-            models[1].classes(),
-        )?;
+        for &power in self.powers.iter().chain([&self.sharpness]) {
+            InvalidSetting::check_range("a power", power, 1e-3, 1e3)?;
+        }
+        for model in models {
+            DataError::check_count("rows from each model", models[0].rows(), model.rows())?;
+            DataError::check_count("classes in each model", models[0].classes(), model.classes())?;
+        }
         log_prior(prior, models[0].classes(), self.kappa)
     }
 
+    /// Writes one row's scores. `totals` is a buffer.
     fn score(
         &self,
-        models: [ArrayView1<f64>; 2],
+        models: &[&LogProbabilities],
+        row: usize,
         log_prior: &Array1<f64>,
-        scores: ArrayViewMut1<f64>,
+        totals: &mut Vec<f64>,
+        mut scores: ArrayViewMut1<f64>,
     ) {
-        let evidence = |model: usize, log: f64, prior: f64| self.powers[model] * (log - prior);
-        let totals = [0, 1].map(|model| {
-            log_sum_exp(
-                models[model]
-                    .iter()
-                    .zip(log_prior)
-                    .map(|(&log, &prior)| evidence(model, log, prior)),
-            )
-        });
-        Zip::from(scores)
-            .and(models[0])
-            .and(models[1])
-            .and(log_prior)
-            .for_each(|score, &first, &second, &prior| {
-                let terms = [
-                    (self.weight, evidence(0, first, prior) - totals[0]),
-                    (1.0 - self.weight, evidence(1, second, prior) - totals[1]),
-                ];
-                *score =
-                    prior + self.sharpness * log_combination(terms.into_iter(), 1.0, self.kappa);
-            });
+        let evidence = |model: usize, class: usize| self.powers[model] * (models[model].view()[[row, class]] - log_prior[class]);
+        let total = |model: usize| log_sum_exp((0..log_prior.len()).map(|class| evidence(model, class)));
+        totals.clear();
+        totals.extend((0..models.len()).map(total));
+        for (class, score) in scores.iter_mut().enumerate() {
+            let terms = (0..models.len()).map(|model| (self.weights[model], evidence(model, class) - totals[model]));
+            *score = log_prior[class] + self.sharpness * log_combination(terms, 1.0, self.kappa);
+        }
     }
+}
+
+/// Moves one coordinate at a time, for as long as that raises `objective`.
+fn climb(coordinates: &[Coordinate], objective: impl Fn(&[f64]) -> f64) -> Vec<f64> {
+    let mut point = Vec::from_iter(coordinates.iter().map(|coordinate| coordinate.start));
+    let mut best = objective(&point);
+    for step in STEPS {
+        for (index, Coordinate { range: [least, most], .. }) in coordinates.iter().enumerate() {
+            for direction in [step, -step] {
+                loop {
+                    let mut next = point.clone();
+                    next[index] = (point[index] + direction).clamp(*least, *most);
+                    let value = objective(&next);
+                    if value.is_nan() || value <= best + LEAST_GAIN {
+                        break;
+                    }
+                    point = next;
+                    best = value;
+                }
+            }
+        }
+    }
+    point
 }

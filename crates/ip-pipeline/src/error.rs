@@ -19,6 +19,12 @@ pub enum Error {
     Scoring(#[from] ip_eval::Error),
     #[error("these are not weights of ResNet-50 with torchvision's names: {0}")]
     Weights(ip_nn::Error),
+    #[error("the option `{option}` does not apply to the model {model}")]
+    Inapplicable { option: String, model: &'static str },
+    #[error("a share of false alarms was given, but this model holds no rows out, and has no threshold")]
+    NoThreshold,
+    #[error("there is no kind of model or encoder called `{kind}`")]
+    UnknownKind { kind: String },
     #[error("the data has no labels")]
     NoLabels,
     #[error("the validation data cannot be used: {problem}")]
@@ -53,6 +59,12 @@ pub enum Error {
     NewerFormat { found: u64, newest: u64 },
     #[error("{}: {cause}", path.display())]
     InFile { path: PathBuf, cause: Box<Error> },
+}
+
+impl Error {
+    pub(crate) fn corrupt(problem: impl std::fmt::Display) -> Self {
+        Self::Corrupt { problem: problem.to_string() }
+    }
 }
 
 impl From<ip_nn::Error> for Error {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use ip_core::Targets;
 use ip_data::Features;
-use ip_nn::encode_all;
-use ip_prob::{Inputs, InvalidSetting, Selection};
+use ip_prob::InvalidSetting;
 use serde::Serialize;
 
-use crate::{Error, Pipeline, Schema};
+use crate::error::Error;
+use crate::member::{Reasons, Vote};
+use crate::pipeline::Pipeline;
+use crate::prior_blend::PriorBlend;
+use crate::schema::Schema;
 
 /// What lies behind one prediction.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -61,125 +63,95 @@ impl Pipeline {
     ///
     /// # Errors
     /// If there is no such row, and as [`Pipeline::predict`].
-    pub fn explain(
-        &self,
-        features: &Features,
-        row: usize,
-        count: usize,
-    ) -> Result<Explanation, Error> {
+    pub fn explain(&self, features: &Features, row: usize, count: usize) -> Result<Explanation, Error> {
         let rows = features.inputs().row_count();
         InvalidSetting::check(row < rows, "the row", format_args!("below {rows}"), row)?;
         let features = features.select(&[row]);
+        let batch = self.stage().batch(&features)?;
+        let predicted = self.blended(self.model.log_probabilities(&batch)?)?;
         let classes = &self.description.classes;
-        let views = self.views(&features)?;
-        let predicted = self.blended(self.model.log_probabilities(&views)?)?;
         let mut ranking = Vec::from_iter(0..classes.len());
-        ranking.sort_by(|&a, &b| predicted.view()[[0, b]].total_cmp(&predicted.view()[[0, a]]));
-        let mut evidence = match (self.model.field(), &ranking[..]) {
-            (Some(field), &[first, second, ..]) => {
-                self.evidence(field, &*views.for_field, first, second)?
-            }
-            _ => Vec::new(),
-        };
-        evidence.truncate(count);
+        ranking.sort_by(|&first, &second| predicted.view()[[0, second]].total_cmp(&predicted.view()[[0, first]]));
+        let chosen = ranking[0];
+        let rival = ranking.get(1).copied();
+
+        let reasons = self.model.members().iter().map(|member| member.explain(&batch, chosen, rival));
+        let mut reasons = reasons.collect::<Result<Vec<_>, _>>()?;
+        // In an ensemble, the blend comes after the pool, and is no part of a member's vote.
+        if let (Some(blend), None) = (&self.description.blend, self.model.pool()) {
+            blend_votes(&mut reasons[0].votes, blend);
+        }
         Ok(Explanation {
-            prediction: classes[ranking[0]].clone(),
-            runner_up: ranking.get(1).map(|&class| classes[class].clone()),
-            training_rows: self.heaviest_rows(&*views.for_network, count)?,
-            features: evidence,
+            prediction: classes[chosen].clone(),
+            runner_up: rival.map(|class| classes[class].clone()),
+            training_rows: self.heaviest_rows(&reasons, count),
+            features: self.strongest_evidence(&reasons, count),
         })
     }
 
-    fn heaviest_rows(&self, inputs: &dyn Inputs, count: usize) -> Result<Vec<TrainingRow>, Error> {
-        let networks = self.model.posteriors();
+    /// Each member that has a memory has an equal part of the vote.
+    fn heaviest_rows(&self, reasons: &[Reasons], count: usize) -> Vec<TrainingRow> {
+        let voters = reasons.iter().filter(|member| !member.votes.is_empty()).count();
         let mut weights = BTreeMap::new();
-        for network in networks {
-            let memory = network.memory();
-            let encoded = encode_all(network.encoder(), &Selection { inputs, rows: &[0] })?;
-            let Targets::Hard(labels) = memory.targets() else {
-                unreachable!("a pipeline is fitted on hard labels")
-            };
-            let point = Vec::from_iter(encoded.iter().copied().take(memory.dimensions()));
-            let mut shares = vec![0.0; memory.rows()];
-            for heavy in memory
-                .heaviest_rows(&point, memory.rows())
-                .map_err(ip_nn::Error::from)?
-            {
-                shares[heavy.row] = heavy.share;
-            }
-            // In `auto`, the blend comes after the pooling, and is no part of a CIPNN's vote.
-            if let (Some(blend), None) = (&self.description.blend, self.model.field()) {
-                blend.apply_to_shares(&mut shares, labels, memory.log_weights());
-            }
-            for ((&id, &class), share) in memory.ids().iter().zip(labels.indices()).zip(shares) {
-                if share > 0.0 {
-                    *weights.entry((id, class)).or_insert(0.0) += share / networks.len() as f64;
-                }
-            }
+        for vote in reasons.iter().flat_map(|member| &member.votes).filter(|vote| vote.share > 0.0) {
+            *weights.entry((vote.row, vote.class)).or_insert(0.0) += vote.share / voters as f64;
         }
         let mut rows = Vec::from_iter(weights);
-        rows.sort_by(|a, b| f64::total_cmp(&b.1, &a.1));
-        let named = |((id, class), weight): ((u32, u32), f64)| TrainingRow {
-            row: id as usize + 1,
-            file: self
-                .album()
-                .and_then(|album| album.file(id as usize))
-                .map(str::to_owned),
+        rows.sort_by(|(_, first), (_, second)| f64::total_cmp(second, first));
+        let named = |((row, class), weight): ((u32, u32), f64)| TrainingRow {
+            row: row as usize + 1,
+            file: self.album().and_then(|album| album.file(row as usize)).map(str::to_owned),
             label: self.description.classes[class as usize].clone(),
             weight,
         };
-        Ok(rows.into_iter().take(count).map(named).collect())
+        rows.into_iter().take(count).map(named).collect()
     }
 
-    fn evidence(
-        &self,
-        field: &coupled::Model,
-        inputs: &dyn Inputs,
-        first: usize,
-        second: usize,
-    ) -> Result<Vec<Evidence>, Error> {
-        let energies = field.energies(inputs, 0)?;
-        let name = |place: usize| match &self.description.schema {
-            _ if self.trunk.is_some() => format!("feature {}", place + 1),
+    /// The members' evidence is added up by column. None stands for the rest.
+    fn strongest_evidence(&self, reasons: &[Reasons], count: usize) -> Vec<Evidence> {
+        let mut totals = BTreeMap::new();
+        for member in reasons {
+            let by_column = member.evidence.iter().enumerate().map(|(place, &part)| (Some(place), part));
+            for (place, part) in by_column.chain(member.other_evidence.map(|part| (None, part))) {
+                *totals.entry(place).or_insert(0.0) += part;
+            }
+        }
+        let mut parts: Vec<(Option<usize>, f64)> = totals.into_iter().collect();
+        parts.sort_by(|(_, first), (_, second)| second.abs().total_cmp(&first.abs()));
+        let total = parts.iter().map(|(_, part)| part.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+        let named = |(place, evidence): (Option<usize>, f64)| Evidence {
+            feature: place.map_or_else(|| Evidence::SPREAD.to_owned(), |place| self.feature_name(place)),
+            evidence,
+            share: evidence / total,
+        };
+        parts.into_iter().take(count).map(named).collect()
+    }
+
+    fn feature_name(&self, place: usize) -> String {
+        match &self.description.schema {
+            _ if self.encoder.is_some() => format!("feature {}", place + 1),
             Schema::Table { columns, .. } => columns[place].name.clone(),
             Schema::Images(shape) => {
-                let channel = if shape.channels == 3 {
-                    [", red", ", green", ", blue"][place / (shape.height * shape.width)]
-                } else {
-                    ""
-                };
-                format!(
-                    "pixel ({}, {}){channel}",
-                    place % shape.width + 1,
-                    place / shape.width % shape.height + 1
-                )
+                let x = place % shape.width + 1;
+                let y = place / shape.width % shape.height + 1;
+                let channel = place / (shape.height * shape.width);
+                let colour = if shape.channels == 3 { [", red", ", green", ", blue"][channel] } else { "" };
+                format!("pixel ({x}, {y}){colour}")
             }
-        };
-        let by_column = &energies.by_column.row(second) - &energies.by_column.row(first);
-        let spread = (
-            Evidence::SPREAD.to_owned(),
-            energies.log_volumes[second] - energies.log_volumes[first],
-        );
-        let mut parts = Vec::from_iter(
-            by_column
-                .iter()
-                .enumerate()
-                .map(|(place, &part)| (name(place), part))
-                .chain([spread]),
-        );
-        parts.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let total = parts
-            .iter()
-            .map(|(_, part)| part.abs())
-            .sum::<f64>()
-            .max(f64::MIN_POSITIVE);
-        Ok(parts
-            .into_iter()
-            .map(|(feature, evidence)| Evidence {
-                feature,
-                evidence,
-                share: evidence / total,
-            })
-            .collect())
+        }
+    }
+}
+
+/// Spreads each class's prior over its rows by their weights, so that their shares still sum to its
+/// probability.
+fn blend_votes(votes: &mut [Vote], blend: &PriorBlend) {
+    let mut class_weights = vec![0.0; blend.prior.len()];
+    for vote in votes.iter() {
+        class_weights[vote.class as usize] += vote.weight;
+    }
+    for vote in votes {
+        let class = vote.class as usize;
+        let prior_share = blend.prior[class] * vote.weight / class_weights[class];
+        vote.share = blend.trust * vote.share + (1.0 - blend.trust) * prior_share;
     }
 }

@@ -1,11 +1,59 @@
-//! The threshold of novelty, and the rows that pass it whatever the model says.
+//! The scale and the threshold of novelty, and the rows that pass it whatever the model says.
 
 use std::collections::HashMap;
 
 use ip_data::Table;
+use ndarray::{Array2, aview2};
 use rayon::prelude::*;
 
-use crate::Column;
+use crate::schema::Column;
+use crate::tensors::{RestoreError, Tensors};
+
+/// A model whose held-out rows all look alike still has this much of a unit.
+const LEAST_UNIT: f64 = 1e-3;
+
+/// Where one model's novelty lay on held-out rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct NoveltyScale {
+    /// The median, which becomes 0.
+    pub usual: f64,
+    /// The distance from there to the 95th percentile, which becomes 1.
+    pub unit: f64,
+}
+
+impl NoveltyScale {
+    /// The scale that changes nothing.
+    pub(crate) const NONE: Self = Self { usual: 0.0, unit: 1.0 };
+
+    /// There must be some values.
+    pub(crate) fn of(novelty: &[f64]) -> Self {
+        let mut sorted = novelty.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let percentile = |percent: usize| sorted[sorted.len() * percent / 100];
+        let usual = percentile(50);
+        Self { usual, unit: (percentile(95) - usual).max(LEAST_UNIT) }
+    }
+
+    pub(crate) fn apply(self, novelty: &mut [f64]) {
+        for value in novelty {
+            *value = (*value - self.usual) / self.unit;
+        }
+    }
+
+    pub(crate) fn store(scales: &[Self], tensors: &mut Tensors) {
+        let rows = Vec::from_iter(scales.iter().map(|scale| [scale.usual, scale.unit]));
+        tensors.put("novelty_scales", aview2(&rows));
+    }
+
+    /// At least one scale.
+    pub(crate) fn restore(tensors: &Tensors) -> Result<Vec<Self>, RestoreError> {
+        let rows: Array2<f64> = tensors.get("novelty_scales")?;
+        if rows.nrows() == 0 || rows.ncols() != 2 {
+            return Err("`novelty_scales` is misshapen".into());
+        }
+        Ok(rows.outer_iter().map(|row| Self { usual: row[0], unit: row[1] }).collect())
+    }
+}
 
 /// Fewer rows than this are not worth a task of their own.
 const TASK_ROWS: usize = 1024;

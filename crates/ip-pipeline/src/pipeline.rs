@@ -1,89 +1,89 @@
+//! A whole fitted model.
+
+use std::path::PathBuf;
+
 use ip_data::{Dataset, Features, Known, PixelScale};
 use ip_eval::{Outcomes, Summary};
-use ip_nn::{Device, Layout, Trunk};
+use ip_nn::Device;
 use ip_prob::{InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
-use crate::schema::Views;
-use crate::vision::Traces;
-use crate::{
-    Album, AutoConfig, Embedding, Error, Estimate, Findings, Model, PriorBlend, Schema, Settings,
-    novelty,
-};
+use crate::album::Album;
+use crate::batch::Batch;
+use crate::description::Description;
+use crate::error::Error;
+use crate::features::{Embedding, FeatureStage, ImageEncoder};
+use crate::model::Model;
+use crate::settings::Settings;
+use crate::traces::Traces;
+use crate::{novelty, pixel_scale};
 
-/// Everything about a model but its numbers.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Description {
-    /// What it was fitted with.
-    pub settings: Settings,
-    /// The inputs that it takes.
-    pub schema: Schema,
-    /// The name of the label column.
-    pub label: String,
-    /// The name of each class, in the order of the probabilities.
-    pub classes: Vec<String>,
-    /// The number of rows that it was fitted on.
-    pub training_rows: usize,
-    /// The novelty above which a row counts as novel, if rows were held out to set it.
-    #[serde(default)]
-    pub novelty_threshold: Option<f64>,
-    /// How far its probabilities are drawn toward the class frequencies, if at all.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub blend: Option<PriorBlend>,
-    /// How its parts, and last the whole model, scored on rows that they did not learn from.
-    #[serde(default)]
-    pub estimates: Vec<Estimate>,
-    /// What the fit found out about the rows, and what the estimates mean.
-    #[serde(default)]
-    pub findings: Findings,
-    /// Which values of its training images stood for black and white. Models of tables have none,
-    /// and nor have those before format 4.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pixel_scale: Option<PixelScale>,
-    /// The convolutional network that images pass first, if there is one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trunk: Option<Layout>,
-    /// Whether that kept the weights that it was given.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub frozen: bool,
-}
-
-impl Description {
-    /// The number of values that the coupled field sees in a row.
-    pub(crate) fn field_width(&self) -> usize {
-        self.trunk
-            .map_or(self.schema.width(), |layout| layout.features())
-    }
-
-    /// The number that dense layers see.
-    pub(crate) fn network_width(&self) -> usize {
-        self.trunk
-            .map_or(self.schema.network_width(), |layout| layout.features())
-    }
-}
-
-/// A classifier with all that it needs to read data and name its classes.
+/// A classifier with all that it needs to read data and name its classes. [`Recipe::fit`](crate::Recipe::fit)
+/// makes one.
 #[derive(Debug)]
 pub struct Pipeline {
     pub(crate) description: Description,
+    pub(crate) settings: Settings,
     pub(crate) model: Model,
-    pub(crate) trunk: Option<Trunk>,
+    pub(crate) encoder: Option<Box<dyn ImageEncoder>>,
     pub(crate) traces: Traces,
     pub(crate) embedding: Embedding,
     pub(crate) format_version: u64,
-    /// The last state of its training, which is deleted once the model is saved.
-    pub(crate) checkpoint: Option<std::path::PathBuf>,
+    /// The last state of its encoder's training.
+    pub(crate) checkpoint: Option<PathBuf>,
 }
 
 impl Pipeline {
-    /// The columns to read from a file for it. If `labelled`, every row must have its label.
+    /// The class probabilities of each row, with its novelty.
+    ///
+    /// # Errors
+    /// If the features do not fit the schema, or hold values that the model cannot take.
+    pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
+        let parts = self.map_parts(features, |batch| self.model.predict(batch))?;
+        let mut predictions = Predictions::concatenate(self.description.classes.len(), parts);
+        if let (Some(threshold), Features::Table(table)) = (self.description.novelty_threshold, features) {
+            let columns = self.description.schema.columns();
+            novelty::raise_for_far_rows(&mut predictions.novelty, threshold, columns, table);
+        }
+        predictions.log_probabilities = self.blended(predictions.log_probabilities)?;
+        Ok(predictions)
+    }
+
+    /// The same probabilities alone.
+    ///
+    /// # Errors
+    /// As [`Pipeline::predict`].
+    pub fn log_probabilities(&self, features: &Features) -> Result<LogProbabilities, Error> {
+        let parts = self.map_parts(features, |batch| self.model.log_probabilities(batch))?;
+        self.blended(LogProbabilities::concatenate(self.description.classes.len(), &parts))
+    }
+
+    /// Scores the model on labelled data.
+    ///
+    /// # Errors
+    /// If the data has no labels or no rows, and as [`Pipeline::predict`].
+    pub fn evaluate(&self, data: &Dataset) -> Result<Summary, Error> {
+        let truth = self.truth(data)?;
+        let predicted = self.log_probabilities(&data.features)?;
+        Ok(Outcomes::new(&predicted, &truth)?.summary())
+    }
+
+    /// The data's labels in the model's numbering, matched by name, and in any letter case where
+    /// that is clear. Classes that the model has never seen follow its own.
+    ///
+    /// # Errors
+    /// If the data has no labels.
+    pub fn truth(&self, data: &Dataset) -> Result<Labels, Error> {
+        let named = data.labels.as_ref().ok_or(Error::NoLabels)?;
+        Ok(named.among(&self.description.classes)?)
+    }
+
+    /// The columns to read from a file for it. If `labelled`, the file must have the label.
     pub fn known(&self, labelled: bool) -> Known {
-        let pixel_scale = self.pixel_scale();
         Known {
             label: self.description.label.clone(),
             labelled,
-            pixel_scale,
+            pixel_scale: self.pixel_scale(),
             ..self.description.schema.known()
         }
     }
@@ -98,9 +98,32 @@ impl Pipeline {
         &self.description
     }
 
-    /// The classifier inside.
+    /// The settings of its members.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Its members and their pool.
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    /// What images pass through first, if anything.
+    pub fn encoder(&self) -> Option<&dyn ImageEncoder> {
+        self.encoder.as_deref()
+    }
+
+    /// The thumbnails of its remembered training photos, if it has them.
+    pub fn album(&self) -> Option<&Album> {
+        self.traces.album.as_ref()
+    }
+
+    /// The features that its encoder gives each image, if it has one.
+    ///
+    /// # Errors
+    /// As [`Embedding::features`].
+    pub fn embed(&self, images: &Features) -> Result<Option<Array2<f32>>, Error> {
+        self.encoder().map(|encoder| self.embedding.features(encoder, images)).transpose()
     }
 
     /// Averages predictions over `draws` latent points, or takes the latent mean for 0.
@@ -108,22 +131,16 @@ impl Pipeline {
     /// # Errors
     /// If there are too many draws, or some for a model that has no latent Gaussians.
     pub fn with_draws(mut self, draws: usize) -> Result<Self, InvalidSetting> {
-        match &mut self.description.settings {
-            Settings::Cipnn(config) | Settings::Auto(AutoConfig { cipnn: config, .. }) => {
-                config.prediction_draws = draws
-            }
-            Settings::Cipae(config) => config.prediction_draws = draws,
-            settings => InvalidSetting::check(
-                draws == 0,
-                "draws",
-                format_args!("0 for a {} model", settings.name()),
-                draws,
-            )?,
+        let can_draw = self.settings.draws_mut().next().is_some();
+        let requirement = format_args!("0 for a {} model", self.settings.name());
+        InvalidSetting::check(can_draw || draws == 0, "draws", requirement, draws)?;
+        for setting in self.settings.draws_mut() {
+            *setting = draws;
         }
-        self.model
-            .posteriors_mut()
-            .iter_mut()
-            .try_for_each(|model| model.set_draws(draws))?;
+        self.description.settings = self.settings.to_json();
+        for posterior in self.model.posteriors_mut() {
+            posterior.set_draws(draws)?;
+        }
         Ok(self)
     }
 
@@ -133,52 +150,33 @@ impl Pipeline {
     /// # Errors
     /// If the device is missing or full.
     pub fn on(mut self, device: Device) -> Result<Self, Error> {
-        self.model.move_to(device)?;
-        Ok(Self {
-            trunk: self.trunk.map(|trunk| trunk.on(device)).transpose()?,
-            ..self
-        })
+        for member in &mut self.model.members {
+            member.move_to(device)?;
+        }
+        self.encoder = self.encoder.map(|encoder| encoder.on(device)).transpose()?;
+        Ok(self)
     }
 
-    /// The thumbnails of its remembered training photos, if it has them.
-    pub fn album(&self) -> Option<&Album> {
-        self.traces.album.as_ref()
-    }
-
-    /// Sets how its trunk's features are computed. Only a frozen trunk uses the cache.
+    /// Sets how its encoder's features are computed. Only a frozen encoder uses the cache.
     #[must_use]
-    pub fn with_embedding(self, embedding: Embedding) -> Self {
-        let cache = embedding.cache.filter(|_| self.description.frozen);
-        Self {
-            embedding: Embedding { cache, ..embedding },
-            ..self
+    pub fn with_embedding(mut self, mut embedding: Embedding) -> Self {
+        if !self.description.frozen {
+            embedding.cache = None;
+        }
+        self.embedding = embedding;
+        self
+    }
+
+    /// Deletes the checkpoint of its encoder's training. Call it once the model is safe.
+    pub fn delete_checkpoint(&self) {
+        if let Some(path) = &self.checkpoint {
+            // A short run never wrote one.
+            let _ = std::fs::remove_file(path);
         }
     }
 
-    /// The features that its trunk gives each image, if it has one.
-    ///
-    /// # Errors
-    /// As [`Embedding::features`].
-    pub fn embed(&self, images: &Features) -> Result<Option<Array2<f32>>, Error> {
-        self.trunk
-            .as_ref()
-            .map(|trunk| self.embedding.features(trunk, images))
-            .transpose()
-    }
-
-    pub(crate) fn views<'a>(&'a self, features: &'a Features) -> Result<Views<'a>, Error> {
-        self.embed(features)?.map_or_else(
-            || self.description.schema.views(features),
-            |features| Ok(Views::of(features)),
-        )
-    }
-
-    /// The class probabilities of each row.
-    ///
-    /// # Errors
-    /// If the features do not fit the schema, or hold values that the model cannot take.
-    pub fn log_probabilities(&self, features: &Features) -> Result<LogProbabilities, Error> {
-        self.blended(self.model.log_probabilities(&self.views(features)?)?)
+    pub(crate) fn stage(&self) -> FeatureStage<'_> {
+        FeatureStage { schema: &self.description.schema, encoder: self.encoder(), embedding: &self.embedding }
     }
 
     /// The last step of every prediction.
@@ -189,50 +187,14 @@ impl Pipeline {
         }
     }
 
-    /// The same probabilities, with each row's novelty.
-    ///
-    /// # Errors
-    /// As [`Pipeline::log_probabilities`].
-    pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
-        let Predictions {
-            log_probabilities,
-            mut novelty,
-        } = self.model.predict(&self.views(features)?)?;
-        if let (Some(threshold), Features::Table(table)) =
-            (self.description.novelty_threshold, features)
-        {
-            novelty::raise_for_far_rows(
-                &mut novelty,
-                threshold,
-                self.description.schema.columns(),
-                table,
-            );
-        }
-        Ok(Predictions {
-            log_probabilities: self.blended(log_probabilities)?,
-            novelty,
-        })
+    fn map_parts<T>(&self, features: &Features, predict: impl Fn(&Batch) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        let has_several_readers = self.model.posteriors().count() > 1 || self.model.members().len() > 2;
+        self.stage().map_parts(features, has_several_readers, predict)
     }
 
-    /// The data's labels in the model's numbering, matched by name, and in any letter case where
-    /// that is clear. Classes that the model has never seen follow its own.
-    ///
-    /// # Errors
-    /// If the data has no labels.
-    pub fn truth(&self, data: &Dataset) -> Result<Labels, Error> {
-        Ok(data
-            .labels
-            .as_ref()
-            .ok_or(Error::NoLabels)?
-            .among(&self.description.classes)?)
-    }
-
-    /// Scores the model on labelled data.
-    ///
-    /// # Errors
-    /// If the data has no labels or no rows, and as [`Pipeline::log_probabilities`].
-    pub fn evaluate(&self, data: &Dataset) -> Result<Summary, Error> {
-        let truth = self.truth(data)?;
-        Ok(Outcomes::new(&self.log_probabilities(&data.features)?, &truth)?.summary())
+    fn pixel_scale(&self) -> Option<PixelScale> {
+        self.description.schema.image_shape()?;
+        let field_on_pixels = self.model.member().filter(|_| self.encoder.is_none());
+        Some(self.description.pixel_scale.unwrap_or_else(|| pixel_scale::of_older_model(field_on_pixels)))
     }
 }

@@ -122,19 +122,6 @@ impl PriorBlend {
         LogProbabilities::from_scores(scores)
     }
 
-    /// Blends the remembered rows' shares of a vote. A class's prior is spread over its rows by their
-    /// weights, so that their shares still sum to its probability.
-    pub(crate) fn apply_to_shares(&self, shares: &mut [f64], labels: &Labels, log_weights: &[f32]) {
-        let weight = |row: usize| f64::from(log_weights[row]).exp();
-        for (rows, prior) in labels.rows_by_class().iter().zip(&self.prior) {
-            let total = rows.iter().map(|&row| weight(row)).sum::<f64>();
-            for &row in rows {
-                shares[row] =
-                    self.trust * shares[row] + (1.0 - self.trust) * prior * weight(row) / total;
-            }
-        }
-    }
-
     /// Whether it could have been fitted for so many classes.
     pub(crate) fn is_sound(&self, classes: usize) -> bool {
         (0.0..1.0).contains(&self.trust)

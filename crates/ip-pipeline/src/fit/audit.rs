@@ -6,12 +6,16 @@ use ip_leaks::telltale_columns;
 use ip_prob::{Fold, LogProbabilities};
 use ndarray::Array2;
 
-use super::{HeldOut, TrainingSet};
+use super::held_out::HeldOut;
+use crate::error::Error;
+use crate::findings::{Estimate, Intervals, JudgedOn, Telltale, Verdict};
+use crate::pipeline::Pipeline;
 use crate::prior_blend::smoothed_frequencies;
-use crate::{Error, Estimate, Intervals, JudgedOn, Pipeline, Schema, Telltale, Verdict};
+use crate::schema::Schema;
+use crate::training_set::TrainingSet;
 
 /// Predictions of a fold's held-out rows.
-pub(crate) struct Audit {
+pub(super) struct Audit {
     pub fold: Fold,
     /// Those of the model's parts and then of the whole model, each with its name.
     pub predictions: Vec<(&'static str, LogProbabilities)>,
@@ -28,7 +32,7 @@ pub(super) fn telltales(set: &TrainingSet, schema: &Schema) -> Vec<Telltale> {
         column: columns[found.column].name.clone(),
         accuracy: found.accuracy,
     };
-    telltale_columns(&*set.views.for_field, set.labels, set.splitter)
+    telltale_columns(set.batch.columns(), set.labels, set.splitter)
         .into_iter()
         .map(named)
         .collect()
@@ -54,7 +58,7 @@ impl Audit {
             }
             (None, None) => return Ok(None),
         };
-        let predictions = vec![(pipeline.description.settings.name(), predicted)];
+        let predictions = vec![(pipeline.settings.name(), predicted)];
         Ok(Some(Self {
             fold: Fold { training, held_out },
             predictions,

@@ -3,18 +3,19 @@
 use ip_data::{Dataset, NamedLabels, quoted};
 use ip_prob::Labels;
 
-use crate::{Error, Settings};
+use crate::error::Error;
 
 /// An auto-encoder's rows may have none, and then form one class.
-pub(super) fn of_training_rows(data: &Dataset, settings: &Settings) -> Result<NamedLabels, Error> {
-    let named = match (&data.labels, settings) {
-        (Some(named), _) => named.clone(),
-        (None, Settings::Cipae(_)) => NamedLabels {
+pub(super) fn of_training_rows(data: &Dataset, needs_labels: bool) -> Result<NamedLabels, Error> {
+    let named = match &data.labels {
+        Some(named) => named.clone(),
+ None if needs_labels => return Err(Error::NoLabels),
+        None => NamedLabels {
             column: "label".into(),
             classes: vec!["unlabelled".into()],
             labels: Labels::new(vec![0; data.rows()], 1)?,
         },
-        (None, _) => return Err(Error::NoLabels),
+        
     };
     ip_prob::Error::check_count("class names", named.labels.classes(), named.classes.len())?;
     ip_prob::Error::check_count("labels", data.rows(), named.labels.rows())?;

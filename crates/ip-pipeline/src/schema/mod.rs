@@ -2,26 +2,24 @@
 
 mod column;
 mod extremes;
-mod mismatch;
+
 mod views;
 
-use std::sync::Arc;
+
 
 use ip_data::{Features, ImageShape, Known, Table};
-use ip_prob::{Inputs, Pixels};
-use ndarray::Array2;
+use ip_prob::Pixels;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use column::{Column, Compression};
 pub use extremes::UsualRange;
-pub use mismatch::{Mismatch, MismatchCounter};
 
-use crate::Error;
+
+use crate::batch::Batch;
+use crate::error::Error;
 use views::{Expanded, Scaled};
-
-/// A network's inputs are worked out once, not in every epoch, up to this many values.
-const MOST_HELD_VALUES: usize = 250_000_000;
 
 /// The inputs that a model was fitted on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,23 +38,6 @@ pub enum Schema {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         missing: Option<Vec<String>>,
     },
-}
-
-/// The same rows in the two forms that models take.
-pub(crate) struct Views<'a> {
-    pub for_field: Box<dyn Inputs + 'a>,
-    pub for_network: Box<dyn Inputs + 'a>,
-}
-
-impl<'a> Views<'a> {
-    /// Rows that both kinds of model take as they are.
-    pub fn of(inputs: impl Inputs + Send + 'a) -> Self {
-        let shared = Arc::new(inputs);
-        Self {
-            for_field: Box::new(Arc::clone(&shared)),
-            for_network: Box::new(shared),
-        }
-    }
 }
 
 /// Every image, at this size.
@@ -151,64 +132,30 @@ impl Schema {
         }
     }
 
-    pub(crate) fn views<'a>(&'a self, features: &'a Features) -> Result<Views<'a>, Error> {
-        let refuse = |found| {
-            Err(Error::WrongInputs {
-                expected: self.to_string(),
-                found,
-            })
-        };
-        match (self, features) {
-            (
-                Self::Images(expected),
-                Features::Images(shape, pixels) | Features::ScaledImages(shape, pixels, _),
-            ) if expected == shape => Ok(Views::of(pixels)),
-            (Self::Images(shape), Features::Photos(_)) => {
-                all_pixels(features, *shape).map(Views::of)
-            }
-            (Self::Table { columns, .. }, Features::Table(table)) => {
-                let (scaled, expanded) = (
-                    Scaled::new(columns, table)?,
-                    Expanded {
-                        scaled: Scaled::new(columns, table)?,
-                        width: self.network_width(),
-                    },
-                );
-                scaled.check_finite()?;
-                Ok(Views {
-                    for_field: Box::new(scaled),
-                    for_network: Box::new(expanded),
-                })
-            }
-            (_, Features::Images(shape, _) | Features::ScaledImages(shape, ..)) => {
-                refuse(shape.to_string())
-            }
-            (_, Features::Photos(_)) => refuse("photos".into()),
-            (_, Features::Table(_)) => refuse("a table".into()),
-        }
+    /// The size of its images, unless it is a table.
+    pub fn image_shape(&self) -> Option<ImageShape> {
+        if let Self::Images(shape) = self { Some(*shape) } else { None }
     }
 
-    /// Views that are quick to read again and again.
-    pub(crate) fn views_for_network_training<'a>(
-        &'a self,
-        features: &'a Features,
-    ) -> Result<Views<'a>, Error> {
-        let mut views = self.views(features)?;
-        let rows = views.for_network.row_count();
-        let width = views.for_network.width();
-        if matches!(self, Self::Table { .. })
-            && (1..=MOST_HELD_VALUES).contains(&rows.saturating_mul(width))
-        {
-            let mut values = vec![0.0f32; rows * width];
-            let inputs = &*views.for_network;
-            values
-                .par_chunks_mut(width)
-                .enumerate()
-                .for_each(|(row, out)| inputs.read_row(row, out));
-            views.for_network =
-                Box::new(Array2::from_shape_vec((rows, width), values).expect("whole rows"));
-        }
-        Ok(views)
+    pub(crate) fn batch<'a>(&'a self, features: &'a Features) -> Result<Batch<'a>, Error> {
+        let found = match (self, features) {
+            (Self::Table { columns, .. }, Features::Table(table)) => {
+                let scaled = Scaled::new(columns, table)?;
+                scaled.check_finite()?;
+                let expanded = Expanded { scaled: Scaled::new(columns, table)?, width: self.network_width() };
+                return Ok(Batch::of_table(scaled, expanded));
+            }
+            (Self::Images(shape), Features::Photos(_)) => return Ok(Batch::of(all_pixels(features, *shape)?)),
+            (_, Features::Images(shape, pixels) | Features::ScaledImages(shape, pixels, _)) => {
+                if self.image_shape() == Some(*shape) {
+                    return Ok(Batch::of(pixels));
+                }
+                shape.to_string()
+            }
+            (_, Features::Photos(_)) => "photos".into(),
+            (_, Features::Table(_)) => "a table".into(),
+        };
+        Err(Error::WrongInputs { expected: self.to_string(), found })
     }
 }
 

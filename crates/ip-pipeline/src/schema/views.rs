@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use ip_data::{Table, match_names, quoted, some_of};
 use ip_prob::{Inputs, narrow};
 
-use super::Column;
-use crate::Error;
+use super::column::Column;
+use crate::error::Error;
 
 /// One value a column: a scaled number, the index of a category, or NaN if it is missing. A
 /// category that the model never saw has the index after its last.

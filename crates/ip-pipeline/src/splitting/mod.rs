@@ -6,7 +6,9 @@ use ip_data::{Dataset, Features, Known, SideColumn, SideRole};
 use ip_leaks::{Extent, Search, Sets};
 use ip_prob::{Inputs, Labels, Splitter};
 
-use crate::{Error, Findings, Relation, RelationKind, Schema};
+use crate::error::Error;
+use crate::findings::{Findings, Relation, RelationKind};
+use crate::schema::Schema;
 
 /// With fewer groups, none is left to train on once an estimate and the tuning have had theirs.
 const LEAST_DECLARED_GROUPS: usize = 3;

@@ -1,3 +1,5 @@
+//! Thumbnails of training images.
+
 use std::collections::BTreeMap;
 
 use ip_data::{Features, ImageShape, Thumbnail};
@@ -5,8 +7,8 @@ use ip_prob::Pixels;
 use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
-use super::at_most;
-use crate::Error;
+use crate::error::Error;
+use crate::sizes::at_most;
 
 const SIDE: usize = 64;
 
@@ -22,11 +24,11 @@ pub struct Album {
 impl Album {
     /// The size of the thumbnails of such images.
     pub fn shape_for(images: ImageShape) -> ImageShape {
-        at_most(images, [SIDE; 2])
+        at_most(images, SIDE, SIDE)
     }
 
     /// `places` has the place among `images` of each training row, and `shape` is the model's.
-    pub(super) fn of(
+    pub(crate) fn of(
         images: &Features,
         places: &BTreeMap<u32, usize>,
         shape: ImageShape,

@@ -8,23 +8,31 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use sha2::{Digest, Sha256};
 
-use super::corrupt;
-use crate::Error;
+use crate::error::Error;
 
 /// The only metadata key. Several would be written in hash order, and files would differ.
 const METADATA_KEY: &str = "indet";
 const CHECKSUM: &str = "checksum";
 
 /// A file starts with its header's length in eight bytes, and the header's opening brace.
-pub(super) const PREFIX: usize = 9;
+pub(crate) const PREFIX: usize = 9;
 
-pub(super) fn could_be_safetensors(bytes: &[u8]) -> bool {
+pub(crate) fn could_be_safetensors(bytes: &[u8]) -> bool {
     bytes.len() < PREFIX || bytes[4..PREFIX] == *b"\0\0\0\0{"
 }
 
-pub(super) trait Element: Copy {
+/// Why a member or an encoder cannot be restored from its tensors.
+pub type RestoreError = Box<dyn std::error::Error>;
+
+/// A type of number that a model file can hold.
+pub trait Element: Copy {
+    /// Its name in the file.
     const DTYPE: Dtype;
+
+    /// Appends its little-endian bytes.
     fn write(self, bytes: &mut Vec<u8>);
+
+    /// The numbers in such bytes.
     fn read(bytes: &[u8]) -> Vec<Self>;
 }
 
@@ -52,10 +60,12 @@ struct Tensor<'a> {
     bytes: Cow<'a, [u8]>,
 }
 
+/// Named arrays. Each part of a model has names of its own.
 #[derive(Default)]
-pub(super) struct Tensors<'a>(BTreeMap<String, Tensor<'a>>);
+pub struct Tensors<'a>(BTreeMap<String, Tensor<'a>>);
 
 impl<'a> Tensors<'a> {
+    /// Adds an array.
     pub fn put<T: Element, D: Dimension>(&mut self, name: &str, values: ArrayView<T, D>) {
         let mut bytes = Vec::with_capacity(values.len() * size_of::<T>());
         values.iter().for_each(|value| value.write(&mut bytes));
@@ -69,7 +79,7 @@ impl<'a> Tensors<'a> {
         );
     }
 
-    pub fn put_text(&mut self, name: &str, text: String) {
+    pub(crate) fn put_text(&mut self, name: &str, text: String) {
         let tensor = Tensor {
             dtype: Dtype::U8,
             shape: vec![text.len()],
@@ -78,14 +88,19 @@ impl<'a> Tensors<'a> {
         self.0.insert(name.into(), tensor);
     }
 
-    pub fn bytes(&self, name: &str) -> Option<&[u8]> {
+    pub(crate) fn bytes(&self, name: &str) -> Option<&[u8]> {
         Some(&self.0.get(name)?.bytes)
     }
 
+    /// Whether it has an array of this name.
     pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
 
+    /// A copy of an array.
+    ///
+    /// # Errors
+    /// If there is none of this name, type and number of axes.
     pub fn get<T: Element, D: Dimension>(&self, name: &str) -> Result<Array<T, D>, String> {
         let tensor = self.0.get(name).filter(|tensor| tensor.dtype == T::DTYPE);
         let values = tensor.and_then(|tensor| {
@@ -96,8 +111,37 @@ impl<'a> Tensors<'a> {
             .ok_or_else(|| format!("`{name}` is missing or misshapen"))
     }
 
+    /// Adds the arrays that `write` makes, with `prefix` before each name.
+    pub fn nest(&mut self, prefix: &str, write: impl FnOnce(&mut Tensors)) {
+        let mut inner = Tensors::default();
+        write(&mut inner);
+        for (name, tensor) in inner.0 {
+            self.0.insert(format!("{prefix}{name}"), tensor);
+        }
+    }
+
+    /// The arrays whose names start with `prefix`, under the rest of their names.
+    pub fn within(&self, prefix: &str) -> Tensors<'_> {
+        let mut inner = Tensors::default();
+        for (name, Tensor { dtype, shape, bytes }) in &self.0 {
+            if let Some(rest) = name.strip_prefix(prefix) {
+                let tensor = Tensor { dtype: *dtype, shape: shape.clone(), bytes: Cow::Borrowed(bytes) };
+                inner.0.insert(rest.into(), tensor);
+            }
+        }
+        inner
+    }
+
+    pub(crate) fn rename(&mut self, old_prefix: &str, new_prefix: &str) {
+        let renamed = |(name, tensor): (String, _)| match name.strip_prefix(old_prefix) {
+            Some(rest) => (format!("{new_prefix}{rest}"), tensor),
+            None => (name, tensor),
+        };
+        self.0 = std::mem::take(&mut self.0).into_iter().map(renamed).collect();
+    }
+
     /// The file's contents, unless its header would be longer than safetensors allows.
-    pub fn seal(&mut self, header: &str) -> Option<Vec<u8>> {
+    pub(crate) fn seal(&mut self, header: &str) -> Option<Vec<u8>> {
         self.put(CHECKSUM, ndarray::aview1(&self.checksum(header)));
         let views = self.0.iter().map(|(name, tensor)| {
             (
@@ -116,18 +160,18 @@ impl<'a> Tensors<'a> {
     }
 
     /// The tensors and the header, neither verified yet.
-    pub fn parse(bytes: &'a [u8]) -> Result<(Self, String), Error> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Result<(Self, String), Error> {
         if !could_be_safetensors(bytes) {
             return Err(Error::NotAModel);
         }
-        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(corrupt)?;
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(Error::corrupt)?;
         let header = metadata
             .metadata()
             .as_ref()
             .and_then(|all| all.get(METADATA_KEY))
             .ok_or(Error::NotAModel)?;
         let tensors = SafeTensors::deserialize(bytes)
-            .map_err(corrupt)?
+            .map_err(Error::corrupt)?
             .tensors()
             .into_iter()
             .map(|(name, view)| {
@@ -143,12 +187,12 @@ impl<'a> Tensors<'a> {
         Ok((Self(tensors.collect()), header.clone()))
     }
 
-    pub fn verify(&self, header: &str) -> Result<(), Error> {
-        let stored = self.get::<u8, ndarray::Ix1>(CHECKSUM).map_err(corrupt)?;
+    pub(crate) fn verify(&self, header: &str) -> Result<(), Error> {
+        let stored = self.get::<u8, ndarray::Ix1>(CHECKSUM).map_err(Error::corrupt)?;
         if stored.to_vec() == self.checksum(header) {
             Ok(())
         } else {
-            Err(corrupt("its checksum does not match"))
+            Err(Error::corrupt("its checksum does not match"))
         }
     }
 

@@ -1,16 +1,16 @@
-//! A trunk's features, and their cache.
+//! An encoder's features, and their cache.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use ip_data::Features;
-use ip_nn::{Trunk, create_private_folder};
+use ip_nn::create_private_folder;
 use ip_prob::Selection;
 use ndarray::{Array2, ArrayView1, Axis};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::shape_of;
-use crate::Error;
+use super::encoder::ImageEncoder;
+use crate::error::Error;
 
 /// Pixels that are resized and held at a time, within these numbers of images.
 const BATCH_PIXELS: usize = 8_000_000;
@@ -19,7 +19,7 @@ const BATCH_IMAGES: [usize; 2] = [48, 4096];
 /// How features are computed. The default has no cache.
 #[derive(Debug, Clone, Default)]
 pub struct Embedding {
-    /// A folder with the features of each image that a frozen trunk has seen, by a hash of the
+    /// A folder with the features of each image that a frozen encoder has seen, by a hash of the
     /// weights and one of the pixels. It may be deleted at any time.
     pub cache: Option<PathBuf>,
     /// Whether new features stay out of it.
@@ -43,24 +43,24 @@ fn keep(path: &Path, features: &[f32]) -> std::io::Result<()> {
 }
 
 impl Embedding {
-    /// The features of each image, which is first stretched to the trunk's size.
+    /// The features of each image, which is first stretched to the encoder's size.
     ///
     /// # Errors
     /// If they are a table, or a photo no longer decodes.
-    pub fn features(&self, trunk: &Trunk, images: &Features) -> Result<Array2<f32>, Error> {
+    pub fn features(&self, encoder: &dyn ImageEncoder, images: &Features) -> Result<Array2<f32>, Error> {
         if images.image_shape().is_none() {
             return Err(Error::WrongInputs {
                 expected: "images".into(),
                 found: "a table".into(),
             });
         }
-        let shape = shape_of(trunk.layout());
-        let width = trunk.layout().features();
+        let shape = encoder.shape();
+        let width = encoder.width();
         let rows = images.inputs().row_count();
         let folder = self
             .cache
             .as_ref()
-            .map(|cache| cache.join(format!("{:016x}", trunk.fingerprint())));
+            .map(|cache| cache.join(format!("{:016x}", encoder.fingerprint())));
         let batch = (BATCH_PIXELS / (shape.height * shape.width))
             .clamp(BATCH_IMAGES[0], BATCH_IMAGES[1])
             / 48
@@ -87,8 +87,7 @@ impl Embedding {
                     None => missing.push(row),
                 }
             }
-            for (features, &row) in trunk
-                .features(&Selection {
+            for (features, &row) in encoder.encode(&Selection {
                     inputs: &pixels,
                     rows: &missing,
                 })?

@@ -5,7 +5,7 @@ use std::fmt;
 
 use ip_data::{Features, match_names, quoted};
 
-use super::{Column, Schema};
+use crate::schema::{Column, Schema};
 
 /// How far the share of missing values must rise, beyond chance, to be worth a word.
 const LEAST_RISE: f64 = 0.2;

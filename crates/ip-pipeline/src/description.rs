@@ -1,0 +1,50 @@
+//! The part of a model that is saved as JSON.
+
+use ip_data::PixelScale;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::findings::{Estimate, Findings};
+use crate::prior_blend::PriorBlend;
+use crate::schema::Schema;
+
+/// The version of the files that are written, and the newest that can be read.
+pub const FORMAT_VERSION: u64 = 4;
+
+/// Everything about a model but its numbers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    /// What it was fitted with, as [`Settings::to_json`](crate::Settings::to_json) gives it.
+    pub settings: Value,
+    /// The inputs that it takes.
+    pub schema: Schema,
+    /// The name of the label column.
+    pub label: String,
+    /// The name of each class, in the order of the probabilities.
+    pub classes: Vec<String>,
+    /// The number of rows that it was fitted on.
+    pub training_rows: usize,
+    /// The novelty above which a row counts as novel, if rows were held out to set it.
+    #[serde(default)]
+    pub novelty_threshold: Option<f64>,
+    /// How far its probabilities are drawn toward the class frequencies, if at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blend: Option<PriorBlend>,
+    /// How its parts, and last the whole model, scored on rows that they did not learn from.
+    #[serde(default)]
+    pub estimates: Vec<Estimate>,
+    /// What the fit found out about the rows, and what the estimates mean.
+    #[serde(default)]
+    pub findings: Findings,
+    /// Which values of its training images stood for black and white. Models of tables have none,
+    /// and nor have those before format 4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixel_scale: Option<PixelScale>,
+    /// The encoder that images pass first, as it [describes](crate::ImageEncoder::describe) itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trunk: Option<Value>,
+    /// Whether that kept the weights that it was given.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub frozen: bool,
+}
+

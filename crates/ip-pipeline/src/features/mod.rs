@@ -1,0 +1,18 @@
+//! From a table or images to the batch that members see.
+
+mod backbone;
+mod embedding;
+mod encoder;
+mod images;
+mod resnet;
+mod small_cnn;
+mod stage;
+
+pub use backbone::{Backbone, EncoderRequest};
+pub use embedding::Embedding;
+pub use encoder::ImageEncoder;
+pub(crate) use encoder::restore_trunk;
+pub use images::ImageRecipe;
+pub use resnet::ResNet50;
+pub use small_cnn::SmallCnn;
+pub(crate) use stage::FeatureStage;

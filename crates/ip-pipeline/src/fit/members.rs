@@ -1,0 +1,227 @@
+//! Fitting the members and their pool.
+//!
+//! An ensemble first puts an audit set aside. On the other rows, its members are cross-validated,
+//! and their held-out predictions fit the pool. The finished members then predict the audit rows, as
+//! they will predict new ones. That gives estimates that nothing was tuned on, and afterwards
+//! refits the pool and sets the threshold of novelty.
+
+use coupled::Pooling;
+use ip_nn::{Observer, Trunk};
+use ip_prob::{Fold, Predictions};
+
+use super::audit::Audit;
+use super::held_out::{self, HeldOut};
+use crate::error::Error;
+use crate::member::{MemberConfig, Trained};
+use crate::model::Model;
+use crate::novelty::NoveltyScale;
+use crate::pool::{Pool, class_frequencies, probabilities_of};
+use crate::settings::Settings;
+use crate::task::{ImageTask, Task};
+use crate::training_set::TrainingSet;
+
+/// The audit set is one row in this many, or about this many rows.
+const AUDIT_ONE_IN: usize = 5;
+const AUDIT_ROWS: usize = 1000;
+
+/// An audit of fewer rows cannot place a threshold, which then rests on the folds.
+const LEAST_THRESHOLD_ROWS: usize = 100;
+
+/// Up to this many groups of rows, the members are trained again after the audit, if that took one
+/// row in this many.
+const RETRAINED_GROUPS: usize = 4000;
+const RETRAINED_ONE_IN: usize = 10;
+
+/// Up to this many rows, and this many values in them, there are several folds.
+const FOLDED_ROWS: usize = 50_000;
+const FOLDED_VALUES: usize = 5_000_000;
+const FOLDS: usize = 4;
+
+/// A single fold holds out one row in this many, or about this many rows.
+const HELD_OUT_ONE_IN: usize = 8;
+const HELD_OUT_ROWS: usize = 4000;
+
+/// Folds show single networks. Their mean is more often right, yet less sure of itself, so the refit
+/// starts from a power that is higher by this factor.
+const POWER_OF_A_MEAN: f64 = 1.2;
+
+pub(super) struct Fitted {
+    pub model: Model,
+    /// The rows that it was tuned on.
+    pub held_out: Option<HeldOut>,
+    /// The novelty of rows that it had not learnt from.
+    pub usual_novelty: Vec<f64>,
+    /// Rows that nothing was tuned on, if it set any aside.
+    pub audit: Option<Audit>,
+    /// The trunk that learnt along with it.
+    pub trunk: Option<Trunk>,
+}
+
+pub(super) struct Fitting<'a> {
+    pub settings: &'a Settings,
+    pub set: &'a TrainingSet<'a>,
+    pub images: ImageTask<'a>,
+    pub holds_out: bool,
+}
+
+/// What the folds of some rows gave.
+struct CrossValidation {
+    members: Vec<Trained>,
+    pool: Pool,
+    /// The pooled predictions of the folds' rows.
+    held_out: Option<HeldOut>,
+}
+
+impl Fitting<'_> {
+    pub fn fit(&self, observer: &mut Observer) -> Result<Fitted, Error> {
+        match self.settings.members() {
+            [only] => self.fit_alone(&**only, observer),
+            _ => self.fit_ensemble(observer),
+        }
+    }
+
+    fn seed(&self) -> u64 {
+        self.settings.schedule().map_or(0, |schedule| schedule.seed)
+    }
+
+    fn task<'t>(&'t self, rows: &'t [usize], folds: &'t [Fold]) -> Task<'t> {
+        Task { set: self.set, rows, folds, images: self.images }
+    }
+
+    fn fit_alone(&self, config: &dyn MemberConfig, observer: &mut Observer) -> Result<Fitted, Error> {
+        let folds = if self.holds_out { config.folds_alone(self.set, self.seed()) } else { Vec::new() };
+        let trained = config.train(&self.task(&self.set.all_rows(), &folds), observer)?;
+        let member = (trained.finish)(self.set, &self.set.learnable_rows())?;
+        Ok(Fitted {
+            model: Model { members: vec![member], pool: None },
+            usual_novelty: trained.held_out.novelty.clone(),
+            held_out: HeldOut::of_folds(&folds, trained.held_out),
+            audit: None,
+            trunk: trained.trunk,
+        })
+    }
+
+    fn fit_ensemble(&self, observer: &mut Observer) -> Result<Fitted, Error> {
+        let all = self.set.all_rows();
+        let has_validation = self.set.splitter.has_validation();
+        let audit_fold = if has_validation { None } else { self.set.one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.seed()) };
+        let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
+        let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
+        let Some(fold) = audit_fold else {
+            let model = self.assemble(&outcome, &self.set.learnable_rows())?;
+            return Ok(Self::fitted(model, outcome));
+        };
+
+        let draft = self.assemble(&outcome, &fold.training)?;
+        let by_member = draft.ask_members(&self.set.batch.select(&fold.held_out))?;
+        let pooled = draft.pool.as_ref().expect("an ensemble has a pool").combine(&by_member)?;
+        let audit = self.audit(&outcome, &by_member, &pooled, fold)?;
+        if self.is_worth_retraining(&audit.fold) {
+            outcome = self.cross_validate(&self.tuned_settings(&outcome), &all, observer)?;
+        }
+
+        let mut model = self.assemble(&outcome, &all)?;
+        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1) {
+            let truth = self.set.labels.select(&audit.fold.held_out);
+            pool.pooling = pool.pooling.refit(&probabilities_of(&by_member), &pool.prior, &truth)?;
+        }
+        let mut fitted = Self::fitted(model, outcome);
+        if pooled.novelty.len() >= LEAST_THRESHOLD_ROWS {
+            fitted.usual_novelty = pooled.novelty;
+        }
+        Ok(Fitted { audit: Some(audit), ..fitted })
+    }
+
+    fn fitted(model: Model, outcome: CrossValidation) -> Fitted {
+        let novelty = outcome.held_out.as_ref().map(|held_out| held_out.predictions.novelty.clone());
+        Fitted { model, held_out: outcome.held_out, usual_novelty: novelty.unwrap_or_default(), audit: None, trunk: None }
+    }
+
+    fn cross_validate(
+        &self,
+        configs: &[Box<dyn MemberConfig>],
+        rows: &[usize],
+        observer: &mut Observer,
+    ) -> Result<CrossValidation, Error> {
+        let folds = self.folds(rows);
+        let task = self.task(rows, &folds);
+        let prior = class_frequencies(&self.set.labels.select(task.learnable_rows()));
+        if folds.is_empty() {
+            let pool = Pool { pooling: Pooling::even(1), prior, novelty_scales: vec![NoveltyScale::NONE] };
+            return Ok(CrossValidation { members: vec![configs[0].train(&task, observer)?], pool, held_out: None });
+        }
+        let mut members = Vec::new();
+        for config in configs {
+            members.push(config.train(&task, observer)?);
+        }
+        let by_member = Vec::from_iter(members.iter().map(|member| member.held_out.clone()));
+        let truth = self.set.labels.select(&held_out::rows_of(&folds));
+        let pool = Pool::fit(&by_member, &truth, prior)?;
+        let held_out = HeldOut::of_folds(&folds, pool.combine(&by_member)?);
+        Ok(CrossValidation { members, pool, held_out })
+    }
+
+    fn folds(&self, rows: &[usize]) -> Vec<Fold> {
+        let seed = self.seed().wrapping_add(1);
+        let width = self.set.batch.vectors().width().max(1);
+        if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
+            let count = HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS);
+            return self.set.folds(rows, count, 1, seed);
+        }
+        let folds = self.set.folds(rows, FOLDS, FOLDS, seed);
+        match &folds[..] {
+            // Each fold's network still has a seed of its own.
+            [only] if self.set.splitter.has_validation() => vec![only.clone(); FOLDS],
+            _ => folds,
+        }
+    }
+
+    /// Each member's settings, with what its training chose.
+    fn tuned_settings(&self, outcome: &CrossValidation) -> Vec<Box<dyn MemberConfig>> {
+        let tuned = |(index, config): (usize, &Box<dyn MemberConfig>)| {
+            let tuned = outcome.members.get(index).and_then(|member| member.tuned.as_ref());
+            tuned.unwrap_or(config).boxed()
+        };
+        self.settings.members().iter().enumerate().map(tuned).collect()
+    }
+
+    /// The model whose members have learnt `rows`.
+    fn assemble(&self, outcome: &CrossValidation, rows: &[usize]) -> Result<Model, Error> {
+        let mut pool = outcome.pool.clone();
+        pool.prior = class_frequencies(&self.set.labels.select(rows));
+        let mut members = Vec::new();
+        for (trained, power) in outcome.members.iter().zip(&mut pool.pooling.powers) {
+            members.push((trained.finish)(self.set, rows)?);
+            if trained.is_averaged {
+                *power *= POWER_OF_A_MEAN;
+            }
+        }
+        Ok(Model { members, pool: Some(pool) })
+    }
+
+    /// Names the predictions of the audit rows, and blends the whole model's with the prior.
+    fn audit(
+        &self,
+        outcome: &CrossValidation,
+        by_member: &[Predictions],
+        pooled: &Predictions,
+        fold: Fold,
+    ) -> Result<Audit, Error> {
+        let kinds = self.settings.members().iter().map(|config| config.kind());
+        let mut predictions = Vec::from_iter(kinds.zip(by_member.iter().map(|member| member.log_probabilities.clone())));
+        let whole = match held_out::blend(self.set, &fold.training, outcome.held_out.as_ref()) {
+            Some(blend) => blend.apply(&pooled.log_probabilities)?,
+            None => pooled.log_probabilities.clone(),
+        };
+        predictions.push((self.settings.name(), whole));
+        Ok(Audit { fold, predictions, is_tuned: false })
+    }
+
+    /// Whether the members would miss the audit's rows: they are the latest, or a large part of few.
+    fn is_worth_retraining(&self, audit: &Fold) -> bool {
+        let rows = self.set.all_rows();
+        let is_large_part = (rows.len() - audit.training.len()) * RETRAINED_ONE_IN >= rows.len();
+        let are_few = self.set.splitter.count_groups(&rows) <= RETRAINED_GROUPS;
+        rows.len() <= FOLDED_ROWS && (self.set.splitter.has_times() || (is_large_part && are_few))
+    }
+}

@@ -1,0 +1,11 @@
+//! The kinds of model that indet has. Each file holds all that a pipeline needs of one kind.
+
+mod auto_encoder;
+mod dense;
+mod discrete;
+mod field;
+mod networks;
+mod posterior;
+mod softmax;
+
+pub use auto_encoder::AutoEncoder;

@@ -1,0 +1,70 @@
+//! What CIPNN and CIPAE share: an encoder with a memory of labelled training rows.
+
+use ip_core::{Gaussians, Memory, Targets};
+use ip_nn::encode_all;
+use ip_prob::Labels;
+use ndarray::{Array1, Array2, aview1, s};
+
+use super::dense;
+use crate::batch::Batch;
+use crate::error::Error;
+use crate::member::{Reasons, Shape, Vote};
+use crate::tensors::{RestoreError, Tensors};
+
+fn labels(memory: &Memory) -> &Labels {
+    let Targets::Hard(labels) = memory.targets() else { unreachable!("a pipeline is fitted on hard labels") };
+    labels
+}
+
+pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
+    dense::store(model.encoder(), tensors);
+    let memory = model.memory();
+    tensors.put("memory.means", memory.gaussians().means());
+    tensors.put("memory.log_vars", memory.gaussians().log_vars());
+    tensors.put("memory.log_weights", aview1(memory.log_weights()));
+    tensors.put("memory.rows", aview1(memory.ids()));
+    tensors.put("memory.classes", aview1(labels(memory).indices()));
+}
+
+pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
+    let means: Array2<f32> = tensors.get("memory.means")?;
+    let log_vars: Array2<f32> = tensors.get("memory.log_vars")?;
+    let log_weights: Array1<f32> = tensors.get("memory.log_weights")?;
+    let rows: Array1<u32> = tensors.get("memory.rows")?;
+    let classes: Array1<u32> = tensors.get("memory.classes")?;
+    let gaussians = Gaussians::new(means.view(), log_vars.view())?;
+    let memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
+        .with_ids(rows.to_vec())?
+        .with_log_weights(log_weights.to_vec())?;
+    let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
+    Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
+}
+
+fn latent_means(model: &cipnn::Model, batch: &Batch) -> Result<Array2<f32>, Error> {
+    let encoded = encode_all(model.encoder(), batch.vectors())?;
+    Ok(encoded.slice_move(s![.., ..model.memory().dimensions()]))
+}
+
+pub(super) fn latent_points(model: &cipnn::Model, batch: &Batch) -> Result<(&'static str, Array2<f64>), Error> {
+    Ok(("the latent means", latent_means(model, batch)?.mapv(f64::from)))
+}
+
+/// The remembered rows' shares at a row's latent mean. Each model has an equal part of the vote.
+pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, Error> {
+    let mut votes = Vec::new();
+    for model in models {
+        let memory = model.memory();
+        let point = Vec::from_iter(latent_means(model, row)?);
+        let mut shares = vec![0.0; memory.rows()];
+        for heavy in memory.heaviest_rows(&point, memory.rows()).map_err(ip_nn::Error::from)? {
+            shares[heavy.row] = heavy.share;
+        }
+        votes.extend(shares.into_iter().enumerate().map(|(place, share)| Vote {
+            row: memory.ids()[place],
+            class: labels(memory).indices()[place],
+            share: share / models.len() as f64,
+            weight: f64::from(memory.log_weights()[place]).exp(),
+        }));
+    }
+    Ok(Reasons { votes, ..Reasons::default() })
+}

@@ -1,0 +1,82 @@
+//! The rows of a fit, and the folds that its splitter makes of them.
+
+use ip_prob::{Fold, Labels, Splitter};
+
+use crate::batch::Batch;
+
+/// With fewer rows than this, none are held out.
+pub(crate) const LEAST_ROWS: usize = 20;
+
+/// The training rows, followed by any validation rows.
+#[non_exhaustive]
+pub struct TrainingSet<'a> {
+    /// Their features.
+    pub batch: &'a Batch<'a>,
+    /// Their targets. Members and the pool read them only from here.
+    pub labels: &'a Labels,
+    /// What decides which of them are held out together.
+    pub splitter: &'a Splitter,
+}
+
+/// Some rows of a [`TrainingSet`].
+#[non_exhaustive]
+pub struct Examples<'a> {
+    /// Their features.
+    pub batch: Batch<'a>,
+    /// Their targets.
+    pub labels: Labels,
+}
+
+impl TrainingSet<'_> {
+    /// The given rows.
+    pub fn select<'s>(&'s self, rows: &'s [usize]) -> Examples<'s> {
+        Examples { batch: self.batch.select(rows), labels: self.labels.select(rows) }
+    }
+
+    /// The first `used` of `count` folds of `rows`, which are in rising order. Under 20 rows there
+    /// are none.
+    pub fn folds(&self, rows: &[usize], count: usize, used: usize, seed: u64) -> Vec<Fold> {
+        if rows.len() < LEAST_ROWS && !self.splitter.has_validation() {
+            return Vec::new();
+        }
+        let labels = self.labels.select(rows);
+        let mut folds = self.splitter.select(rows).folds(&labels, count, used, seed);
+        for fold in &mut folds {
+            for place in fold.training.iter_mut().chain(&mut fold.held_out) {
+                *place = rows[*place];
+            }
+        }
+        folds
+    }
+
+    /// One fold that holds out one row in `one_in`, or about `most` rows if that is fewer.
+    pub fn one_fold(&self, one_in: usize, most: usize, seed: u64) -> Option<Fold> {
+        let count = one_in.max(self.labels.rows() / most);
+        self.folds(&self.all_rows(), count, 1, seed).pop()
+    }
+
+    /// The index of every row.
+    pub fn all_rows(&self) -> Vec<usize> {
+        (0..self.labels.rows()).collect()
+    }
+
+    /// All but the validation rows.
+    pub(crate) fn learnable_rows(&self) -> Vec<usize> {
+        self.splitter.learnable_rows(self.labels.rows())
+    }
+
+    /// `rows` are in rising order, so any validation rows come last.
+    pub(crate) fn learnable_among<'r>(&self, rows: &'r [usize]) -> &'r [usize] {
+        if !self.splitter.has_validation() {
+            return rows;
+        }
+        let learnable = self.learnable_rows().len();
+        &rows[..rows.partition_point(|&row| row < learnable)]
+    }
+
+    /// The group of each of these rows. Without groups, each row is its own.
+    pub(crate) fn groups_of(&self, rows: &[usize]) -> Vec<u32> {
+        let groups = self.splitter.groups();
+        rows.iter().map(|&row| groups.map_or(row as u32, |groups| groups[row])).collect()
+    }
+}
