@@ -8,9 +8,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use indet::output::{note, print};
 use indet_benches::{Images, WORKLOADS, Workload};
 use ip_data::Store;
+use ip_terminal::output::{note, print};
 
 use crate::reproduce::{Cell, Table};
 

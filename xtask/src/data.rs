@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use indet::output::{note, print};
 use ip_data::{ARCHIVES, Error, RESNET50, SOURCES, Store};
+use ip_terminal::output::{note, print};
 
 #[derive(Args)]
 pub struct Data {
@@ -27,7 +27,7 @@ fn names() -> impl Iterator<Item = &'static str> {
 impl Data {
     /// The folder that the set is then in.
     fn get(&self, store: &Store, name: &str) -> Result<PathBuf, Error> {
-        let progress = &mut indet::progress::downloads();
+        let progress = &mut ip_terminal::progress::downloads();
         if let Some(archive) = ARCHIVES.into_iter().find(|archive| archive.name == name) {
             return self.from.as_ref().map_or_else(
                 || store.fetch_archive(archive, progress),

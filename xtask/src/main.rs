@@ -42,7 +42,7 @@ fn workspace() -> &'static Path {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
-    indet::interrupt::clean_up_on_signals()?;
+    ip_terminal::interrupt::clean_up_on_signals()?;
     rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))
         .build_global()?;
@@ -57,7 +57,7 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 
 fn main() -> ExitCode {
     run(Arguments::parse()).map_or_else(
-        |error| indet::failure::report(&error),
+        |error| ip_terminal::failure::report(&error),
         |()| ExitCode::SUCCESS,
     )
 }

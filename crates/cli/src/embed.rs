@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use indet::output::{check_output, note, shown, write_to};
 use ip_data::{Known, Wanted};
 use ip_pipeline::{EncoderKind, Vision};
+use ip_terminal::output::{check_output, note, shown, write_to};
 
 use crate::device::DeviceOption;
 use crate::encoder::ImageOptions;

@@ -32,7 +32,7 @@ pub fn embedding(read_only: bool) -> Embedding {
     Embedding {
         cache,
         read_only,
-        progress: Some(indet::progress::embedding),
+        progress: Some(ip_terminal::progress::embedding),
     }
 }
 
@@ -40,7 +40,7 @@ impl ImageOptions {
     pub fn read_weights(&self, offline: bool) -> Result<Vec<u8>> {
         match &self.weights {
             Some(path) => std::fs::read(path).with_context(|| path.display().to_string()),
-            None => Ok(store(offline)?.resnet50_weights(&mut indet::progress::downloads())?),
+            None => Ok(store(offline)?.resnet50_weights(&mut ip_terminal::progress::downloads())?),
         }
     }
 

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use indet::failure::Usage;
-use indet::output::{note, percent, print, print_json, printable, write_to};
 use ip_data::Dataset;
 use ip_pipeline::{Explanation, Pipeline};
+use ip_terminal::failure::Usage;
+use ip_terminal::output::{note, percent, print, print_json, printable, write_to};
 use ndarray::Axis;
 use serde::Serialize;
 

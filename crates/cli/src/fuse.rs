@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use coupled::bayes;
-use indet::failure::Usage;
-use indet::output::{check_output, note, write_to};
 use ip_data::{
     NamedLabels, PredictionColumns, PredictionWriter, Scored, match_names, quoted, some_of,
 };
 use ip_prob::{Labels, LogProbabilities};
+use ip_terminal::failure::Usage;
+use ip_terminal::output::{check_output, note, write_to};
 use ndarray::Axis;
 
 use crate::source::TableOptions;

@@ -6,7 +6,7 @@ use ip_nn::{Architecture, Layout};
 use ip_pipeline::{Description, Model, Pipeline};
 use serde_json::Value;
 
-use indet::output::{print_fields, print_json};
+use ip_terminal::output::{print_fields, print_json};
 
 #[derive(Args)]
 pub struct Info {

@@ -67,7 +67,7 @@ enum Command {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
-    indet::interrupt::clean_up_on_signals()?;
+    ip_terminal::interrupt::clean_up_on_signals()?;
     rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))
         .build_global()?;
@@ -86,14 +86,14 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
             // Through memory, as the generator panics at a closed pipe.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "indet", &mut script);
-            indet::output::write_to(None, |out| Ok(out.write_all(&script)?))
+            ip_terminal::output::write_to(None, |out| Ok(out.write_all(&script)?))
         }
     }
 }
 
 fn main() -> ExitCode {
     run(Arguments::parse()).map_or_else(
-        |error| indet::failure::report(&error),
+        |error| ip_terminal::failure::report(&error),
         |()| ExitCode::SUCCESS,
     )
 }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use indet::output::{check_output, note};
 use ip_data::ImageShape;
 use ip_pipeline::{Album, Pipeline, Schema, TrainingImages, TrainingRow};
 use ip_plot::Picture;
 use ip_prob::Pixels;
+use ip_terminal::output::{check_output, note};
 
 use crate::source::Data;
 

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use indet::output::{note, write_to};
 use ip_data::{PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
+use ip_terminal::output::{note, write_to};
 
 use crate::source::{Data, SavedModel};
 

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use cipae::Decoder;
 use clap::Args;
-use indet::failure::Usage;
-use indet::output::{note, write_to};
 use ip_data::{Dataset, ImageShape};
 use ip_pipeline::{Pipeline, Schema};
 use ip_plot::{Axis, Picture};
+use ip_terminal::failure::Usage;
+use ip_terminal::output::{note, write_to};
 use ndarray::Array2;
 
 use crate::source::{Data, SavedModel};

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use indet::output::{note, percent, write_to};
 use ip_data::Dataset;
 use ip_eval::Outcomes;
 use ip_pipeline::{Explanation, Pipeline, Schema, TrainingRow};
 use ip_plot::{Axis, Chart, Content, Marker, Page, Series};
 use ip_prob::{Labels, Predictions};
+use ip_terminal::output::{note, percent, write_to};
 
 use crate::pictures::{self, Gallery, TrainingOption};
 use crate::scores::Scores;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use indet::output::note;
+use ip_terminal::output::note;
 
 use crate::scores::print_scores;
 use crate::source::TableOptions;

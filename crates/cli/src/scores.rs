@@ -1,12 +1,12 @@
 //! The metrics, as `evaluate`, `score` and `report` show them.
 
 use anyhow::Result;
-use indet::output::{note, percent, print_fields, print_json};
 use ip_eval::{
     Bin, Bootstrap, CALIBRATION_BINS, DECISIVENESS, Interval, Outcomes, PROBABILITY_ACCURACY,
     ROBUSTNESS, Summary,
 };
 use ip_prob::Labels;
+use ip_terminal::output::{note, percent, print_fields, print_json};
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use indet::failure::Usage;
-use indet::output::note;
 use ip_data::{Dataset, DecimalMark, Encoding, Format, NamedSet, Photos, Wanted};
 use ip_pipeline::{MismatchCounter, Pipeline};
+use ip_terminal::failure::Usage;
+use ip_terminal::output::note;
 
 use crate::device::DeviceOption;
 use crate::encoder;
@@ -185,7 +185,7 @@ impl Data {
             )
             .into());
         }
-        let data = encoder::store(offline)?.load(&set, &mut indet::progress::downloads())?;
+        let data = encoder::store(offline)?.load(&set, &mut ip_terminal::progress::downloads())?;
         data.features
             .photos()
             .and_then(Photos::skipped_note)
@@ -292,6 +292,6 @@ impl SavedModel {
 
     /// Checks that `output` can be written, and is neither the model nor the data.
     pub fn check_output(&self, output: &Path, data: &Data) -> Result<()> {
-        indet::output::check_output(output, data.files().chain([self.path.clone()]))
+        ip_terminal::output::check_output(output, data.files().chain([self.path.clone()]))
     }
 }

@@ -114,7 +114,7 @@ impl Lab {
         let load = |split| {
             self.store.load(
                 &NamedSet::new(name, split)?,
-                &mut indet::progress::downloads(),
+                &mut ip_terminal::progress::downloads(),
             )
         };
         let both = || {
@@ -199,7 +199,7 @@ impl Lab {
         let seeds =
             |(index, (_, seeds)): (usize, &(S, u64))| (0..*seeds).map(move |seed| (index, seed));
         let jobs = Vec::from_iter(settings.iter().enumerate().flat_map(seeds));
-        let bar = indet::progress::counting(&format!("Runs on {}", data.name), jobs.len());
+        let bar = ip_terminal::progress::counting(&format!("Runs on {}", data.name), jobs.len());
         let results = ip_nn::side_by_side(&jobs, |&(index, seed)| {
             let setting = &settings[index].0;
             let result = self

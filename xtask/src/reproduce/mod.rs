@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use indet::output::{note, print};
 use ip_data::Store;
+use ip_terminal::output::{note, print};
 
 use cache::Cache;
 use experiments::{EXPERIMENTS, Experiment};

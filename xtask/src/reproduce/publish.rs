@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use indet::output::note;
 use ip_data::Error;
+use ip_terminal::output::note;
 
 use super::experiments::EXPERIMENTS;
 use super::section::{Block, Section};

@@ -1,8 +1,8 @@
 //! What `fit` says about what it found among the rows and columns.
 
-use indet::output::{note, percent};
 use ip_data::{quoted, some_of};
 use ip_pipeline::{Column, Description, Findings, JudgedOn, Relation, RelationKind};
+use ip_terminal::output::{note, percent};
 
 const MOST_NAMES: usize = 8;
 

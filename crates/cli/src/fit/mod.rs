@@ -9,11 +9,11 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use indet::failure::Usage;
-use indet::output::{check_output, note};
 use ip_data::{Roles, Wanted};
 use ip_nn::Progress;
 use ip_pipeline::{EncoderKind, HoldOut, Model, Pipeline, Settings, Splitting, Vision};
+use ip_terminal::failure::Usage;
+use ip_terminal::output::{check_output, note};
 
 pub use summary::pooling;
 
@@ -226,7 +226,7 @@ impl Fit {
             device,
             ..self.images.vision(self.encoder()?, &weights)
         };
-        let mut bar = indet::progress::training("Training");
+        let mut bar = ip_terminal::progress::training("Training");
         let mut last = None;
         let pipeline = Pipeline::fit_split(
             &settings,
@@ -260,7 +260,7 @@ impl Fit {
         let seconds = start.elapsed().as_secs_f32();
         note(format_args!(
             "Fitted {name} to {rows} rows in {seconds:.1} s{details}. Saved {}.",
-            indet::output::shown(&self.output)
+            ip_terminal::output::shown(&self.output)
         ));
         Ok(())
     }

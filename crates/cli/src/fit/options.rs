@@ -4,9 +4,9 @@ use anyhow::Result;
 use cipnn::Keep;
 use clap::{Args, ValueEnum};
 use coupled::Covariance;
-use indet::failure::Usage;
 use ip_nn::{Schedule, softmax};
 use ip_pipeline::{AutoConfig, EncoderKind, Settings};
+use ip_terminal::failure::Usage;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Kind {

@@ -1,8 +1,8 @@
 //! What `fit` says about the data and the model.
 
-use indet::output::{note, percent};
 use ip_data::{Dataset, Features, Table, quoted, some_of};
 use ip_pipeline::{Estimate, JudgedOn, Model, Pipeline, Settings, Verdict, Weighing};
+use ip_terminal::output::{note, percent};
 
 const MOST_NAMES: usize = 40;
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use indet::output::note;
 use ip_data::{NamedSet, Split};
 use ip_pipeline::{Embedding, EncoderKind, HoldOut, Pipeline, Settings, Vision};
+use ip_terminal::output::note;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -49,7 +49,7 @@ impl<'a> PhotoLab<'a> {
         let data = lab.data(set)?;
         let weights = lab
             .store()
-            .resnet50_weights(&mut indet::progress::downloads());
+            .resnet50_weights(&mut ip_terminal::progress::downloads());
         match weights {
             Err(error @ ip_data::Error::Missing { .. }) => {
                 Err(Unavailable(error.to_string().replace('\n', " ")).into())
@@ -160,7 +160,7 @@ impl<'a> PhotoLab<'a> {
         {
             let vision = self.vision(frozen);
             let embedding = Embedding {
-                progress: Some(indet::progress::embedding),
+                progress: Some(ip_terminal::progress::embedding),
                 ..vision.embedding.clone()
             };
             let trunk = vision.trunk(&train.features, 0)?.expect("a ResNet");

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use same_file::Handle;
 
-use crate::failure::Usage;
+use crate::usage::Usage;
 
 /// Tells the user something. A closed standard error is no reason to stop.
 pub fn note(text: impl Display) {

@@ -6,11 +6,7 @@ use std::process::ExitCode;
 use ip_prob::InvalidSetting;
 
 use crate::output::note;
-
-/// A command line that cannot be carried out as written.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Usage(pub String);
+pub use crate::usage::Usage;
 
 /// Prints the error, and returns 2 for wrong usage and 1 for any other failure.
 pub fn report(error: &anyhow::Error) -> ExitCode {
