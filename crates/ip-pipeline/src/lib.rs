@@ -7,10 +7,12 @@ mod explain;
 mod file;
 mod findings;
 mod fit;
+mod fusion;
 mod map;
 mod model;
 mod novelty;
 mod pipeline;
+mod principal_plane;
 mod prior_blend;
 mod reconstruct;
 mod schema;
@@ -25,6 +27,7 @@ pub use findings::{
     Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
 };
 pub use fit::HoldOut;
+pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
 pub use map::Map;
 pub use model::{Model, Settings};
 pub use pipeline::{Description, Pipeline};
