@@ -86,15 +86,14 @@ pub(crate) fn log_combination(
     }
     let terms = terms.map(|(weight, log_x)| (weight, kappa * log_x));
     let excess = precise_sum(terms.clone().map(|(weight, power)| weight * power.exp_m1()));
-    if (excess > -0.5 && excess.is_finite())
-        || terms
-            .clone()
-            .any(|(weight, power)| weight.is_nan() || power.is_nan())
-    {
+    let is_moderate = excess > -0.5 && excess.is_finite();
+    let is_nan = |(weight, power): (f64, f64)| weight.is_nan() || power.is_nan();
+    if is_moderate || terms.clone().any(is_nan) {
         return excess.ln_1p() / kappa;
     }
     // The base is huge or nearly 0, so it is summed as it stands, relative to its largest term.
-    let terms = terms.chain((total_weight != 1.0).then_some((1.0 - total_weight, 0.0)));
+    let constant_term = (total_weight != 1.0).then_some((1.0 - total_weight, 0.0));
+    let terms = terms.chain(constant_term);
     let peak = terms
         .clone()
         .map(|(_, power)| power)
@@ -117,8 +116,9 @@ pub(crate) fn log_combination(
 fn precise_sum(values: impl Iterator<Item = f64>) -> f64 {
     let (sum, error) = values.fold((0.0, 0.0), |(sum, error): (f64, f64), value| {
         let next = sum + value;
-        let taken = (sum + value) - sum;
-        (next, error + ((sum - (next - taken)) + (value - taken)))
+        let taken = next - sum;
+        let lost = (sum - (next - taken)) + (value - taken);
+        (next, error + lost)
     });
     if sum.is_finite() { sum + error } else { sum }
 }

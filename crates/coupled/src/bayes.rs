@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
 
 use crate::Error;
 use crate::algebra::log_product;
+use crate::maximise::{LARGEST_SIZE, maximise};
 
 /// The posterior over classes, from one row of natural log-likelihoods a source.
 ///
@@ -21,9 +22,8 @@ pub fn posterior(
 ) -> Result<Array1<f64>, Error> {
     let log_prior = log_prior(prior, log_likelihoods.ncols(), kappa)?;
     let scores = log_evidence(log_likelihoods, kappa) + log_prior;
-    Ok(normalise(scores.insert_axis(Axis(0)), kappa)?
-        .probabilities()
-        .remove_axis(Axis(0)))
+    let one_row = normalise(scores.insert_axis(Axis(0)), kappa)?;
+    Ok(one_row.probabilities().remove_axis(Axis(0)))
 }
 
 /// Combines several models' predictions for the same rows, each of which includes `prior`. That is
@@ -79,12 +79,12 @@ pub fn fit_kappa(
         log_true.filter(|log| log.is_finite()).sum::<f64>()
     };
     let coupled = |size: f64| fuse(models, prior, -size).map_or(f64::MIN, |fused| score(&fused));
-    let size = crate::classifier::maximise(coupled, 20.0);
-    Ok(if coupled(size) > score(&independent) {
-        -size
+    let size = maximise(coupled, LARGEST_SIZE);
+    if coupled(size) > score(&independent) {
+        Ok(-size)
     } else {
-        0.0
-    })
+        Ok(0.0)
+    }
 }
 
 pub(crate) fn log_prior(prior: &[f64], classes: usize, kappa: f64) -> Result<Array1<f64>, Error> {

@@ -55,11 +55,9 @@ impl PairwiseField {
             .into_iter()
             .map(|other| weights[other] * (values[other] - mean[other]))
             .sum();
-        Gaussian::new(
-            mean[variable] - pull / weights[variable],
-            weights[variable].sqrt().recip(),
-            0.0,
-        )
+        let precision = weights[variable];
+        let scale = precision.sqrt().recip();
+        Gaussian::new(mean[variable] - pull / precision, scale, 0.0)
     }
 
     /// Eq. 11: the pairs' weights dropped, and one coupling put in their place.
@@ -67,10 +65,7 @@ impl PairwiseField {
     /// # Errors
     /// If kappa is too low for a density.
     pub fn coupled(&self, kappa: f64) -> Result<MultivariateGaussian, Error> {
-        MultivariateGaussian::new(
-            self.joint.mean().to_owned(),
-            Array2::from_diag(&self.precision.diag().recip()).view(),
-            kappa,
-        )
+        let scale = Array2::from_diag(&self.precision.diag().recip());
+        MultivariateGaussian::new(self.joint.mean().to_owned(), scale.view(), kappa)
     }
 }

@@ -11,6 +11,12 @@ use crate::Error;
 use crate::algebra::log_exp;
 use crate::linear::{Whitening, product};
 
+/// At a smaller size of kappa, the distribution is the normal one.
+const SMALLEST_COUPLING: f64 = 1e-20;
+
+/// From here on, the logarithm of the gamma function is taken from Stirling's series.
+const STIRLING_FROM: f64 = 50.0;
+
 /// The distribution at the origin with unit scale, in some number of dimensions.
 #[derive(Debug, Clone, Copy, PartialEq)]
 struct Standard {
@@ -38,7 +44,7 @@ impl Standard {
             log_normaliser: half * (PI * (2.0 + kappa)).ln(),
             mixing: None,
         };
-        if kappa.abs() > 1e-20 {
+        if kappa.abs() > SMALLEST_COUPLING {
             // The integral is a ratio of gamma functions at `shape + half` and `shape`.
             let power = 1.0 / kappa.abs();
             let shift = if kappa < 0.0 { -half } else { 1.0 };
@@ -58,19 +64,17 @@ impl Standard {
         let Some(mixing) = self.mixing else {
             return 1.0;
         };
-        let divisor = mixing.sample(rng)
-            + if self.kappa > 0.0 {
-                squared_length
-            } else {
-                0.0
-            };
+        let mut divisor = mixing.sample(rng);
+        if self.kappa > 0.0 {
+            divisor += squared_length;
+        }
         ((2.0 + self.kappa) / (self.kappa.abs() * divisor)).sqrt()
     }
 }
 
 /// `ln(Gamma(x + step) / Gamma(x)) - step ln x`, which the gamma functions lose when `x` is large.
 fn log_gamma_excess(x: f64, step: f64) -> f64 {
-    if x < 50.0 {
+    if x < STIRLING_FROM {
         return libm::lgamma(x + step) - libm::lgamma(x) - step * x.ln();
     }
     let stirling = |x: f64| (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * x * x)) / (x * x)) / x;
@@ -110,9 +114,8 @@ impl Gaussian {
 
     /// The natural logarithm of the density.
     pub fn log_density(&self, x: f64) -> f64 {
-        self.standard
-            .log_density(((x - self.mean) / self.scale).powi(2))
-            - self.scale.ln()
+        let standardised = (x - self.mean) / self.scale;
+        self.standard.log_density(standardised.powi(2)) - self.scale.ln()
     }
 
     /// The density.
@@ -190,6 +193,7 @@ impl Distribution<Array1<f64>> for MultivariateGaussian {
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Array1<f64> {
         let normal: Array1<f64> =
             Array1::from_shape_simple_fn(self.mean.len(), || rng.sample(StandardNormal));
-        self.colouring.dot(&normal) * self.standard.stretch(normal.dot(&normal), rng) + &self.mean
+        let stretch = self.standard.stretch(normal.dot(&normal), rng);
+        self.colouring.dot(&normal) * stretch + &self.mean
     }
 }

@@ -83,12 +83,11 @@ pub fn generalised_mean(values: &[f64], kappa: f64) -> f64 {
 
 /// [`generalised_mean`] from and to natural logarithms.
 pub fn log_generalised_mean(log_values: impl Iterator<Item = f64> + Clone, kappa: f64) -> f64 {
-    match log_values.clone().count() {
-        0 => f64::NAN,
-        count => log_combination(
-            log_values.map(|log_value| (1.0 / count as f64, log_value)),
-            1.0,
-            kappa,
-        ),
+    let count = log_values.clone().count();
+    if count == 0 {
+        return f64::NAN;
     }
+    let weight = 1.0 / count as f64;
+    let terms = log_values.map(|log_value| (weight, log_value));
+    log_combination(terms, 1.0, kappa)
 }

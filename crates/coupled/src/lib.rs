@@ -17,6 +17,7 @@ mod field;
 mod gaussian;
 pub mod information;
 mod linear;
+mod maximise;
 mod pooling;
 
 pub use classifier::{

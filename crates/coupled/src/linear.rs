@@ -7,6 +7,13 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
 
+/// A pseudo-inverse ignores directions with at most this share of the largest variance.
+const NEGLIGIBLE_VARIANCE: f64 = 1e-10;
+
+/// How far a correlation may be from its mirror image in a symmetric matrix.
+const SYMMETRY_TOLERANCE: f64 = 1e-9;
+
+/// Lends the matrix to `work` as faer's type. It is copied only if it is not contiguous.
 fn with_faer<T>(matrix: ArrayView2<f64>, work: impl FnOnce(MatRef<f64>) -> T) -> T {
     let (rows, columns) = matrix.dim();
     if let Some(values) = matrix.t().as_slice() {
@@ -44,7 +51,7 @@ pub(crate) struct Whitening {
 }
 
 impl Whitening {
-    /// By the Cholesky factor, which makes `W` upper triangular.
+    /// The whitening from the Cholesky factor, which makes `W` upper triangular.
     pub fn new(matrix: ArrayView2<f64>) -> Result<Self, Error> {
         let size = matrix.nrows();
         let factor = with_faer(matrix, |matrix| matrix.llt(Side::Lower))
@@ -57,12 +64,12 @@ impl Whitening {
         })
     }
 
-    /// For the pseudo-inverse: directions with under 1e-10 of the largest variance are ignored.
+    /// The whitening of the pseudo-inverse, for a matrix that may be singular.
     pub fn pseudo(matrix: ArrayView2<f64>) -> Result<Self, Error> {
         let eigen = with_faer(matrix, |matrix| matrix.self_adjoint_eigen(Side::Lower))
             .map_err(|_| Error::NotPositiveDefinite)?;
         let values = Vec::from_iter(eigen.S().column_vector().iter().copied());
-        let least = 1e-10 * values.iter().copied().fold(0.0, f64::max);
+        let least = NEGLIGIBLE_VARIANCE * values.iter().copied().fold(0.0, f64::max);
         let whiten = |(row, axis): (usize, usize)| {
             if values[axis] > least {
                 eigen.U()[(row, axis)] / values[axis].sqrt()
@@ -81,12 +88,12 @@ impl Whitening {
         })
     }
 
-    /// [`Self::new`] for a matrix from outside.
+    /// [`Self::new`], after checking that the matrix is symmetric and has `size` rows.
     pub fn checked(matrix: ArrayView2<f64>, size: usize) -> Result<Self, Error> {
         ip_prob::Error::check_count("matrix rows", size, matrix.nrows())?;
         let mirrored = |((row, column), value): ((usize, usize), &f64)| {
             (value - matrix[[column, row]]).abs()
-                <= 1e-9 * matrix[[row, row]].sqrt() * matrix[[column, column]].sqrt()
+                <= SYMMETRY_TOLERANCE * matrix[[row, row]].sqrt() * matrix[[column, column]].sqrt()
         };
         if size > 0 && matrix.is_square() && matrix.indexed_iter().all(mirrored) {
             Self::new(matrix)

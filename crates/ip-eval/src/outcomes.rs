@@ -2,9 +2,8 @@ use std::collections::BTreeMap;
 
 use ip_prob::{Labels, LogProbabilities};
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
-use crate::{CALIBRATION_BINS, DECISIVENESS, Error, PROBABILITY_ACCURACY, ROBUSTNESS};
+use crate::Error;
 
 /// Predictions beside the truth.
 #[derive(Debug, Clone)]
@@ -13,31 +12,6 @@ pub struct Outcomes<'a> {
     pub(crate) truth: &'a Labels,
     /// Each row's log-probability of its true class.
     pub(crate) log_true: Vec<f64>,
-}
-
-/// The usual figures, as fractions.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
-    /// The number of rows scored.
-    pub rows: usize,
-    /// See [`Outcomes::accuracy`].
-    pub accuracy: f64,
-    /// The Risk Profile at [`PROBABILITY_ACCURACY`].
-    pub probability_accuracy: f64,
-    /// The Risk Profile at [`DECISIVENESS`].
-    pub decisiveness: f64,
-    /// The Risk Profile at [`ROBUSTNESS`].
-    pub robustness: f64,
-    /// Rows whose true class got probability 0. One is enough to make the profile 0 up to kappa 0.
-    pub zero_probability_rows: usize,
-    /// See [`Outcomes::log_loss`]. None where it is infinite.
-    pub log_loss: Option<f64>,
-    /// See [`Outcomes::brier_score`].
-    pub brier_score: f64,
-    /// [`Outcomes::calibration_error`] over [`CALIBRATION_BINS`].
-    pub ece: f64,
-    /// See [`Outcomes::auroc`].
-    pub auroc: Option<f64>,
 }
 
 impl<'a> Outcomes<'a> {
@@ -56,14 +30,13 @@ impl<'a> Outcomes<'a> {
         };
         let log_true = Vec::from_iter(truth.indices().iter().enumerate().map(of_row));
         if log_true.is_empty() {
-            Err(Error::NoRows)
-        } else {
-            Ok(Self {
-                predicted,
-                truth,
-                log_true,
-            })
+            return Err(Error::NoRows);
         }
+        Ok(Self {
+            predicted,
+            truth,
+            log_true,
+        })
     }
 
     pub(crate) fn mean(&self, of_row: impl Fn(usize) -> f64) -> f64 {
@@ -81,23 +54,21 @@ impl<'a> Outcomes<'a> {
 
     /// Counts of rows: one row a true class, one column a predicted class.
     pub fn confusion_matrix(&self) -> Array2<usize> {
-        let mut counts = Array2::zeros((
-            self.truth.classes().max(self.predicted.classes()),
-            self.predicted.classes(),
-        ));
-        self.confusions()
-            .into_iter()
-            .for_each(|(place, count)| counts[place] = count);
+        let predicted_classes = self.predicted.classes();
+        let true_classes = self.truth.classes().max(predicted_classes);
+        let mut counts = Array2::zeros((true_classes, predicted_classes));
+        for (cell, count) in self.confusions() {
+            counts[cell] = count;
+        }
         counts
     }
 
-    /// The cells of that matrix that are not 0, by true class and predicted class.
+    /// The cells of the [`Self::confusion_matrix`] that are not 0, by true and predicted class.
     pub fn confusions(&self) -> BTreeMap<(usize, usize), usize> {
         let mut counts = BTreeMap::new();
         for (row, &class) in self.truth.indices().iter().enumerate() {
-            *counts
-                .entry((class as usize, self.predicted.top_class(row)))
-                .or_default() += 1;
+            let cell = (class as usize, self.predicted.top_class(row));
+            *counts.entry(cell).or_default() += 1;
         }
         counts
     }
@@ -105,36 +76,5 @@ impl<'a> Outcomes<'a> {
     /// The mean of minus the natural logarithm of the true class's probability.
     pub fn log_loss(&self) -> f64 {
         0.0 - self.mean(|row| self.log_true[row])
-    }
-
-    /// The mean squared distance from the true one-hot row. With two classes it is halved, as in
-    /// scikit-learn, to run from 0 to 1.
-    pub fn brier_score(&self) -> f64 {
-        (0.0 - self.tsallis_score(1.0)).max(0.0)
-            / if self.predicted.classes() == 2 {
-                2.0
-            } else {
-                1.0
-            }
-    }
-
-    /// The usual figures.
-    pub fn summary(&self) -> Summary {
-        Summary {
-            rows: self.truth.rows(),
-            accuracy: self.accuracy(),
-            probability_accuracy: self.risk_profile(PROBABILITY_ACCURACY),
-            decisiveness: self.risk_profile(DECISIVENESS),
-            robustness: self.risk_profile(ROBUSTNESS),
-            zero_probability_rows: self
-                .log_true
-                .iter()
-                .filter(|&&log| log == f64::NEG_INFINITY)
-                .count(),
-            log_loss: Some(self.log_loss()).filter(|loss| loss.is_finite()),
-            brier_score: self.brier_score(),
-            ece: self.calibration_error(CALIBRATION_BINS),
-            auroc: self.auroc(),
-        }
     }
 }

@@ -30,15 +30,16 @@ impl Outcomes<'_> {
         let predicted = self.predicted.view();
         let classes = self.predicted.classes();
         let of_class = |class: usize| {
-            auroc(
-                predicted
-                    .column(class)
-                    .iter()
-                    .zip(self.truth.indices())
-                    .map(|(&score, &truth)| (score, truth as usize == class)),
-            )
+            let scores = predicted.column(class).into_iter().copied();
+            let is_positive = self
+                .truth
+                .indices()
+                .iter()
+                .map(|&truth| truth as usize == class);
+            auroc(scores.zip(is_positive))
         };
-        let areas: Vec<f64> = (usize::from(classes == 2)..classes)
+        let first_class = if classes == 2 { 1 } else { 0 };
+        let areas: Vec<f64> = (first_class..classes)
             .into_par_iter()
             .filter_map(of_class)
             .collect();

@@ -21,9 +21,9 @@ pub const ROBUSTNESS: f64 = -2.0 / 3.0;
 pub struct Bootstrap {
     /// The number of resamples.
     pub resamples: usize,
-    /// The share of them that the interval holds.
+    /// The share of the resamples that the interval holds.
     pub level: f64,
-    /// Their seed.
+    /// The seed of the resamples.
     pub seed: u64,
 }
 
@@ -42,11 +42,11 @@ impl Default for Bootstrap {
 pub struct Interval {
     /// The risk bias.
     pub kappa: f64,
-    /// The profile there.
+    /// The Risk Profile at that kappa.
     pub value: f64,
     /// The interval's lower end.
     pub low: f64,
-    /// Its upper end.
+    /// The interval's upper end.
     pub high: f64,
 }
 
@@ -80,6 +80,17 @@ impl Outcomes<'_> {
         })
     }
 
+    /// The mean squared distance from the true one-hot row. With two classes it is halved, as in
+    /// scikit-learn, to run from 0 to 1.
+    pub fn brier_score(&self) -> f64 {
+        let summed = (0.0 - self.tsallis_score(1.0)).max(0.0);
+        if self.predicted.classes() == 2 {
+            summed / 2.0
+        } else {
+            summed
+        }
+    }
+
     /// The mean of `(1 + kappa) ln_k(p_true) - kappa sum(p ln_k(p))`, which is at most 0. For any
     /// kappa above -1 it is proper: true probabilities score best. At 0 it is minus the log loss,
     /// and at 1 minus the summed Brier score.
@@ -93,8 +104,9 @@ impl Outcomes<'_> {
             }
         };
         self.mean(|row| {
-            (1.0 + kappa) * ln_from_log(self.log_true[row], kappa)
-                - self.predicted.view().row(row).iter().map(term).sum::<f64>()
+            let reward = (1.0 + kappa) * ln_from_log(self.log_true[row], kappa);
+            let penalty: f64 = self.predicted.view().row(row).iter().map(term).sum();
+            reward - penalty
         })
     }
 }

@@ -2,6 +2,12 @@ use std::ops::Range;
 
 use crate::Error;
 
+/// [`Axis::around`] leaves out one value in this many at each end.
+const OUTLIER_ONE_IN: usize = 200;
+
+/// [`Axis::around`] adds this share of the range at each end.
+const MARGIN: f64 = 0.06;
+
 /// One direction of a chart.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Axis {
@@ -25,21 +31,17 @@ impl Axis {
 
     /// A linear axis that shows all but the farthest half percent of `values` at each end.
     pub fn around(label: &str, values: impl IntoIterator<Item = f32>) -> Self {
-        let mut values = Vec::from_iter(
-            values
-                .into_iter()
-                .filter(|value| value.is_finite())
-                .map(f64::from),
-        );
-        values.sort_by(f64::total_cmp);
-        let (Some(low), Some(high)) = (
-            values.get(values.len() / 200),
-            values.iter().rev().nth(values.len() / 200),
-        ) else {
+        let finite = values.into_iter().filter(|value| value.is_finite());
+        let mut values = Vec::from_iter(finite.map(f64::from));
+        if values.is_empty() {
             return Self::new(label, -1.0..1.0);
-        };
+        }
+        values.sort_by(f64::total_cmp);
+        let outliers = values.len() / OUTLIER_ONE_IN;
+        let low = values[outliers];
+        let high = values[values.len() - 1 - outliers];
         let margin = if high > low {
-            0.06 * (high - low)
+            MARGIN * (high - low)
         } else {
             1.0 + 0.1 * low.abs()
         };
@@ -83,9 +85,8 @@ impl Axis {
         } else {
             position
         };
-        let rounded: f64 = format!("{value:.*e}", if self.logarithmic { 2 } else { 9 })
-            .parse()
-            .unwrap_or(value);
+        let decimals = if self.logarithmic { 2 } else { 9 };
+        let rounded: f64 = format!("{value:.decimals$e}").parse().unwrap_or(value);
         rounded.to_string()
     }
 

@@ -5,7 +5,8 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use crate::figure::FONT;
-use crate::{Axis, Error, Figure, Picture, escaped, printable};
+use crate::text::{escaped, printable};
+use crate::{Axis, Error, Figure, Picture};
 
 /// Okabe and Ito's colours, which differ under every common colour blindness, then grey, then two
 /// of Tol's.
@@ -25,7 +26,20 @@ pub(crate) const COLOURS: [RGBColor; 10] = [
 const PLOT_SIZE: (u32, u32) = (620, 450);
 /// What the title, the axes and the margins add to the area between the axes.
 const FRAME: (u32, u32) = (84, 104);
+
+/// The height of one entry in the legend.
 const LEGEND_LINE: i32 = 22;
+/// The legend's width without its names, and what each letter of the longest name adds.
+const LEGEND_SYMBOL_WIDTH: u32 = 50;
+const LEGEND_LETTER_WIDTH: u32 = 8;
+/// Names with more letters than this are cut off by the figure's edge.
+const LEGEND_LETTERS: u32 = 60;
+/// The room above and below the legend together.
+const LEGEND_MARGINS: u32 = 70;
+
+/// The least room for each tick, across and up.
+const TICK_WIDTH: usize = 55;
+const TICK_HEIGHT: usize = 36;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type PixelRanges = (Range<i32>, Range<i32>);
@@ -99,10 +113,8 @@ impl Series {
     fn draw(&self, area: &Area, pixels: Vec<(i32, i32)>, marked: &[(i32, i32)]) -> Drawn {
         let colour = COLOURS[self.colour % COLOURS.len()];
         if self.joined {
-            area.draw(&PathElement::new(
-                pixels,
-                colour.stroke_width(if self.colour == Self::GREY { 1 } else { 2 }),
-            ))?;
+            let width = if self.colour == Self::GREY { 1 } else { 2 };
+            area.draw(&PathElement::new(pixels, colour.stroke_width(width)))?;
         }
         for &(x, y) in marked {
             let corners: &[(i32, i32)] = match self.marker {
@@ -151,7 +163,8 @@ impl Chart {
     /// # Errors
     /// If an axis has an empty or infinite range.
     pub fn draw(&self) -> Result<Figure, Error> {
-        Ok(self.draw_sized(PLOT_SIZE, true)?.0)
+        let (figure, _) = self.draw_sized(PLOT_SIZE, true)?;
+        Ok(figure)
     }
 
     /// Draws it over a picture, which is stretched to fill an area of about `size` between the axes.
@@ -180,9 +193,9 @@ impl Chart {
             picture.data_url()
         );
         // Just after the white background, so that it lies under the axes and the series.
-        figure
-            .svg
-            .insert_str(figure.svg.find("/>\n").expect("a background") + 3, &image);
+        let tag_end = "/>\n";
+        let background_end = figure.svg.find(tag_end).expect("a background") + tag_end.len();
+        figure.svg.insert_str(background_end, &image);
         for (label, (x, y)) in labels {
             let text = format!(
                 "<text x=\"{}\" y=\"{}\" text-anchor=\"middle\" font-family=\"{FONT}\" font-size=\"15\" stroke=\"#FFFFFF\" \
@@ -191,13 +204,33 @@ impl Chart {
                 ys.start + y + 5,
                 escaped(label)
             );
-            figure
-                .svg
-                .insert_str(figure.svg.rfind("</svg>").expect("an end"), &text);
+            let end = figure.svg.rfind("</svg>").expect("an end");
+            figure.svg.insert_str(end, &text);
         }
         Ok(figure)
     }
 
+    /// The series that have an entry in the legend.
+    fn named_series(&self) -> impl Iterator<Item = &Series> {
+        self.series.iter().filter(|series| !series.name.is_empty())
+    }
+
+    /// The width and height that the legend needs.
+    fn legend_size(&self) -> (u32, u32) {
+        let letters = self
+            .named_series()
+            .map(|series| series.name.chars().count() as u32);
+        let width = match letters.max() {
+            Some(longest) => {
+                LEGEND_SYMBOL_WIDTH + LEGEND_LETTER_WIDTH * longest.min(LEGEND_LETTERS)
+            }
+            None => 0,
+        };
+        let lines = self.named_series().count() as u32;
+        (width, LEGEND_MARGINS + LEGEND_LINE as u32 * lines)
+    }
+
+    /// The figure, and the pixels that lie between its axes. The legend is added to `size`.
     fn draw_sized(
         &self,
         size: (u32, u32),
@@ -210,35 +243,20 @@ impl Chart {
             assert!(registered.is_ok(), "the built-in font is sound");
         });
         let extents = (self.x.extent()?, self.y.extent()?);
+        let (legend_width, legend_height) = self.legend_size();
+        let whole_size = (size.0 + legend_width, size.1.max(legend_height));
         let mut svg = String::new();
-        let names = Vec::from_iter(
-            self.series
-                .iter()
-                .map(|series| series.name.chars().count() as u32)
-                .filter(|&length| length > 0),
-        );
-        let width = size.0
-            + names
-                .iter()
-                .max()
-                .map_or(0, |longest| 50 + 8 * longest.min(&60));
-        let height = size.1.max(70 + LEGEND_LINE as u32 * names.len() as u32);
-        let inside = self
-            .draw_on(
-                &SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area(),
-                extents,
-                size,
-                with_grid,
-            )
-            .map_err(Error::from_display)?;
-        Ok((
-            Figure {
-                svg,
-                title: self.title.clone(),
-                size: (width, height),
-            },
-            inside,
-        ))
+        let inside = {
+            let area = SVGBackend::with_string(&mut svg, whole_size).into_drawing_area();
+            self.draw_on(&area, extents, size, with_grid)
+                .map_err(Error::from_display)?
+        };
+        let figure = Figure {
+            svg,
+            title: self.title.clone(),
+            size: whole_size,
+        };
+        Ok((figure, inside))
     }
 
     fn draw_on(
@@ -265,8 +283,8 @@ impl Chart {
             .axis_desc_style((FONT, 17))
             .x_desc(printable(&self.x.label))
             .y_desc(printable(&self.y.label))
-            .x_labels(self.x.most_ticks().min(size.0 as usize / 55))
-            .y_labels(self.y.most_ticks().min(size.1 as usize / 36))
+            .x_labels(self.x.most_ticks().min(size.0 as usize / TICK_WIDTH))
+            .y_labels(self.y.most_ticks().min(size.1 as usize / TICK_HEIGHT))
             .x_label_formatter(&|&position| self.x.tick(position))
             .y_label_formatter(&|&position| self.y.tick(position))
             .draw()?;
@@ -281,12 +299,7 @@ impl Chart {
             let pixels = Vec::from_iter(inside.map(|point| plot.backend_coord(&point)));
             series.draw(area, pixels.clone(), &pixels)?;
         }
-        for (series, line) in self
-            .series
-            .iter()
-            .filter(|series| !series.name.is_empty())
-            .zip(0..)
-        {
+        for (series, line) in self.named_series().zip(0..) {
             let x = size.0 as i32 + 6;
             let y = 56 + LEGEND_LINE * line;
             series.draw(area, vec![(x, y), (x + 24, y)], &[(x + 12, y)])?;

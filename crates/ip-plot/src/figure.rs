@@ -1,12 +1,17 @@
 use resvg::{tiny_skia, usvg};
 
-use crate::{Error, escaped};
+use crate::Error;
+use crate::text::escaped;
 
 /// The built-in font's name, and what a viewer without it should use.
 pub(crate) const FONT: &str = "DejaVu Sans, Verdana, sans-serif";
 
 /// PNG pixels for each SVG unit.
 const PNG_SCALE: f32 = 1.5;
+
+/// The room that a grid leaves for its title, in SVG units.
+const TITLE_HEIGHT: u32 = 40;
+const TITLE_LETTER_WIDTH: u32 = 12;
 
 struct BuiltInFont;
 
@@ -41,8 +46,8 @@ impl Figure {
     /// Panels in lines of `columns`, under a title unless that is empty.
     pub fn grid(title: &str, panels: &[Self], columns: usize) -> Self {
         let mut body = String::new();
-        let mut width = 12 * title.chars().count() as u32;
-        let mut top = if title.is_empty() { 0 } else { 40 };
+        let mut width = TITLE_LETTER_WIDTH * title.chars().count() as u32;
+        let mut top = if title.is_empty() { 0 } else { TITLE_HEIGHT };
         for line in panels.chunks(columns.max(1)) {
             let mut left = 0;
             for panel in line {
@@ -90,8 +95,8 @@ impl Figure {
         };
         let tree = usvg::Tree::from_str(&self.svg, &usvg::Options::default(), &resolvers)
             .map_err(Error::from_display)?;
-        let [width, height] =
-            [tree.size().width(), tree.size().height()].map(|length| (length * PNG_SCALE) as u32);
+        let width = (tree.size().width() * PNG_SCALE) as u32;
+        let height = (tree.size().height() * PNG_SCALE) as u32;
         let mut pixels =
             tiny_skia::Pixmap::new(width, height).ok_or_else(|| Error("it has no area".into()))?;
         resvg::render(

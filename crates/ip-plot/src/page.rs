@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use crate::{Figure, Picture, escaped};
+use crate::text::escaped;
+use crate::{Figure, Picture};
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -29,10 +30,45 @@ th, td { padding: 0.25rem 0.7rem; border-bottom: 1px solid #ddd; text-align: lef
 pub enum Content {
     /// Text, whose line ends are kept.
     Text(String),
+    /// Text in which a part between two backticks is code, as in Markdown.
+    WithCode(String),
     /// Text on a background from white at 0 to blue at 1.
     Shaded(String, f64),
     /// A small picture, and the text that stands for it.
     Picture(Picture, String),
+}
+
+impl Content {
+    /// The cell as HTML.
+    fn html(&self) -> String {
+        match self {
+            Self::Text(text) => format!("<td>{}</td>", escaped(text)),
+            Self::WithCode(text) => format!("<td>{}</td>", with_code(text)),
+            Self::Shaded(text, level) => format!(
+                "<td style=\"background: rgba(86, 180, 233, {:.2})\">{}</td>",
+                level.clamp(0.0, 1.0),
+                escaped(text)
+            ),
+            Self::Picture(picture, text) => format!(
+                "<td><img src=\"{}\" alt=\"{}\"></td>",
+                picture.data_url(),
+                escaped(text)
+            ),
+        }
+    }
+}
+
+/// Escaped text, with each part between two backticks as code. A backtick without a partner stays.
+fn with_code(text: &str) -> String {
+    let mut html = String::new();
+    let mut rest = text;
+    while let Some((plain, opened)) = rest.split_once('`')
+        && let Some((code, after)) = opened.split_once('`')
+    {
+        html += &format!("{}<code>{}</code>", escaped(plain), escaped(code));
+        rest = after;
+    }
+    html + &escaped(rest)
 }
 
 /// A page, built from top to bottom. All text stays text.
@@ -63,6 +99,11 @@ impl Page {
         self.add(format_args!("<p>{}</p>\n", escaped(text)));
     }
 
+    /// Adds a paragraph in which a part between two backticks is code, as in Markdown.
+    pub fn paragraph_with_code(&mut self, text: &str) {
+        self.add(format_args!("<p>{}</p>\n", with_code(text)));
+    }
+
     /// Adds a figure.
     pub fn figure(&mut self, figure: &Figure) {
         self.add(format_args!(
@@ -79,27 +120,13 @@ impl Page {
         rows: impl IntoIterator<Item = Vec<Content>>,
     ) {
         self.html += "<div class=\"table\"><table>\n<tr>";
-        columns
-            .iter()
-            .for_each(|column| self.add(format_args!("<th>{}</th>", escaped(column.as_ref()))));
+        for column in columns {
+            self.add(format_args!("<th>{}</th>", escaped(column.as_ref())));
+        }
         for row in rows {
             self.html += "</tr>\n<tr>";
             for cell in row {
-                match cell {
-                    Content::Text(text) => self.add(format_args!("<td>{}</td>", escaped(&text))),
-                    Content::Shaded(text, level) => self.add(format_args!(
-                        "<td style=\"background: rgba(86, 180, 233, {:.2})\">{}</td>",
-                        level.clamp(0.0, 1.0),
-                        escaped(&text)
-                    )),
-                    Content::Picture(picture, text) => {
-                        self.add(format_args!(
-                            "<td><img src=\"{}\" alt=\"{}\"></td>",
-                            picture.data_url(),
-                            escaped(&text)
-                        ));
-                    }
-                }
+                self.html += &cell.html();
             }
         }
         self.html += "</tr>\n</table></div>\n";
@@ -115,6 +142,18 @@ impl Page {
 mod tests {
     use super::*;
     use crate::{Axis, Chart};
+
+    #[test]
+    fn backticks_mark_code_only_where_that_is_asked_for() {
+        let text = "`a<b` and `c` or `<d";
+        let marked = "<code>a&lt;b</code> and <code>c</code> or `&lt;d";
+        let mut page = Page::new("");
+        page.paragraph(text);
+        assert!(!page.html().contains("<code>"));
+        page.paragraph_with_code(text);
+        page.table(&[""], [vec![Content::WithCode(text.into())]]);
+        assert_eq!(page.html().matches(marked).count(), 2);
+    }
 
     #[test]
     fn no_text_becomes_markup() {

@@ -6,6 +6,10 @@ use crate::Error;
 /// The most pixels in a picture.
 const MAX_PIXELS: usize = 100_000_000;
 
+/// The red, green and blue of a heat map at 0 and at 1.
+const LIGHTEST: [f32; 3] = [244.0, 248.0, 255.0];
+const DARKEST: [f32; 3] = [8.0, 48.0, 107.0];
+
 /// The size of an image: channels (1 or 3), height and width.
 pub type Shape = (usize, usize, usize);
 
@@ -47,13 +51,10 @@ impl Picture {
         gap: usize,
     ) -> Result<Self, Error> {
         let (channels, height, width) = shape;
-        if ![1, 3].contains(&channels)
-            || Some(images.ncols())
-                != height
-                    .checked_mul(width)
-                    .and_then(|area| area.checked_mul(channels))
-            || columns == 0
-        {
+        let values = height
+            .checked_mul(width)
+            .and_then(|area| area.checked_mul(channels));
+        if ![1, 3].contains(&channels) || values != Some(images.ncols()) || columns == 0 {
             return Err(Error(format!(
                 "rows of {} values are not images of the shape {shape:?}",
                 images.ncols()
@@ -61,19 +62,12 @@ impl Picture {
         }
         let length =
             |count: usize, each: usize| count.saturating_mul(each + gap).saturating_sub(gap);
-        let mut picture = Self::blank(
-            length(columns, width),
-            length(images.nrows().div_ceil(columns), height),
-        )?;
+        let lines = images.nrows().div_ceil(columns);
+        let mut picture = Self::blank(length(columns, width), length(lines, height))?;
         for (index, image) in images.outer_iter().enumerate() {
-            picture.paste(
-                image,
-                shape,
-                (
-                    index % columns * (width + gap),
-                    index / columns * (height + gap),
-                ),
-            );
+            let left = index % columns * (width + gap);
+            let top = index / columns * (height + gap);
+            picture.paste(image, shape, left, top);
         }
         Ok(picture)
     }
@@ -82,11 +76,14 @@ impl Picture {
         &mut self,
         image: ArrayView1<f32>,
         (channels, height, width): Shape,
-        (left, top): (usize, usize),
+        left: usize,
+        top: usize,
     ) {
         for place in 0..height * width {
             let level = |channel: usize| {
-                (image[channel % channels * height * width + place] * 255.0).round() as u8
+                // A grey image's one channel serves for all three.
+                let start = channel % channels * height * width;
+                (image[start + place] * 255.0).round() as u8
             };
             self.set(
                 left + place % width,
@@ -103,9 +100,12 @@ impl Picture {
     pub fn heat_map(values: ArrayView2<f32>) -> Result<Self, Error> {
         let mut picture = Self::blank(values.ncols(), values.nrows())?;
         for ((y, x), &value) in values.indexed_iter() {
-            let mix =
-                |(light, dark): (f32, f32)| (light + (dark - light) * value.clamp(0.0, 1.0)) as u8;
-            picture.set(x, y, [(244.0, 8.0), (248.0, 48.0), (255.0, 107.0)].map(mix));
+            let darkness = value.clamp(0.0, 1.0);
+            let level = |channel: usize| {
+                let light = LIGHTEST[channel];
+                (light + (DARKEST[channel] - light) * darkness) as u8
+            };
+            picture.set(x, y, [0, 1, 2].map(level));
         }
         Ok(picture)
     }
@@ -130,11 +130,8 @@ impl Picture {
         } else {
             png::ColorType::Rgb
         });
-        let levels = Vec::from_iter(self.pixels.as_flattened().iter().copied().step_by(if grey {
-            3
-        } else {
-            1
-        }));
+        let stride = if grey { 3 } else { 1 };
+        let levels = Vec::from_iter(self.pixels.as_flattened().iter().copied().step_by(stride));
         let written = encoder
             .write_header()
             .and_then(|mut writer| writer.write_image_data(&levels));

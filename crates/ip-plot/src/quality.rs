@@ -14,20 +14,16 @@ pub fn risk_profile(title: &str, models: &[(&str, Outcomes)]) -> Chart {
     let mut series = Vec::new();
     for (colour, (name, outcomes)) in models.iter().enumerate() {
         let point = |kappa: f64| (kappa, outcomes.risk_profile(kappa));
-        series.push(Series::line(
-            name,
-            colour,
-            (-100..=100)
-                .map(|step| point(f64::from(step) / 100.0))
-                .collect(),
-        ));
-        series.extend(
-            named.map(|(_, kappa, marker)| Series::points("", colour, marker, vec![point(kappa)])),
-        );
+        let kappas = (-100..=100).map(|hundredths| f64::from(hundredths) / 100.0);
+        series.push(Series::line(name, colour, kappas.map(point).collect()));
+        for (_, kappa, marker) in named {
+            series.push(Series::points("", colour, marker, vec![point(kappa)]));
+        }
     }
-    series.extend(
-        named.map(|(name, _, marker)| Series::points(name, Series::BLACK, marker, Vec::new())),
-    );
+    // These have no points, and only explain the markers in the legend.
+    for (name, _, marker) in named {
+        series.push(Series::points(name, Series::BLACK, marker, Vec::new()));
+    }
     let y = Axis::new("Generalised mean of the true class's probability", 0.0..1.0);
     Chart {
         title: title.into(),

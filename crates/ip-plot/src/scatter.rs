@@ -6,6 +6,9 @@ use crate::{Axis, Chart, Error, Figure, Picture};
 /// Classes beyond this many are not named, as the names would hide the points.
 const MOST_NAMES: usize = 30;
 
+/// With more points than this, the dots are smaller.
+const MOST_LARGE_DOTS: usize = 2000;
+
 /// Draws `points`, each with its class, on the linear axes of `chart`. A class's name stands at
 /// the median of its points. `size` is that of the area inside the axes.
 ///
@@ -22,23 +25,25 @@ pub fn scatter(
     let share = |axis: &Axis, value: f32| {
         (f64::from(value) - axis.range.start) / (axis.range.end - axis.range.start)
     };
-    let dot = if points.len() > 2000 { 2 } else { 4 };
+    let dot_side = if points.len() > MOST_LARGE_DOTS { 2 } else { 4 };
+    let width = f64::from(size.0);
+    let height = f64::from(size.1);
     let mut by_class = vec![Vec::new(); names.len()];
     for &([x, y], class) in points {
-        let x = share(&chart.x, x) * f64::from(size.0);
-        let y = (1.0 - share(&chart.y, y)) * f64::from(size.1);
-        if (0.0..f64::from(size.0)).contains(&x) && (0.0..f64::from(size.1)).contains(&y) {
-            (0..dot * dot).for_each(|part| {
-                picture.set(
-                    x as usize + part % dot,
-                    y as usize + part / dot,
-                    palette[class % palette.len()],
-                )
-            });
-            by_class
-                .get_mut(class)
-                .into_iter()
-                .for_each(|its| its.push([x as i32, y as i32]));
+        let x = share(&chart.x, x) * width;
+        let y = (1.0 - share(&chart.y, y)) * height;
+        let is_inside = (0.0..width).contains(&x) && (0.0..height).contains(&y);
+        if !is_inside {
+            continue;
+        }
+        let colour = palette[class % palette.len()];
+        for down in 0..dot_side {
+            for across in 0..dot_side {
+                picture.set(x as usize + across, y as usize + down, colour);
+            }
+        }
+        if let Some(class_points) = by_class.get_mut(class) {
+            class_points.push([x as i32, y as i32]);
         }
     }
     let median = |points: &mut Vec<[i32; 2]>, axis: usize| {

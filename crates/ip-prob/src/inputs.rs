@@ -1,5 +1,8 @@
 use ndarray::{Array2, ArrayBase, ArrayView1, Data, Ix2};
 
+/// The bytes that a processor fetches from memory at once.
+const CACHE_LINE: usize = 64;
+
 /// Rows of numbers that a model reads a few at a time, so that a set is never copied whole.
 pub trait Inputs: Sync {
     /// The number of rows.
@@ -128,10 +131,10 @@ impl Inputs for Pixels {
     fn prefetch(&self, rows: &[usize]) {
         // One byte of each cache line, in loads that the processor can overlap.
         let touch = |&row: &usize| {
-            self.0
-                .row(row)
-                .to_slice()
-                .map_or(0, |row| row.chunks(64).fold(0, |bits, line| bits ^ line[0]))
+            let pixels = self.0.row(row).to_slice().unwrap_or_default();
+            pixels
+                .chunks(CACHE_LINE)
+                .fold(0, |bits, line| bits ^ line[0])
         };
         std::hint::black_box(rows.iter().map(touch).fold(0, |bits, row| bits ^ row));
     }
@@ -145,17 +148,13 @@ impl Inputs for Pixels {
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
-        crate::dispatch!(
-            |_simd| convert(self.0.row(row), out, |pixel| f32::from(pixel)
-                * (1.0 / 255.0))
-        );
+        let level = |pixel| f32::from(pixel) * (1.0 / 255.0);
+        crate::dispatch!(|_simd| convert(self.0.row(row), out, level));
     }
 
     fn read_row_f64(&self, row: usize, out: &mut [f64]) {
-        crate::dispatch!(
-            |_simd| convert(self.0.row(row), out, |pixel| f64::from(pixel)
-                * (1.0 / 255.0))
-        );
+        let level = |pixel| f64::from(pixel) * (1.0 / 255.0);
+        crate::dispatch!(|_simd| convert(self.0.row(row), out, level));
     }
 }
 
@@ -186,8 +185,8 @@ impl Inputs for Selection<'_> {
     }
 
     fn prefetch(&self, rows: &[usize]) {
-        self.inputs
-            .prefetch(&Vec::from_iter(rows.iter().map(|&row| self.rows[row])));
+        let source_rows = Vec::from_iter(rows.iter().map(|&row| self.rows[row]));
+        self.inputs.prefetch(&source_rows);
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {

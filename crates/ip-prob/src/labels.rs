@@ -2,6 +2,9 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::Error;
 
+/// How far from 1 the sum of a soft label may be.
+const SUM_TOLERANCE: f32 = 1e-3;
+
 /// One class index a row.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Labels {
@@ -91,7 +94,9 @@ impl SoftLabels {
     pub fn new(mut probabilities: Array2<f32>) -> Result<Self, Error> {
         for (index, mut row) in probabilities.rows_mut().into_iter().enumerate() {
             let sum = row.sum();
-            if !((sum - 1.0).abs() <= 1e-3 && row.iter().all(|&p| p >= 0.0)) {
+            let sums_to_one = (sum - 1.0).abs() <= SUM_TOLERANCE;
+            let is_non_negative = row.iter().all(|&probability| probability >= 0.0);
+            if !(sums_to_one && is_non_negative) {
                 return Err(Error::NotADistribution { row: index + 1 });
             }
             row /= sum;
@@ -109,7 +114,7 @@ impl SoftLabels {
         Self(self.0.select(Axis(0), rows))
     }
 
-    /// As [`Labels::copy_row`].
+    /// Gives row `to` the label of row `from` of `source`, as [`Labels::copy_row`] does.
     pub fn copy_row(&mut self, to: usize, source: &Self, from: usize) {
         if to == self.0.nrows() {
             self.0

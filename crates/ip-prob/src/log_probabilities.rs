@@ -2,6 +2,9 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::Error;
 
+/// A term with a smaller logarithm cannot change a sum that also has a 1.
+const NEGLIGIBLE_LOG: f64 = -60.0;
+
 /// Natural logarithms of class probabilities: one row an input, one column a class. Every row's
 /// probabilities sum to 1.
 #[derive(Debug, Clone, PartialEq)]
@@ -67,17 +70,20 @@ impl LogProbabilities {
     /// The most probable class of a row; the first of them in a tie.
     pub fn top_class(&self, row: usize) -> usize {
         let row = self.0.row(row);
-        (1..row.len()).fold(
-            0,
-            |top, class| if row[class] > row[top] { class } else { top },
-        )
+        let mut top = 0;
+        for class in 1..row.len() {
+            if row[class] > row[top] {
+                top = class;
+            }
+        }
+        top
     }
 }
 
 /// A term of a sum that also has a 1. Those that cannot show in it are the slowest to compute.
 #[inline]
 fn weight(log: f64) -> f64 {
-    if log < -60.0 { 0.0 } else { log.exp() }
+    if log < NEGLIGIBLE_LOG { 0.0 } else { log.exp() }
 }
 
 /// `ln(sum(exp(values)))` without overflow; minus infinity for no values.

@@ -2,7 +2,7 @@
 //! that class's energy.
 
 use ip_prob::{Inputs, Labels};
-use ndarray::{Array2, ArrayView1, Axis, s};
+use ndarray::{Array2, ArrayView1, Axis};
 
 /// What a column of categories adds to the energies.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,14 +16,15 @@ pub struct Categorical {
 impl Categorical {
     /// Each class's energy for a value, unless that is missing.
     pub(super) fn energies_of(&self, value: f64) -> Option<ArrayView1<'_, f64>> {
-        (!value.is_nan()).then(|| {
-            self.energies
-                .column(category(value, self.energies.ncols() - 1))
-        })
+        if value.is_nan() {
+            return None;
+        }
+        let seen_categories = self.energies.ncols() - 1;
+        Some(self.energies.column(category(value, seen_categories)))
     }
 }
 
-/// `count` stands for anything that is not the index of a category.
+/// The value as an index among `count` categories, or `count` if it is none of them.
 fn category(value: f64, count: usize) -> usize {
     if value >= 0.0 && value.fract() == 0.0 {
         (value as usize).min(count)
@@ -48,18 +49,19 @@ impl Counts {
             })
         };
         let mut all = Vec::from_iter((0..inputs.width()).filter_map(empty));
+        if all.is_empty() {
+            return all;
+        }
         let mut values = vec![0.0; inputs.width()];
-        for &row in if all.is_empty() { &[] } else { rows } {
+        for &row in rows {
             inputs.read_row_f64(row, &mut values);
-            for Self { column, by_class } in all
-                .iter_mut()
-                .filter(|counts| !values[counts.column].is_nan())
-            {
-                let place = [
-                    labels.indices()[row] as usize,
-                    category(values[*column], by_class.ncols() - 1),
-                ];
-                by_class[place] += 1.0;
+            let class = labels.indices()[row] as usize;
+            for Self { column, by_class } in &mut all {
+                let value = values[*column];
+                if !value.is_nan() {
+                    let category = category(value, by_class.ncols() - 1);
+                    by_class[[class, category]] += 1.0;
+                }
             }
         }
         all
@@ -72,16 +74,14 @@ impl Counts {
         let extra = self.by_class.ncols().saturating_sub(1).max(1) as f64;
         let rows = totals.sum();
         let class_rows = self.by_class.sum_axis(Axis(1)).insert_axis(Axis(1));
-        let mut energies =
-            -((&self.by_class + &totals * (extra / rows.max(1.0))) / (class_rows + extra)).ln();
-        for (place, _) in totals
-            .iter()
-            .enumerate()
-            .filter(|(_, total)| **total == 0.0)
-        {
-            energies
-                .slice_mut(s![.., place])
-                .fill(2.0 * (rows + 2.0).ln());
+        let pseudo_counts = &totals * (extra / rows.max(1.0));
+        let frequencies = (&self.by_class + pseudo_counts) / (class_rows + extra);
+        let mut energies = -frequencies.ln();
+        let unseen_energy = 2.0 * (rows + 2.0).ln();
+        for (category, &total) in totals.iter().enumerate() {
+            if total == 0.0 {
+                energies.column_mut(category).fill(unseen_energy);
+            }
         }
         Categorical {
             column: self.column,

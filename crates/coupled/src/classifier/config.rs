@@ -1,8 +1,5 @@
-use ip_prob::{Inputs, InvalidSetting, Labels, Splitter};
+use ip_prob::InvalidSetting;
 use serde::{Deserialize, Serialize};
-
-use super::{Model, search};
-use crate::Error;
 
 /// Which covariances the classes have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,65 +119,14 @@ impl Config {
 
     /// The set values, with 0 for the others.
     pub(super) fn parameters(&self, full: bool) -> Parameters {
-        let [blend, shrinkage, kappa] =
-            [self.blend, self.shrinkage, self.kappa].map(Option::unwrap_or_default);
         Parameters {
             full,
             rule: self.rule,
             priors: self.priors,
-            blend,
-            shrinkage,
-            kappa,
+            blend: self.blend.unwrap_or(0.0),
+            shrinkage: self.shrinkage.unwrap_or(0.0),
+            kappa: self.kappa.unwrap_or(0.0),
         }
-    }
-
-    /// Chooses what is unset by stratified cross-validation: 5 folds, or on a large set as many
-    /// folds as hold about 4,000 rows.
-    ///
-    /// # Errors
-    /// As [`Config::fit`].
-    pub fn search(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Parameters, Error> {
-        self.search_with(inputs, labels, &Splitter::keeping_neighbours())
-    }
-
-    /// [`Config::search`] for rows that have groups or times, or end in validation rows.
-    ///
-    /// # Errors
-    /// As [`Config::fit_with`].
-    pub fn search_with(
-        &self,
-        inputs: &dyn Inputs,
-        labels: &Labels,
-        splitter: &Splitter,
-    ) -> Result<Parameters, Error> {
-        Ok(search::search(self, inputs, labels, splitter)?.0)
-    }
-
-    /// Chooses what is unset, then fits a model to all rows. NaN is a missing value, and
-    /// [`Inputs::categories`] says which columns hold categories.
-    ///
-    /// # Errors
-    /// If a setting is impossible, there are no rows or not one label a row, a value is infinite,
-    /// or full covariances would not fit in memory.
-    pub fn fit(&self, inputs: &dyn Inputs, labels: &Labels) -> Result<Model, Error> {
-        self.fit_with(inputs, labels, &Splitter::keeping_neighbours())
-    }
-
-    /// [`Config::fit`] for rows that have groups or times, or end in validation rows. Validation
-    /// rows only choose the parameters.
-    ///
-    /// # Errors
-    /// As [`Config::fit`], or if the splitter is for another number of rows.
-    pub fn fit_with(
-        &self,
-        inputs: &dyn Inputs,
-        labels: &Labels,
-        splitter: &Splitter,
-    ) -> Result<Model, Error> {
-        let (parameters, statistics) = search::search(self, inputs, labels, splitter)?;
-        let learnable = splitter.learnable_rows(labels.rows());
-        let rows = parameters.full.then_some((inputs, labels, &learnable[..]));
-        super::estimate::Estimate::new(&statistics, rows)?.model(parameters)
     }
 }
 
@@ -241,10 +187,10 @@ impl std::fmt::Display for Parameters {
             kappa,
             ..
         } = self;
+        let covariance = if *full { "full" } else { "diagonal" };
         write!(
             formatter,
-            "{}, blend {blend}, shrinkage {shrinkage}, kappa {kappa}",
-            if *full { "full" } else { "diagonal" }
+            "{covariance}, blend {blend}, shrinkage {shrinkage}, kappa {kappa}"
         )
     }
 }

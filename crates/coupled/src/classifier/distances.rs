@@ -18,11 +18,15 @@ pub(super) struct Distance {
 
 /// Each row's missing columns.
 pub(super) fn missing_columns(block: ArrayView2<f64>) -> Vec<Vec<usize>> {
-    let of_row = |row: ArrayView1<f64>| match row.fold(false, |any, value| any | value.is_nan()) {
-        true => (0..row.len())
+    let of_row = |row: ArrayView1<f64>| {
+        // Most rows are whole, and this test is vectorised.
+        let has_gaps = row.fold(false, |any, value| any | value.is_nan());
+        if !has_gaps {
+            return Vec::new();
+        }
+        (0..row.len())
             .filter(|&column| row[column].is_nan())
-            .collect(),
-        false => Vec::new(),
+            .collect()
     };
     block.outer_iter().map(of_row).collect()
 }
@@ -37,13 +41,10 @@ fn weighted_squares(row: &[f64], means: &[f64], precisions: &[f64]) -> f64 {
         _ => 0.0,
     };
     let mut sums = [0.0; WIDTH];
-    for ((row, means), precisions) in row
-        .as_chunks::<WIDTH>()
-        .0
-        .iter()
-        .zip(means.as_chunks::<WIDTH>().0)
-        .zip(precisions.as_chunks::<WIDTH>().0)
-    {
+    let (row_chunks, _) = row.as_chunks::<WIDTH>();
+    let (mean_chunks, _) = means.as_chunks::<WIDTH>();
+    let (precision_chunks, _) = precisions.as_chunks::<WIDTH>();
+    for ((row, means), precisions) in row_chunks.iter().zip(mean_chunks).zip(precision_chunks) {
         for i in 0..WIDTH {
             sums[i] += term(row[i], means[i], precisions[i]);
         }
@@ -64,17 +65,11 @@ pub(super) fn diagonal(
     let mut distances = Vec::with_capacity(missing.len());
     dispatch!(
         |_simd| for (row, missing) in block.outer_iter().zip(missing) {
+            let row = row.to_slice().expect("standard layout");
+            let unobserved = missing.iter().map(|&column| 0.5 * precisions[column].ln());
             distances.push(Distance {
-                squared: weighted_squares(
-                    row.to_slice().expect("standard layout"),
-                    means,
-                    precisions,
-                ),
-                log_volume: log_volume
-                    + missing
-                        .iter()
-                        .map(|&column| 0.5 * precisions[column].ln())
-                        .sum::<f64>(),
+                squared: weighted_squares(row, means, precisions),
+                log_volume: log_volume + unobserved.sum::<f64>(),
             });
         }
     );
@@ -115,12 +110,10 @@ pub(super) fn whiten(
     let mut whitened = product(offsets.view(), whitening.reborrow());
     let mut log_volumes = vec![log_volume; missing.len()];
     let mut patterns: BTreeMap<&[usize], Vec<usize>> = BTreeMap::new();
-    for (row, columns) in missing
-        .iter()
-        .enumerate()
-        .filter(|(_, columns)| !columns.is_empty())
-    {
-        patterns.entry(columns).or_default().push(row);
+    for (row, columns) in missing.iter().enumerate() {
+        if !columns.is_empty() {
+            patterns.entry(columns).or_default().push(row);
+        }
     }
     // A Gaussian's marginal distance is the least distance over the missing values, which is what
     // remains after projecting out the directions in which they move the whitened row.
@@ -133,11 +126,8 @@ pub(super) fn whiten(
             .mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
         let among_missing = Whitening::new(precision.view())?;
         for row in rows {
-            let best = among_missing.matrix.dot(
-                &directions
-                    .dot(&whitened.row(row))
-                    .dot(&among_missing.matrix),
-            );
+            let slopes = directions.dot(&whitened.row(row));
+            let best = among_missing.matrix.dot(&slopes.dot(&among_missing.matrix));
             whitened
                 .row_mut(row)
                 .scaled_add(-1.0, &best.dot(&directions));

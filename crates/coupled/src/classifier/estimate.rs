@@ -2,11 +2,12 @@
 //! nothing depends on their units.
 
 use ip_prob::{Inputs, Labels};
-use ndarray::{Array1, Array2, Array3, Axis, Zip, s};
+use ndarray::{Array1, Array2, Array3, ArrayView1, Zip, s};
 use rayon::prelude::*;
 
+use super::block::read_rows;
 use super::statistics::{Moments, rows_by_class};
-use super::{Categorical, Model, Parameters, Parts, Spread, Statistics, read_rows};
+use super::{Categorical, Model, Parameters, Parts, Spread, Statistics};
 use crate::Error;
 use crate::linear::{Whitening, product};
 
@@ -16,17 +17,27 @@ const LEAST_POOLED_SHARE: f64 = 1e-6;
 /// Rows in one product of a scatter matrix.
 const SCATTER_ROWS: usize = 256;
 
+/// With less shrinkage than this, a covariance may be singular.
+const LEAST_REGULARISING_SHRINKAGE: f64 = 1e-9;
+
+/// Full covariances of the standardised columns.
+struct Covariances {
+    by_class: Vec<Array2<f64>>,
+    pooled: Array2<f64>,
+}
+
 /// What every choice of [`Parameters`] starts from.
 pub(super) struct Estimate {
     class_rows: Vec<usize>,
     centres: Array1<f64>,
     inverse_scales: Array1<f64>,
     means: Array2<f64>,
-    /// Each class's own. The pooled variance counts as one more row, which matters to rare classes.
+    /// Each class's variances. The pooled variance counts as one more row, which matters to rare
+    /// classes.
     variances: Array2<f64>,
     categories: Vec<Categorical>,
-    /// Each class's own covariance and the pooled one, if the model is to be full.
-    covariances: Option<(Vec<Array2<f64>>, Array2<f64>)>,
+    /// Present if the model is to be full.
+    covariances: Option<Covariances>,
 }
 
 impl Estimate {
@@ -54,43 +65,34 @@ impl Estimate {
             covariances: None,
         };
         for (column, classes) in moments.columns().into_iter().enumerate() {
-            if statistics
+            let is_categorical = statistics
                 .categories
                 .binary_search_by_key(&column, |counts| counts.column)
-                .is_ok()
-            {
+                .is_ok();
+            if is_categorical {
                 continue;
             }
             let total = classes.fold(Moments::default(), |total, &class| total.merged(class));
             if !total.squares.is_finite() {
                 return Err(Error::Overflow { column: column + 1 });
             }
-            let overall = total.squares / (total.count - 1.0).max(1.0);
-            let freedom = |class: &Moments| (class.count - 1.0).max(0.0);
-            let pooled = classes.iter().map(|class| class.squares).sum::<f64>()
-                / classes.iter().map(freedom).sum::<f64>();
-            let pooled = if pooled.is_nan() {
-                overall
-            } else {
-                pooled.max(LEAST_POOLED_SHARE * overall)
-            };
+            let pooled = pooled_variance(classes, total);
             if !pooled.is_normal() {
                 continue;
             }
             estimate.centres[column] = total.mean;
             estimate.inverse_scales[column] = pooled.sqrt().recip();
-            for (index, class) in classes
-                .iter()
-                .enumerate()
-                .filter(|(_, class)| class.count > 0.0)
-            {
+            for (index, class) in classes.iter().enumerate() {
+                if class.count == 0.0 {
+                    continue;
+                }
                 estimate.means[[index, column]] = (class.mean - total.mean) / pooled.sqrt();
                 estimate.variances[[index, column]] = (class.squares / pooled + 1.0) / class.count;
             }
         }
         if let Some((inputs, labels, rows)) = rows {
-            estimate.covariances =
-                Some(estimate.covariances(inputs, &rows_by_class(labels, rows))?);
+            let groups = rows_by_class(labels, rows);
+            estimate.covariances = Some(estimate.covariances(inputs, &groups)?);
         }
         Ok(estimate)
     }
@@ -101,7 +103,7 @@ impl Estimate {
         &self,
         inputs: &dyn Inputs,
         groups: &[Vec<usize>],
-    ) -> Result<(Vec<Array2<f64>>, Array2<f64>), Error> {
+    ) -> Result<Covariances, Error> {
         let width = inputs.width();
         let scatter = |(class, rows): (usize, &Vec<usize>)| {
             let mut scatter = Array2::zeros((width, width));
@@ -147,49 +149,19 @@ impl Estimate {
             });
             own.diag_mut().assign(&variances);
         }
-        Ok((own, pooled))
+        Ok(Covariances {
+            by_class: own,
+            pooled,
+        })
     }
 
     pub fn model(&self, parameters: Parameters) -> Result<Model, Error> {
-        let Parameters {
-            blend, shrinkage, ..
-        } = parameters;
-        let own_share = (1.0 - shrinkage) * (1.0 - blend);
-        let pooled_share = (1.0 - shrinkage) * blend;
-        let spread = match self.covariances.as_ref().filter(|_| parameters.full) {
-            None => Spread::Diagonal {
+        let own_share = (1.0 - parameters.shrinkage) * (1.0 - parameters.blend);
+        let spread = match &self.covariances {
+            Some(covariances) if parameters.full => covariances.blended(own_share, parameters)?,
+            _ => Spread::Diagonal {
                 variances: &self.variances * own_share + (1.0 - own_share),
             },
-            Some((own, pooled)) => {
-                let whiten = |own: &Array2<f64>| {
-                    let mut covariance = Zip::from(own)
-                        .and(pooled)
-                        .map_collect(|own, pooled| own_share * own + pooled_share * pooled);
-                    covariance
-                        .diag_mut()
-                        .mapv_inplace(|variance| variance + shrinkage);
-                    if shrinkage < 1e-9 {
-                        Whitening::pseudo(covariance.view())
-                    } else {
-                        Whitening::new(covariance.view())
-                    }
-                };
-                let distinct = if own_share == 0.0 { &own[..1] } else { own };
-                let whitenings = distinct
-                    .par_iter()
-                    .map(whiten)
-                    .collect::<Result<Vec<_>, _>>()?;
-                let mut whitening =
-                    Array3::zeros((whitenings.len(), pooled.nrows(), pooled.nrows()));
-                whitening
-                    .axis_iter_mut(Axis(0))
-                    .zip(&whitenings)
-                    .for_each(|(mut place, one)| place.assign(&one.matrix));
-                Spread::Full {
-                    whitening,
-                    log_volumes: whitenings.iter().map(|one| one.log_volume).collect(),
-                }
-            }
         };
         let weight = |&rows: &usize| {
             if parameters.priors {
@@ -199,17 +171,69 @@ impl Estimate {
             }
         };
         let weights = Array1::from_iter(self.class_rows.iter().map(weight));
-        let centres = self.centres.clone();
-        let inverse_scales = self.inverse_scales.clone();
-        let means = self.means.clone();
         Model::from_parts(Parts {
             parameters,
             log_priors: (&weights / weights.sum()).ln(),
-            centres,
-            inverse_scales,
-            means,
+            centres: self.centres.clone(),
+            inverse_scales: self.inverse_scales.clone(),
+            means: self.means.clone(),
             spread,
             categories: self.categories.clone(),
         })
+    }
+}
+
+impl Covariances {
+    /// Each class's covariance, mixed with the pooled one and the identity, and then inverted.
+    fn blended(&self, own_share: f64, parameters: Parameters) -> Result<Spread, Error> {
+        let shrinkage = parameters.shrinkage;
+        let pooled_share = (1.0 - shrinkage) * parameters.blend;
+        let whiten = |own: &Array2<f64>| {
+            let mut covariance = Zip::from(own)
+                .and(&self.pooled)
+                .map_collect(|own, pooled| own_share * own + pooled_share * pooled);
+            covariance
+                .diag_mut()
+                .mapv_inplace(|variance| variance + shrinkage);
+            if shrinkage < LEAST_REGULARISING_SHRINKAGE {
+                Whitening::pseudo(covariance.view())
+            } else {
+                Whitening::new(covariance.view())
+            }
+        };
+        let distinct = if own_share == 0.0 {
+            &self.by_class[..1]
+        } else {
+            &self.by_class
+        };
+        let whitenings = distinct
+            .par_iter()
+            .map(whiten)
+            .collect::<Result<Vec<_>, _>>()?;
+        let width = self.pooled.nrows();
+        let mut matrices = Array3::zeros((whitenings.len(), width, width));
+        for (mut matrix, whitening) in matrices.outer_iter_mut().zip(&whitenings) {
+            matrix.assign(&whitening.matrix);
+        }
+        Ok(Spread::Full {
+            whitening: matrices,
+            log_volumes: whitenings.iter().map(|one| one.log_volume).collect(),
+        })
+    }
+}
+
+/// A column's variance within the classes. If no class has two values, it is the overall variance.
+fn pooled_variance(classes: ArrayView1<Moments>, total: Moments) -> f64 {
+    let overall = total.squares / (total.count - 1.0).max(1.0);
+    let squares: f64 = classes.iter().map(|class| class.squares).sum();
+    let freedom: f64 = classes
+        .iter()
+        .map(|class| (class.count - 1.0).max(0.0))
+        .sum();
+    let pooled = squares / freedom;
+    if pooled.is_nan() {
+        overall
+    } else {
+        pooled.max(LEAST_POOLED_SHARE * overall)
     }
 }

@@ -43,17 +43,16 @@ impl Model {
                         .into_iter()
                         .zip(block.row(0))
                         .filter(|(_, value)| !value.is_nan());
-                    (
-                        &offsets / &variances.row(class),
-                        observed.map(|(variance, _)| 0.5 * variance.ln()).sum(),
-                    )
+                    let log_volume = observed.map(|(variance, _)| 0.5 * variance.ln()).sum();
+                    (&offsets / &variances.row(class), log_volume)
                 }
                 Spread::Full {
                     whitening,
                     log_volumes,
                 } => {
-                    let whitening = whitening.index_axis(Axis(0), class % log_volumes.len());
-                    let log_volume = log_volumes[class % log_volumes.len()];
+                    let index = class % log_volumes.len();
+                    let whitening = whitening.index_axis(Axis(0), index);
+                    let log_volume = log_volumes[index];
                     let (whitened, log_volumes) =
                         distances::whiten(block.view(), missing, means, whitening, log_volume)?;
                     (whitening.dot(&whitened.row(0)), log_volumes[0])
@@ -66,12 +65,10 @@ impl Model {
             energies.log_volumes[class] = log_volume;
         }
         for (categorical, &value) in parts.categories.iter().zip(categories.row(0)) {
-            categorical.energies_of(value).into_iter().for_each(|its| {
-                energies
-                    .by_column
-                    .column_mut(categorical.column)
-                    .assign(&its)
-            });
+            if let Some(by_class) = categorical.energies_of(value) {
+                let mut column = energies.by_column.column_mut(categorical.column);
+                column.assign(&by_class);
+            }
         }
         Ok(energies)
     }

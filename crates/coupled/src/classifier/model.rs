@@ -2,12 +2,12 @@ use ip_prob::{
     Classifier, Error as DataError, Inputs, InvalidSetting, LogProbabilities, Predictions,
     log_sum_exp,
 };
-use ndarray::{Array1, Array2, Array3, ArrayView1, Axis, Zip};
+use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis, Zip};
 use rayon::prelude::*;
 
+use super::block::{BLOCK_ROWS, read_rows};
 use super::distances::{self, Distance};
-use super::estimate::Estimate;
-use super::{BLOCK_ROWS, Categorical, Parameters, Rule, Statistics, read_rows};
+use super::{Categorical, Parameters, Rule};
 use crate::algebra::log_exp;
 use crate::{Error, bayes};
 
@@ -50,12 +50,42 @@ pub struct Parts {
     pub categories: Vec<Categorical>,
 }
 
+impl Parts {
+    fn shapes_agree(&self) -> bool {
+        let (classes, width) = self.means.dim();
+        let spread_agrees = match &self.spread {
+            Spread::Diagonal { variances } => {
+                !self.parameters.full && variances.dim() == (classes, width)
+            }
+            Spread::Full {
+                whitening,
+                log_volumes,
+            } => {
+                let count = log_volumes.len();
+                self.parameters.full
+                    && [1, classes].contains(&count)
+                    && whitening.dim() == (count, width, width)
+            }
+        };
+        let category_agrees = |one: &Categorical| {
+            one.column < width && one.energies.nrows() == classes && one.energies.ncols() > 0
+        };
+        classes > 0
+            && spread_agrees
+            && self.categories.iter().all(category_agrees)
+            && self.log_priors.len() == classes
+            && self.centres.len() == width
+            && self.inverse_scales.len() == width
+    }
+}
+
 /// A fitted classifier. Its novelty is minus the logarithm of the sum of the class scores.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     parts: Parts,
-    /// For a diagonal model: one over each variance, and each class's log-volume.
+    /// One over each variance. Empty in a full model.
     precisions: Array2<f64>,
+    /// Half the log-determinant of each class's covariance. Empty in a full model.
     log_volumes: Array1<f64>,
 }
 
@@ -94,61 +124,22 @@ impl Evidence {
 }
 
 impl Model {
-    /// A diagonal model from merged statistics. [`Config::search`](super::Config::search) on a
-    /// sample gives the parameters.
-    ///
-    /// # Errors
-    /// If the parameters are impossible or ask for full covariances, or there were no rows.
-    pub fn from_statistics(statistics: &Statistics, parameters: Parameters) -> Result<Self, Error> {
-        InvalidSetting::check(
-            !parameters.full,
-            "covariance",
-            "diagonal in a model fitted in chunks",
-            "full",
-        )?;
-        parameters.check()?;
-        Estimate::new(statistics, None)?.model(parameters)
-    }
-
     /// A model from its numbers.
     ///
     /// # Errors
     /// If their shapes do not agree, or the parameters are impossible.
     pub fn from_parts(parts: Parts) -> Result<Self, Error> {
         parts.parameters.check()?;
-        let (classes, width) = parts.means.dim();
-        let (fits, precisions) = match &parts.spread {
-            Spread::Diagonal { variances } => (
-                !parts.parameters.full && variances.dim() == (classes, width),
-                variances.recip(),
-            ),
-            Spread::Full {
-                whitening,
-                log_volumes,
-            } => {
-                let count = log_volumes.len();
-                (
-                    parts.parameters.full
-                        && [1, classes].contains(&count)
-                        && whitening.dim() == (count, width, width),
-                    Array2::zeros((0, 0)),
-                )
-            }
-        };
-        let suits = |one: &Categorical| {
-            one.column < width && one.energies.nrows() == classes && one.energies.ncols() > 0
-        };
-        let fits = fits
-            && parts.categories.iter().all(suits)
-            && parts.log_priors.len() == classes
-            && parts.centres.len() == width
-            && parts.inverse_scales.len() == width;
         InvalidSetting::check(
-            fits && classes > 0,
+            parts.shapes_agree(),
             "the parts of a model",
             "of matching shapes",
             "mismatched",
         )?;
+        let precisions = match &parts.spread {
+            Spread::Diagonal { variances } => variances.recip(),
+            Spread::Full { .. } => Array2::zeros((0, 0)),
+        };
         let log_volumes = precisions.ln().sum_axis(Axis(1)) * -0.5;
         let means = parts.means.as_standard_layout().into_owned();
         Ok(Self {
@@ -217,63 +208,62 @@ impl Model {
             .filter_map(|(categorical, &value)| categorical.energies_of(value))
     }
 
+    /// How far each row of a standardised block lies from one class.
+    fn distances_from(
+        &self,
+        class: usize,
+        block: ArrayView2<f64>,
+        missing: &[Vec<usize>],
+    ) -> Result<Vec<Distance>, Error> {
+        let means = self.parts.means.row(class);
+        match &self.parts.spread {
+            Spread::Diagonal { .. } => {
+                let means = means.to_slice().expect("standard layout");
+                let precisions = self.precisions.row(class);
+                let precisions = precisions.to_slice().expect("standard layout");
+                let log_volume = self.log_volumes[class];
+                Ok(distances::diagonal(
+                    block, missing, means, precisions, log_volume,
+                ))
+            }
+            Spread::Full {
+                whitening,
+                log_volumes,
+            } => {
+                let index = class % log_volumes.len();
+                let whitening = whitening.index_axis(Axis(0), index);
+                distances::full(block, missing, means, whitening, log_volumes[index])
+            }
+        }
+    }
+
     /// The evidence of at most [`BLOCK_ROWS`] rows.
     pub(super) fn evidence(&self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Evidence, Error> {
-        let Parts {
-            means, log_priors, ..
-        } = &self.parts;
         let (block, categories) = self.standardised(inputs, rows)?;
         if self.parts.parameters.rule == Rule::Bayes {
-            return Ok(Evidence::Likelihoods(
-                block
-                    .outer_iter()
-                    .zip(categories.outer_iter())
-                    .map(|(row, categories)| self.likelihoods(row, categories))
-                    .collect(),
-            ));
+            let likelihoods = block
+                .outer_iter()
+                .zip(categories.outer_iter())
+                .map(|(row, categories)| self.likelihoods(row, categories));
+            return Ok(Evidence::Likelihoods(likelihoods.collect()));
         }
 
         let missing = &distances::missing_columns(block.view())[..rows.len()];
-        let mut all = Array2::default((rows.len(), means.nrows()));
-        for (class, means) in means.outer_iter().enumerate() {
-            all.column_mut(class)
-                .assign(&Array1::from(match &self.parts.spread {
-                    Spread::Diagonal { .. } => {
-                        let [means, precisions] = [means, self.precisions.row(class)]
-                            .map(|row| row.to_slice().expect("standard layout"));
-                        distances::diagonal(
-                            block.view(),
-                            missing,
-                            means,
-                            precisions,
-                            self.log_volumes[class],
-                        )
-                    }
-                    Spread::Full {
-                        whitening,
-                        log_volumes,
-                    } => {
-                        let index = class % log_volumes.len();
-                        distances::full(
-                            block.view(),
-                            missing,
-                            means,
-                            whitening.index_axis(Axis(0), index),
-                            log_volumes[index],
-                        )?
-                    }
-                }));
+        let classes = self.parts.means.nrows();
+        let mut all = Array2::default((rows.len(), classes));
+        for class in 0..classes {
+            let distances = self.distances_from(class, block.view(), missing)?;
+            all.column_mut(class).assign(&Array1::from(distances));
         }
         for (mut row, categories) in all.outer_iter_mut().zip(categories.outer_iter()) {
             let possible = row
                 .iter()
-                .zip(log_priors)
+                .zip(&self.parts.log_priors)
                 .filter(|(_, prior)| prior.is_finite());
             let least = possible
                 .map(|(far, _): (&Distance, _)| far.log_volume)
                 .fold(f64::INFINITY, f64::min);
-            row.iter_mut()
-                .for_each(|far| far.log_volume = (far.log_volume - least).max(0.0));
+            row.map_inplace(|far| far.log_volume = (far.log_volume - least).max(0.0));
             for energies in self.category_energies(categories) {
                 row.zip_mut_with(&energies, |far, energy| far.log_volume += energy);
             }
@@ -282,19 +272,16 @@ impl Model {
     }
 
     fn likelihoods(&self, row: ArrayView1<f64>, categories: ArrayView1<f64>) -> Array2<f64> {
-        let columns =
-            Vec::from_iter((0..row.len()).filter(|&column| {
-                !row[column].is_nan() && self.parts.inverse_scales[column] != 0.0
-            }));
-        let mut sources = Array2::from_shape_fn(
-            (columns.len(), self.parts.means.nrows()),
-            |(source, class)| {
-                let place = [class, columns[source]];
-                let value = row[columns[source]];
-                0.5 * (self.precisions[place].ln()
-                    - (value - self.parts.means[place]).powi(2) * self.precisions[place])
-            },
-        );
+        let is_informative =
+            |&column: &usize| !row[column].is_nan() && self.parts.inverse_scales[column] != 0.0;
+        let columns = Vec::from_iter((0..row.len()).filter(is_informative));
+        let shape = (columns.len(), self.parts.means.nrows());
+        let mut sources = Array2::from_shape_fn(shape, |(source, class)| {
+            let column = columns[source];
+            let precision = self.precisions[[class, column]];
+            let offset = row[column] - self.parts.means[[class, column]];
+            0.5 * (precision.ln() - offset.powi(2) * precision)
+        });
         for energies in self.category_energies(categories) {
             sources.push_row((-&energies).view()).expect("one a class");
         }
@@ -311,9 +298,8 @@ impl Classifier for Model {
         let Parameters { rule, kappa, .. } = self.parts.parameters;
         let rows = Vec::from_iter(0..inputs.row_count());
         let predict = |rows: &[usize]| {
-            let scores =
-                self.evidence(inputs, rows)?
-                    .log_scores(&self.parts.log_priors, rule, kappa);
+            let evidence = self.evidence(inputs, rows)?;
+            let scores = evidence.log_scores(&self.parts.log_priors, rule, kappa);
             let novelty = scores
                 .outer_iter()
                 .map(|row| -log_sum_exp(row.iter().copied()))
@@ -324,9 +310,8 @@ impl Classifier for Model {
             })
         };
         let parts: Vec<Result<_, Error>> = rows.par_chunks(BLOCK_ROWS).map(predict).collect();
-        Ok(Predictions::concatenate(
-            self.parts.means.nrows(),
-            parts.into_iter().collect::<Result<_, _>>()?,
-        ))
+        // Collected in order first, so that the error is that of the earliest row.
+        let parts = parts.into_iter().collect::<Result<_, _>>()?;
+        Ok(Predictions::concatenate(self.parts.means.nrows(), parts))
     }
 }

@@ -1,19 +1,18 @@
 //! Choosing the blend, the shrinkage and kappa by cross-validation.
-//!
-//! Rescaling a column changes scores by rounding. So that it cannot change the choice, a candidate
-//! must win by a margin, and kappa is interpolated and rounded rather than bisected.
 
 use std::collections::BTreeMap;
 
 use ip_prob::{Inputs, InvalidSetting, Labels, Splitter, log_sum_exp};
-use ndarray::Array1;
+use ndarray::{Array1, ArrayView1};
 use rayon::prelude::*;
 
+use super::block::BLOCK_ROWS;
 use super::estimate::Estimate;
 use super::model::Evidence;
-use super::{BLOCK_ROWS, Config, Covariance, Parameters, Rule, Statistics};
+use super::{Config, Covariance, Parameters, Rule, Statistics};
 use crate::Error;
 use crate::information::log_generalised_mean;
+use crate::maximise::{Candidate, LARGEST_SIZE, maximise};
 
 const FOLDS: usize = 5;
 
@@ -26,7 +25,13 @@ const VALIDATION_ROWS: usize = 4000;
 /// With many classes, the most held-out rows times classes, down to a quarter of those rows.
 const VALIDATION_VALUES: usize = 1_000_000;
 
-const MARGIN: f64 = 1e-8;
+/// Eq. 11 divides by `2 + kappa`, so the size of its kappa must stay below 2.
+const LARGEST_SIZE_IN_A_FIELD: f64 = 1.95;
+
+/// With nothing held out, nothing justifies confidence, so the tails are heavy.
+const UNVALIDATED_KAPPA: f64 = -1.0;
+
+/// The grid that is searched has these blends and [`SHRINKAGES`].
 const BLENDS: [f64; 10] = [0.0, 0.01, 0.03, 0.1, 0.25, 0.45, 0.65, 0.8, 0.92, 1.0];
 const SHRINKAGES: [f64; 11] = [
     1e-6, 1e-4, 1e-3, 0.004, 0.015, 0.04, 0.1, 0.2, 0.35, 0.55, 0.8,
@@ -41,6 +46,25 @@ const MOST_AUTOMATIC_WORK: f64 = 1e10;
 struct Fold {
     estimate: Estimate,
     held_out: Vec<usize>,
+}
+
+/// What a fold's model says about a block of its held-out rows, before kappa is applied.
+struct HeldOutBlock<'a> {
+    rows: &'a [usize],
+    evidence: Evidence,
+    log_priors: Array1<f64>,
+}
+
+impl HeldOutBlock<'_> {
+    /// Each row's log-probability of its true class.
+    fn log_true(&self, labels: &Labels, rule: Rule, kappa: f64) -> Vec<f64> {
+        let scores = self.evidence.log_scores(&self.log_priors, rule, kappa);
+        let of_row = |(scores, &row): (ArrayView1<f64>, &usize)| {
+            let truth = scores[labels.indices()[row] as usize];
+            -log_sum_exp(scores.iter().map(|score| score - truth))
+        };
+        scores.outer_iter().zip(self.rows).map(of_row).collect()
+    }
 }
 
 struct Search<'a> {
@@ -61,24 +85,17 @@ pub(super) fn search(
     ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
     splitter.check(labels.rows())?;
     let width = inputs.width();
-    let values = (labels.classes() as f64) * (inputs.width() as f64).powi(2);
     InvalidSetting::check(width > 0, "the number of columns", "at least 1", width)?;
-    let sets = (MOST_COVARIANCE_VALUES as f64 / values) as usize;
-    let kinds: &[bool] = match config.covariance {
-        Covariance::Full => &[true],
-        Covariance::Auto
-            if config.rule != Rule::Bayes
-                && sets > 0
-                && values * width as f64 <= MOST_AUTOMATIC_WORK =>
-        {
-            &[false, true]
-        }
-        _ => &[false],
-    };
-    let full = kinds.contains(&true);
     let classes = labels.classes();
+    let covariance_values = classes as f64 * (width as f64).powi(2);
+    let sets_in_memory = (MOST_COVARIANCE_VALUES as f64 / covariance_values) as usize;
+    let full_is_affordable =
+        sets_in_memory > 0 && covariance_values * width as f64 <= MOST_AUTOMATIC_WORK;
+    let must_be_full = config.covariance == Covariance::Full;
+    let tries_both =
+        config.covariance == Covariance::Auto && config.rule != Rule::Bayes && full_is_affordable;
     InvalidSetting::check(
-        !full || sets > 0,
+        !must_be_full || sets_in_memory > 0,
         "covariance",
         format_args!("diagonal for {width} columns and {classes} classes"),
         "full",
@@ -86,38 +103,27 @@ pub(super) fn search(
     if labels.rows() == 0 {
         return Err(Error::NoRows);
     }
-    if kinds.len() == 1
-        && config
-            .blend
-            .and(config.shrinkage)
-            .and(config.kappa)
-            .is_some()
-    {
-        let statistics =
-            Statistics::of_rows(inputs, labels, &splitter.learnable_rows(labels.rows()))?;
-        return Ok((config.parameters(full), statistics));
+    let is_all_set = config.blend.is_some() && config.shrinkage.is_some() && config.kappa.is_some();
+    if is_all_set && !tries_both {
+        let learnable = splitter.learnable_rows(labels.rows());
+        let statistics = Statistics::of_rows(inputs, labels, &learnable)?;
+        return Ok((config.parameters(must_be_full), statistics));
     }
 
-    let (folds, statistics) = folds(inputs, labels, splitter, full.then_some(sets))?;
+    let full_sets = (must_be_full || tries_both).then_some(sets_in_memory);
+    let (folds, statistics) = folds(inputs, labels, splitter, full_sets)?;
     let search = Search {
         config,
         inputs,
         labels,
         folds,
     };
-    let mut best = search.best_covariance(kinds[0])?;
-    if let Some(&full) = kinds.get(1) {
-        best = better(best, search.best_covariance(full)?);
+    let mut best = search.best_covariance(must_be_full)?;
+    if tries_both {
+        let full = search.best_covariance(true)?;
+        best = best.or_better(full);
     }
-    Ok((best.1, statistics))
-}
-
-fn better<T>(first: (f64, T), second: (f64, T)) -> (f64, T) {
-    if second.0 > first.0 + MARGIN {
-        second
-    } else {
-        first
-    }
+    Ok((best.choice, statistics))
 }
 
 /// The folds, and the statistics of all rows that may be learnt from. `full` is how many sets of
@@ -165,11 +171,11 @@ fn folds(
 
 impl Search<'_> {
     /// Climbs the grid of blends and shrinkages until no neighbour is better.
-    fn best_covariance(&self, full: bool) -> Result<(f64, Parameters), Error> {
-        let blends = self
-            .config
-            .blend
-            .map_or(BLENDS.to_vec(), |blend| vec![blend]);
+    fn best_covariance(&self, full: bool) -> Result<Candidate<Parameters>, Error> {
+        let blends = match self.config.blend {
+            Some(blend) => vec![blend],
+            None => BLENDS.to_vec(),
+        };
         let shrinkages = match self.config.shrinkage {
             Some(shrinkage) => vec![shrinkage],
             // On a diagonal, shrinking is blending.
@@ -177,30 +183,29 @@ impl Search<'_> {
             None => SHRINKAGES.to_vec(),
         };
         let mut tried = BTreeMap::new();
-        let mut here = (blends.len() / 2, shrinkages.len() / 2);
-        let mut score = |place: (usize, usize)| -> Result<(f64, Parameters), Error> {
-            if let Some(&known) = tried.get(&place) {
+        let mut candidate_at = |blend: usize, shrinkage: usize| -> Result<_, Error> {
+            if let Some(&known) = tried.get(&(blend, shrinkage)) {
                 return Ok(known);
             }
-            let parameters = Parameters {
-                blend: blends[place.0],
-                shrinkage: shrinkages[place.1],
+            let candidate = self.best_kappa(Parameters {
+                blend: blends[blend],
+                shrinkage: shrinkages[shrinkage],
                 ..self.config.parameters(full)
-            };
-            Ok(*tried.entry(place).or_insert(self.best_kappa(parameters)?))
+            })?;
+            tried.insert((blend, shrinkage), candidate);
+            Ok(candidate)
         };
+        let mut blend = blends.len() / 2;
+        let mut shrinkage = shrinkages.len() / 2;
         'climb: loop {
-            let current = score(here)?;
-            for (along, across) in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
-                let next = (
-                    here.0.wrapping_add_signed(along),
-                    here.1.wrapping_add_signed(across),
-                );
-                if next.0 < blends.len()
-                    && next.1 < shrinkages.len()
-                    && score(next)?.0 > current.0 + MARGIN
-                {
-                    here = next;
+            let current = candidate_at(blend, shrinkage)?;
+            for (blend_step, shrinkage_step) in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
+                let next_blend = blend.wrapping_add_signed(blend_step);
+                let next_shrinkage = shrinkage.wrapping_add_signed(shrinkage_step);
+                let is_on_grid = next_blend < blends.len() && next_shrinkage < shrinkages.len();
+                if is_on_grid && candidate_at(next_blend, next_shrinkage)?.beats(&current) {
+                    blend = next_blend;
+                    shrinkage = next_shrinkage;
                     continue 'climb;
                 }
             }
@@ -208,88 +213,48 @@ impl Search<'_> {
         }
     }
 
-    fn best_kappa(&self, parameters: Parameters) -> Result<(f64, Parameters), Error> {
-        let mut blocks: Vec<(Evidence, Array1<f64>, &[usize])> = Vec::new();
-        for fold in &self.folds {
-            let model = fold.estimate.model(parameters)?;
-            let block = |rows| {
-                Ok((
-                    model.evidence(self.inputs, rows)?,
-                    model.parts().log_priors.clone(),
-                    rows,
-                ))
-            };
-            blocks.extend(
-                fold.held_out
-                    .par_chunks(BLOCK_ROWS)
-                    .map(block)
-                    .collect::<Result<Vec<_>, Error>>()?,
-            );
-        }
+    /// The parameters with the kappa that scores best on the held-out rows, unless kappa is set.
+    fn best_kappa(&self, parameters: Parameters) -> Result<Candidate<Parameters>, Error> {
+        let blocks = self.held_out_blocks(parameters)?;
         let score = |kappa: f64| {
-            let log_true = blocks
+            let log_true: Vec<f64> = blocks
                 .par_iter()
-                .flat_map_iter(|(evidence, log_priors, rows)| {
-                    let scores = evidence.log_scores(log_priors, parameters.rule, kappa);
-                    let of_row = |(scores, &row): (ndarray::ArrayView1<f64>, &usize)| {
-                        let truth = scores[self.labels.indices()[row] as usize];
-                        -log_sum_exp(scores.iter().map(|score| score - truth))
-                    };
-                    Vec::from_iter(scores.outer_iter().zip(*rows).map(of_row))
-                });
-            log_generalised_mean(log_true.collect::<Vec<f64>>().into_iter(), self.config.risk)
+                .flat_map_iter(|block| block.log_true(self.labels, parameters.rule, kappa))
+                .collect();
+            log_generalised_mean(log_true.into_iter(), self.config.risk)
+        };
+        let largest_size = match parameters.rule {
+            Rule::Field => LARGEST_SIZE_IN_A_FIELD,
+            Rule::Energy | Rule::Bayes => LARGEST_SIZE,
         };
         let kappa = match self.config.kappa {
             Some(kappa) => kappa,
-            // With nothing held out, nothing justifies confidence.
-            None if blocks.is_empty() => -1.0,
-            None => -maximise(
-                |size| score(-size),
-                if parameters.rule == Rule::Field {
-                    1.95
-                } else {
-                    20.0
-                },
-            ),
+            None if blocks.is_empty() => UNVALIDATED_KAPPA,
+            None => -maximise(|size| score(-size), largest_size),
         };
-        Ok((
-            score(kappa),
-            Parameters {
+        Ok(Candidate {
+            choice: Parameters {
                 kappa,
                 ..parameters
             },
-        ))
+            score: score(kappa),
+        })
     }
-}
 
-/// The best size from `largest` down to about 1e-4: a grid in its logarithm, then two parabolas.
-pub(crate) fn maximise(score: impl Fn(f64) -> f64, largest: f64) -> f64 {
-    let top = largest.ln();
-    let at = |log_size: f64| (score(log_size.exp()), log_size);
-    let grid = (0..)
-        .map(|step| top - f64::from(step))
-        .take_while(|&log_size| log_size > -9.5);
-    let mut best = grid
-        .map(at)
-        .reduce(better)
-        .expect("a grid of several points");
-    for step in [0.5, 0.15] {
-        let middle = if best.1 + step > top {
-            at(top - step)
-        } else {
-            best
-        };
-        let below = at(middle.1 - step);
-        let above = at(middle.1 + step);
-        let bend = 2.0 * middle.0 - below.0 - above.0;
-        let shift = if bend > MARGIN {
-            (0.5 * (above.0 - below.0) / bend).clamp(-1.0, 1.0)
-        } else {
-            0.0
-        };
-        best = [middle, below, above, at(middle.1 + shift * step)]
-            .into_iter()
-            .fold(best, better);
+    fn held_out_blocks(&self, parameters: Parameters) -> Result<Vec<HeldOutBlock<'_>>, Error> {
+        let mut blocks = Vec::new();
+        for fold in &self.folds {
+            let model = fold.estimate.model(parameters)?;
+            let block = |rows| {
+                Ok(HeldOutBlock {
+                    rows,
+                    evidence: model.evidence(self.inputs, rows)?,
+                    log_priors: model.parts().log_priors.clone(),
+                })
+            };
+            let of_fold = fold.held_out.par_chunks(BLOCK_ROWS).map(block);
+            blocks.extend(of_fold.collect::<Result<Vec<_>, Error>>()?);
+        }
+        Ok(blocks)
     }
-    format!("{:.2e}", best.1.exp()).parse().expect("a number")
 }

@@ -1,9 +1,9 @@
 use ip_prob::{Error as DataError, Inputs, InvalidSetting, Labels, dispatch};
-use ndarray::{Array2, Zip, s};
+use ndarray::{Array2, ArrayView1, Zip, s};
 use rayon::prelude::*;
 
+use super::block::{BLOCK_ROWS, read_rows};
 use super::categories::Counts;
-use super::{BLOCK_ROWS, read_rows};
 use crate::Error;
 
 /// Blocks that one task merges. It is fixed, so sums do not depend on the thread count.
@@ -84,11 +84,9 @@ impl Statistics {
             .collect();
         let mut moments = Array2::<Moments>::default((labels.classes(), inputs.width()));
         for (class, part) in parts {
-            moments
-                .row_mut(class)
-                .into_iter()
-                .zip(part?)
-                .for_each(|(total, part)| *total = total.merged(part));
+            for (total, part) in moments.row_mut(class).into_iter().zip(part?) {
+                *total = total.merged(part);
+            }
         }
         Ok(Self {
             class_rows: groups.iter().map(Vec::len).collect(),
@@ -118,14 +116,12 @@ impl Statistics {
             "the same",
             "different",
         )?;
-        self.categories
-            .iter_mut()
-            .zip(&other.categories)
-            .for_each(|(total, part)| total.by_class += &part.by_class);
-        self.class_rows
-            .iter_mut()
-            .zip(&other.class_rows)
-            .for_each(|(total, rows)| *total += rows);
+        for (total, part) in self.categories.iter_mut().zip(&other.categories) {
+            total.by_class += &part.by_class;
+        }
+        for (total, rows) in self.class_rows.iter_mut().zip(&other.class_rows) {
+            *total += rows;
+        }
         Zip::from(&mut self.moments)
             .and(&other.moments)
             .for_each(|total, &part| *total = total.merged(part));
@@ -157,8 +153,9 @@ impl Statistics {
 
 pub(super) fn rows_by_class(labels: &Labels, rows: &[usize]) -> Vec<Vec<usize>> {
     let mut groups = vec![Vec::new(); labels.classes()];
-    rows.iter()
-        .for_each(|&row| groups[labels.indices()[row] as usize].push(row));
+    for &row in rows {
+        groups[labels.indices()[row] as usize].push(row);
+    }
     groups
 }
 
@@ -170,13 +167,12 @@ fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error>
         read_rows(inputs, rows, &mut block)?;
         let block = block.slice(s![..rows.len(), ..]);
         // Sums about an observed value stay small, and exactly 0 for a constant column.
-        let origins = Vec::from_iter(
-            block
-                .columns()
-                .into_iter()
-                .map(|column| column.iter().copied().find(|x| !x.is_nan()).unwrap_or(0.0)),
-        );
-        let [mut counts, mut sums, mut squares] = [(); 3].map(|()| vec![0.0; width]);
+        let first_observed =
+            |column: ArrayView1<f64>| column.iter().copied().find(|x| !x.is_nan()).unwrap_or(0.0);
+        let origins = Vec::from_iter(block.columns().into_iter().map(first_observed));
+        let mut counts = vec![0.0; width];
+        let mut sums = vec![0.0; width];
+        let mut squares = vec![0.0; width];
         dispatch!(|_simd| for line in block.outer_iter() {
             let values = line
                 .to_slice()
@@ -189,23 +185,19 @@ fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error>
                 .zip(&mut squares)
                 .zip(values)
             {
-                let (seen, offset) = if value.is_nan() {
-                    (0.0, 0.0)
-                } else {
-                    (1.0, value - origin)
-                };
-                *count += seen;
+                let is_missing = value.is_nan();
+                let offset = if is_missing { 0.0 } else { value - origin };
+                *count += if is_missing { 0.0 } else { 1.0 };
                 *sum += offset;
                 *square += offset * offset;
             }
         });
-        for (column, total) in totals
-            .iter_mut()
-            .enumerate()
-            .filter(|(column, _)| counts[*column] > 0.0)
-        {
+        for (column, total) in totals.iter_mut().enumerate() {
             let count = counts[column];
-            let shift = sums[column] / counts[column];
+            if count == 0.0 {
+                continue;
+            }
+            let shift = sums[column] / count;
             *total = total.merged(Moments {
                 count,
                 mean: origins[column] + shift,

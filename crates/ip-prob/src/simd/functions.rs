@@ -2,7 +2,9 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::{LANES, Lanes, Simd, Vector};
+use pulp::Simd;
+
+use super::{LANES, Lanes, Vector};
 
 /// Adding this rounds a small number to an integer, and leaves that integer in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
@@ -62,8 +64,9 @@ impl<S: Simd> Vector<S> {
             0.693_124_2 * BIAS,
             BIAS,
         ];
-        (value - (rounded - rounder)).polynomial(coefficients)
-            * self.filled(0.0).add_shifted_bits(rounded, MANTISSA_BITS)
+        let fraction = value - (rounded - rounder);
+        let whole_power = self.filled(0.0).add_shifted_bits(rounded, MANTISSA_BITS);
+        fraction.polynomial(coefficients) * whole_power
     }
 
     /// `e^self`: 0 below -86 and for NaN, infinite above 88.
@@ -74,7 +77,8 @@ impl<S: Simd> Vector<S> {
         const LOW: f32 = (std::f64::consts::LN_2 - HIGH as f64) as f32;
         let rounded = self * LOG2_E + ROUNDER;
         let whole = rounded - ROUNDER;
-        let power = ((self - whole * HIGH - whole * LOW) * LOG2_E).power_of_two(rounded);
+        let remainder = self - whole * HIGH - whole * LOW;
+        let power = (remainder * LOG2_E).power_of_two(rounded);
         let power = self.keep_if_above(self.filled(-86.0), power);
         self.if_above(self.filled(88.0), self.filled(f32::INFINITY), power)
     }

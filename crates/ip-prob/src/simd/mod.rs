@@ -4,49 +4,13 @@
 //! the same order everywhere. Code that takes a [`Simd`] must be `#[inline(always)]` all the way
 //! up to its [`dispatch!`](crate::dispatch), or it is compiled without the vector instructions.
 
+mod dispatch;
 mod functions;
 mod matrix;
 mod vector;
 
+pub use dispatch::outlined;
 pub use functions::{NEGLIGIBLE_BITS, exp_in_place, ln_in_place};
 pub use matrix::LaneMatrix;
 pub use pulp::{Arch, Scalar, Simd};
 pub use vector::{LANES, Lanes, Vector};
-
-/// Runs `|simd| body` with the processor's best instructions, or with a given [`Arch`] first.
-#[macro_export]
-macro_rules! dispatch {
-    (|$simd:ident| $body:expr) => {
-        $crate::dispatch!($crate::simd::Arch::new(), |$simd| $body)
-    };
-    (@with $simd:ident, $body:expr) => {
-        $crate::simd::outlined(
-            $simd,
-            #[inline(always)]
-            || $body,
-        )
-    };
-    ($arch:expr, |$simd:ident| $body:expr) => {
-        match $arch {
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Arch::V4($simd) => $crate::dispatch!(@with $simd, $body),
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Arch::V3($simd) => $crate::dispatch!(@with $simd, $body),
-            #[cfg(target_arch = "aarch64")]
-            $crate::simd::Arch::Neon($simd) => $crate::dispatch!(@with $simd, $body),
-            _ => {
-                let $simd = $crate::simd::Scalar;
-                $crate::dispatch!(@with $simd, $body)
-            }
-        }
-    };
-}
-
-/// Runs an `#[inline(always)]` closure as a function of its own, compiled for `simd`. A hot loop
-/// inside a large kernel then has the registers to itself.
-// The bound makes the closure an `FnOnce`. Any other kind is called through a shim that the
-// compiler may not inline, which would leave the closure without its vector instructions.
-#[inline(never)]
-pub fn outlined<S: Simd, T>(simd: S, work: impl FnOnce() -> T) -> T {
-    simd.vectorize(work)
-}

@@ -48,8 +48,8 @@ pub(super) fn folds(times: &[f64], groups: Option<&[u32]>, count: usize, used: u
 /// Where the last `span` or so of the times start, such that equal times stay together and some
 /// are earlier.
 fn start_of_span(sorted: &[f64], span: usize) -> Option<usize> {
-    let time = *sorted.get(sorted.len().saturating_sub(span))?;
     let wanted = sorted.len().saturating_sub(span);
+    let time = *sorted.get(wanted)?;
     let before = sorted.partition_point(|&other| other < time);
     let after = sorted.partition_point(|&other| other <= time);
     let possible = [before, after]

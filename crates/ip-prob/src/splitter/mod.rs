@@ -1,6 +1,7 @@
 //! The one maker of folds.
 
 mod by_time;
+mod fold;
 mod in_order;
 mod shuffled;
 #[cfg(test)]
@@ -10,14 +11,7 @@ use std::collections::HashMap;
 
 use crate::{Error, Labels};
 
-/// Rows to learn from, and rows to be judged on. Both are in rising order.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Fold {
-    /// The rows to learn from.
-    pub training: Vec<usize>,
-    /// The rows to be judged on. Every class among them also has training rows.
-    pub held_out: Vec<usize>,
-}
+pub use fold::Fold;
 
 /// Decides which rows are held out together. The default takes every row as independent.
 ///
@@ -34,7 +28,7 @@ pub struct Fold {
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Splitter {
-    /// Numbered from 0 without gaps, in the order of their first rows.
+    /// Each row's group. Groups are numbered from 0 without gaps, in the order of their first rows.
     groups: Option<Vec<u32>>,
     times: Option<Vec<f64>>,
     first_validation_row: Option<usize>,
@@ -108,10 +102,8 @@ impl Splitter {
 
     /// Those of so many rows that a finished model may learn from: all but the validation rows.
     pub fn learnable_rows(&self, rows: usize) -> Vec<usize> {
-        (0..self
-            .first_validation_row
-            .map_or(rows, |first| first.min(rows)))
-            .collect()
+        let end = self.first_validation_row.unwrap_or(rows).min(rows);
+        (0..end).collect()
     }
 
     /// The number of groups among the given rows. Without groups, each row is one.
@@ -181,20 +173,6 @@ impl Splitter {
         folds
     }
 }
-
-impl Fold {
-    /// Large groups and long stretches of time hold far more rows than a judgement needs. The rows
-    /// that are dropped are not trained on either.
-    fn thin_to(&mut self, wanted: usize) {
-        let stride = self.held_out.len() / wanted.max(LEAST_THINNED_ROWS);
-        if stride > 1 {
-            self.held_out = self.held_out.iter().copied().step_by(stride).collect();
-        }
-    }
-}
-
-/// A fold is never thinned to fewer held-out rows than this.
-const LEAST_THINNED_ROWS: usize = 1000;
 
 fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row]).collect()

@@ -52,11 +52,10 @@ fn deal(classes: &Labels, count: usize, seed: u64) -> Vec<u32> {
     }
     let mut fold_of = vec![NEVER_HELD_OUT; classes.rows()];
     let mut turns = (0..count as u32).cycle();
-    for mut members in classes
-        .rows_by_class()
-        .into_iter()
-        .filter(|members| members.len() > 1)
-    {
+    for mut members in classes.rows_by_class() {
+        if members.len() < 2 {
+            continue;
+        }
         members.shuffle(&mut rng);
         for (member, fold) in members.into_iter().zip(&mut turns) {
             fold_of[member] = fold;
