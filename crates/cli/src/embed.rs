@@ -1,9 +1,10 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use ip_data::{Known, Wanted};
-use ip_pipeline::{EncoderKind, Vision};
+use ip_pipeline::{Recipe, ResNet50};
 use ip_terminal::output::{check_output, note, shown, write_to};
 
 use crate::device::DeviceOption;
@@ -45,15 +46,23 @@ impl Embed {
             self.data
         );
         let weights = self.images.read_weights(offline)?;
-        let vision = Vision {
-            device,
-            ..self.images.vision(EncoderKind::Frozen, &weights)
+        let resnet = ResNet50 {
+            weights: weights.into(),
+            fine_tune: false,
         };
-        let trunk = vision
-            .trunk(&data.features, 0)
+        let recipe = Recipe {
+            images: self.images.recipe(Some(Arc::new(resnet))),
+            device,
+            ..Recipe::default()
+        };
+        let encoder = recipe
+            .encoder_for(&data.features)
             .map_err(|error| self.images.blame(error, &self.data))?;
-        let trunk = trunk.expect("a frozen encoder has a trunk");
-        let features = vision.embedding.features(&trunk, &data.features)?;
+        let encoder = encoder.expect("the recipe has an encoder");
+        let features = recipe
+            .images
+            .embedding
+            .features(&*encoder, &data.features)?;
         let mut texts = Vec::new();
         if let Some(named) = &data.labels {
             texts.push((
@@ -78,7 +87,7 @@ impl Embed {
         note(format_args!(
             "Embedded {} images at {} pixels. Saved {}.",
             data.rows(),
-            trunk.layout().width,
+            encoder.shape().width,
             shown(&self.output)
         ));
         Ok(())

@@ -1,11 +1,12 @@
 //! The options that choose how images are encoded.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use ip_data::Store;
-use ip_pipeline::{Embedding, EncoderKind, Vision};
+use ip_pipeline::{Backbone, Embedding, ImageRecipe};
 
 #[derive(Args)]
 pub struct ImageOptions {
@@ -44,15 +45,14 @@ impl ImageOptions {
         }
     }
 
-    pub fn vision<'a>(&self, encoder: EncoderKind, weights: &'a [u8]) -> Vision<'a> {
+    pub fn recipe(&self, encoder: Option<Arc<dyn Backbone>>) -> ImageRecipe {
         let checkpoints = Store::from_env().ok().map(|store| store.checkpoints());
-        Vision {
+        ImageRecipe {
             encoder,
             image_size: self.image_size.map(usize::from),
-            weights,
             checkpoints,
             embedding: embedding(false),
-            ..Vision::default()
+            thumbnails: false,
         }
     }
 

@@ -56,10 +56,12 @@ struct Report {
 impl Explain {
     pub fn run(&self, offline: bool) -> Result<()> {
         let pipeline = self.model.open()?;
-        if pipeline.model().field().is_none() && pipeline.model().posteriors().is_empty() {
+        if pipeline.model().member::<coupled::Model>().is_none()
+            && pipeline.model().remembered_rows().is_none()
+        {
             bail!(
                 "a {} model has nothing to explain with; auto, cipnn, cipae and coupled models have",
-                pipeline.description().settings.name()
+                pipeline.settings().name()
             );
         }
         let draws_to_stdout = self

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ip_nn::{Architecture, Layout};
-use ip_pipeline::{Description, Model, Pipeline};
+
+use ip_pipeline::{AutoEncoder, Description, Pipeline};
 use serde_json::Value;
 
 use ip_terminal::output::{print_fields, print_json};
@@ -25,7 +25,7 @@ struct Report<'a> {
     holds_training_data: bool,
     remembered_rows: Option<usize>,
     chosen: Option<coupled::Parameters>,
-    pooling: Option<coupled::Pooling>,
+    pooling: Option<&'a coupled::Pooling>,
     #[serde(flatten)]
     description: &'a Description,
 }
@@ -35,17 +35,12 @@ impl Info {
         let pipeline = Pipeline::open(&self.model)?;
         let description = pipeline.description();
         let remembered_rows = pipeline.model().remembered_rows();
-        let model = description.settings.name();
+        let model = pipeline.settings().name();
         let holds_training_data = remembered_rows.is_some();
         let chosen = pipeline
             .model()
-            .field()
+            .member::<coupled::Model>()
             .map(|field| field.parts().parameters);
-        let auto = if let Model::Auto(auto) = pipeline.model() {
-            Some(auto)
-        } else {
-            None
-        };
         if self.json {
             return print_json(&Report {
                 format_version: pipeline.format_version(),
@@ -53,7 +48,7 @@ impl Info {
                 holds_training_data,
                 remembered_rows,
                 chosen,
-                pooling: auto.map(|auto| auto.weighing.pooling),
+                pooling: pipeline.model().pool().map(|pool| &pool.pooling),
                 description,
             });
         }
@@ -65,8 +60,8 @@ impl Info {
             ),
             (
                 "inputs".into(),
-                description
-                    .trunk
+                pipeline
+                    .encoder()
                     .map_or(description.schema.to_string(), |_| {
                         "images of any size".into()
                     }),
@@ -81,21 +76,18 @@ impl Info {
                 description.training_rows.to_string(),
             ),
         ];
-        if let Some(Layout {
-            architecture,
-            height,
-            width,
-            ..
-        }) = description.trunk
-        {
-            let name = match (architecture, description.frozen) {
-                (Architecture::Cnn, _) => "cnn",
-                (_, true) => "resnet50, frozen",
-                (_, false) => "resnet50, fine-tuned",
+        if let Some(encoder) = pipeline.encoder() {
+            let described = encoder.describe();
+            let name = described["architecture"].as_str().unwrap_or_default();
+            let training = match (name, description.frozen) {
+                ("cnn", _) => "",
+                (_, true) => ", frozen",
+                (_, false) => ", fine-tuned",
             };
+            let ip_data::ImageShape { height, width, .. } = encoder.shape();
             fields.push((
                 "encoder".into(),
-                format!("{name}, at {width} x {height} pixels"),
+                format!("{name}{training}, at {width} x {height} pixels"),
             ));
         }
         fields.extend(
@@ -103,19 +95,9 @@ impl Info {
                 .pixel_scale
                 .map(|scale| ("pixels".into(), scale.to_string())),
         );
-        // Through text, so that single-precision settings keep their short form.
-        add_settings(
-            "",
-            &serde_json::from_str(&serde_json::to_string(&description.settings)?)?,
-            &mut fields,
-        );
+        add_settings("", &description.settings, &mut fields);
         fields.extend(chosen.map(|chosen| ("chosen".into(), chosen.to_string())));
-        fields.extend(auto.map(|auto| {
-            (
-                "pooling".into(),
-                crate::fit::pooling(&auto.weighing, auto.networks.len()),
-            )
-        }));
+        fields.extend(crate::fit::pooling(&pipeline).map(|pooling| ("pooling".into(), pooling)));
         if let Some(blend) = &description.blend {
             fields.push((
                 "weight of class frequencies".into(),
@@ -140,13 +122,10 @@ impl Info {
             ));
         }
         if let Some(rows) = remembered_rows {
-            let has_images = matches!(
-                pipeline.model(),
-                Model::Cipae {
-                    images: Some(_),
-                    ..
-                }
-            );
+            let has_images = pipeline
+                .model()
+                .member::<AutoEncoder>()
+                .is_some_and(|member| member.images.is_some());
             let images = if has_images { "images, " } else { "" };
             let album = if pipeline.album().is_some() {
                 "thumbnails, any file names, "

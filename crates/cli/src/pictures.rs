@@ -25,7 +25,7 @@ pub fn strip(images: &Pixels, shape: ImageShape) -> Result<Picture> {
 /// Whether there are training images that it could show.
 pub fn remembers_images(pipeline: &Pipeline) -> bool {
     matches!(pipeline.description().schema, Schema::Images(_))
-        && !pipeline.model().posteriors().is_empty()
+        && pipeline.model().remembered_rows().is_some()
 }
 
 #[derive(Args)]

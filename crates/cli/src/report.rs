@@ -106,7 +106,7 @@ impl<'a> Writer<'a> {
             Vec::from_iter((0..self.data.rows()).filter(|&row| self.label(row).is_some()));
         self.page.paragraph(&format!(
             "The model ({}) was fitted on {} rows. Here it predicts {} for {} rows, of which {} have a label. Rows count from 1.",
-            description.settings.name(), description.training_rows, description.label, self.data.rows(), labelled.len()
+            self.pipeline.settings().name(), description.training_rows, description.label, self.data.rows(), labelled.len()
         ));
         if labelled.is_empty() {
             self.map()?;

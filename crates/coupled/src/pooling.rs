@@ -66,7 +66,11 @@ impl Pooling {
     ///
     /// # Errors
     /// If there is no model, the shapes differ, or the prior is not above 0 for every class.
-    pub fn fit(models: &[&LogProbabilities], prior: &[f64], labels: &Labels) -> Result<Self, Error> {
+    pub fn fit(
+        models: &[&LogProbabilities],
+        prior: &[f64],
+        labels: &Labels,
+    ) -> Result<Self, Error> {
         Self::even(models.len()).search(models, prior, labels, 1.0)
     }
 
@@ -74,7 +78,12 @@ impl Pooling {
     ///
     /// # Errors
     /// As [`Pooling::fit`].
-    pub fn refit(&self, models: &[&LogProbabilities], prior: &[f64], labels: &Labels) -> Result<Self, Error> {
+    pub fn refit(
+        &self,
+        models: &[&LogProbabilities],
+        prior: &[f64],
+        labels: &Labels,
+    ) -> Result<Self, Error> {
         self.search(models, prior, labels, FIRMNESS_OF_A_FIT)
     }
 
@@ -83,29 +92,43 @@ impl Pooling {
     /// # Errors
     /// If a setting is out of range, the shapes differ, the prior is not above 0 for every class,
     /// or at kappa 0 the models rule out every class between them.
-    pub fn apply(&self, models: &[&LogProbabilities], prior: &[f64]) -> Result<LogProbabilities, Error> {
+    pub fn apply(
+        &self,
+        models: &[&LogProbabilities],
+        prior: &[f64],
+    ) -> Result<LogProbabilities, Error> {
         let log_prior = self.check(models, prior)?;
         let mut scores = Array2::zeros(models[0].view().dim());
         let rows = Vec::from_iter(scores.outer_iter_mut());
-        rows.into_par_iter().enumerate().for_each_init(Vec::new, |totals, (row, scores)| {
-            self.score(models, row, &log_prior, totals, scores);
-        });
+        rows.into_par_iter()
+            .enumerate()
+            .for_each_init(Vec::new, |totals, (row, scores)| {
+                self.score(models, row, &log_prior, totals, scores);
+            });
         normalise(scores, self.kappa)
     }
 
-    fn search(&self, models: &[&LogProbabilities], prior: &[f64], labels: &Labels, firmness: f64) -> Result<Self, Error> {
+    fn search(
+        &self,
+        models: &[&LogProbabilities],
+        prior: &[f64],
+        labels: &Labels,
+        firmness: f64,
+    ) -> Result<Self, Error> {
         let log_prior = self.check(models, prior)?;
         DataError::check_count("labels", models[0].rows(), labels.rows())?;
         DataError::check_count("classes", prior.len(), labels.classes())?;
         let most_rows = (MOST_VALUES / prior.len()).clamp(LEAST_ROWS, MOST_ROWS);
-        let rows = Vec::from_iter((0..labels.rows()).step_by(labels.rows().div_ceil(most_rows).max(1)));
+        let rows =
+            Vec::from_iter((0..labels.rows()).step_by(labels.rows().div_ceil(most_rows).max(1)));
         let coordinates = self.coordinates();
         let log_posterior = |point: &[f64]| {
             let pooling = Self::at(point, models.len());
             let buffers = || (Vec::new(), Array1::zeros(prior.len()));
             let log_true = |(totals, scores): &mut (Vec<f64>, Array1<f64>), &row: &usize| {
                 pooling.score(models, row, &log_prior, totals, scores.view_mut());
-                let log_true = scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied());
+                let log_true =
+                    scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied());
                 log_true.max(-MOST_LOSS)
             };
             let terms: Vec<f64> = rows.par_iter().map_init(buffers, log_true).collect();
@@ -120,11 +143,23 @@ impl Pooling {
     /// The logarithm of each power; each weight but the last, as a share of what the earlier ones
     /// leave; kappa; and the logarithm of the sharpness.
     fn coordinates(&self) -> Vec<Coordinate> {
-        let coordinate = |start, range, deviation| Coordinate { start, range, deviation };
-        let mut coordinates = Vec::from_iter(self.powers.iter().map(|power| coordinate(power.ln(), [-2.0, 1.5], 0.4)));
+        let coordinate = |start, range, deviation| Coordinate {
+            start,
+            range,
+            deviation,
+        };
+        let mut coordinates = Vec::from_iter(
+            self.powers
+                .iter()
+                .map(|power| coordinate(power.ln(), [-2.0, 1.5], 0.4)),
+        );
         let mut left = 1.0;
         for weight in &self.weights[..self.weights.len() - 1] {
-            let share = if left > 0.0 { f64::min(weight / left, 1.0) } else { 0.0 };
+            let share = if left > 0.0 {
+                f64::min(weight / left, 1.0)
+            } else {
+                0.0
+            };
             coordinates.push(coordinate(share, [0.0, 1.0], 0.3));
             left -= weight;
         }
@@ -165,7 +200,11 @@ impl Pooling {
         }
         for model in models {
             DataError::check_count("rows from each model", models[0].rows(), model.rows())?;
-            DataError::check_count("classes in each model", models[0].classes(), model.classes())?;
+            DataError::check_count(
+                "classes in each model",
+                models[0].classes(),
+                model.classes(),
+            )?;
         }
         log_prior(prior, models[0].classes(), self.kappa)
     }
@@ -179,12 +218,16 @@ impl Pooling {
         totals: &mut Vec<f64>,
         mut scores: ArrayViewMut1<f64>,
     ) {
-        let evidence = |model: usize, class: usize| self.powers[model] * (models[model].view()[[row, class]] - log_prior[class]);
-        let total = |model: usize| log_sum_exp((0..log_prior.len()).map(|class| evidence(model, class)));
+        let evidence = |model: usize, class: usize| {
+            self.powers[model] * (models[model].view()[[row, class]] - log_prior[class])
+        };
+        let total =
+            |model: usize| log_sum_exp((0..log_prior.len()).map(|class| evidence(model, class)));
         totals.clear();
         totals.extend((0..models.len()).map(total));
         for (class, score) in scores.iter_mut().enumerate() {
-            let terms = (0..models.len()).map(|model| (self.weights[model], evidence(model, class) - totals[model]));
+            let terms = (0..models.len())
+                .map(|model| (self.weights[model], evidence(model, class) - totals[model]));
             *score = log_prior[class] + self.sharpness * log_combination(terms, 1.0, self.kappa);
         }
     }
@@ -195,7 +238,14 @@ fn climb(coordinates: &[Coordinate], objective: impl Fn(&[f64]) -> f64) -> Vec<f
     let mut point = Vec::from_iter(coordinates.iter().map(|coordinate| coordinate.start));
     let mut best = objective(&point);
     for step in STEPS {
-        for (index, Coordinate { range: [least, most], .. }) in coordinates.iter().enumerate() {
+        for (
+            index,
+            Coordinate {
+                range: [least, most],
+                ..
+            },
+        ) in coordinates.iter().enumerate()
+        {
             for direction in [step, -step] {
                 loop {
                     let mut next = point.clone();

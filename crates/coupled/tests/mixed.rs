@@ -131,46 +131,30 @@ fn kappa_is_0_for_independent_models_and_below_for_copies() {
 fn pooling_spans_the_mean_and_the_product_and_finds_the_true_odds() {
     let first = model(4.0, |_| true);
     let second = model(1.5, |_| false);
-    let pooled = |pooling: Pooling, prior| {
+    let pooled = |weights: [f64; 2], kappa, sharpness, prior: [f64; 2]| {
+        let pooling = Pooling {
+            weights: weights.into(),
+            kappa,
+            sharpness,
+            ..Pooling::even(2)
+        };
         pooling
-            .apply([&first, &second], prior)
+            .apply(&[&first, &second], &prior)
             .unwrap()
             .probabilities()[[0, 0]]
     };
-    assert!((pooled(Pooling::FIRST, &[0.9, 0.1]) - 0.8).abs() < 1e-12);
-    assert!(
-        (pooled(
-            Pooling {
-                weight: 0.25,
-                kappa: 1.0,
-                ..Pooling::FIRST
-            },
-            &[0.5; 2]
-        ) - 0.5)
-            .abs()
-            < 1e-12
-    );
-    assert!(
-        (pooled(
-            Pooling {
-                weight: 0.5,
-                sharpness: 2.0,
-                ..Pooling::FIRST
-            },
-            &[0.5; 2]
-        ) - 4.0 / 5.5)
-            .abs()
-            < 1e-12
-    );
+    assert!((pooled([1.0, 0.0], 0.0, 1.0, [0.9, 0.1]) - 0.8).abs() < 1e-12);
+    assert!((pooled([0.25, 0.75], 1.0, 1.0, [0.5; 2]) - 0.5).abs() < 1e-12);
+    assert!((pooled([0.5, 0.5], 0.0, 2.0, [0.5; 2]) - 4.0 / 5.5).abs() < 1e-12);
 
     // The first is right 4 times in 5 but claims 16 to 1, and the second guesses.
     let models = [
         &model(16.0, |pair| pair % 5 > 0),
         &model(3.0, |pair| pair / 5 % 2 == 0),
     ];
-    let fitted = Pooling::fit(models, &[0.5; 2], &alternating())
+    let fitted = Pooling::fit(&models, &[0.5; 2], &alternating())
         .unwrap()
-        .apply(models, &[0.5; 2])
+        .apply(&models, &[0.5; 2])
         .unwrap()
         .probabilities();
     assert!(
@@ -179,4 +163,18 @@ fn pooling_spans_the_mean_and_the_product_and_finds_the_true_odds() {
             .all(|&row| (fitted[[row, 0]] - 0.8).abs() < 0.05),
         "{fitted}"
     );
+}
+
+#[test]
+fn a_pool_of_three_multiplies_independent_evidence_and_drops_a_guess() {
+    let first = model(4.0, |pair| pair % 5 > 0);
+    let guess = model(3.0, |pair| pair / 25 % 2 == 0);
+    let third = model(4.0, |pair| pair / 5 % 5 > 0);
+    let models = [&first, &guess, &third];
+    let pooling = Pooling::fit(&models, &[0.5; 2], &alternating()).unwrap();
+    assert!((pooling.weights.iter().sum::<f64>() - 1.0).abs() < 1e-12);
+    assert!(pooling.weights[1] * pooling.powers[1] < 0.1, "{pooling:?}");
+    // In row 12 both are right, and odds of 4 twice make 16 to 1.
+    let pooled = pooling.apply(&models, &[0.5; 2]).unwrap().probabilities();
+    assert!((pooled[[12, 0]] - 16.0 / 17.0).abs() < 0.04, "{pooling:?}");
 }

@@ -37,8 +37,14 @@ impl<'a> Batch<'a> {
     /// Some of its rows, without a copy.
     pub fn select<'s>(&'s self, rows: &'s [usize]) -> Batch<'s> {
         Batch {
-            columns: Box::new(Selection { inputs: self.columns(), rows }),
-            vectors: Box::new(Selection { inputs: self.vectors(), rows }),
+            columns: Box::new(Selection {
+                inputs: self.columns(),
+                rows,
+            }),
+            vectors: Box::new(Selection {
+                inputs: self.vectors(),
+                rows,
+            }),
             is_lazy: self.is_lazy,
         }
     }
@@ -46,12 +52,20 @@ impl<'a> Batch<'a> {
     /// Rows that are the same in both forms.
     pub(crate) fn of(inputs: impl Inputs + Send + 'a) -> Self {
         let shared = Arc::new(inputs);
-        Self { columns: Box::new(Arc::clone(&shared)), vectors: Box::new(shared), is_lazy: false }
+        Self {
+            columns: Box::new(Arc::clone(&shared)),
+            vectors: Box::new(shared),
+            is_lazy: false,
+        }
     }
 
     /// A table's rows, which are computed as they are read.
     pub(crate) fn of_table(columns: impl Inputs + 'a, vectors: impl Inputs + 'a) -> Self {
-        Self { columns: Box::new(columns), vectors: Box::new(vectors), is_lazy: true }
+        Self {
+            columns: Box::new(columns),
+            vectors: Box::new(vectors),
+            is_lazy: true,
+        }
     }
 
     pub(crate) fn is_lazy(&self) -> bool {
@@ -67,22 +81,41 @@ impl<'a> Batch<'a> {
         }
         let mut values = vec![0.0f32; rows * width];
         let vectors = self.vectors();
-        values.par_chunks_mut(width).enumerate().for_each(|(row, out)| vectors.read_row(row, out));
+        values
+            .par_chunks_mut(width)
+            .enumerate()
+            .for_each(|(row, out)| vectors.read_row(row, out));
         let values = Array2::from_shape_vec((rows, width), values).expect("whole rows");
-        Self { columns: self.columns, vectors: Box::new(values), is_lazy: false }
+        Self {
+            columns: self.columns,
+            vectors: Box::new(values),
+            is_lazy: false,
+        }
     }
 
     /// Its rows, and then those of `later`.
     pub(crate) fn followed_by(self, later: Self) -> Self {
         Self {
-            columns: Box::new(Chain { first: self.columns, second: later.columns }),
-            vectors: Box::new(Chain { first: self.vectors, second: later.vectors }),
+            columns: Box::new(Chain {
+                first: self.columns,
+                second: later.columns,
+            }),
+            vectors: Box::new(Chain {
+                first: self.vectors,
+                second: later.vectors,
+            }),
             is_lazy: self.is_lazy,
         }
     }
 
     /// Tells networks the group of each row.
     pub(crate) fn with_groups(self, groups: &'a [u32]) -> Self {
-        Self { vectors: Box::new(Grouped { inputs: self.vectors, groups }), ..self }
+        Self {
+            vectors: Box::new(Grouped {
+                inputs: self.vectors,
+                groups,
+            }),
+            ..self
+        }
     }
 }

@@ -47,4 +47,3 @@ pub struct Description {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub frozen: bool,
 }
-

@@ -21,7 +21,9 @@ pub enum Error {
     Weights(ip_nn::Error),
     #[error("the option `{option}` does not apply to the model {model}")]
     Inapplicable { option: String, model: &'static str },
-    #[error("a share of false alarms was given, but this model holds no rows out, and has no threshold")]
+    #[error(
+        "a share of false alarms was given, but this model holds no rows out, and has no threshold"
+    )]
     NoThreshold,
     #[error("there is no kind of model or encoder called `{kind}`")]
     UnknownKind { kind: String },
@@ -63,7 +65,9 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn corrupt(problem: impl std::fmt::Display) -> Self {
-        Self::Corrupt { problem: problem.to_string() }
+        Self::Corrupt {
+            problem: problem.to_string(),
+        }
     }
 }
 

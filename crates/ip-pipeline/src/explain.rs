@@ -63,7 +63,12 @@ impl Pipeline {
     ///
     /// # Errors
     /// If there is no such row, and as [`Pipeline::predict`].
-    pub fn explain(&self, features: &Features, row: usize, count: usize) -> Result<Explanation, Error> {
+    pub fn explain(
+        &self,
+        features: &Features,
+        row: usize,
+        count: usize,
+    ) -> Result<Explanation, Error> {
         let rows = features.inputs().row_count();
         InvalidSetting::check(row < rows, "the row", format_args!("below {rows}"), row)?;
         let features = features.select(&[row]);
@@ -71,11 +76,17 @@ impl Pipeline {
         let predicted = self.blended(self.model.log_probabilities(&batch)?)?;
         let classes = &self.description.classes;
         let mut ranking = Vec::from_iter(0..classes.len());
-        ranking.sort_by(|&first, &second| predicted.view()[[0, second]].total_cmp(&predicted.view()[[0, first]]));
+        ranking.sort_by(|&first, &second| {
+            predicted.view()[[0, second]].total_cmp(&predicted.view()[[0, first]])
+        });
         let chosen = ranking[0];
         let rival = ranking.get(1).copied();
 
-        let reasons = self.model.members().iter().map(|member| member.explain(&batch, chosen, rival));
+        let reasons = self
+            .model
+            .members()
+            .iter()
+            .map(|member| member.explain(&batch, chosen, rival));
         let mut reasons = reasons.collect::<Result<Vec<_>, _>>()?;
         // In an ensemble, the blend comes after the pool, and is no part of a member's vote.
         if let (Some(blend), None) = (&self.description.blend, self.model.pool()) {
@@ -91,16 +102,26 @@ impl Pipeline {
 
     /// Each member that has a memory has an equal part of the vote.
     fn heaviest_rows(&self, reasons: &[Reasons], count: usize) -> Vec<TrainingRow> {
-        let voters = reasons.iter().filter(|member| !member.votes.is_empty()).count();
+        let voters = reasons
+            .iter()
+            .filter(|member| !member.votes.is_empty())
+            .count();
         let mut weights = BTreeMap::new();
-        for vote in reasons.iter().flat_map(|member| &member.votes).filter(|vote| vote.share > 0.0) {
+        for vote in reasons
+            .iter()
+            .flat_map(|member| &member.votes)
+            .filter(|vote| vote.share > 0.0)
+        {
             *weights.entry((vote.row, vote.class)).or_insert(0.0) += vote.share / voters as f64;
         }
         let mut rows = Vec::from_iter(weights);
         rows.sort_by(|(_, first), (_, second)| f64::total_cmp(second, first));
         let named = |((row, class), weight): ((u32, u32), f64)| TrainingRow {
             row: row as usize + 1,
-            file: self.album().and_then(|album| album.file(row as usize)).map(str::to_owned),
+            file: self
+                .album()
+                .and_then(|album| album.file(row as usize))
+                .map(str::to_owned),
             label: self.description.classes[class as usize].clone(),
             weight,
         };
@@ -111,16 +132,27 @@ impl Pipeline {
     fn strongest_evidence(&self, reasons: &[Reasons], count: usize) -> Vec<Evidence> {
         let mut totals = BTreeMap::new();
         for member in reasons {
-            let by_column = member.evidence.iter().enumerate().map(|(place, &part)| (Some(place), part));
+            let by_column = member
+                .evidence
+                .iter()
+                .enumerate()
+                .map(|(place, &part)| (Some(place), part));
             for (place, part) in by_column.chain(member.other_evidence.map(|part| (None, part))) {
                 *totals.entry(place).or_insert(0.0) += part;
             }
         }
         let mut parts: Vec<(Option<usize>, f64)> = totals.into_iter().collect();
         parts.sort_by(|(_, first), (_, second)| second.abs().total_cmp(&first.abs()));
-        let total = parts.iter().map(|(_, part)| part.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+        let total = parts
+            .iter()
+            .map(|(_, part)| part.abs())
+            .sum::<f64>()
+            .max(f64::MIN_POSITIVE);
         let named = |(place, evidence): (Option<usize>, f64)| Evidence {
-            feature: place.map_or_else(|| Evidence::SPREAD.to_owned(), |place| self.feature_name(place)),
+            feature: place.map_or_else(
+                || Evidence::SPREAD.to_owned(),
+                |place| self.feature_name(place),
+            ),
             evidence,
             share: evidence / total,
         };
@@ -135,7 +167,11 @@ impl Pipeline {
                 let x = place % shape.width + 1;
                 let y = place / shape.width % shape.height + 1;
                 let channel = place / (shape.height * shape.width);
-                let colour = if shape.channels == 3 { [", red", ", green", ", blue"][channel] } else { "" };
+                let colour = if shape.channels == 3 {
+                    [", red", ", green", ", blue"][channel]
+                } else {
+                    ""
+                };
                 format!("pixel ({x}, {y}){colour}")
             }
         }

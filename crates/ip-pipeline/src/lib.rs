@@ -1,37 +1,72 @@
 #![doc = include_str!("../README.md")]
 
-mod auto;
-mod auto_encoder;
+mod album;
+mod batch;
+mod description;
 mod error;
 mod explain;
+mod features;
 mod file;
 mod findings;
 mod fit;
 mod fusion;
 mod map;
+mod member;
+mod members;
+mod mismatch;
 mod model;
 mod novelty;
+mod options;
 mod pipeline;
+mod pixel_scale;
+mod pool;
 mod principal_plane;
 mod prior_blend;
+mod reading;
+mod recipe;
 mod reconstruct;
+mod registry;
 mod schema;
+mod settings;
+mod sizes;
 mod splitting;
-mod vision;
+mod task;
+mod tensors;
+mod traces;
+mod training_images;
+mod training_set;
 
-pub use auto::{Auto, AutoConfig, NoveltyScale, Weighing};
+pub use album::Album;
+pub use batch::Batch;
+pub use description::{Description, FORMAT_VERSION};
 pub use error::Error;
 pub use explain::{Evidence, Explanation, TrainingRow};
-pub use file::FORMAT_VERSION;
+pub use features::{
+    Backbone, Embedding, EncoderRequest, ImageEncoder, ImageRecipe, ResNet50, SmallCnn,
+};
 pub use findings::{
     Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
 };
-pub use fit::HoldOut;
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
 pub use map::Map;
-pub use model::{Model, Settings};
-pub use pipeline::{Description, Pipeline};
+pub use member::{
+    ConfigData, Finish, Member, MemberConfig, Purpose, Reasons, Shape, Trained, Vote,
+};
+pub use members::AutoEncoder;
+pub use mismatch::{Mismatch, MismatchCounter};
+pub use model::Model;
+pub use novelty::NoveltyScale;
+pub use options::Options;
+pub use pipeline::Pipeline;
+pub use pool::Pool;
 pub use prior_blend::PriorBlend;
-pub use schema::{Column, Compression, Mismatch, MismatchCounter, Schema, UsualRange};
+pub use reading::read_training_data;
+pub use recipe::{ModelChoice, Recipe};
+pub use registry::{Registry, RestoreEncoder};
+pub use schema::{Column, Compression, Schema, UsualRange};
+pub use settings::Settings;
 pub use splitting::Splitting;
-pub use vision::{Album, Embedding, EncoderKind, TrainingImages, Vision};
+pub use task::Task;
+pub use tensors::{Element, RestoreError, Tensors};
+pub use training_images::TrainingImages;
+pub use training_set::{Examples, TrainingSet};

@@ -1,11 +1,14 @@
 //! Rows as points in a plane.
 
 use ip_data::Features;
-use ip_nn::encode_all;
-use ndarray::{Array2, s};
+use ndarray::Array2;
 
+use crate::error::Error;
+use crate::pipeline::Pipeline;
 use crate::principal_plane::principal_plane;
-use crate::{Error, Model, Pipeline};
+
+/// A log-probability below this counts as this.
+const LEAST_LOG_PROBABILITY: f64 = -1e3;
 
 /// Rows in the plane of their two main directions.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,32 +26,27 @@ impl Pipeline {
     /// # Errors
     /// As [`Pipeline::predict`].
     pub fn map(&self, features: &Features) -> Result<Map, Error> {
-        let views = self.views(features)?;
-        let (space, values) = match (&self.model, self.model.posteriors().first()) {
-            _ if views.for_network.row_count() == 0 => ("nothing", Array2::zeros((0, 0))),
-            (_, Some(network)) => {
-                let encoded = encode_all(network.encoder(), &*views.for_network)?;
-                (
-                    "the latent means",
-                    encoded
-                        .slice_move(s![.., ..network.memory().dimensions()])
-                        .mapv(f64::from),
-                )
-            }
-            (Model::Ipnn(model), _) => (
-                "the latent scores",
-                encode_all(model.encoder(), &*views.for_network)?.mapv(f64::from),
-            ),
-            _ => (
-                "the log-probabilities",
-                self.log_probabilities(features)?
-                    .view()
-                    .mapv(|log| log.max(-1e3).asinh()),
-            ),
-        };
+        let (space, values) = self.latent_points(features)?;
         Ok(Map {
             space,
             points: principal_plane(values),
         })
+    }
+
+    fn latent_points(&self, features: &Features) -> Result<(&'static str, Array2<f64>), Error> {
+        let batch = self.stage().batch(features)?;
+        if batch.rows() == 0 {
+            return Ok(("nothing", Array2::zeros((0, 0))));
+        }
+        for member in self.model.members() {
+            if let Some(points) = member.latent_points(&batch)? {
+                return Ok(points);
+            }
+        }
+        let predicted = self.blended(self.model.log_probabilities(&batch)?)?;
+        let softened = predicted
+            .view()
+            .mapv(|log| log.max(LEAST_LOG_PROBABILITY).asinh());
+        Ok(("the log-probabilities", softened))
     }
 }

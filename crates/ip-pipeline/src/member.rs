@@ -144,7 +144,13 @@ impl Trained {
         held_out: Predictions,
         finish: impl Fn(&TrainingSet, &[usize]) -> Result<Box<dyn Member>, Error> + 'static,
     ) -> Self {
-        Self { held_out, finish: Box::new(finish), tuned: None, is_averaged: false, trunk: None }
+        Self {
+            held_out,
+            finish: Box::new(finish),
+            tuned: None,
+            is_averaged: false,
+            trunk: None,
+        }
     }
 }
 
@@ -187,7 +193,12 @@ pub trait Member: Any + Debug + Send + Sync {
     ///
     /// # Errors
     /// As [`Member::predict`].
-    fn explain(&self, _row: &Batch, _chosen: usize, _rival: Option<usize>) -> Result<Reasons, Error> {
+    fn explain(
+        &self,
+        _row: &Batch,
+        _chosen: usize,
+        _rival: Option<usize>,
+    ) -> Result<Reasons, Error> {
         Ok(Reasons::default())
     }
 

@@ -27,7 +27,9 @@ impl Model {
 
     /// The first member of a type, such as `coupled::Model`.
     pub fn member<T: Member>(&self) -> Option<&T> {
-        self.members.iter().find_map(|member| (&**member as &dyn Any).downcast_ref())
+        self.members
+            .iter()
+            .find_map(|member| (&**member as &dyn Any).downcast_ref())
     }
 
     /// How its members are combined, if its settings have several.
@@ -46,11 +48,16 @@ impl Model {
     }
 
     pub(crate) fn posteriors_mut(&mut self) -> impl Iterator<Item = &mut cipnn::Model> {
-        self.members.iter_mut().flat_map(|member| member.posteriors_mut())
+        self.members
+            .iter_mut()
+            .flat_map(|member| member.posteriors_mut())
     }
 
     pub(crate) fn ask_members(&self, batch: &Batch) -> Result<Vec<Predictions>, Error> {
-        self.members.iter().map(|member| member.predict(batch)).collect()
+        self.members
+            .iter()
+            .map(|member| member.predict(batch))
+            .collect()
     }
 
     pub(crate) fn predict(&self, batch: &Batch) -> Result<Predictions, Error> {
@@ -68,22 +75,39 @@ impl Model {
     }
 
     pub(crate) fn store(&self, tensors: &mut Tensors) {
-        let Some(pool) = &self.pool else { return self.members[0].store(tensors) };
+        let Some(pool) = &self.pool else {
+            return self.members[0].store(tensors);
+        };
         tensors.nest("pool.", |tensors| pool.store(tensors));
         for (index, member) in self.members.iter().enumerate() {
             tensors.nest(&format!("member.{index}."), |tensors| member.store(tensors));
         }
     }
 
-    pub(crate) fn restore(settings: &Settings, tensors: &Tensors, shape: &Shape) -> Result<Self, RestoreError> {
+    pub(crate) fn restore(
+        settings: &Settings,
+        tensors: &Tensors,
+        shape: &Shape,
+    ) -> Result<Self, RestoreError> {
         if let [only] = settings.members() {
-            return Ok(Self { members: vec![only.restore(tensors, shape)?], pool: None });
+            return Ok(Self {
+                members: vec![only.restore(tensors, shape)?],
+                pool: None,
+            });
         }
         let pool = Pool::restore(&tensors.within("pool."))?;
         let mut members = Vec::new();
-        for (index, config) in settings.members().iter().enumerate().take(pool.novelty_scales.len()) {
+        for (index, config) in settings
+            .members()
+            .iter()
+            .enumerate()
+            .take(pool.novelty_scales.len())
+        {
             members.push(config.restore(&tensors.within(&format!("member.{index}.")), shape)?);
         }
-        Ok(Self { members, pool: Some(pool) })
+        Ok(Self {
+            members,
+            pool: Some(pool),
+        })
     }
 }

@@ -23,7 +23,10 @@ pub struct NoveltyScale {
 
 impl NoveltyScale {
     /// The scale that changes nothing.
-    pub(crate) const NONE: Self = Self { usual: 0.0, unit: 1.0 };
+    pub(crate) const NONE: Self = Self {
+        usual: 0.0,
+        unit: 1.0,
+    };
 
     /// There must be some values.
     pub(crate) fn of(novelty: &[f64]) -> Self {
@@ -31,7 +34,10 @@ impl NoveltyScale {
         sorted.sort_by(f64::total_cmp);
         let percentile = |percent: usize| sorted[sorted.len() * percent / 100];
         let usual = percentile(50);
-        Self { usual, unit: (percentile(95) - usual).max(LEAST_UNIT) }
+        Self {
+            usual,
+            unit: (percentile(95) - usual).max(LEAST_UNIT),
+        }
     }
 
     pub(crate) fn apply(self, novelty: &mut [f64]) {
@@ -51,7 +57,13 @@ impl NoveltyScale {
         if rows.nrows() == 0 || rows.ncols() != 2 {
             return Err("`novelty_scales` is misshapen".into());
         }
-        Ok(rows.outer_iter().map(|row| Self { usual: row[0], unit: row[1] }).collect())
+        Ok(rows
+            .outer_iter()
+            .map(|row| Self {
+                usual: row[0],
+                unit: row[1],
+            })
+            .collect())
     }
 }
 

@@ -77,6 +77,9 @@ impl Options {
     pub(crate) fn given(&self) -> Vec<String> {
         let all = serde_json::to_value(self).expect("plain data");
         let fields = all.as_object().into_iter().flatten();
-        fields.filter(|(_, value)| !value.is_null()).map(|(name, _)| name.clone()).collect()
+        fields
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 }

@@ -41,7 +41,9 @@ impl Pipeline {
     pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
         let parts = self.map_parts(features, |batch| self.model.predict(batch))?;
         let mut predictions = Predictions::concatenate(self.description.classes.len(), parts);
-        if let (Some(threshold), Features::Table(table)) = (self.description.novelty_threshold, features) {
+        if let (Some(threshold), Features::Table(table)) =
+            (self.description.novelty_threshold, features)
+        {
             let columns = self.description.schema.columns();
             novelty::raise_for_far_rows(&mut predictions.novelty, threshold, columns, table);
         }
@@ -55,7 +57,10 @@ impl Pipeline {
     /// As [`Pipeline::predict`].
     pub fn log_probabilities(&self, features: &Features) -> Result<LogProbabilities, Error> {
         let parts = self.map_parts(features, |batch| self.model.log_probabilities(batch))?;
-        self.blended(LogProbabilities::concatenate(self.description.classes.len(), &parts))
+        self.blended(LogProbabilities::concatenate(
+            self.description.classes.len(),
+            &parts,
+        ))
     }
 
     /// Scores the model on labelled data.
@@ -123,7 +128,9 @@ impl Pipeline {
     /// # Errors
     /// As [`Embedding::features`].
     pub fn embed(&self, images: &Features) -> Result<Option<Array2<f32>>, Error> {
-        self.encoder().map(|encoder| self.embedding.features(encoder, images)).transpose()
+        self.encoder()
+            .map(|encoder| self.embedding.features(encoder, images))
+            .transpose()
     }
 
     /// Averages predictions over `draws` latent points, or takes the latent mean for 0.
@@ -175,8 +182,12 @@ impl Pipeline {
         }
     }
 
-    pub(crate) fn stage(&self) -> FeatureStage<'_> {
-        FeatureStage { schema: &self.description.schema, encoder: self.encoder(), embedding: &self.embedding }
+    pub(crate) fn stage(&self) -> FeatureStage<'_, '_> {
+        FeatureStage {
+            schema: &self.description.schema,
+            encoder: self.encoder(),
+            embedding: &self.embedding,
+        }
     }
 
     /// The last step of every prediction.
@@ -187,14 +198,24 @@ impl Pipeline {
         }
     }
 
-    fn map_parts<T>(&self, features: &Features, predict: impl Fn(&Batch) -> Result<T, Error>) -> Result<Vec<T>, Error> {
-        let has_several_readers = self.model.posteriors().count() > 1 || self.model.members().len() > 2;
-        self.stage().map_parts(features, has_several_readers, predict)
+    fn map_parts<T>(
+        &self,
+        features: &Features,
+        predict: impl Fn(&Batch) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let has_several_readers =
+            self.model.posteriors().count() > 1 || self.model.members().len() > 2;
+        self.stage()
+            .map_parts(features, has_several_readers, predict)
     }
 
     fn pixel_scale(&self) -> Option<PixelScale> {
         self.description.schema.image_shape()?;
         let field_on_pixels = self.model.member().filter(|_| self.encoder.is_none());
-        Some(self.description.pixel_scale.unwrap_or_else(|| pixel_scale::of_older_model(field_on_pixels)))
+        Some(
+            self.description
+                .pixel_scale
+                .unwrap_or_else(|| pixel_scale::of_older_model(field_on_pixels)),
+        )
     }
 }

@@ -10,5 +10,9 @@ const BRIGHTEST_MISREAD: f64 = 1.5 / 255.0;
 pub(crate) fn of_older_model(field: Option<&coupled::Model>) -> PixelScale {
     let is_bright = |mean: &f64| *mean > BRIGHTEST_MISREAD;
     let has_seen_light = field.is_some_and(|field| field.parts().centres.iter().any(is_bright));
-    if has_seen_light { PixelScale::BYTES } else { PixelScale::UNRECORDED }
+    if has_seen_light {
+        PixelScale::BYTES
+    } else {
+        PixelScale::UNRECORDED
+    }
 }

@@ -28,16 +28,25 @@ pub(crate) fn class_frequencies(labels: &Labels) -> Vec<f64> {
 }
 
 pub(crate) fn probabilities_of(each: &[Predictions]) -> Vec<&LogProbabilities> {
-    each.iter().map(|member| &member.log_probabilities).collect()
+    each.iter()
+        .map(|member| &member.log_probabilities)
+        .collect()
 }
 
 impl Pool {
     /// `each` has every member's predictions of rows that it had not learnt from.
-    pub(crate) fn fit(each: &[Predictions], truth: &Labels, prior: Vec<f64>) -> Result<Self, Error> {
+    pub(crate) fn fit(
+        each: &[Predictions],
+        truth: &Labels,
+        prior: Vec<f64>,
+    ) -> Result<Self, Error> {
         Ok(Self {
             pooling: Pooling::fit(&probabilities_of(each), &prior, truth)?,
             prior,
-            novelty_scales: each.iter().map(|member| NoveltyScale::of(&member.novelty)).collect(),
+            novelty_scales: each
+                .iter()
+                .map(|member| NoveltyScale::of(&member.novelty))
+                .collect(),
         })
     }
 
@@ -55,11 +64,19 @@ impl Pool {
             [only] => only.log_probabilities.clone(),
             _ => self.pooling.apply(&probabilities_of(each), &self.prior)?,
         };
-        Ok(Predictions { log_probabilities, novelty })
+        Ok(Predictions {
+            log_probabilities,
+            novelty,
+        })
     }
 
     pub(crate) fn store(&self, tensors: &mut Tensors) {
-        let Pooling { powers, weights, kappa, sharpness } = &self.pooling;
+        let Pooling {
+            powers,
+            weights,
+            kappa,
+            sharpness,
+        } = &self.pooling;
         tensors.put("powers", aview1(powers));
         tensors.put("weights", aview1(weights));
         tensors.put("coupling", aview1(&[*kappa, *sharpness]));
@@ -69,9 +86,16 @@ impl Pool {
 
     pub(crate) fn restore(tensors: &Tensors) -> Result<Self, RestoreError> {
         let list = |name: &str| tensors.get(name).map(|values: Array1<f64>| values.to_vec());
-        let [kappa, sharpness] = list("coupling")?.try_into().map_err(|_| "expected kappa and a power")?;
+        let [kappa, sharpness] = list("coupling")?
+            .try_into()
+            .map_err(|_| "expected kappa and a power")?;
         Ok(Self {
-            pooling: Pooling { powers: list("powers")?, weights: list("weights")?, kappa, sharpness },
+            pooling: Pooling {
+                powers: list("powers")?,
+                weights: list("weights")?,
+                kappa,
+                sharpness,
+            },
             prior: list("prior")?,
             novelty_scales: NoveltyScale::restore(tensors)?,
         })

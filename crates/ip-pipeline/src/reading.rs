@@ -14,8 +14,16 @@ use crate::pipeline::Pipeline;
 /// If the file cannot be read, has no such column, or has a cell that is not what it must be.
 pub fn read_training_data(path: impl AsRef<Path>, label: &str) -> Result<Dataset, Error> {
     let path = path.as_ref();
-    let roles = Roles { label: (!path.is_dir()).then(|| label.into()), ..Roles::default() };
-    Ok(ip_data::read(path, Wanted::All(&roles), &Format::default(), &mut drop)?)
+    let roles = Roles {
+        label: (!path.is_dir()).then(|| label.into()),
+        ..Roles::default()
+    };
+    Ok(ip_data::read(
+        path,
+        Wanted::All(&roles),
+        &Format::default(),
+        &mut drop,
+    )?)
 }
 
 impl Pipeline {
@@ -25,6 +33,11 @@ impl Pipeline {
     /// If the file cannot be read, lacks a column, or has a cell that is not what it must be.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Dataset, Error> {
         let known = self.known(false);
-        Ok(ip_data::read(path.as_ref(), Wanted::Known(&known), &Format::default(), &mut drop)?)
+        Ok(ip_data::read(
+            path.as_ref(),
+            Wanted::Known(&known),
+            &Format::default(),
+            &mut drop,
+        )?)
     }
 }

@@ -53,12 +53,18 @@ pub enum ModelChoice {
 impl Recipe {
     /// The default recipe of a kind of model.
     pub fn named(model: &str) -> Self {
-        Self { model: ModelChoice::Named(model.into()), ..Self::default() }
+        Self {
+            model: ModelChoice::Named(model.into()),
+            ..Self::default()
+        }
     }
 
     /// The recipe of given settings, or of one model's `Config`.
     pub fn of(settings: impl Into<Settings>) -> Self {
-        Self { model: ModelChoice::Given(settings.into()), ..Self::default() }
+        Self {
+            model: ModelChoice::Given(settings.into()),
+            ..Self::default()
+        }
     }
 
     /// Every setting of the members, for tables or for images. It needs no data, so it also serves
@@ -70,7 +76,9 @@ impl Recipe {
         let mut settings = match &self.model {
             ModelChoice::Given(settings) => settings.clone(),
             ModelChoice::Named(name) => self.adapted(name, images)?,
-            ModelChoice::Best if self.paper || self.images.encoder_learns() => self.adapted(CIPNN, images)?,
+            ModelChoice::Best if self.paper || self.images.encoder_learns() => {
+                self.adapted(CIPNN, images)?
+            }
             ModelChoice::Best => self.adapted(AUTO, images)?,
         };
         settings.apply(&self.options)?;
@@ -89,7 +97,9 @@ impl Recipe {
     /// If they are a table, or as [`Recipe::settings`] and [`Backbone::build`](crate::Backbone::build).
     pub fn encoder_for(&self, features: &Features) -> Result<Option<Box<dyn ImageEncoder>>, Error> {
         let schema = self.images.schema_shape(features)?;
-        let (Some(backbone), Some(schema), Some(images)) = (&self.images.encoder, schema, features.image_shape()) else {
+        let (Some(backbone), Some(schema), Some(images)) =
+            (&self.images.encoder, schema, features.image_shape())
+        else {
             return Ok(None);
         };
         let settings = self.settings(true)?;
@@ -113,7 +123,11 @@ impl Recipe {
     }
 
     fn adapted(&self, name: &str, images: bool) -> Result<Settings, Error> {
-        let purpose = Purpose { paper: self.paper, images, pooled: false };
+        let purpose = Purpose {
+            paper: self.paper,
+            images,
+            pooled: false,
+        };
         let mut settings = Registry::default().recipe(name, purpose)?;
         if let Some(encoder) = &self.images.encoder {
             for (hidden, schedule) in settings.networks_mut() {
@@ -137,7 +151,17 @@ impl Recipe {
             return Err(Error::NoThreshold);
         }
         let for_ensembles = format_args!("default for the model {}", settings.name());
-        InvalidSetting::check(is_single || self.is_guarded(), "recipe", for_ensembles, "paper")?;
-        Ok(InvalidSetting::check_range("false_alarms", self.false_alarms(), 1e-6, 0.5)?)
+        InvalidSetting::check(
+            is_single || self.is_guarded(),
+            "recipe",
+            for_ensembles,
+            "paper",
+        )?;
+        Ok(InvalidSetting::check_range(
+            "false_alarms",
+            self.false_alarms(),
+            1e-6,
+            0.5,
+        )?)
     }
 }

@@ -34,7 +34,11 @@ impl Pipeline {
     /// If this is no model of images with a continuous latent space.
     pub fn stored_decoder(&self) -> Result<Option<Decoder>, Error> {
         let (_, model) = self.image_model()?;
-        let Some(AutoEncoder { images: Some(images), .. }) = self.model.member() else {
+        let Some(AutoEncoder {
+            images: Some(images),
+            ..
+        }) = self.model.member()
+        else {
             return Ok(None);
         };
         self.with_its_draws(Decoder::from_rows(model.memory().clone(), images)?)
@@ -48,7 +52,7 @@ impl Pipeline {
     pub fn decoder_of(&self, images: &Features) -> Result<Decoder, Error> {
         let (shape, model) = self.image_model()?;
         let batch = self.stage().batch(images)?;
- let inputs = batch.vectors();
+        let inputs = batch.vectors();
         let alike =
             Targets::Hard(Labels::new(vec![0; inputs.row_count()], 1).expect("class 0 of 1"));
         let budget = MOST_IMAGES.min(MOST_VALUES / shape.values());

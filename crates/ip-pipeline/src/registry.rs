@@ -29,14 +29,17 @@ pub struct Registry {
 
 impl Default for Registry {
     fn default() -> Self {
-        Self { members: BTreeMap::new(), encoders: BTreeMap::new() }
-            .with_member::<cipnn::Config>()
-            .with_member::<cipae::Config>()
-            .with_member::<ipnn::Config>()
-            .with_member::<coupled::Config>()
-            .with_member::<ip_nn::softmax::Config>()
-            .with_encoder("cnn", restore_trunk)
-            .with_encoder("resnet50", restore_trunk)
+        Self {
+            members: BTreeMap::new(),
+            encoders: BTreeMap::new(),
+        }
+        .with_member::<cipnn::Config>()
+        .with_member::<cipae::Config>()
+        .with_member::<ipnn::Config>()
+        .with_member::<coupled::Config>()
+        .with_member::<ip_nn::softmax::Config>()
+        .with_encoder("cnn", restore_trunk)
+        .with_encoder("resnet50", restore_trunk)
     }
 }
 
@@ -48,7 +51,8 @@ impl Registry {
             recipe: |purpose| Box::new(T::recipe(purpose)),
             from_json: |json| Ok(Box::new(T::deserialize(json)?)),
         };
-        self.members.insert(T::recipe(Purpose::default()).kind(), kind);
+        self.members
+            .insert(T::recipe(Purpose::default()).kind(), kind);
         self
     }
 
@@ -60,7 +64,10 @@ impl Registry {
     }
 
     fn member(&self, kind: &str) -> Result<MemberKind, Error> {
-        self.members.get(kind).copied().ok_or_else(|| Error::UnknownKind { kind: kind.into() })
+        self.members
+            .get(kind)
+            .copied()
+            .ok_or_else(|| Error::UnknownKind { kind: kind.into() })
     }
 
     /// The recipe of `auto`, or of a kind of member.
@@ -68,18 +75,28 @@ impl Registry {
         if name == AUTO {
             return Ok(Settings::auto(purpose.images));
         }
-        Ok(Settings::of_members(vec![(self.member(name)?.recipe)(purpose)]))
+        Ok(Settings::of_members(vec![(self.member(name)?.recipe)(
+            purpose,
+        )]))
     }
 
     /// The inverse of [`Settings::to_json`].
     pub(crate) fn settings(&self, json: &Value) -> Result<Settings, Error> {
-        let member = |kind: &str, json: &Value| (self.member(kind)?.from_json)(json).map_err(Error::corrupt);
-        let name = json[NAME_KEY].as_str().ok_or_else(|| Error::corrupt("the model has no name"))?;
+        let member =
+            |kind: &str, json: &Value| (self.member(kind)?.from_json)(json).map_err(Error::corrupt);
+        let name = json[NAME_KEY]
+            .as_str()
+            .ok_or_else(|| Error::corrupt("the model has no name"))?;
         if name != AUTO && name != ENSEMBLE {
             return Ok(Settings::of_members(vec![member(name, json)?]));
         }
         let mut members = Vec::new();
-        for (key, json) in json.as_object().into_iter().flatten().filter(|(key, _)| *key != NAME_KEY) {
+        for (key, json) in json
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != NAME_KEY)
+        {
             let kind = key.split_once(NUMBER_MARK).map_or(&**key, |(kind, _)| kind);
             members.push(member(kind, json)?);
         }
@@ -89,9 +106,16 @@ impl Registry {
         Ok(Settings::of_members(members))
     }
 
-    pub(crate) fn encoder(&self, description: &Value, tensors: &Tensors) -> Result<Box<dyn ImageEncoder>, Error> {
+    pub(crate) fn encoder(
+        &self,
+        description: &Value,
+        tensors: &Tensors,
+    ) -> Result<Box<dyn ImageEncoder>, Error> {
         let kind = description["architecture"].as_str().unwrap_or_default();
-        let restore = self.encoders.get(kind).ok_or_else(|| Error::UnknownKind { kind: kind.into() })?;
+        let restore = self
+            .encoders
+            .get(kind)
+            .ok_or_else(|| Error::UnknownKind { kind: kind.into() })?;
         restore(description, tensors).map_err(Error::corrupt)
     }
 }

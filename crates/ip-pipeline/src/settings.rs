@@ -29,14 +29,20 @@ pub struct Settings {
 
 impl<T: MemberConfig> From<T> for Settings {
     fn from(member: T) -> Self {
-        Self { members: vec![Box::new(member)] }
+        Self {
+            members: vec![Box::new(member)],
+        }
     }
 }
 
 impl Settings {
     /// `auto`: the coupled field and CIPNN, as they suit tables or images.
     pub fn auto(images: bool) -> Self {
-        let purpose = Purpose { paper: false, images, pooled: true };
+        let purpose = Purpose {
+            paper: false,
+            images,
+            pooled: true,
+        };
         Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose))
     }
 
@@ -59,7 +65,9 @@ impl Settings {
 
     /// The first member of a type.
     pub fn member_mut<T: MemberConfig>(&mut self) -> Option<&mut T> {
-        self.members.iter_mut().find_map(|member| (&mut **member as &mut dyn Any).downcast_mut())
+        self.members
+            .iter_mut()
+            .find_map(|member| (&mut **member as &mut dyn Any).downcast_mut())
     }
 
     /// The kind of its only member, `auto`, or `ensemble`.
@@ -87,7 +95,9 @@ impl Settings {
 
     /// The hidden widths and the schedule of each member that has a network.
     pub fn networks_mut(&mut self) -> impl Iterator<Item = (&mut Vec<usize>, &mut Schedule)> {
-        self.members.iter_mut().filter_map(|member| member.network_mut())
+        self.members
+            .iter_mut()
+            .filter_map(|member| member.network_mut())
     }
 
     /// Whether its training rows must have labels.
@@ -97,11 +107,16 @@ impl Settings {
 
     /// The schedule of its first network, whose seed is also that of the folds.
     pub fn schedule(&self) -> Option<Schedule> {
-        self.clone().networks_mut().next().map(|(_, schedule)| schedule.clone())
+        self.clone()
+            .networks_mut()
+            .next()
+            .map(|(_, schedule)| schedule.clone())
     }
 
     pub(crate) fn draws_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.members.iter_mut().filter_map(|member| member.draws_mut())
+        self.members
+            .iter_mut()
+            .filter_map(|member| member.draws_mut())
     }
 
     pub(crate) fn can_hold_out(&self) -> bool {
@@ -121,7 +136,10 @@ impl Settings {
             unused.retain(|option| left.contains(option));
         }
         match unused.into_iter().next() {
-            Some(option) => Err(Error::Inapplicable { option, model: self.name() }),
+            Some(option) => Err(Error::Inapplicable {
+                option,
+                model: self.name(),
+            }),
             None => Ok(()),
         }
     }
@@ -135,7 +153,11 @@ impl Settings {
         }
         for (index, member) in self.members.iter().enumerate() {
             let kind = member.kind();
-            let key = if fields.contains_key(kind) { format!("{kind}{NUMBER_MARK}{index}") } else { kind.into() };
+            let key = if fields.contains_key(kind) {
+                format!("{kind}{NUMBER_MARK}{index}")
+            } else {
+                kind.into()
+            };
             fields.insert(key, member.to_json());
         }
         fields.into()
@@ -144,7 +166,9 @@ impl Settings {
 
 impl Clone for Settings {
     fn clone(&self) -> Self {
-        Self { members: self.members.iter().map(|member| member.boxed()).collect() }
+        Self {
+            members: self.members.iter().map(|member| member.boxed()).collect(),
+        }
     }
 }
 

@@ -3,10 +3,18 @@
 use ip_data::ImageShape;
 
 pub(crate) fn square(shape: ImageShape, side: usize) -> ImageShape {
-    ImageShape { height: side, width: side, ..shape }
+    ImageShape {
+        height: side,
+        width: side,
+        ..shape
+    }
 }
 
 /// The shape itself if no side is over `most`, and otherwise a square.
 pub(crate) fn at_most(shape: ImageShape, most: usize, side_otherwise: usize) -> ImageShape {
-    if shape.height.max(shape.width) <= most { shape } else { square(shape, side_otherwise) }
+    if shape.height.max(shape.width) <= most {
+        shape
+    } else {
+        square(shape, side_otherwise)
+    }
 }

@@ -44,14 +44,20 @@ impl Task<'_> {
     /// # Errors
     /// If a photo no longer decodes.
     pub fn pixels(&self) -> Result<Option<Pixels>, Error> {
-        self.images.source.map(|(images, shape)| all_pixels(images, shape)).transpose()
+        self.images
+            .source
+            .map(|(images, shape)| all_pixels(images, shape))
+            .transpose()
     }
 
     /// The dense layers that `top` makes for so many inputs, on the trunk that is to learn, if any.
     ///
     /// # Errors
     /// Those of `top`.
-    pub fn network(&self, top: impl FnOnce(usize) -> Result<Mlp, ip_nn::Error>) -> Result<Network, Error> {
+    pub fn network(
+        &self,
+        top: impl FnOnce(usize) -> Result<Mlp, ip_nn::Error>,
+    ) -> Result<Network, Error> {
         let width = match self.images.trunk {
             Some(trunk) => trunk.layout().features(),
             None => self.set.batch.vectors().width(),
@@ -85,7 +91,11 @@ impl Task<'_> {
                 let (observer, step) = &mut *shared.lock().expect("an observer panicked");
                 *step += 1;
                 let steps = (progress.steps * folds.len()).max(*step);
-                observer(&Progress { step: *step, steps, ..*progress })
+                observer(&Progress {
+                    step: *step,
+                    steps,
+                    ..*progress
+                })
             };
             let fold_seed = seed.wrapping_mul(folds.len() as u64).wrapping_add(index);
             train(fold, fold_seed, &mut report)

@@ -123,9 +123,21 @@ impl<'a> Tensors<'a> {
     /// The arrays whose names start with `prefix`, under the rest of their names.
     pub fn within(&self, prefix: &str) -> Tensors<'_> {
         let mut inner = Tensors::default();
-        for (name, Tensor { dtype, shape, bytes }) in &self.0 {
+        for (
+            name,
+            Tensor {
+                dtype,
+                shape,
+                bytes,
+            },
+        ) in &self.0
+        {
             if let Some(rest) = name.strip_prefix(prefix) {
-                let tensor = Tensor { dtype: *dtype, shape: shape.clone(), bytes: Cow::Borrowed(bytes) };
+                let tensor = Tensor {
+                    dtype: *dtype,
+                    shape: shape.clone(),
+                    bytes: Cow::Borrowed(bytes),
+                };
                 inner.0.insert(rest.into(), tensor);
             }
         }
@@ -137,7 +149,10 @@ impl<'a> Tensors<'a> {
             Some(rest) => (format!("{new_prefix}{rest}"), tensor),
             None => (name, tensor),
         };
-        self.0 = std::mem::take(&mut self.0).into_iter().map(renamed).collect();
+        self.0 = std::mem::take(&mut self.0)
+            .into_iter()
+            .map(renamed)
+            .collect();
     }
 
     /// The file's contents, unless its header would be longer than safetensors allows.
@@ -188,7 +203,9 @@ impl<'a> Tensors<'a> {
     }
 
     pub(crate) fn verify(&self, header: &str) -> Result<(), Error> {
-        let stored = self.get::<u8, ndarray::Ix1>(CHECKSUM).map_err(Error::corrupt)?;
+        let stored = self
+            .get::<u8, ndarray::Ix1>(CHECKSUM)
+            .map_err(Error::corrupt)?;
         if stored.to_vec() == self.checksum(header) {
             Ok(())
         } else {

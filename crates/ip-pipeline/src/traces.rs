@@ -22,7 +22,12 @@ pub(crate) struct Traces {
 
 impl Traces {
     /// Nothing for a table, or for a model without a memory.
-    pub fn of(model: &Model, images: &Features, schema: &Schema, thumbnails: bool) -> Result<Self, Error> {
+    pub fn of(
+        model: &Model,
+        images: &Features,
+        schema: &Schema,
+        thumbnails: bool,
+    ) -> Result<Self, Error> {
         let Some(shape) = schema.image_shape() else {
             return Ok(Self::default());
         };
@@ -74,4 +79,3 @@ pub(crate) fn fingerprint(images: &Features, place: usize) -> Result<u64, Error>
     };
     Ok(xxh3_64(&bytes))
 }
-

@@ -30,7 +30,10 @@ pub struct Examples<'a> {
 impl TrainingSet<'_> {
     /// The given rows.
     pub fn select<'s>(&'s self, rows: &'s [usize]) -> Examples<'s> {
-        Examples { batch: self.batch.select(rows), labels: self.labels.select(rows) }
+        Examples {
+            batch: self.batch.select(rows),
+            labels: self.labels.select(rows),
+        }
     }
 
     /// The first `used` of `count` folds of `rows`, which are in rising order. Under 20 rows there
@@ -77,6 +80,8 @@ impl TrainingSet<'_> {
     /// The group of each of these rows. Without groups, each row is its own.
     pub(crate) fn groups_of(&self, rows: &[usize]) -> Vec<u32> {
         let groups = self.splitter.groups();
-        rows.iter().map(|&row| groups.map_or(row as u32, |groups| groups[row])).collect()
+        rows.iter()
+            .map(|&row| groups.map_or(row as u32, |groups| groups[row]))
+            .collect()
     }
 }

@@ -1,8 +1,8 @@
 //! What every kind of model must do.
 
 use ip_data::{Dataset, Features, NamedLabels, Table};
-use ip_nn::{Device, Schedule, quietly, softmax};
-use ip_pipeline::{AutoConfig, Error, HoldOut, Pipeline, Settings, Vision};
+use ip_nn::{Device, Schedule, softmax};
+use ip_pipeline::{Error, Pipeline, Recipe, Settings};
 use ip_prob::Labels;
 use ndarray::{Array2, Axis};
 
@@ -19,42 +19,54 @@ fn every_kind() -> Vec<Settings> {
         ..config
     };
     vec![
-        Settings::Auto(AutoConfig {
-            cipnn: cipnn(cipnn::Config::for_tables()),
+        Settings::from(coupled::Config::default()).with(cipnn(cipnn::Config::for_tables())),
+        Settings::from(softmax::Config {
+            hidden: hidden.clone(),
+            schedule: brief(Schedule::default()),
+        })
+        .with(ipnn::Config {
+            hidden: hidden.clone(),
+            schedule: brief(Schedule::default()),
             ..Default::default()
-        }),
-        Settings::Cipnn(cipnn::Config {
+        })
+        .with(cipae::Config {
+            hidden: hidden.clone(),
+            schedule: brief(Schedule::default()),
+            ..Default::default()
+        })
+        .with(coupled::Config::default()),
+        Settings::from(cipnn::Config {
             hidden: hidden.clone(),
             ..Default::default()
         }),
-        Settings::Cipnn(cipnn(cipnn::Config::default())),
-        Settings::Cipnn(cipnn(cipnn::Config::paper())),
-        Settings::Coupled(coupled::Config {
+        Settings::from(cipnn(cipnn::Config::default())),
+        Settings::from(cipnn(cipnn::Config::paper())),
+        Settings::from(coupled::Config {
             covariance: coupled::Covariance::Diagonal,
             ..Default::default()
         }),
-        Settings::Coupled(coupled::Config {
+        Settings::from(coupled::Config {
             covariance: coupled::Covariance::Full,
             ..Default::default()
         }),
-        Settings::Coupled(coupled::Config::paper()),
-        Settings::Cipae(cipae::Config {
+        Settings::from(coupled::Config::paper()),
+        Settings::from(cipae::Config {
             hidden: hidden.clone(),
             schedule: brief(Schedule::default()),
             ..Default::default()
         }),
-        Settings::Ipnn(ipnn::Config {
+        Settings::from(ipnn::Config {
             hidden: hidden.clone(),
             schedule: brief(Schedule::default()),
             ..Default::default()
         }),
-        Settings::Ipnn(ipnn::Config {
+        Settings::from(ipnn::Config {
             hidden: hidden.clone(),
             split: vec![2; 9],
             schedule: brief(Schedule::paper()),
             ..ipnn::Config::paper()
         }),
-        Settings::Softmax(softmax::Config {
+        Settings::from(softmax::Config {
             hidden: hidden.clone(),
             schedule: brief(Schedule::default()),
         }),
@@ -98,7 +110,7 @@ fn edited(data: &Dataset, edit: impl FnOnce(&mut Table)) -> Features {
 fn for_each_model(data: &Dataset, check: impl Fn(Pipeline)) {
     for settings in every_kind() {
         println!("{settings:?}");
-        check(Pipeline::fit(&settings, data, &mut quietly).unwrap());
+        check(Recipe::of(settings.clone()).fit(data).unwrap());
     }
 }
 
@@ -127,18 +139,16 @@ fn it_learns_on_a_device_and_predicts_the_same_on_the_cpu() {
     } else {
         Device::Candle
     };
-    for mut settings in every_kind() {
-        let Some((_, schedule)) = settings.network_mut() else {
-            continue;
-        };
-        schedule.epochs = Some(60);
-        let vision = Vision {
+    for settings in every_kind()
+        .into_iter()
+        .filter(|settings| settings.schedule().is_some())
+    {
+        let mut recipe = Recipe {
             device,
-            ..Vision::default()
+            ..Recipe::of(settings.clone())
         };
-        let fitted =
-            Pipeline::fit_images(&settings, HoldOut::default(), &vision, &data, &mut quietly)
-                .unwrap();
+        recipe.options.epochs = Some(60);
+        let fitted = recipe.fit(&data).unwrap();
         assert_eq!(
             fitted.evaluate(&data).unwrap().accuracy,
             1.0,
@@ -166,11 +176,7 @@ fn the_file_does_not_depend_on_the_thread_count() {
                 .num_threads(threads)
                 .build()
                 .unwrap();
-            pool.install(|| {
-                Pipeline::fit(&settings, &data, &mut quietly)
-                    .unwrap()
-                    .to_bytes()
-            })
+            pool.install(|| Recipe::of(settings.clone()).fit(&data).unwrap().to_bytes())
         };
         assert!(file(1) == file(2) && file(1) == file(5), "{settings:?}");
     }
@@ -240,8 +246,9 @@ fn infinity_is_refused_with_its_place() {
         ..data.clone()
     };
     for_each_model(&data, |model| {
-        let refit =
-            Pipeline::fit(&model.description().settings, &broken, &mut quietly).unwrap_err();
+        let refit = Recipe::of(model.settings().clone())
+            .fit(&broken)
+            .unwrap_err();
         for error in [model.predict(&broken.features).unwrap_err(), refit] {
             assert!(error.to_string().contains("row 101, column 3"), "{error}");
         }
@@ -306,32 +313,50 @@ fn categories_match_by_name_and_an_unseen_one_is_coped_with() {
 }
 
 #[test]
-fn few_usual_rows_are_novel_and_far_ones_are() {
-    let all = table(&Vec::from_iter((0..1800).map(|row| row % 3)));
-    let training = all.select(&Vec::from_iter(0..900));
-    let usual = all.select(&Vec::from_iter(900..1800));
+fn usual_rows_are_novel_as_often_as_asked_and_far_ones_always() {
+    const RATE: f64 = 0.1;
+    let all = table(&Vec::from_iter((0..4500).map(|row| row % 3)));
+    let training = all.select(&Vec::from_iter(0..2500));
+    let usual = all.select(&Vec::from_iter(2500..4500));
     let far = edited(&usual, |table| {
         table
             .values
             .column_mut(0)
             .mapv_inplace(|value| value + 30.0)
     });
-    for_each_model(&training, |model| {
-        let Some(threshold) = model.description().novelty_threshold else {
-            return;
+    let mut without_threshold = Vec::new();
+    for settings in every_kind() {
+        let mut recipe = Recipe {
+            false_alarms: Some(RATE),
+            ..Recipe::of(settings.clone())
         };
-        let novel = |features| {
-            model
-                .predict(features)
-                .unwrap()
-                .novelty
+        recipe.options.epochs = settings.schedule().map(|_| 4);
+        let model = match recipe.fit(&training) {
+            Err(Error::NoThreshold) => {
+                without_threshold.push(settings.name());
+                continue;
+            }
+            fitted => fitted.unwrap(),
+        };
+        let threshold = model.description().novelty_threshold.unwrap();
+        let novel_share = |features| {
+            let novelty = model.predict(features).unwrap().novelty;
+            novelty
                 .iter()
                 .filter(|&&novelty| novelty > threshold)
-                .count()
+                .count() as f64
+                / novelty.len() as f64
         };
-        assert!(novel(&usual.features) < 45, "{}", novel(&usual.features));
-        assert_eq!(novel(&far), 900);
-    });
+        // At least 350 held-out rows and 2,000 usual ones make a standard deviation of 0.017.
+        let false_alarms = novel_share(&usual.features);
+        assert!(
+            (false_alarms - RATE).abs() < 0.045,
+            "{false_alarms} for {settings:?}"
+        );
+        assert_eq!(novel_share(&far), 1.0);
+    }
+    // The papers' two recipes keep only their last window.
+    assert_eq!(without_threshold, ["cipnn", "ipnn", "softmax"]);
 }
 
 #[test]
@@ -353,7 +378,7 @@ fn a_cipnn_explanation_adds_up_to_its_probabilities() {
         keep: cipnn::Keep::Rows(40),
         ..Default::default()
     };
-    let model = Pipeline::fit(&Settings::Cipnn(config), &blurred, &mut quietly).unwrap();
+    let model = Recipe::of(Settings::from(config)).fit(&blurred).unwrap();
     let rare = Vec::from_iter(
         model
             .explain(&blurred.features, 7, 99)
@@ -393,7 +418,7 @@ fn auto_does_not_flatter_itself_on_random_labels() {
         )),
         ..data
     };
-    let model = Pipeline::fit(&Settings::Auto(Default::default()), &data, &mut quietly).unwrap();
+    let model = Recipe::of(Settings::auto(false)).fit(&data).unwrap();
     let estimates = &model.description().estimates;
     assert!(
         estimates.len() == 3
@@ -416,7 +441,9 @@ fn no_rows_predict_nothing_and_fit_nothing() {
                 .dim(),
             (0, 3)
         );
-        let refit = Pipeline::fit(&model.description().settings, &empty, &mut quietly).unwrap_err();
+        let refit = Recipe::of(model.settings().clone())
+            .fit(&empty)
+            .unwrap_err();
         for error in [model.evaluate(&empty).unwrap_err(), refit] {
             assert!(error.to_string().contains("no rows"), "{error}");
         }

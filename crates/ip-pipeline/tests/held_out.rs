@@ -2,9 +2,7 @@
 
 use ip_data::{Dataset, Features, NamedLabels, Table};
 use ip_nn::{Rng, quietly};
-use ip_pipeline::{
-    AutoConfig, HoldOut, JudgedOn, Pipeline, RelationKind, Settings, Splitting, Vision,
-};
+use ip_pipeline::{JudgedOn, Pipeline, Recipe, RelationKind, Settings, Splitting};
 use ip_prob::Labels;
 use ndarray::Array2;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -52,26 +50,17 @@ fn auto() -> Settings {
         hidden: vec![32],
         ..cipnn::Config::for_tables()
     };
-    Settings::Auto(AutoConfig {
-        cipnn,
-        ..AutoConfig::default()
-    })
+    field().with(cipnn)
 }
 
 fn field() -> Settings {
-    Settings::Coupled(coupled::Config::default())
+    Settings::from(coupled::Config::default())
 }
 
 fn fit(settings: &Settings, data: &Dataset, splitting: Splitting) -> Pipeline {
-    Pipeline::fit_split(
-        settings,
-        HoldOut::default(),
-        &Vision::default(),
-        data,
-        splitting,
-        &mut quietly,
-    )
-    .unwrap()
+    Recipe::of(settings.clone())
+        .fit_with(data, splitting, &mut quietly)
+        .unwrap()
 }
 
 fn estimate(model: &Pipeline) -> f64 {
@@ -186,8 +175,8 @@ fn repeating_or_sorting_rows_loses_no_signal() {
 #[test]
 fn ten_rows_of_noise_never_make_a_confident_model() {
     let others = [
-        Settings::Cipnn(Default::default()),
-        Settings::Softmax(Default::default()),
+        Settings::from(cipnn::Config::default()),
+        Settings::from(ip_nn::softmax::Config::default()),
     ];
     for seed in 0..20 {
         let rng = &mut Rng::seed_from_u64(seed);
@@ -248,9 +237,9 @@ fn every_model_is_judged_on_given_times_or_validation_rows() {
     let validation = draw(rng, 90, 3.0, 0.5);
     let times = Vec::from_iter((0..200).map(f64::from));
     let networks = [
-        Settings::Cipnn(Default::default()),
-        Settings::Cipae(Default::default()),
-        Settings::Ipnn(Default::default()),
+        Settings::from(cipnn::Config::default()),
+        Settings::from(cipae::Config::default()),
+        Settings::from(ipnn::Config::default()),
     ];
     for settings in networks.iter().chain(&[auto(), field()]) {
         let model = fit(
@@ -289,7 +278,6 @@ fn every_model_is_judged_on_given_times_or_validation_rows() {
         let mut remembered = model
             .model()
             .posteriors()
-            .iter()
             .flat_map(|network| network.memory().ids());
         assert!(remembered.all(|&row| row < 200));
     }

@@ -1,7 +1,7 @@
 //! A description that is longer than the 100 MB that safetensors allows a header.
 
 use ip_data::{Dataset, Features, NamedLabels, Table};
-use ip_pipeline::{Pipeline, Settings};
+use ip_pipeline::{Pipeline, Recipe, Settings};
 use ip_prob::Labels;
 use ndarray::array;
 
@@ -19,12 +19,9 @@ fn a_huge_schema_is_saved_and_opened() {
         features: Features::Table(table),
         labels: Some(labels),
     };
-    let model = Pipeline::fit(
-        &Settings::Coupled(Default::default()),
-        &data,
-        &mut ip_nn::quietly,
-    )
-    .unwrap();
+    let model = Recipe::of(Settings::from(coupled::Config::default()))
+        .fit(&data)
+        .unwrap();
     let opened = Pipeline::from_bytes(&model.to_bytes()).unwrap();
     assert!(opened.description().schema == model.description().schema);
     assert_eq!(

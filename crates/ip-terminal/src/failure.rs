@@ -16,6 +16,10 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
+    if let Some(message) = error.downcast_ref().and_then(misused_option) {
+        note(format_args!("error: {message}"));
+        return ExitCode::from(2);
+    }
     let (setting, hint) = match error.downcast_ref() {
         Some(ip_pipeline::Error::Setting(setting)) => (Some(setting), ""),
         Some(ip_pipeline::Error::Neural(ip_nn::Error::Diverged { .. })) => {
@@ -42,4 +46,17 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     } else {
         1
     })
+}
+
+/// The words for an option that does not go with the others.
+fn misused_option(error: &ip_pipeline::Error) -> Option<String> {
+    match error {
+        ip_pipeline::Error::Inapplicable { option, model } => {
+            Some(format!("--{} does not apply to --model {model}", option.replace('_', "-")))
+        }
+        ip_pipeline::Error::NoThreshold => {
+            Some("--false-alarms does not apply to softmax or to --recipe paper, which have no threshold".into())
+        }
+        _ => None,
+    }
 }

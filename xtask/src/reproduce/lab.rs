@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use anyhow::Result;
 use ip_data::{Dataset, Error, Features, NamedSet, Split, Store};
 use ip_eval::Summary;
-use ip_pipeline::{HoldOut, Pipeline, Settings};
+use ip_pipeline::{Recipe, Settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
@@ -220,13 +220,12 @@ impl Lab {
     /// The test scores of each model, trained on every training row.
     pub fn scores(&self, data: &Data, models: &[(Settings, u64)]) -> Result<Vec<Vec<Summary>>> {
         self.runs(data, "scores", models, |settings, seed| {
-            Ok(Pipeline::fit_with(
-                &settings.clone().with_seed(seed),
-                HoldOut::Nothing,
-                &data.train,
-                &mut ip_nn::quietly,
-            )?
-            .evaluate(&data.test)?)
+            let recipe = Recipe {
+                seed: Some(seed),
+                trains_on_every_row: true,
+                ..Recipe::of(settings.clone())
+            };
+            Ok(recipe.fit(&data.train)?.evaluate(&data.test)?)
         })
     }
 }

@@ -5,13 +5,14 @@ mod summary;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ip_data::{Roles, Wanted};
-use ip_nn::Progress;
-use ip_pipeline::{EncoderKind, HoldOut, Model, Pipeline, Settings, Splitting, Vision};
+use ip_nn::{Device, Progress};
+use ip_pipeline::{Backbone, ImageRecipe, ModelChoice, Recipe, ResNet50, SmallCnn, Splitting};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::{check_output, note};
 
@@ -51,8 +52,8 @@ pub struct Fit {
     model: Option<Kind>,
 
     /// The settings to start from; other options change single ones
-    #[arg(long, value_enum, default_value_t = Recipe::Default, ignore_case = true)]
-    recipe: Recipe,
+    #[arg(long, value_enum, default_value_t = RecipeKind::Default, ignore_case = true)]
+    recipe: RecipeKind,
 
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -95,7 +96,7 @@ pub struct Fit {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Recipe {
+enum RecipeKind {
     /// The most accurate that we know
     Default,
     /// The paper's, exactly
@@ -113,53 +114,46 @@ enum Encoder {
 }
 
 impl Fit {
-    fn encoder(&self) -> Result<EncoderKind> {
+    /// `weights` are ResNet-50's. A recipe can be checked without them.
+    fn encoder(&self, weights: Vec<u8>) -> Result<Option<Arc<dyn Backbone>>> {
         Ok(match self.encoder {
-            Encoder::Resnet50 if self.fine_tune => EncoderKind::FineTuned,
-            Encoder::Resnet50 => EncoderKind::Frozen,
-            _ if self.fine_tune || self.images.weights.is_some() => Err(Usage(
-                "--fine-tune and --weights need --encoder resnet50".into(),
-            ))?,
-            Encoder::Cnn => EncoderKind::Cnn,
-            Encoder::Mlp => EncoderKind::Mlp,
+            Encoder::Resnet50 => Some(Arc::new(ResNet50 {
+                weights: weights.into(),
+                fine_tune: self.fine_tune,
+            })),
+            _ if self.fine_tune || self.images.weights.is_some() => {
+                return Err(
+                    Usage("--fine-tune and --weights need --encoder resnet50".into()).into(),
+                );
+            }
+            Encoder::Cnn => Some(Arc::new(SmallCnn)),
+            Encoder::Mlp => None,
         })
     }
 
-    fn settings(&self, images: bool) -> Result<(Settings, HoldOut)> {
-        // The papers have no `auto`, so their recipe means their own model.
-        let paper = self.recipe == Recipe::Paper;
-        let encoder = self.encoder()?;
-        let settings = self.options.clone().settings(
-            self.model.unwrap_or(if paper || encoder.is_trained() {
-                Kind::Cipnn
-            } else {
-                Kind::Auto
-            }),
-            paper,
-            images,
-            encoder,
-        )?;
-        self.images.vision(encoder, &[]).check(&settings)?;
-        let hold_out = match self.false_alarms {
-            Some(_) if paper || matches!(settings, Settings::Softmax(_)) => {
-                return Err(Usage(
-                    "--false-alarms does not apply to softmax or to --recipe paper, which have no threshold"
-                        .into(),
-                )
-                .into());
-            }
-            Some(false_alarms) => HoldOut::Some { false_alarms },
-            None if paper => HoldOut::Nothing,
-            None => HoldOut::default(),
-        };
-        hold_out.check(&settings)?;
-        Ok((settings.with_seed(self.seed), hold_out))
+    fn recipe(&self, weights: Vec<u8>, device: Device) -> Result<Recipe> {
+        Ok(Recipe {
+            model: self
+                .model
+                .map_or(ModelChoice::Best, |kind| ModelChoice::Named(kind.name())),
+            paper: self.recipe == RecipeKind::Paper,
+            trains_on_every_row: false,
+            seed: Some(self.seed),
+            false_alarms: self.false_alarms,
+            options: self.options.for_library(),
+            images: ImageRecipe {
+                thumbnails: self.thumbnails,
+                ..self.images.recipe(self.encoder(weights)?)
+            },
+            device,
+        })
     }
 
     fn roles(&self) -> Result<Roles> {
+        let settings = self.recipe(Vec::new(), Device::Cpu)?.settings(false)?;
         let roles = Roles {
             label: self.label.clone(),
-            label_optional: matches!(self.settings(false)?.0, Settings::Cipae(_)),
+            label_optional: !settings.needs_labels(),
             ignore: self.ignore.clone(),
             numeric: self.numeric.clone(),
             categorical: self.categorical.clone(),
@@ -207,7 +201,7 @@ impl Fit {
         if self.data.file().is_some() {
             summary::describe_data(&data);
         }
-        let (settings, hold_out) = self.settings(data.features.image_shape().is_some())?;
+
         if self.encoder == Encoder::Mlp && data.features.photos().is_some() {
             note("For photos of real things, --encoder resnet50 is far more accurate.");
         }
@@ -218,20 +212,10 @@ impl Fit {
         } else {
             Vec::new()
         };
-        let vision = Vision {
-            raw_colours: self
-                .encoder()?
-                .has_raw_colours(&settings, self.recipe == Recipe::Paper),
-            thumbnails: self.thumbnails,
-            device,
-            ..self.images.vision(self.encoder()?, &weights)
-        };
+        let recipe = self.recipe(weights, device)?;
         let mut bar = ip_terminal::progress::training("Training");
         let mut last = None;
-        let pipeline = Pipeline::fit_split(
-            &settings,
-            hold_out,
-            &vision,
+        let pipeline = recipe.fit_with(
             &data,
             self.held_out.splitting(validation.as_ref()),
             &mut |progress: &Progress| -> ControlFlow<()> {
@@ -245,17 +229,14 @@ impl Fit {
             _ => self.images.blame(error, &self.data),
         })?;
         pipeline.save(&self.output)?;
+        pipeline.delete_checkpoint();
         findings::describe(pipeline.description());
         summary::describe_model(&pipeline);
         if self.held_out.is_declared() && pipeline.description().estimates.is_empty() {
             note("This fit held no rows out, so --group and --time only left their columns out.");
         }
-        let details = match (pipeline.model(), last) {
-            (Model::Coupled(field), _) => format!(" ({})", field.parts().parameters),
-            (Model::Auto(_), _) | (_, None) => String::new(),
-            (_, Some(last)) => format!(" ({} epochs, final loss {:.4})", last.epoch, last.loss),
-        };
-        let name = settings.name();
+        let details = summary::details(&pipeline, last);
+        let name = pipeline.settings().name();
         let rows = data.rows();
         let seconds = start.elapsed().as_secs_f32();
         note(format_args!(

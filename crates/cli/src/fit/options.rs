@@ -1,12 +1,7 @@
 //! The options that change single settings of a model.
 
-use anyhow::Result;
-use cipnn::Keep;
 use clap::{Args, ValueEnum};
 use coupled::Covariance;
-use ip_nn::{Schedule, softmax};
-use ip_pipeline::{AutoConfig, EncoderKind, Settings};
-use ip_terminal::failure::Usage;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Kind {
@@ -24,8 +19,7 @@ pub enum Kind {
     Softmax,
 }
 
-/// A model takes the options that it uses. Any that are left do not apply to it.
-#[derive(Args, Clone, serde::Serialize)]
+#[derive(Args)]
 pub struct Options {
     /// Passes over the training rows; turns early stopping off
     #[arg(long, value_name = "N", help_heading = "Training")]
@@ -123,161 +117,55 @@ pub struct Options {
     risk: Option<f64>,
 }
 
-#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, ValueEnum)]
 enum CovarianceKind {
     Auto,
     Diagonal,
     Full,
 }
 
-fn take<T>(option: &mut Option<impl Into<T>>, setting: &mut T) {
-    if let Some(value) = option.take() {
-        *setting = value.into();
+impl Kind {
+    pub fn name(self) -> String {
+        self.to_possible_value()
+            .expect("no kind is hidden")
+            .get_name()
+            .into()
+    }
+}
+
+impl CovarianceKind {
+    fn for_library(self) -> Covariance {
+        match self {
+            Self::Auto => Covariance::Auto,
+            Self::Diagonal => Covariance::Diagonal,
+            Self::Full => Covariance::Full,
+        }
     }
 }
 
 impl Options {
-    /// A recipe with these options applied. The defaults differ between tables and images.
-    pub fn settings(
-        mut self,
-        kind: Kind,
-        paper: bool,
-        images: bool,
-        encoder: EncoderKind,
-    ) -> Result<Settings> {
-        let auto = if images {
-            AutoConfig::for_images()
-        } else {
-            AutoConfig::default()
-        };
-        let recipe = match kind {
-            Kind::Auto => Settings::Auto(auto),
-            Kind::Cipnn => Settings::Cipnn(if paper {
-                cipnn::Config::paper()
-            } else {
-                auto.cipnn
-            }),
-            Kind::Cipae => Settings::Cipae(if paper {
-                cipae::Config::paper()
-            } else {
-                Default::default()
-            }),
-            Kind::Ipnn => Settings::Ipnn(if paper {
-                ipnn::Config::paper()
-            } else {
-                Default::default()
-            }),
-            Kind::Coupled if paper => Settings::Coupled(coupled::Config::paper()),
-            Kind::Coupled => Settings::Coupled(Default::default()),
-            Kind::Softmax if paper => Settings::Softmax(softmax::Config::paper()),
-            Kind::Softmax if images => Settings::Softmax(softmax::Config::for_images()),
-            Kind::Softmax => Settings::Softmax(Default::default()),
-        };
-        let mut settings = encoder.adapt(recipe, paper);
-        if let Some((hidden, schedule)) = settings.network_mut() {
-            self.take_network(hidden, schedule);
-        }
-        match &mut settings {
-            Settings::Auto(AutoConfig { coupled, cipnn }) => {
-                self.take_coupled(coupled);
-                self.take_cipnn(cipnn);
-            }
-            Settings::Cipnn(config) => self.take_cipnn(config),
-            Settings::Cipae(cipae::Config {
-                latent,
-                memory,
-                keep,
-                gamma,
-                beta,
-                ..
-            }) => self.take_posterior(latent, memory, keep, gamma, beta),
-            Settings::Ipnn(config) => self.take_ipnn(config),
-            Settings::Coupled(config) => self.take_coupled(config),
-            _ => {}
-        }
-        self.refuse_the_rest(settings.name())?;
-        settings.check()?;
-        Ok(settings)
-    }
-
-    fn take_network(&mut self, hidden: &mut Vec<usize>, schedule: &mut Schedule) {
-        take(&mut self.hidden, hidden);
-        take(&mut self.epochs, &mut schedule.epochs);
-        take(&mut self.batch, &mut schedule.batch);
-        take(&mut self.weight_decay, &mut schedule.weight_decay);
-        take(&mut self.input_dropout, &mut schedule.input_dropout);
-        take(&mut self.input_noise, &mut schedule.input_noise);
-        take(&mut self.learning_rate, &mut schedule.learning_rate);
-    }
-
-    fn take_posterior(
-        &mut self,
-        latent: &mut usize,
-        memory: &mut usize,
-        keep: &mut Keep,
-        gamma: &mut Vec<f32>,
-        beta: &mut f32,
-    ) {
-        take(&mut self.latent, latent);
-        take(&mut self.memory, memory);
-        take(&mut self.keep.take().map(Keep::Rows), keep);
-        take(&mut self.gamma, gamma);
-        take(&mut self.beta, beta);
-    }
-
-    fn take_cipnn(
-        &mut self,
-        cipnn::Config {
-            latent,
-            memory,
-            keep,
-            gamma,
-            beta,
-            epsilon,
-            anchor,
-            ..
-        }: &mut cipnn::Config,
-    ) {
-        self.take_posterior(latent, memory, keep, gamma, beta);
-        take(&mut self.epsilon, epsilon);
-        take(&mut self.anchor, anchor);
-    }
-
-    fn take_ipnn(&mut self, config: &mut ipnn::Config) {
-        take(&mut self.split, &mut config.split);
-        take(&mut self.window, &mut config.window);
-        take(&mut self.independence, &mut config.independence);
-        take(
-            &mut self.epsilon.take().map(|epsilon| epsilon as f32),
-            &mut config.epsilon,
-        );
-    }
-
-    fn take_coupled(&mut self, config: &mut coupled::Config) {
-        config.covariance = match self.covariance.take() {
-            None => config.covariance,
-            Some(CovarianceKind::Auto) => Covariance::Auto,
-            Some(CovarianceKind::Diagonal) => Covariance::Diagonal,
-            Some(CovarianceKind::Full) => Covariance::Full,
-        };
-        take(&mut self.kappa, &mut config.kappa);
-        take(&mut self.risk, &mut config.risk);
-    }
-
-    fn refuse_the_rest(&self, model: &str) -> Result<()> {
-        let given = serde_json::to_value(self)?;
-        match given
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(_, value)| !value.is_null())
-        {
-            Some((name, _)) => Err(Usage(format!(
-                "--{} does not apply to --model {model}",
-                name.replace('_', "-")
-            ))
-            .into()),
-            None => Ok(()),
+    pub fn for_library(&self) -> ip_pipeline::Options {
+        ip_pipeline::Options {
+            epochs: self.epochs,
+            batch: self.batch,
+            learning_rate: self.learning_rate,
+            weight_decay: self.weight_decay,
+            input_dropout: self.input_dropout,
+            input_noise: self.input_noise,
+            hidden: self.hidden.clone(),
+            latent: self.latent,
+            memory: self.memory,
+            keep: self.keep,
+            gamma: self.gamma.clone(),
+            beta: self.beta,
+            anchor: self.anchor,
+            epsilon: self.epsilon,
+            split: self.split.clone(),
+            window: self.window,
+            independence: self.independence,
+            covariance: self.covariance.map(CovarianceKind::for_library),
+            kappa: self.kappa,
+            risk: self.risk,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What `fit` says about the data and the model.
 
 use ip_data::{Dataset, Features, Table, quoted, some_of};
-use ip_pipeline::{Estimate, JudgedOn, Model, Pipeline, Settings, Verdict, Weighing};
+use ip_nn::Progress;
+use ip_pipeline::{Estimate, JudgedOn, Pipeline, Verdict};
 use ip_terminal::output::{note, percent};
 
 const MOST_NAMES: usize = 40;
@@ -79,7 +80,7 @@ fn describe_table(table: &Table) {
 pub fn describe_model(pipeline: &Pipeline) {
     let description = pipeline.description();
     if description.classes.len() == 1 {
-        if !matches!(description.settings, Settings::Cipae(_)) {
+        if pipeline.settings().needs_labels() {
             let class = quoted(&description.classes[0]);
             note(format_args!(
                 "There is only one class, so the model predicts {class} for every row."
@@ -90,12 +91,14 @@ pub fn describe_model(pipeline: &Pipeline) {
     if let Some(verdict) = &description.findings.verdict {
         describe_estimates(&description.estimates, verdict);
     }
-    if let Model::Auto(auto) = pipeline.model() {
-        note(match auto.networks.len() {
-            0 => "There are too few rows to hold any out, so the model is the coupled field alone."
-                .into(),
-            count => format!("The model is {}.", pooling(&auto.weighing, count)),
-        });
+    if let Some(pooling) = pooling(pipeline) {
+        if pipeline.model().members().len() == 1 {
+            note(format_args!(
+                "There are too few rows to hold any out, so the model is {pooling}."
+            ));
+        } else {
+            note(format_args!("The model is {pooling}."));
+        }
     }
     if let Some(blend) = description
         .blend
@@ -170,19 +173,52 @@ fn with_interval(value: f64, interval: Option<[f64; 2]>) -> String {
     }
 }
 
-/// How `auto` combines its parts, in words.
-pub fn pooling(weighing: &Weighing, networks: usize) -> String {
-    let networks = if networks == 1 {
-        "a CIPNN".into()
-    } else {
-        format!("the mean of {networks} CIPNNs")
-    };
-    match weighing.pooling.weight {
-        1.0 => "the coupled field alone".into(),
-        0.0 => format!("{networks} alone"),
-        weight => format!(
-            "a coupled product (kappa {:.2}) of the field, at weight {weight:.2}, and {networks}",
-            weighing.pooling.kappa
-        ),
+/// How an ensemble combines its members, in words.
+pub fn pooling(pipeline: &Pipeline) -> Option<String> {
+    let pooling = &pipeline.model().pool()?.pooling;
+    let kinds = pipeline
+        .settings()
+        .members()
+        .iter()
+        .map(|config| config.kind());
+    let mut parts = Vec::new();
+    for ((kind, member), &weight) in kinds.zip(pipeline.model().members()).zip(&pooling.weights) {
+        if weight > 0.0 {
+            parts.push((member_in_words(kind, member.posteriors().len()), weight));
+        }
     }
+    if let [(only, _)] = &parts[..] {
+        return Some(format!("{only} alone"));
+    }
+    let parts = Vec::from_iter(
+        parts
+            .iter()
+            .map(|(name, weight)| format!("{name} ({weight:.2})")),
+    );
+    Some(format!(
+        "a coupled product, at kappa {:.2}, of {}",
+        pooling.kappa,
+        parts.join(" and ")
+    ))
+}
+
+fn member_in_words(kind: &str, networks: usize) -> String {
+    match (kind, networks) {
+        ("coupled", _) => "the coupled field".into(),
+        ("cipnn", 1) => "a CIPNN".into(),
+        ("cipnn", _) => format!("the mean of {networks} CIPNNs"),
+        _ => kind.into(),
+    }
+}
+
+/// What a model of one member chose, or how its training ended.
+pub fn details(pipeline: &Pipeline, last: Option<Progress>) -> String {
+    if pipeline.model().pool().is_some() {
+        return String::new();
+    }
+    if let Some(field) = pipeline.model().member::<coupled::Model>() {
+        return format!(" ({})", field.parts().parameters);
+    }
+    last.map(|last| format!(" ({} epochs, final loss {:.4})", last.epoch, last.loss))
+        .unwrap_or_default()
 }

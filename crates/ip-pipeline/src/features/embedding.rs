@@ -47,7 +47,11 @@ impl Embedding {
     ///
     /// # Errors
     /// If they are a table, or a photo no longer decodes.
-    pub fn features(&self, encoder: &dyn ImageEncoder, images: &Features) -> Result<Array2<f32>, Error> {
+    pub fn features(
+        &self,
+        encoder: &dyn ImageEncoder,
+        images: &Features,
+    ) -> Result<Array2<f32>, Error> {
         if images.image_shape().is_none() {
             return Err(Error::WrongInputs {
                 expected: "images".into(),
@@ -87,7 +91,8 @@ impl Embedding {
                     None => missing.push(row),
                 }
             }
-            for (features, &row) in encoder.encode(&Selection {
+            for (features, &row) in encoder
+                .encode(&Selection {
                     inputs: &pixels,
                     rows: &missing,
                 })?

@@ -54,8 +54,17 @@ impl ImageEncoder for Trunk {
     }
 
     fn shape(&self) -> ImageShape {
-        let &Layout { channels, height, width, .. } = self.layout();
-        ImageShape { channels, height, width }
+        let &Layout {
+            channels,
+            height,
+            width,
+            ..
+        } = self.layout();
+        ImageShape {
+            channels,
+            height,
+            width,
+        }
     }
 
     fn width(&self) -> usize {
@@ -85,7 +94,12 @@ impl ImageEncoder for Trunk {
     }
 }
 
-pub(crate) fn restore_trunk(description: &Value, tensors: &Tensors) -> Result<Box<dyn ImageEncoder>, RestoreError> {
+pub(crate) fn restore_trunk(
+    description: &Value,
+    tensors: &Tensors,
+) -> Result<Box<dyn ImageEncoder>, RestoreError> {
     let layout = Layout::deserialize(description)?;
-    Ok(Box::new(Trunk::from_tensors(layout, |name| tensors.get(name).ok())?))
+    Ok(Box::new(Trunk::from_tensors(layout, |name| {
+        tensors.get(name).ok()
+    })?))
 }

@@ -35,7 +35,9 @@ pub struct ImageRecipe {
 
 impl ImageRecipe {
     pub(crate) fn encoder_learns(&self) -> bool {
-        self.encoder.as_ref().is_some_and(|encoder| encoder.learns())
+        self.encoder
+            .as_ref()
+            .is_some_and(|encoder| encoder.learns())
     }
 
     pub(crate) fn check(&self) -> Result<(), InvalidSetting> {
@@ -44,18 +46,33 @@ impl ImageRecipe {
 
     /// The size of the images in a model's schema, or None for a table.
     pub(crate) fn schema_shape(&self, features: &Features) -> Result<Option<ImageShape>, Error> {
-        let refuse = |expected: &str, found: &str| Err(Error::WrongInputs { expected: expected.into(), found: found.into() });
+        let refuse = |expected: &str, found: &str| {
+            Err(Error::WrongInputs {
+                expected: expected.into(),
+                found: found.into(),
+            })
+        };
         let is_plain = self.encoder.is_none();
         let Some(own) = features.image_shape() else {
-            return if is_plain && self.image_size.is_none() { Ok(None) } else { refuse("images", "a table") };
+            return if is_plain && self.image_size.is_none() {
+                Ok(None)
+            } else {
+                refuse("images", "a table")
+            };
         };
         if is_plain && features.photos().is_none() {
             return match self.image_size {
-                Some(_) => refuse("an image size only for photos or with another encoder", "an array"),
+                Some(_) => refuse(
+                    "an image size only for photos or with another encoder",
+                    "an array",
+                ),
                 None => Ok(Some(own)),
             };
         }
-        let is_pretrained = self.encoder.as_ref().is_some_and(|encoder| encoder.is_pretrained());
+        let is_pretrained = self
+            .encoder
+            .as_ref()
+            .is_some_and(|encoder| encoder.is_pretrained());
         Ok(Some(match self.image_size {
             Some(side) if !is_pretrained => square(own, side),
             _ => at_most(own, MOST_OWN_SIDE, REDUCED_SIDE),

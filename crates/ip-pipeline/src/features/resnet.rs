@@ -33,7 +33,10 @@ pub struct ResNet50 {
 
 impl fmt::Debug for ResNet50 {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("ResNet50").field("fine_tune", &self.fine_tune).finish_non_exhaustive()
+        formatter
+            .debug_struct("ResNet50")
+            .field("fine_tune", &self.fine_tune)
+            .finish_non_exhaustive()
     }
 }
 
@@ -58,9 +61,17 @@ impl Backbone for ResNet50 {
         let ImageShape { height, width, .. } = self.shape_for(request);
         // The paper's fine-tuned CIPNN gets colours from 0 to 1.
         let standardise = !(self.fine_tune && request.is_papers_cipnn);
-        let layout = Layout { architecture: Architecture::Resnet50, channels: 3, height, width, standardise };
+        let layout = Layout {
+            architecture: Architecture::Resnet50,
+            channels: 3,
+            height,
+            width,
+            standardise,
+        };
         layout.check()?;
-        Ok(Box::new(Trunk::from_safetensors(layout, &self.weights).map_err(Error::Weights)?))
+        Ok(Box::new(
+            Trunk::from_safetensors(layout, &self.weights).map_err(Error::Weights)?,
+        ))
     }
 
     fn learns(&self) -> bool {

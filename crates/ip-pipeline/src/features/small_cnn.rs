@@ -16,10 +16,26 @@ pub struct SmallCnn;
 
 impl Backbone for SmallCnn {
     fn build(&self, request: &EncoderRequest) -> Result<Box<dyn ImageEncoder>, Error> {
-        let ImageShape { channels, height, width } = request.schema;
-        let layout = Layout { architecture: Architecture::Cnn, channels, height, width, standardise: false };
-        let schedule = Schedule { seed: request.seed, ..Schedule::default() };
-        Ok(Box::new(Trunk::random(layout, &mut schedule.rng(Stream::Trunk))?))
+        let ImageShape {
+            channels,
+            height,
+            width,
+        } = request.schema;
+        let layout = Layout {
+            architecture: Architecture::Cnn,
+            channels,
+            height,
+            width,
+            standardise: false,
+        };
+        let schedule = Schedule {
+            seed: request.seed,
+            ..Schedule::default()
+        };
+        Ok(Box::new(Trunk::random(
+            layout,
+            &mut schedule.rng(Stream::Trunk),
+        )?))
     }
 
     fn learns(&self) -> bool {

@@ -14,13 +14,13 @@ const PART_VALUES: usize = 1 << 22;
 
 /// A schema, and the encoder that images then pass.
 #[derive(Clone, Copy)]
-pub(crate) struct FeatureStage<'a> {
+pub(crate) struct FeatureStage<'a, 'e> {
     pub schema: &'a Schema,
-    pub encoder: Option<&'a dyn ImageEncoder>,
+    pub encoder: Option<&'e dyn ImageEncoder>,
     pub embedding: &'a Embedding,
 }
 
-impl<'a> FeatureStage<'a> {
+impl<'a> FeatureStage<'a, '_> {
     pub fn batch(&self, features: &'a Features) -> Result<Batch<'a>, Error> {
         match self.encoder {
             Some(encoder) => Ok(Batch::of(self.embedding.features(encoder, features)?)),
@@ -42,7 +42,9 @@ impl<'a> FeatureStage<'a> {
         }
         let part_rows = PART_VALUES.div_ceil(batch.vectors().width().max(1));
         let rows = Vec::from_iter(0..batch.rows());
-        rows.chunks(part_rows).map(|rows| predict(&batch.select(rows).held())).collect()
+        rows.chunks(part_rows)
+            .map(|rows| predict(&batch.select(rows).held()))
+            .collect()
     }
 
     /// What the members of a model with so many classes must fit.
@@ -52,7 +54,9 @@ impl<'a> FeatureStage<'a> {
         Shape {
             classes,
             columns: encoded_width.unwrap_or(self.schema.width()),
-            categorical_columns: (0..columns.len()).filter(|&place| columns[place].categories.is_some()).collect(),
+            categorical_columns: (0..columns.len())
+                .filter(|&place| columns[place].categories.is_some())
+                .collect(),
             vector_width: encoded_width.unwrap_or(self.schema.network_width()),
             image_values: matches!(self.schema, Schema::Images(_)).then(|| self.schema.width()),
         }

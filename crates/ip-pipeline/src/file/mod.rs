@@ -33,16 +33,24 @@ struct Header<D> {
 }
 
 fn header_of(description: impl Serialize) -> String {
-    let header = Header { format_version: FORMAT_VERSION, description };
+    let header = Header {
+        format_version: FORMAT_VERSION,
+        description,
+    };
     serde_json::to_string(&header).expect("a description is plain data")
 }
 
 /// The version, the description and the tensors of a file whose checksum is right.
 fn parse(bytes: &[u8]) -> Result<(u64, Description, Tensors<'_>), Error> {
     let (tensors, header) = Tensors::parse(bytes)?;
-    let found = serde_json::from_str::<Header<()>>(&header).map_err(Error::corrupt)?.format_version;
+    let found = serde_json::from_str::<Header<()>>(&header)
+        .map_err(Error::corrupt)?
+        .format_version;
     if found > FORMAT_VERSION {
-        return Err(Error::NewerFormat { found, newest: FORMAT_VERSION });
+        return Err(Error::NewerFormat {
+            found,
+            newest: FORMAT_VERSION,
+        });
     }
     tensors.verify(&header)?;
     let header = tensors.bytes(LONG_HEADER).unwrap_or(header.as_bytes());
@@ -54,14 +62,23 @@ fn parse(bytes: &[u8]) -> Result<(u64, Description, Tensors<'_>), Error> {
 /// Checks what no tensor vouches for.
 fn check(description: &Description) -> Result<(), &'static str> {
     let classes = description.classes.len();
-    if description.blend.as_ref().is_some_and(|blend| !blend.is_sound(classes)) {
+    if description
+        .blend
+        .as_ref()
+        .is_some_and(|blend| !blend.is_sound(classes))
+    {
         return Err("the blend with the class frequencies is impossible");
     }
     let has_encoder = description.trunk.is_some();
     match description.schema.image_shape() {
         None if has_encoder => Err("a table has no trunk"),
         Some(shape) if ![1, 3].contains(&shape.channels) => Err("an image has 1 or 3 channels"),
-        Some(shape) if has_encoder && [shape.height, shape.width].iter().any(|side| !(1..=MOST_SIDE).contains(side)) => {
+        Some(shape)
+            if has_encoder
+                && [shape.height, shape.width]
+                    .iter()
+                    .any(|side| !(1..=MOST_SIDE).contains(side)) =>
+        {
             Err("the images' size is impossible")
         }
         _ => Ok(()),
@@ -80,7 +97,9 @@ impl Pipeline {
         let header = header_of(&self.description);
         tensors.seal(&header).unwrap_or_else(|| {
             tensors.put_text(LONG_HEADER, header);
-            tensors.seal(&header_of(())).expect("the tensors' names alone fit into a header")
+            tensors
+                .seal(&header_of(()))
+                .expect("the tensors' names alone fit into a header")
         })
     }
 
@@ -98,7 +117,10 @@ impl Pipeline {
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        ip_data::write_atomically(path, |file| file.write_all(&self.to_bytes()).map_err(ip_data::Error::io(path)))?;
+        ip_data::write_atomically(path, |file| {
+            file.write_all(&self.to_bytes())
+                .map_err(ip_data::Error::io(path))
+        })?;
         Ok(())
     }
 
@@ -127,14 +149,27 @@ impl Registry {
             None => None,
         };
         let embedding = Default::default();
-        let stage = FeatureStage { schema: &description.schema, encoder: encoder.as_deref(), embedding: &embedding };
+        let stage = FeatureStage {
+            schema: &description.schema,
+            encoder: encoder.as_deref(),
+            embedding: &embedding,
+        };
         let shape = stage.shape(description.classes.len());
         let model = Model::restore(&settings, &tensors, &shape).map_err(Error::corrupt)?;
         let traces = match description.schema.image_shape() {
             Some(shape) => traces::restore(&tensors, shape).map_err(Error::corrupt)?,
             None => Traces::default(),
         };
-        Ok(Pipeline { description, settings, model, encoder, traces, embedding, format_version, checkpoint: None })
+        Ok(Pipeline {
+            description,
+            settings,
+            model,
+            encoder,
+            traces,
+            embedding,
+            format_version,
+            checkpoint: None,
+        })
     }
 
     /// Opens a model file whose members and encoder are of these kinds.
@@ -144,7 +179,10 @@ impl Registry {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Pipeline, Error> {
         let path = path.as_ref();
         let bytes = read_if_a_model(path).map_err(ip_data::Error::io(path))?;
-        self.from_bytes(&bytes).map_err(|cause| Error::InFile { path: path.into(), cause: Box::new(cause) })
+        self.from_bytes(&bytes).map_err(|cause| Error::InFile {
+            path: path.into(),
+            cause: Box::new(cause),
+        })
     }
 }
 
@@ -152,7 +190,9 @@ impl Registry {
 fn read_if_a_model(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut file = std::fs::File::open(path)?;
     let mut bytes = Vec::new();
-    Read::by_ref(&mut file).take(tensors::PREFIX as u64).read_to_end(&mut bytes)?;
+    Read::by_ref(&mut file)
+        .take(tensors::PREFIX as u64)
+        .read_to_end(&mut bytes)?;
     if tensors::could_be_safetensors(&bytes) {
         file.read_to_end(&mut bytes)?;
     }

@@ -23,7 +23,10 @@ pub(super) fn store(traces: &Traces, tensors: &mut Tensors) {
         tensors.put("album.rows", aview1(&rows));
         tensors.put("album.lengths", aview1(&lengths));
         tensors.put("album.jpegs", aview1(&jpegs.concat()));
-        tensors.put("album.files", aview1(&serde_json::to_vec(&files).expect("plain data")));
+        tensors.put(
+            "album.files",
+            aview1(&serde_json::to_vec(&files).expect("plain data")),
+        );
     }
 }
 
@@ -45,13 +48,22 @@ pub(super) fn restore(tensors: &Tensors, shape: ImageShape) -> Result<Traces, Re
 fn restore_album(tensors: &Tensors, shape: ImageShape) -> Result<Album, RestoreError> {
     let rows: Array1<u32> = tensors.get("album.rows")?;
     let lengths: Array1<u32> = tensors.get("album.lengths")?;
-    let mut jpegs = tensors.bytes("album.jpegs").ok_or("the thumbnails are missing")?;
-    let files = tensors.bytes("album.files").ok_or("the thumbnails' names are missing")?;
+    let mut jpegs = tensors
+        .bytes("album.jpegs")
+        .ok_or("the thumbnails are missing")?;
+    let files = tensors
+        .bytes("album.files")
+        .ok_or("the thumbnails' names are missing")?;
     let files: Vec<Option<String>> = serde_json::from_slice(files)?;
     DataError::check_count("thumbnails", rows.len(), lengths.len().min(files.len()))?;
-    let mut album = Album { shape: Album::shape_for(shape), entries: Default::default() };
+    let mut album = Album {
+        shape: Album::shape_for(shape),
+        entries: Default::default(),
+    };
     for ((row, length), file) in rows.into_iter().zip(lengths).zip(files) {
-        let jpeg = jpegs.split_off(..length as usize).ok_or("a thumbnail is cut short")?;
+        let jpeg = jpegs
+            .split_off(..length as usize)
+            .ok_or("a thumbnail is cut short")?;
         album.entries.insert(row, (Thumbnail(jpeg.into()), file));
     }
     Ok(album)

@@ -12,18 +12,28 @@ pub(super) struct HeldOut {
 
 /// The held-out rows of each fold in turn.
 pub(super) fn rows_of(folds: &[Fold]) -> Vec<usize> {
-    folds.iter().flat_map(|fold| fold.held_out.iter().copied()).collect()
+    folds
+        .iter()
+        .flat_map(|fold| fold.held_out.iter().copied())
+        .collect()
 }
 
 impl HeldOut {
     /// None without folds.
     pub fn of_folds(folds: &[Fold], predictions: Predictions) -> Option<Self> {
-        (!folds.is_empty()).then(|| Self { rows: rows_of(folds), predictions })
+        (!folds.is_empty()).then(|| Self {
+            rows: rows_of(folds),
+            predictions,
+        })
     }
 }
 
 /// The blend for a model of the rows `training`, if it needs one.
-pub(super) fn blend(set: &TrainingSet, training: &[usize], held_out: Option<&HeldOut>) -> Option<PriorBlend> {
+pub(super) fn blend(
+    set: &TrainingSet,
+    training: &[usize],
+    held_out: Option<&HeldOut>,
+) -> Option<PriorBlend> {
     let labels = set.labels.select(training);
     if labels.classes() < 2 {
         return None;
@@ -33,5 +43,10 @@ pub(super) fn blend(set: &TrainingSet, training: &[usize], held_out: Option<&Hel
         return are_few.then(|| PriorBlend::untested(&labels));
     };
     let truth = set.labels.select(rows);
-    PriorBlend::fit(&labels, &predictions.log_probabilities, &truth, &set.groups_of(rows))
+    PriorBlend::fit(
+        &labels,
+        &predictions.log_probabilities,
+        &truth,
+        &set.groups_of(rows),
+    )
 }

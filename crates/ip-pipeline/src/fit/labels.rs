@@ -9,13 +9,12 @@ use crate::error::Error;
 pub(super) fn of_training_rows(data: &Dataset, needs_labels: bool) -> Result<NamedLabels, Error> {
     let named = match &data.labels {
         Some(named) => named.clone(),
- None if needs_labels => return Err(Error::NoLabels),
+        None if needs_labels => return Err(Error::NoLabels),
         None => NamedLabels {
             column: "label".into(),
             classes: vec!["unlabelled".into()],
             labels: Labels::new(vec![0; data.rows()], 1)?,
         },
-        
     };
     ip_prob::Error::check_count("class names", named.labels.classes(), named.classes.len())?;
     ip_prob::Error::check_count("labels", data.rows(), named.labels.rows())?;

@@ -85,15 +85,31 @@ impl Fitting<'_> {
     }
 
     fn task<'t>(&'t self, rows: &'t [usize], folds: &'t [Fold]) -> Task<'t> {
-        Task { set: self.set, rows, folds, images: self.images }
+        Task {
+            set: self.set,
+            rows,
+            folds,
+            images: self.images,
+        }
     }
 
-    fn fit_alone(&self, config: &dyn MemberConfig, observer: &mut Observer) -> Result<Fitted, Error> {
-        let folds = if self.holds_out { config.folds_alone(self.set, self.seed()) } else { Vec::new() };
+    fn fit_alone(
+        &self,
+        config: &dyn MemberConfig,
+        observer: &mut Observer,
+    ) -> Result<Fitted, Error> {
+        let folds = if self.holds_out {
+            config.folds_alone(self.set, self.seed())
+        } else {
+            Vec::new()
+        };
         let trained = config.train(&self.task(&self.set.all_rows(), &folds), observer)?;
         let member = (trained.finish)(self.set, &self.set.learnable_rows())?;
         Ok(Fitted {
-            model: Model { members: vec![member], pool: None },
+            model: Model {
+                members: vec![member],
+                pool: None,
+            },
             usual_novelty: trained.held_out.novelty.clone(),
             held_out: HeldOut::of_folds(&folds, trained.held_out),
             audit: None,
@@ -104,7 +120,11 @@ impl Fitting<'_> {
     fn fit_ensemble(&self, observer: &mut Observer) -> Result<Fitted, Error> {
         let all = self.set.all_rows();
         let has_validation = self.set.splitter.has_validation();
-        let audit_fold = if has_validation { None } else { self.set.one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.seed()) };
+        let audit_fold = if has_validation {
+            None
+        } else {
+            self.set.one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.seed())
+        };
         let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
         let Some(fold) = audit_fold else {
@@ -114,7 +134,11 @@ impl Fitting<'_> {
 
         let draft = self.assemble(&outcome, &fold.training)?;
         let by_member = draft.ask_members(&self.set.batch.select(&fold.held_out))?;
-        let pooled = draft.pool.as_ref().expect("an ensemble has a pool").combine(&by_member)?;
+        let pooled = draft
+            .pool
+            .as_ref()
+            .expect("an ensemble has a pool")
+            .combine(&by_member)?;
         let audit = self.audit(&outcome, &by_member, &pooled, fold)?;
         if self.is_worth_retraining(&audit.fold) {
             outcome = self.cross_validate(&self.tuned_settings(&outcome), &all, observer)?;
@@ -123,18 +147,32 @@ impl Fitting<'_> {
         let mut model = self.assemble(&outcome, &all)?;
         if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1) {
             let truth = self.set.labels.select(&audit.fold.held_out);
-            pool.pooling = pool.pooling.refit(&probabilities_of(&by_member), &pool.prior, &truth)?;
+            pool.pooling =
+                pool.pooling
+                    .refit(&probabilities_of(&by_member), &pool.prior, &truth)?;
         }
         let mut fitted = Self::fitted(model, outcome);
         if pooled.novelty.len() >= LEAST_THRESHOLD_ROWS {
             fitted.usual_novelty = pooled.novelty;
         }
-        Ok(Fitted { audit: Some(audit), ..fitted })
+        Ok(Fitted {
+            audit: Some(audit),
+            ..fitted
+        })
     }
 
     fn fitted(model: Model, outcome: CrossValidation) -> Fitted {
-        let novelty = outcome.held_out.as_ref().map(|held_out| held_out.predictions.novelty.clone());
-        Fitted { model, held_out: outcome.held_out, usual_novelty: novelty.unwrap_or_default(), audit: None, trunk: None }
+        let novelty = outcome
+            .held_out
+            .as_ref()
+            .map(|held_out| held_out.predictions.novelty.clone());
+        Fitted {
+            model,
+            held_out: outcome.held_out,
+            usual_novelty: novelty.unwrap_or_default(),
+            audit: None,
+            trunk: None,
+        }
     }
 
     fn cross_validate(
@@ -147,8 +185,16 @@ impl Fitting<'_> {
         let task = self.task(rows, &folds);
         let prior = class_frequencies(&self.set.labels.select(task.learnable_rows()));
         if folds.is_empty() {
-            let pool = Pool { pooling: Pooling::even(1), prior, novelty_scales: vec![NoveltyScale::NONE] };
-            return Ok(CrossValidation { members: vec![configs[0].train(&task, observer)?], pool, held_out: None });
+            let pool = Pool {
+                pooling: Pooling::even(1),
+                prior,
+                novelty_scales: vec![NoveltyScale::NONE],
+            };
+            return Ok(CrossValidation {
+                members: vec![configs[0].train(&task, observer)?],
+                pool,
+                held_out: None,
+            });
         }
         let mut members = Vec::new();
         for config in configs {
@@ -158,7 +204,11 @@ impl Fitting<'_> {
         let truth = self.set.labels.select(&held_out::rows_of(&folds));
         let pool = Pool::fit(&by_member, &truth, prior)?;
         let held_out = HeldOut::of_folds(&folds, pool.combine(&by_member)?);
-        Ok(CrossValidation { members, pool, held_out })
+        Ok(CrossValidation {
+            members,
+            pool,
+            held_out,
+        })
     }
 
     fn folds(&self, rows: &[usize]) -> Vec<Fold> {
@@ -178,11 +228,14 @@ impl Fitting<'_> {
 
     /// Each member's settings, with what its training chose.
     fn tuned_settings(&self, outcome: &CrossValidation) -> Vec<Box<dyn MemberConfig>> {
-        let tuned = |(index, config): (usize, &Box<dyn MemberConfig>)| {
-            let tuned = outcome.members.get(index).and_then(|member| member.tuned.as_ref());
-            tuned.unwrap_or(config).boxed()
-        };
-        self.settings.members().iter().enumerate().map(tuned).collect()
+        let mut configs =
+            Vec::from_iter(self.settings.members().iter().map(|config| config.boxed()));
+        for (config, trained) in configs.iter_mut().zip(&outcome.members) {
+            if let Some(tuned) = &trained.tuned {
+                *config = tuned.boxed();
+            }
+        }
+        configs
     }
 
     /// The model whose members have learnt `rows`.
@@ -196,7 +249,10 @@ impl Fitting<'_> {
                 *power *= POWER_OF_A_MEAN;
             }
         }
-        Ok(Model { members, pool: Some(pool) })
+        Ok(Model {
+            members,
+            pool: Some(pool),
+        })
     }
 
     /// Names the predictions of the audit rows, and blends the whole model's with the prior.
@@ -208,13 +264,23 @@ impl Fitting<'_> {
         fold: Fold,
     ) -> Result<Audit, Error> {
         let kinds = self.settings.members().iter().map(|config| config.kind());
-        let mut predictions = Vec::from_iter(kinds.zip(by_member.iter().map(|member| member.log_probabilities.clone())));
+        let mut predictions = Vec::from_iter(
+            kinds.zip(
+                by_member
+                    .iter()
+                    .map(|member| member.log_probabilities.clone()),
+            ),
+        );
         let whole = match held_out::blend(self.set, &fold.training, outcome.held_out.as_ref()) {
             Some(blend) => blend.apply(&pooled.log_probabilities)?,
             None => pooled.log_probabilities.clone(),
         };
         predictions.push((self.settings.name(), whole));
-        Ok(Audit { fold, predictions, is_tuned: false })
+        Ok(Audit {
+            fold,
+            predictions,
+            is_tuned: false,
+        })
     }
 
     /// Whether the members would miss the audit's rows: they are the latest, or a large part of few.

@@ -39,7 +39,12 @@ impl Recipe {
     /// # Errors
     /// As [`Recipe::fit`], or if the groups or times leave nothing to hold out, or the validation
     /// rows do not match the training rows.
-    pub fn fit_with(&self, data: &Dataset, splitting: Splitting, observer: &mut Observer) -> Result<Pipeline, Error> {
+    pub fn fit_with(
+        &self,
+        data: &Dataset,
+        splitting: Splitting,
+        observer: &mut Observer,
+    ) -> Result<Pipeline, Error> {
         let mut settings = self.settings(data.features.image_shape().is_some())?;
         if self.images.encoder_learns() {
             // A checkpoint cannot resume a run that stops early.
@@ -49,7 +54,15 @@ impl Recipe {
         }
         let named = labels::of_training_rows(data, settings.needs_labels())?;
         let labels = labels::with_validation_rows(&named, data, splitting.validation)?;
-        Run { recipe: self, settings, data, splitting, named, labels }.fit(observer)
+        Run {
+            recipe: self,
+            settings,
+            data,
+            splitting,
+            named,
+            labels,
+        }
+        .fit(observer)
     }
 }
 
@@ -69,21 +82,30 @@ impl Run<'_> {
         let holds_out = self.recipe.is_guarded() && self.settings.can_hold_out();
         let looks_for_relations = self.recipe.is_guarded() && !self.splitting.independent_rows;
         let mut grouping = Grouping::of(self.splitting, self.data, &self.labels)?;
-        let identifiers = if looks_for_relations { grouping.join_by_identifiers() } else { Vec::new() };
+        let identifiers = if looks_for_relations {
+            grouping.join_by_identifiers()
+        } else {
+            Vec::new()
+        };
 
         let schema = self.schema(&identifiers)?;
         let encoder = self.recipe.encoder_for(&self.data.features)?;
-        let (mut batch, checkpoint) = self.batch(&schema, encoder.as_deref())?;
+        let (batch, checkpoint) = self.batch(&schema, encoder.as_deref())?;
 
         if looks_for_relations && holds_out {
             grouping.join_similar_rows(batch.columns());
         }
         let must_hold_out = holds_out && grouping.is_declared();
         let (splitter, mut findings) = grouping.finish()?;
-        if let Some(groups) = splitter.groups() {
-            batch = batch.with_groups(groups);
-        }
-        let set = TrainingSet { batch: &batch, labels: &self.labels, splitter: &splitter };
+        let batch = match splitter.groups() {
+            Some(groups) => batch.with_groups(groups),
+            None => batch,
+        };
+        let set = TrainingSet {
+            batch: &batch,
+            labels: &self.labels,
+            splitter: &splitter,
+        };
         if must_hold_out {
             check_splittable(&set)?;
         }
@@ -92,46 +114,82 @@ impl Run<'_> {
         }
 
         let images = ImageTask {
-            source: schema.image_shape().map(|shape| (&self.data.features, shape)),
-            trunk: encoder.as_deref().filter(|_| self.recipe.images.encoder_learns()).and_then(ImageEncoder::trunk),
+            source: schema
+                .image_shape()
+                .map(|shape| (&self.data.features, shape)),
+            trunk: encoder
+                .as_deref()
+                .filter(|_| self.recipe.images.encoder_learns())
+                .and_then(ImageEncoder::trunk),
             checkpoint: checkpoint.as_ref(),
         };
-        let fitted = Fitting { settings: &self.settings, set: &set, images, holds_out }.fit(observer)?;
+        let fitted = Fitting {
+            settings: &self.settings,
+            set: &set,
+            images,
+            holds_out,
+        }
+        .fit(observer)?;
         let pipeline = self.assemble(fitted, &set, schema.clone(), encoder, findings)?;
-        Ok(Pipeline { checkpoint: checkpoint.map(|checkpoint| checkpoint.path), ..pipeline })
+        Ok(Pipeline {
+            checkpoint: checkpoint.map(|checkpoint| checkpoint.path),
+            ..pipeline
+        })
     }
 
     /// `left_out` are the places of a table's columns that are no features.
     fn schema(&self, left_out: &[usize]) -> Result<Schema, Error> {
         let shape = self.recipe.images.schema_shape(&self.data.features)?;
         match &self.data.features {
-            Features::Table(table) => Schema::of_table(table, left_out, self.settings.schedule().is_some()),
+            Features::Table(table) => {
+                Schema::of_table(table, left_out, self.settings.schedule().is_some())
+            }
             _ => Ok(Schema::Images(shape.expect("images have a shape"))),
         }
     }
 
     /// The features of the training rows and any validation rows. An encoder that is to learn needs
     /// the pixels instead, and may have a checkpoint.
-    fn batch<'s>(&'s self, schema: &'s Schema, encoder: Option<&dyn ImageEncoder>) -> Result<(Batch<'s>, Option<Checkpoint>), Error> {
+    fn batch<'s>(
+        &'s self,
+        schema: &'s Schema,
+        encoder: Option<&dyn ImageEncoder>,
+    ) -> Result<(Batch<'s>, Option<Checkpoint>), Error> {
         let learning = encoder.filter(|_| self.recipe.images.encoder_learns());
         let compute = |features: &'s Features| match (learning, encoder) {
             (Some(encoder), _) => Ok(Batch::of(all_pixels(features, encoder.shape())?)),
             (None, encoder) => {
                 let embedding = &self.recipe.images.embedding;
-                FeatureStage { schema, encoder, embedding }.batch(features)
+                FeatureStage {
+                    schema,
+                    encoder,
+                    embedding,
+                }
+                .batch(features)
             }
         };
         let mut checkpoint = None;
-        let mut batch = match learning.and_then(ImageEncoder::trunk).zip(self.recipe.images.checkpoints.as_ref()) {
+        let mut batch = match learning
+            .and_then(ImageEncoder::trunk)
+            .zip(self.recipe.images.checkpoints.as_ref())
+        {
             Some((trunk, folder)) => {
                 let pixels = all_pixels(&self.data.features, trunk.shape())?;
-                checkpoint = Some(checkpoint::of_run(folder, &self.name(), trunk, &pixels, &self.named.labels));
+                checkpoint = Some(checkpoint::of_run(
+                    folder,
+                    &self.name(),
+                    trunk,
+                    &pixels,
+                    &self.named.labels,
+                ));
                 Batch::of(pixels)
             }
             None => compute(&self.data.features)?,
         };
         if let Some(validation) = self.splitting.validation {
-            let later = compute(&validation.features).map_err(|error| Error::Validation { problem: error.to_string() })?;
+            let later = compute(&validation.features).map_err(|error| Error::Validation {
+                problem: error.to_string(),
+            })?;
             batch = batch.followed_by(later);
         }
         let has_networks = self.settings.schedule().is_some();
@@ -140,7 +198,12 @@ impl Run<'_> {
 
     /// All that its training depends on, besides the data and the encoder.
     fn name(&self) -> String {
-        let Splitting { groups, times, validation, independent_rows } = self.splitting;
+        let Splitting {
+            groups,
+            times,
+            validation,
+            independent_rows,
+        } = self.splitting;
         let split = (groups, times, validation.is_some(), independent_rows);
         format!("{:?} {} {split:?}", self.settings, self.recipe.is_guarded())
     }
@@ -153,14 +216,30 @@ impl Run<'_> {
         encoder: Option<Box<dyn ImageEncoder>>,
         findings: Findings,
     ) -> Result<Pipeline, Error> {
-        let Fitted { mut model, held_out, usual_novelty, audit, trunk } = fitted;
+        let Fitted {
+            mut model,
+            held_out,
+            usual_novelty,
+            audit,
+            trunk,
+        } = fitted;
         for posterior in model.posteriors_mut() {
             posterior.renumber_rows(|row| self.data.record_of(row as usize) as u32);
         }
         let frozen = encoder.is_some() && trunk.is_none();
-        let encoder = trunk.map(|trunk| Box::new(trunk) as Box<dyn ImageEncoder>).or(encoder);
-        let blend = self.recipe.is_guarded().then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
-        let traces = Traces::of(&model, &self.data.features, &schema, self.recipe.images.thumbnails)?;
+        let encoder = trunk
+            .map(|trunk| Box::new(trunk) as Box<dyn ImageEncoder>)
+            .or(encoder);
+        let blend = self
+            .recipe
+            .is_guarded()
+            .then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
+        let traces = Traces::of(
+            &model,
+            &self.data.features,
+            &schema,
+            self.recipe.images.thumbnails,
+        )?;
         let description = Description {
             settings: self.settings.to_json(),
             schema,
@@ -206,5 +285,9 @@ fn check_splittable(set: &TrainingSet) -> Result<(), Error> {
     if rows.len() < LEAST_ROWS || !set.folds(&rows, TRIED_FOLDS, TRIED_FOLDS, 0).is_empty() {
         return Ok(());
     }
-    Err(if set.splitter.has_times() { Error::NoLaterRows } else { Error::ClassesAreGroups })
+    Err(if set.splitter.has_times() {
+        Error::NoLaterRows
+    } else {
+        Error::ClassesAreGroups
+    })
 }

@@ -3,7 +3,9 @@
 use cipae::Config;
 use ip_core::Memory;
 use ip_nn::{Keep, Network, Observer, Schedule, Stream, remember_rows};
-use ip_prob::{Classifier, Inputs, InvalidSetting, LogProbabilities, Pixels, Predictions, Selection};
+use ip_prob::{
+    Classifier, Inputs, InvalidSetting, LogProbabilities, Pixels, Predictions, Selection,
+};
 use ndarray::{Array2, Axis};
 
 use super::posterior;
@@ -49,7 +51,11 @@ impl MemberConfig for Config {
     }
 
     fn recipe(purpose: Purpose) -> Self {
-        if purpose.paper { Self::paper() } else { Self::default() }
+        if purpose.paper {
+            Self::paper()
+        } else {
+            Self::default()
+        }
     }
 
     fn check(&self) -> Result<(), InvalidSetting> {
@@ -93,7 +99,10 @@ impl MemberConfig for Config {
             Some(draft) => (draft, task.folds[0].training.clone()),
             None => {
                 let rows = task.learnable_rows();
-                (train_on_rows(self, task, pixels.as_ref(), rows, observer)?, rows.to_vec())
+                (
+                    train_on_rows(self, task, pixels.as_ref(), rows, observer)?,
+                    rows.to_vec(),
+                )
             }
         };
 
@@ -105,7 +114,16 @@ impl MemberConfig for Config {
                     let examples = set.select(rows);
                     let rng = &mut config.schedule.rng(Stream::Keep);
                     let targets = [&examples.labels.into()];
-                    (remember_rows(draft.encoder(), examples.batch.vectors(), &targets, budget, rng)?, rows)
+                    (
+                        remember_rows(
+                            draft.encoder(),
+                            examples.batch.vectors(),
+                            &targets,
+                            budget,
+                            rng,
+                        )?,
+                        rows,
+                    )
                 }
                 _ => (draft.memory().clone(), &draft_rows[..]),
             };
@@ -115,7 +133,8 @@ impl MemberConfig for Config {
     }
 
     fn restore(&self, tensors: &Tensors, shape: &Shape) -> Result<Box<dyn Member>, RestoreError> {
-        let classifier = posterior::restore(tensors, shape)?.with_draws(self.prediction_draws, self.schedule.seed)?;
+        let classifier = posterior::restore(tensors, shape)?
+            .with_draws(self.prediction_draws, self.schedule.seed)?;
         let mut images = None;
         if let Some(values) = shape.image_values {
             let stored: Array2<u8> = tensors.get("memory.images")?;
@@ -139,7 +158,10 @@ fn train_on_rows(
     let training = task.set.select(rows);
     let examples = cipae::Examples {
         inputs: training.batch.vectors(),
-        images: &Selection { inputs: pixels.map_or(&squeezed, |pixels| pixels), rows },
+        images: &Selection {
+            inputs: pixels.map_or(&squeezed, |pixels| pixels),
+            rows,
+        },
         labels: Some(&training.labels),
     };
     let cipae::Model { encoder, decoder } = config.fit_encoder(network, examples, observer)?;
@@ -179,7 +201,12 @@ impl Member for AutoEncoder {
         }
     }
 
-    fn explain(&self, row: &Batch, _chosen: usize, _rival: Option<usize>) -> Result<Reasons, Error> {
+    fn explain(
+        &self,
+        row: &Batch,
+        _chosen: usize,
+        _rival: Option<usize>,
+    ) -> Result<Reasons, Error> {
         posterior::explain(self.posteriors(), row)
     }
 

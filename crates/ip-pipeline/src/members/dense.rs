@@ -12,7 +12,11 @@ pub(super) fn store(network: &Mlp, tensors: &mut Tensors) {
     }
 }
 
-pub(super) fn restore(tensors: &Tensors, inputs: usize, outputs: usize) -> Result<Mlp, RestoreError> {
+pub(super) fn restore(
+    tensors: &Tensors,
+    inputs: usize,
+    outputs: usize,
+) -> Result<Mlp, RestoreError> {
     let mut layers = Vec::new();
     for index in (0..).take_while(|index| tensors.has(&format!("encoder.{index}.bias"))) {
         layers.push(Layer {

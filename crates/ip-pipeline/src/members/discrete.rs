@@ -21,7 +21,11 @@ impl MemberConfig for Config {
     }
 
     fn recipe(purpose: Purpose) -> Self {
-        if purpose.paper { Self::paper() } else { Self::default() }
+        if purpose.paper {
+            Self::paper()
+        } else {
+            Self::default()
+        }
     }
 
     fn check(&self) -> Result<(), InvalidSetting> {
@@ -32,7 +36,10 @@ impl MemberConfig for Config {
         take(&mut options.split, &mut self.split);
         take(&mut options.window, &mut self.window);
         take(&mut options.independence, &mut self.independence);
-        take(&mut options.epsilon.take().map(|epsilon| epsilon as f32), &mut self.epsilon);
+        take(
+            &mut options.epsilon.take().map(|epsilon| epsilon as f32),
+            &mut self.epsilon,
+        );
     }
 
     fn network_mut(&mut self) -> Option<(&mut Vec<usize>, &mut Schedule)> {
@@ -47,11 +54,16 @@ impl MemberConfig for Config {
     fn train(&self, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {
         let drafts = task.train_on_folds(self.schedule.seed, observer, |fold, _, observer| {
             let draft = train_on_rows(self, task, &fold.training, observer)?;
-            let held_out = Classifier::predict(&draft, task.set.batch.select(&fold.held_out).vectors())?;
+            let held_out =
+                Classifier::predict(&draft, task.set.batch.select(&fold.held_out).vectors())?;
             Ok((draft, held_out))
         })?;
         let (drafts, by_fold): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
-        let counted = task.folds.first().map_or(task.learnable_rows(), |fold| &fold.training).to_vec();
+        let counted = task
+            .folds
+            .first()
+            .map_or(task.learnable_rows(), |fold| &fold.training)
+            .to_vec();
         let draft = match drafts.into_iter().next() {
             Some(draft) => draft,
             None => train_on_rows(self, task, &counted, observer)?,
@@ -60,8 +72,17 @@ impl MemberConfig for Config {
         let trunk = draft.encoder().trunk.clone();
         let smoothing = self.smoothing;
         let trained = Trained::new(task.join(by_fold), move |set, rows| {
-            let mut model = Model::new(draft.encoder().clone(), draft.table().clone(), Vec::new(), smoothing)?;
-            let uncounted = Vec::from_iter(rows.iter().copied().filter(|row| counted.binary_search(row).is_err()));
+            let mut model = Model::new(
+                draft.encoder().clone(),
+                draft.table().clone(),
+                Vec::new(),
+                smoothing,
+            )?;
+            let uncounted = Vec::from_iter(
+                rows.iter()
+                    .copied()
+                    .filter(|row| counted.binary_search(row).is_err()),
+            );
             if !uncounted.is_empty() {
                 let examples = set.select(&uncounted);
                 model.count(examples.batch.vectors(), &examples.labels)?;
@@ -76,12 +97,23 @@ impl MemberConfig for Config {
         let counts: Array2<f32> = tensors.get("table.counts")?;
         ip_prob::Error::check_count("classes", shape.classes, counts.nrows())?;
         let encoder = dense::restore(tensors, shape.vector_width, split.width())?;
-        let table = JointTable::from_counts(split, counts.view(), tensors.get("table.class_rows")?)?;
-        Ok(Box::new(Model::new(encoder, table, Vec::new(), self.smoothing)?))
+        let table =
+            JointTable::from_counts(split, counts.view(), tensors.get("table.class_rows")?)?;
+        Ok(Box::new(Model::new(
+            encoder,
+            table,
+            Vec::new(),
+            self.smoothing,
+        )?))
     }
 }
 
-fn train_on_rows(config: &Config, task: &Task, rows: &[usize], observer: &mut Observer) -> Result<Model<Network>, Error> {
+fn train_on_rows(
+    config: &Config,
+    task: &Task,
+    rows: &[usize],
+    observer: &mut Observer,
+) -> Result<Model<Network>, Error> {
     let Examples { batch, labels } = task.set.select(rows);
     let network = task.network(|width| config.new_encoder(width, labels.classes()))?;
     Ok(config.fit_encoder(network, batch.vectors(), labels, observer)?)

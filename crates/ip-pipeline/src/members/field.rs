@@ -26,7 +26,10 @@ impl MemberConfig for Config {
         if purpose.paper {
             Self::paper()
         } else if purpose.images && purpose.pooled {
-            Self { covariance: Covariance::Diagonal, ..Self::default() }
+            Self {
+                covariance: Covariance::Diagonal,
+                ..Self::default()
+            }
         } else {
             Self::default()
         }
@@ -37,7 +40,12 @@ impl MemberConfig for Config {
     }
 
     fn check_for_pooling(&self) -> Result<(), InvalidSetting> {
-        InvalidSetting::check(self.priors, "the field's priors", "the classes' frequencies", "equal")
+        InvalidSetting::check(
+            self.priors,
+            "the field's priors",
+            "the classes' frequencies",
+            "equal",
+        )
     }
 
     fn take_options(&mut self, options: &mut Options) {
@@ -61,26 +69,44 @@ impl MemberConfig for Config {
         let mut by_fold = Vec::new();
         for fold in task.folds {
             let draft = fit_on_rows(&tuned, task.set, &fold.training)?;
-            by_fold.push(Member::predict(&draft, &task.set.batch.select(&fold.held_out))?);
+            by_fold.push(Member::predict(
+                &draft,
+                &task.set.batch.select(&fold.held_out),
+            )?);
         }
 
         let own_rows = task.learnable_rows().to_vec();
         let config = tuned.clone();
         let trained = Trained::new(task.join(by_fold), move |set, rows| {
             let is_fitted = rows == own_rows;
-            Ok(Box::new(if is_fitted { model.clone() } else { fit_on_rows(&config, set, rows)? }))
+            Ok(Box::new(if is_fitted {
+                model.clone()
+            } else {
+                fit_on_rows(&config, set, rows)?
+            }))
         });
-        Ok(Trained { tuned: Some(Box::new(tuned)), ..trained })
+        Ok(Trained {
+            tuned: Some(Box::new(tuned)),
+            ..trained
+        })
     }
 
     fn restore(&self, tensors: &Tensors, shape: &Shape) -> Result<Box<dyn Member>, RestoreError> {
         let chosen: Array1<f64> = tensors.get("field.parameters")?;
-        let [blend, shrinkage, kappa] = chosen.to_vec().try_into().map_err(|_| "expected three parameters")?;
+        let [blend, shrinkage, kappa] = chosen
+            .to_vec()
+            .try_into()
+            .map_err(|_| "expected three parameters")?;
         let full = tensors.has("field.whitening");
         let spread = if full {
-            Spread::Full { whitening: tensors.get("field.whitening")?, log_volumes: tensors.get("field.log_volumes")? }
+            Spread::Full {
+                whitening: tensors.get("field.whitening")?,
+                log_volumes: tensors.get("field.log_volumes")?,
+            }
         } else {
-            Spread::Diagonal { variances: tensors.get("field.variances")? }
+            Spread::Diagonal {
+                variances: tensors.get("field.variances")?,
+            }
         };
         let mut categories = Vec::new();
         for &column in &shape.categorical_columns {
@@ -89,7 +115,14 @@ impl MemberConfig for Config {
         }
         let parts = Parts {
             categories,
-            parameters: Parameters { full, rule: self.rule, priors: self.priors, blend, shrinkage, kappa },
+            parameters: Parameters {
+                full,
+                rule: self.rule,
+                priors: self.priors,
+                blend,
+                shrinkage,
+                kappa,
+            },
             log_priors: tensors.get("field.log_priors")?,
             centres: tensors.get("field.centres")?,
             inverse_scales: tensors.get("field.inverse_scales")?,
@@ -114,7 +147,12 @@ impl Member for Model {
 
     fn store(&self, tensors: &mut Tensors) {
         let parts = self.parts();
-        let Parameters { blend, shrinkage, kappa, .. } = parts.parameters;
+        let Parameters {
+            blend,
+            shrinkage,
+            kappa,
+            ..
+        } = parts.parameters;
         tensors.put("field.parameters", aview1(&[blend, shrinkage, kappa]));
         tensors.put("field.log_priors", parts.log_priors.view());
         tensors.put("field.centres", parts.centres.view());
@@ -125,7 +163,10 @@ impl Member for Model {
         }
         match &parts.spread {
             Spread::Diagonal { variances } => tensors.put("field.variances", variances.view()),
-            Spread::Full { whitening, log_volumes } => {
+            Spread::Full {
+                whitening,
+                log_volumes,
+            } => {
                 tensors.put("field.whitening", whitening.view());
                 tensors.put("field.log_volumes", log_volumes.view());
             }
@@ -134,7 +175,9 @@ impl Member for Model {
 
     /// A column's evidence is how much less energy it gives the chosen class than the rival.
     fn explain(&self, row: &Batch, chosen: usize, rival: Option<usize>) -> Result<Reasons, Error> {
-        let Some(rival) = rival else { return Ok(Reasons::default()) };
+        let Some(rival) = rival else {
+            return Ok(Reasons::default());
+        };
         let energies = self.energies(row.columns(), 0)?;
         let by_column = &energies.by_column.row(rival) - &energies.by_column.row(chosen);
         Ok(Reasons {

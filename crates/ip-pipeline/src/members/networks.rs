@@ -68,11 +68,12 @@ impl MemberConfig for Config {
         if task.folds.is_empty() {
             return train_on_every_row(self, task, observer);
         }
-        let networks = task.train_on_folds(self.schedule.seed, observer, |fold, seed, observer| {
-            let mut config = self.clone();
-            config.schedule.seed = seed;
-            train_on_fold(&config, task, fold, observer)
-        })?;
+        let networks =
+            task.train_on_folds(self.schedule.seed, observer, |fold, seed, observer| {
+                let mut config = self.clone();
+                config.schedule.seed = seed;
+                train_on_fold(&config, task, fold, observer)
+            })?;
 
         let is_averaged = networks.len() > 1;
         let mut by_fold = Vec::from_iter(networks.iter().map(|network| network.held_out.clone()));
@@ -91,36 +92,63 @@ impl MemberConfig for Config {
                 let model = config.remember(network, rows_of(&examples))?;
                 models.push(model.map_encoder(|network| network.top));
             }
-            Ok(Box::new(Networks { models, novelty_scales: novelty_scales.clone() }))
+            Ok(Box::new(Networks {
+                models,
+                novelty_scales: novelty_scales.clone(),
+            }))
         });
-        Ok(Trained { is_averaged, trunk, ..trained })
+        Ok(Trained {
+            is_averaged,
+            trunk,
+            ..trained
+        })
     }
 
     fn restore(&self, tensors: &Tensors, shape: &Shape) -> Result<Box<dyn Member>, RestoreError> {
         let restore = |tensors: &Tensors| -> Result<_, RestoreError> {
-            Ok(posterior::restore(tensors, shape)?.with_draws(self.prediction_draws, self.schedule.seed)?)
+            Ok(posterior::restore(tensors, shape)?
+                .with_draws(self.prediction_draws, self.schedule.seed)?)
         };
         if !tensors.has("novelty_scales") {
-            return Ok(Box::new(Networks { models: vec![restore(tensors)?], novelty_scales: Vec::new() }));
+            return Ok(Box::new(Networks {
+                models: vec![restore(tensors)?],
+                novelty_scales: Vec::new(),
+            }));
         }
         let novelty_scales = NoveltyScale::restore(tensors)?;
-        let models = (0..novelty_scales.len()).map(|index| restore(&tensors.within(&format!("network.{index}."))));
-        Ok(Box::new(Networks { models: models.collect::<Result<_, _>>()?, novelty_scales }))
+        let models = (0..novelty_scales.len())
+            .map(|index| restore(&tensors.within(&format!("network.{index}."))));
+        Ok(Box::new(Networks {
+            models: models.collect::<Result<_, _>>()?,
+            novelty_scales,
+        }))
     }
 }
 
 fn rows_of<'a>(examples: &'a Examples) -> Rows<'a> {
-    Rows { inputs: examples.batch.vectors(), labels: &examples.labels }
+    Rows {
+        inputs: examples.batch.vectors(),
+        labels: &examples.labels,
+    }
 }
 
-fn train_on_fold(config: &Config, task: &Task, fold: &Fold, observer: &mut Observer) -> Result<Validated<Network>, Error> {
+fn train_on_fold(
+    config: &Config,
+    task: &Task,
+    fold: &Fold,
+    observer: &mut Observer,
+) -> Result<Validated<Network>, Error> {
     let network = task.network(|width| config.new_encoder(width))?;
     let training = task.set.select(&fold.training);
     let held_out = task.set.select(&fold.held_out);
     Ok(config.fit_encoder_validated(network, rows_of(&training), rows_of(&held_out), observer)?)
 }
 
-fn train_on_every_row(config: &Config, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {
+fn train_on_every_row(
+    config: &Config,
+    task: &Task,
+    observer: &mut Observer,
+) -> Result<Trained, Error> {
     let network = task.network(|width| config.new_encoder(width))?;
     let Examples { batch, labels } = task.set.select(task.learnable_rows());
     let model = config.fit_encoder(network, batch.vectors(), labels, observer)?;
@@ -128,15 +156,21 @@ fn train_on_every_row(config: &Config, task: &Task, observer: &mut Observer) -> 
     let trained = Trained::new(task.join(Vec::new()), move |_, _| {
         let (draws, seed) = model.draws();
         let top = model.encoder().top.clone();
-        let model = cipnn::Model::new(top, model.memory().clone(), Vec::new())?.with_draws(draws, seed)?;
-        Ok(Box::new(Networks { models: vec![model], novelty_scales: Vec::new() }))
+        let model =
+            cipnn::Model::new(top, model.memory().clone(), Vec::new())?.with_draws(draws, seed)?;
+        Ok(Box::new(Networks {
+            models: vec![model],
+            novelty_scales: Vec::new(),
+        }))
     });
     Ok(Trained { trunk, ..trained })
 }
 
 fn mean_probabilities(each: &[LogProbabilities]) -> Result<LogProbabilities, Error> {
     let logs = Vec::from_iter(each.iter().map(LogProbabilities::view));
-    let sums = Array2::from_shape_fn(logs[0].dim(), |place| log_sum_exp(logs.iter().map(|logs| logs[place])));
+    let sums = Array2::from_shape_fn(logs[0].dim(), |place| {
+        log_sum_exp(logs.iter().map(|logs| logs[place]))
+    });
     Ok(LogProbabilities::from_scores(sums)?)
 }
 
@@ -148,7 +182,10 @@ impl Member for Networks {
         let mut each = Vec::new();
         let mut total_novelty = vec![0.0; batch.rows()];
         for (model, scale) in self.models.iter().zip(&self.novelty_scales) {
-            let Predictions { log_probabilities, mut novelty } = model.predict(batch.vectors())?;
+            let Predictions {
+                log_probabilities,
+                mut novelty,
+            } = model.predict(batch.vectors())?;
             scale.apply(&mut novelty);
             for (total, novelty) in total_novelty.iter_mut().zip(novelty) {
                 *total += novelty;
@@ -157,15 +194,25 @@ impl Member for Networks {
         }
         Ok(Predictions {
             log_probabilities: mean_probabilities(&each)?,
-            novelty: total_novelty.into_iter().map(|total| total / each.len() as f64).collect(),
+            novelty: total_novelty
+                .into_iter()
+                .map(|total| total / each.len() as f64)
+                .collect(),
         })
     }
 
     /// With draws, novelty takes a pass of its own.
     fn log_probabilities(&self, batch: &Batch) -> Result<LogProbabilities, Error> {
-        let each = self.models.iter().map(|model| model.log_probabilities(batch.vectors()));
+        let each = self
+            .models
+            .iter()
+            .map(|model| model.log_probabilities(batch.vectors()));
         let mut each = each.collect::<Result<Vec<_>, _>>()?;
-        if self.novelty_scales.is_empty() { Ok(each.remove(0)) } else { mean_probabilities(&each) }
+        if self.novelty_scales.is_empty() {
+            Ok(each.remove(0))
+        } else {
+            mean_probabilities(&each)
+        }
     }
 
     fn store(&self, tensors: &mut Tensors) {
@@ -174,11 +221,18 @@ impl Member for Networks {
         }
         NoveltyScale::store(&self.novelty_scales, tensors);
         for (index, model) in self.models.iter().enumerate() {
-            tensors.nest(&format!("network.{index}."), |tensors| posterior::store(model, tensors));
+            tensors.nest(&format!("network.{index}."), |tensors| {
+                posterior::store(model, tensors)
+            });
         }
     }
 
-    fn explain(&self, row: &Batch, _chosen: usize, _rival: Option<usize>) -> Result<Reasons, Error> {
+    fn explain(
+        &self,
+        row: &Batch,
+        _chosen: usize,
+        _rival: Option<usize>,
+    ) -> Result<Reasons, Error> {
         posterior::explain(&self.models, row)
     }
 

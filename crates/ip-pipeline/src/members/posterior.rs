@@ -12,7 +12,9 @@ use crate::member::{Reasons, Shape, Vote};
 use crate::tensors::{RestoreError, Tensors};
 
 fn labels(memory: &Memory) -> &Labels {
-    let Targets::Hard(labels) = memory.targets() else { unreachable!("a pipeline is fitted on hard labels") };
+    let Targets::Hard(labels) = memory.targets() else {
+        unreachable!("a pipeline is fitted on hard labels")
+    };
     labels
 }
 
@@ -45,8 +47,14 @@ fn latent_means(model: &cipnn::Model, batch: &Batch) -> Result<Array2<f32>, Erro
     Ok(encoded.slice_move(s![.., ..model.memory().dimensions()]))
 }
 
-pub(super) fn latent_points(model: &cipnn::Model, batch: &Batch) -> Result<(&'static str, Array2<f64>), Error> {
-    Ok(("the latent means", latent_means(model, batch)?.mapv(f64::from)))
+pub(super) fn latent_points(
+    model: &cipnn::Model,
+    batch: &Batch,
+) -> Result<(&'static str, Array2<f64>), Error> {
+    Ok((
+        "the latent means",
+        latent_means(model, batch)?.mapv(f64::from),
+    ))
 }
 
 /// The remembered rows' shares at a row's latent mean. Each model has an equal part of the vote.
@@ -56,7 +64,10 @@ pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, E
         let memory = model.memory();
         let point = Vec::from_iter(latent_means(model, row)?);
         let mut shares = vec![0.0; memory.rows()];
-        for heavy in memory.heaviest_rows(&point, memory.rows()).map_err(ip_nn::Error::from)? {
+        for heavy in memory
+            .heaviest_rows(&point, memory.rows())
+            .map_err(ip_nn::Error::from)?
+        {
             shares[heavy.row] = heavy.share;
         }
         votes.extend(shares.into_iter().enumerate().map(|(place, share)| Vote {
@@ -66,5 +77,8 @@ pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, E
             weight: f64::from(memory.log_weights()[place]).exp(),
         }));
     }
-    Ok(Reasons { votes, ..Reasons::default() })
+    Ok(Reasons {
+        votes,
+        ..Reasons::default()
+    })
 }

@@ -44,8 +44,13 @@ impl MemberConfig for Config {
             let network = train_on_rows(self, task, &fold.training, observer)?.top;
             Member::predict(&Model { network }, &task.set.batch.select(&fold.held_out))
         })?;
-        let Network { trunk, top, .. } = train_on_rows(self, task, task.learnable_rows(), observer)?;
-        let trained = Trained::new(task.join(by_fold), move |_, _| Ok(Box::new(Model { network: top.clone() })));
+        let Network { trunk, top, .. } =
+            train_on_rows(self, task, task.learnable_rows(), observer)?;
+        let trained = Trained::new(task.join(by_fold), move |_, _| {
+            Ok(Box::new(Model {
+                network: top.clone(),
+            }))
+        });
         Ok(Trained { trunk, ..trained })
     }
 
@@ -55,10 +60,20 @@ impl MemberConfig for Config {
     }
 }
 
-fn train_on_rows(config: &Config, task: &Task, rows: &[usize], observer: &mut Observer) -> Result<Network, Error> {
+fn train_on_rows(
+    config: &Config,
+    task: &Task,
+    rows: &[usize],
+    observer: &mut Observer,
+) -> Result<Network, Error> {
     let examples = task.set.select(rows);
     let network = task.network(|width| config.new_encoder(width, examples.labels.classes()))?;
-    Ok(config.fit_encoder(network, examples.batch.vectors(), &examples.labels, observer)?)
+    Ok(config.fit_encoder(
+        network,
+        examples.batch.vectors(),
+        &examples.labels,
+        observer,
+    )?)
 }
 
 impl Member for Model {

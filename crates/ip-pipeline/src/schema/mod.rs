@@ -5,8 +5,6 @@ mod extremes;
 
 mod views;
 
-
-
 use ip_data::{Features, ImageShape, Known, Table};
 use ip_prob::Pixels;
 
@@ -15,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 pub use column::{Column, Compression};
 pub use extremes::UsualRange;
-
 
 use crate::batch::Batch;
 use crate::error::Error;
@@ -134,7 +131,11 @@ impl Schema {
 
     /// The size of its images, unless it is a table.
     pub fn image_shape(&self) -> Option<ImageShape> {
-        if let Self::Images(shape) = self { Some(*shape) } else { None }
+        if let Self::Images(shape) = self {
+            Some(*shape)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn batch<'a>(&'a self, features: &'a Features) -> Result<Batch<'a>, Error> {
@@ -142,10 +143,15 @@ impl Schema {
             (Self::Table { columns, .. }, Features::Table(table)) => {
                 let scaled = Scaled::new(columns, table)?;
                 scaled.check_finite()?;
-                let expanded = Expanded { scaled: Scaled::new(columns, table)?, width: self.network_width() };
+                let expanded = Expanded {
+                    scaled: Scaled::new(columns, table)?,
+                    width: self.network_width(),
+                };
                 return Ok(Batch::of_table(scaled, expanded));
             }
-            (Self::Images(shape), Features::Photos(_)) => return Ok(Batch::of(all_pixels(features, *shape)?)),
+            (Self::Images(shape), Features::Photos(_)) => {
+                return Ok(Batch::of(all_pixels(features, *shape)?));
+            }
             (_, Features::Images(shape, pixels) | Features::ScaledImages(shape, pixels, _)) => {
                 if self.image_shape() == Some(*shape) {
                     return Ok(Batch::of(pixels));
@@ -155,7 +161,10 @@ impl Schema {
             (_, Features::Photos(_)) => "photos".into(),
             (_, Features::Table(_)) => "a table".into(),
         };
-        Err(Error::WrongInputs { expected: self.to_string(), found })
+        Err(Error::WrongInputs {
+            expected: self.to_string(),
+            found,
+        })
     }
 }
 

@@ -4,8 +4,8 @@ use anyhow::Result;
 use cipnn::{Config, Keep, Schedule};
 use ip_data::Dataset;
 use ip_eval::{Outcomes, Summary, auroc};
-use ip_nn::{quietly, softmax};
-use ip_pipeline::{HoldOut, Pipeline, Settings};
+use ip_nn::softmax;
+use ip_pipeline::{Pipeline, Recipe, Settings};
 use ip_prob::{Labels, LogProbabilities};
 use serde::Serialize;
 
@@ -31,10 +31,9 @@ struct Contestant {
 }
 
 fn contestant(mut settings: Settings, calibrated: bool) -> Contestant {
-    settings
-        .network_mut()
-        .into_iter()
-        .for_each(|(_, schedule)| schedule.epochs = Some(10));
+    for (_, schedule) in settings.networks_mut() {
+        schedule.epochs = Some(10);
+    }
     Contestant {
         settings,
         calibrated,
@@ -58,21 +57,17 @@ fn fit(
     train: &Dataset,
     seed: u64,
 ) -> Result<(Pipeline, f64)> {
-    let settings = settings.clone().with_seed(seed);
-    let hold_out = if *calibrated {
-        HoldOut::default()
-    } else {
-        HoldOut::Nothing
+    let recipe = Recipe {
+        seed: Some(seed),
+        trains_on_every_row: !calibrated,
+        ..Recipe::of(settings.clone())
     };
-    if !(*calibrated && matches!(settings, Settings::Softmax(_))) {
-        return Ok((
-            Pipeline::fit_with(&settings, hold_out, train, &mut quietly)?,
-            1.0,
-        ));
+    if !(*calibrated && settings.name() == "softmax") {
+        return Ok((recipe.fit(train)?, 1.0));
     }
     let (held_out, rest): (Vec<_>, Vec<_>) =
         (0..train.rows()).partition(|row| (row / 2) % HELD_OUT_EVERY == 0);
-    let model = Pipeline::fit(&settings, &train.select(&rest), &mut quietly)?;
+    let model = recipe.fit(&train.select(&rest))?;
     let held_out = train.select(&held_out);
     let predicted = model.log_probabilities(&held_out.features)?;
     let truth = model.truth(&held_out)?;
@@ -179,7 +174,7 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
     let ours = Config::for_images();
     let mut steps = Vec::from_iter(changes.map(|(name, change)| {
         change(&mut config, &ours);
-        (name, contestant(Settings::Cipnn(config.clone()), false))
+        (name, contestant(Settings::from(config.clone()), false))
     }));
     let all_rows = Config {
         keep: Keep::Rows(60_000),
@@ -187,12 +182,9 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
     };
     steps.push((
         "Widths fitted on held-out rows: the default",
-        contestant(Settings::Cipnn(ours), true),
+        contestant(Settings::from(ours), true),
     ));
-    steps.push((
-        "`--keep 60000`",
-        contestant(Settings::Cipnn(all_rows), true),
-    ));
+    steps.push(("`--keep 60000`", contestant(Settings::from(all_rows), true)));
     steps
 }
 
@@ -204,11 +196,11 @@ pub fn run(lab: &Lab) -> Result<Section> {
          images, which fit the width of its Gaussians and then join its memory; as many fit softmax's temperature. Calibration \
          error is that of the top class, in 15 bins. Novelty AUROC tells the other set's test images from the model's own."
     ));
-    let baseline = || Settings::Softmax(softmax::Config::for_images());
+    let baseline = || Settings::from(softmax::Config::for_images());
     let contestants = [
         (
             "CIPNN",
-            contestant(Settings::Cipnn(Config::for_images()), true),
+            contestant(Settings::from(Config::for_images()), true),
         ),
         ("Softmax", contestant(baseline(), false)),
         ("Softmax with a temperature", contestant(baseline(), true)),
@@ -237,7 +229,7 @@ mod tests {
             .1;
         assert_eq!(
             last_change.settings,
-            contestant(Settings::Cipnn(Config::for_images()), false).settings
+            contestant(Settings::from(Config::for_images()), false).settings
         );
     }
 }

@@ -12,15 +12,15 @@ pub fn models() -> [(&'static str, [Settings; 2]); 3] {
     [
         (
             "CIPNN",
-            [cipnn::Config::paper(), cipnn::Config::for_images()].map(Settings::Cipnn),
+            [cipnn::Config::paper(), cipnn::Config::for_images()].map(Settings::from),
         ),
         (
             "IPNN",
-            [ipnn::Config::paper(), Default::default()].map(Settings::Ipnn),
+            [ipnn::Config::paper(), Default::default()].map(Settings::from),
         ),
         (
             "Softmax",
-            [softmax::Config::paper(), softmax::Config::for_images()].map(Settings::Softmax),
+            [softmax::Config::paper(), softmax::Config::for_images()].map(Settings::from),
         ),
     ]
 }
@@ -79,9 +79,9 @@ pub fn digits(lab: &Lab) -> Result<Section> {
     ));
     let mut table = Table::new(["Model", "Accuracy", "Probability accuracy"]);
     let models = [
-        ("CIPNN", Settings::Cipnn(cipnn::Config::for_tables())),
-        ("IPNN", Settings::Ipnn(Default::default())),
-        ("Softmax", Settings::Softmax(Default::default())),
+        ("CIPNN", Settings::from(cipnn::Config::for_tables())),
+        ("IPNN", Settings::from(ipnn::Config::default())),
+        ("Softmax", Settings::from(softmax::Config::default())),
     ];
     for (model, default) in models {
         let runs = lab.scores(&data, &[(default, seeds)])?.remove(0);

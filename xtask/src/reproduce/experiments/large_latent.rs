@@ -44,7 +44,7 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
     for &(latent, published, cost) in ipnn_sizes {
         let recipes = [ipnn::Config::paper(), Default::default()];
         let recipes = recipes.map(|config| {
-            Settings::Ipnn(ipnn::Config {
+            Settings::from(ipnn::Config {
                 split: vec![2; latent],
                 ..config
             })
@@ -66,7 +66,7 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
             },
             cipnn::Config::for_images(),
         ];
-        let recipes = recipes.map(|config| Settings::Cipnn(cipnn::Config { latent, ..config }));
+        let recipes = recipes.map(|config| Settings::from(cipnn::Config { latent, ..config }));
         rows.push((
             "CIPNN",
             latent,
@@ -119,7 +119,7 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
             epochs: Some(1),
             ..ip_nn::Schedule::paper()
         };
-        let brief = Settings::Ipnn(ipnn::Config {
+        let brief = Settings::from(ipnn::Config {
             split: vec![2; 20],
             schedule,
             ..ipnn::Config::paper()

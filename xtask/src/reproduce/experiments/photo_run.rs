@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use anyhow::Result;
 use ip_data::{NamedSet, Split};
-use ip_pipeline::{Embedding, EncoderKind, HoldOut, Pipeline, Settings, Vision};
+use ip_pipeline::{
+    Backbone, Embedding, ImageEncoder, ImageRecipe, Pipeline, Recipe, ResNet50, Settings,
+};
 use ip_terminal::output::note;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,23 +23,37 @@ const PASSES_IN_A_STEP: f64 = 3.5;
 pub struct PhotoLab<'a> {
     lab: &'a Lab,
     pub data: Arc<Data>,
-    weights: Vec<u8>,
+    weights: Arc<[u8]>,
 }
 
 /// One model to train.
 #[derive(Serialize)]
 pub struct Protocol {
-    pub encoder: EncoderKind,
+    /// The paper's recipe fine-tunes the encoder. The default leaves it frozen.
     pub is_papers: bool,
     settings: Settings,
 }
 
 impl Protocol {
-    pub fn new(encoder: EncoderKind, is_papers: bool, recipe: Settings) -> Self {
+    pub fn papers(settings: Settings) -> Self {
+        Self::adapted(settings, true)
+    }
+
+    pub fn frozen(settings: Settings) -> Self {
+        Self::adapted(settings, false)
+    }
+
+    fn adapted(mut settings: Settings, is_papers: bool) -> Self {
+        let encoder = ResNet50 {
+            fine_tune: is_papers,
+            ..ResNet50::default()
+        };
+        for (hidden, schedule) in settings.networks_mut() {
+            encoder.adapt(hidden, schedule, is_papers);
+        }
         Self {
-            encoder,
             is_papers,
-            settings: encoder.adapt(recipe, is_papers),
+            settings,
         }
     }
 }
@@ -57,7 +73,7 @@ impl<'a> PhotoLab<'a> {
             weights => Ok(Self {
                 lab,
                 data,
-                weights: weights?,
+                weights: weights?.into(),
             }),
         }
     }
@@ -81,44 +97,54 @@ impl<'a> PhotoLab<'a> {
     }
 
     pub fn seeds(&self, protocol: &Protocol) -> u64 {
-        self.lab.seeds(if protocol.encoder.is_trained() {
+        self.lab.seeds(if protocol.is_papers {
             Cost::Longer
         } else {
             Cost::Seconds
         })
     }
 
-    fn vision(&self, protocol: &Protocol) -> Vision<'_> {
+    fn recipe(&self, protocol: &Protocol) -> Recipe {
         let store = self.lab.store();
-        Vision {
-            encoder: protocol.encoder,
-            weights: &self.weights,
-            raw_colours: protocol
-                .encoder
-                .has_raw_colours(&protocol.settings, protocol.is_papers),
+        let encoder = ResNet50 {
+            weights: Arc::clone(&self.weights),
+            fine_tune: protocol.is_papers,
+        };
+        let images = ImageRecipe {
+            encoder: Some(Arc::new(encoder)),
             checkpoints: Some(store.checkpoints()),
             embedding: Embedding {
                 cache: Some(store.feature_cache()),
                 ..Embedding::default()
             },
-            ..Vision::default()
+            ..ImageRecipe::default()
+        };
+        Recipe {
+            paper: protocol.is_papers,
+            trains_on_every_row: true,
+            images,
+            ..Recipe::of(protocol.settings.clone())
         }
+    }
+
+    fn encoder(&self, protocol: &Protocol) -> Result<Box<dyn ImageEncoder>> {
+        let encoder = self
+            .recipe(protocol)
+            .encoder_for(&self.data.train.features)?;
+        Ok(encoder.expect("the recipe has an encoder"))
     }
 
     /// The side that a protocol's images get, and about how many seconds each takes to encode.
     fn probe(&self, protocol: &Protocol) -> Result<(usize, f64)> {
         let train = &self.data.train;
-        let trunk = self
-            .vision(protocol)
-            .trunk(&train.features, 0)?
-            .expect("a ResNet");
+        let encoder = self.encoder(protocol)?;
         let some = train
             .features
             .select(&Vec::from_iter(0..TIMED_IMAGES.min(train.rows())));
         let start = Instant::now();
-        let rows = Embedding::default().features(&trunk, &some)?.nrows();
+        let rows = Embedding::default().features(&*encoder, &some)?.nrows();
         Ok((
-            trunk.layout().width,
+            encoder.shape().width,
             start.elapsed().as_secs_f64() / rows as f64,
         ))
     }
@@ -132,13 +158,8 @@ impl<'a> PhotoLab<'a> {
         for protocol in protocols {
             let (side, each) = self.probe(protocol)?;
             let once = each * (train.rows() + test.rows()) as f64;
-            match protocol
-                .settings
-                .clone()
-                .network_mut()
-                .filter(|_| protocol.encoder.is_trained())
-            {
-                Some((_, schedule)) => {
+            match protocol.settings.schedule().filter(|_| protocol.is_papers) {
+                Some(schedule) => {
                     let epochs = schedule.epochs_for(train.rows());
                     seconds[1] += self.seeds(protocol) as f64
                         * (once + PASSES_IN_A_STEP * each * (epochs * train.rows()) as f64);
@@ -154,19 +175,15 @@ impl<'a> PhotoLab<'a> {
             "Unless it is cached, ResNet-50's part will take about {:.0} minutes",
             ((seconds[0] + seconds[1]) / 60.0).ceil()
         ));
-        if let Some(frozen) = protocols
-            .iter()
-            .find(|protocol| !protocol.encoder.is_trained())
-        {
-            let vision = self.vision(frozen);
+        if let Some(frozen) = protocols.iter().find(|protocol| !protocol.is_papers) {
             let embedding = Embedding {
                 progress: Some(ip_terminal::progress::embedding),
-                ..vision.embedding.clone()
+                ..self.recipe(frozen).images.embedding
             };
-            let trunk = vision.trunk(&train.features, 0)?.expect("a ResNet");
+            let encoder = self.encoder(frozen)?;
             [train, test]
                 .into_iter()
-                .try_for_each(|half| embedding.features(&trunk, &half.features).map(drop))?;
+                .try_for_each(|half| embedding.features(&*encoder, &half.features).map(drop))?;
         }
         Ok(names)
     }
@@ -184,15 +201,11 @@ impl<'a> PhotoLab<'a> {
                 .map(|protocol| (protocol, self.seeds(protocol))),
         );
         self.lab.runs(&self.data, what, &seeded, |protocol, seed| {
-            let settings = protocol.settings.clone().with_seed(seed);
-            let vision = self.vision(protocol);
-            let model = Pipeline::fit_images(
-                &settings,
-                HoldOut::Nothing,
-                &vision,
-                &self.data.train,
-                &mut ip_nn::quietly,
-            )?;
+            let recipe = Recipe {
+                seed: Some(seed),
+                ..self.recipe(protocol)
+            };
+            let model = recipe.fit(&self.data.train)?;
             measure(&model).inspect(|_| model.delete_checkpoint())
         })
     }

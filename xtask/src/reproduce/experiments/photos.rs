@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ip_data::{Dataset, Features, ImageShape};
-use ip_pipeline::{EncoderKind, Settings};
+use ip_pipeline::Settings;
 use ip_plot::Figure;
 
 use super::latent_run::{LatentRun, accuracy};
@@ -27,10 +27,8 @@ const DRAWN: ImageShape = ImageShape {
 
 /// Frozen with the default recipe; in a full run, also the paper's own protocol.
 fn protocols(lab: &Lab, [paper, default]: [Settings; 2]) -> Vec<Protocol> {
-    let fine_tuned = lab
-        .is_full()
-        .then(|| Protocol::new(EncoderKind::FineTuned, true, paper));
-    [Protocol::new(EncoderKind::Frozen, false, default)]
+    let fine_tuned = lab.is_full().then(|| Protocol::papers(paper));
+    [Protocol::frozen(default)]
         .into_iter()
         .chain(fine_tuned)
         .collect()
@@ -61,7 +59,7 @@ fn table_3(
     let mut labels = Vec::new();
     let mut all = Vec::new();
     for ((model, mut recipes), figure) in classifiers::models().into_iter().zip(published) {
-        if let Settings::Cipnn(paper) = &mut recipes[0] {
+        if let Some(paper) = recipes[0].member_mut::<cipnn::Config>() {
             paper.gamma = vec![gamma];
         }
         all.extend(protocols(lab, recipes));
@@ -138,7 +136,7 @@ fn pets(
         photos.images()?
     ));
     let recipes = [cipnn::Config::paper(), cipnn::Config::for_images()].map(|config| {
-        Settings::Cipnn(cipnn::Config {
+        Settings::from(cipnn::Config {
             latent,
             gamma: vec![gamma],
             ..config
@@ -154,7 +152,7 @@ fn pets(
                 .map(|features| features.expect("a trunk"))
         };
         LatentRun::new(
-            &model.model().posteriors()[0],
+            model.model().posteriors().next().expect("a CIPNN"),
             data,
             [&embed(&data.train)?, &embed(&data.test)?],
         )

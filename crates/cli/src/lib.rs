@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+pub use ip_data::{Dataset, Features, NamedLabels, Table};
+pub use ip_eval::Summary;
+pub use ip_nn::Device;
+pub use ip_pipeline::*;
+pub use ip_prob::{Fold, Inputs, Labels, LogProbabilities, Predictions};
+
+/// The crates underneath, for all that the names above leave out.
+pub mod parts {
+    pub use {cipae, cipnn, coupled, ip_data, ip_eval, ip_nn, ip_prob, ipnn, ndarray};
+}
