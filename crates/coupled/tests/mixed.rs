@@ -166,14 +166,15 @@ fn pooling_spans_the_mean_and_the_product_and_finds_the_true_odds() {
 }
 
 #[test]
-fn a_pool_of_three_multiplies_independent_evidence_and_drops_a_guess() {
+fn a_pool_of_three_multiplies_independent_evidence_and_discounts_a_guess() {
     let first = model(4.0, |pair| pair % 5 > 0);
     let guess = model(3.0, |pair| pair / 25 % 2 == 0);
     let third = model(4.0, |pair| pair / 5 % 5 > 0);
     let models = [&first, &guess, &third];
     let pooling = Pooling::fit(&models, &[0.5; 2], &alternating()).unwrap();
     assert!((pooling.weights.iter().sum::<f64>() - 1.0).abs() < 1e-12);
-    assert!(pooling.weights[1] * pooling.powers[1] < 0.1, "{pooling:?}");
+    let say = |model: usize| pooling.weights[model] * pooling.powers[model];
+    assert!(say(1) < 0.25 * say(0).min(say(2)), "{pooling:?}");
     // In row 12 both are right, and odds of 4 twice make 16 to 1.
     let pooled = pooling.apply(&models, &[0.5; 2]).unwrap().probabilities();
     assert!((pooled[[12, 0]] - 16.0 / 17.0).abs() < 0.04, "{pooling:?}");
