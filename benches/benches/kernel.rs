@@ -7,6 +7,12 @@ use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_prob::Labels;
 use ndarray::Array2;
 
+const BATCH: u64 = 64;
+const DRAWS: usize = 2;
+
+/// Targets of this width are an auto-encoder's pixels, and narrower or wider ones are classes.
+const PIXELS: usize = 784;
+
 fn normal(seed: u64, shape: (usize, usize), scale: f32) -> Array2<f32> {
     let mut noise = Query::noise(seed);
     Array2::from_shape_simple_fn(shape, || scale * noise.next().expect("endless noise"))
@@ -15,20 +21,20 @@ fn normal(seed: u64, shape: (usize, usize), scale: f32) -> Array2<f32> {
 fn main() -> anyhow::Result<()> {
     let mut criterion = Criterion::default().configure_from_args();
     let mut group = criterion.benchmark_group("kernel");
-    let seeds: Vec<u64> = (0..64).collect();
+    let seeds: Vec<u64> = (0..BATCH).collect();
     let cases = [
         (3, 3000, 10),
         (3, 3000, 1000),
         (10, 256, 10),
         (100, 500, 10),
         (10_000, 500, 10),
-        (2, 3000, 784),
+        (2, 3000, PIXELS),
     ];
     for (dimensions, rows, width) in cases {
         let means = normal(1, (rows, dimensions), 6.0);
         let log_vars = normal(2, (rows, dimensions), 0.1);
         let targets: Targets = match width {
-            784 => Targets::wide(normal(3, (rows, width), 1.0).view())?,
+            PIXELS => Targets::wide(normal(3, (rows, width), 1.0).view())?,
             _ => Labels::new((0..rows).map(|row| (row % width) as u32).collect(), width)?.into(),
         };
         let memory = Arc::new(Memory::new(
@@ -38,11 +44,11 @@ fn main() -> anyhow::Result<()> {
         let batch = ndarray::s![..seeds.len(), ..];
         let query = Query::sampled(
             Gaussians::new(means.slice(batch), log_vars.slice(batch))?,
-            2,
+            DRAWS,
             &seeds,
         );
         let upstream = normal(4, (seeds.len(), width), 0.1);
-        group.throughput(Throughput::Elements((2 * seeds.len() * rows) as u64));
+        group.throughput(Throughput::Elements((DRAWS * seeds.len() * rows) as u64));
         group.bench_function(
             format!("{dimensions}d-{rows}-rows-{width}-wide"),
             |bencher| {

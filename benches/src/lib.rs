@@ -1,17 +1,22 @@
 //! The timed workloads. Criterion and `cargo xtask compare` both run these, and the
 //! programs in `peers/` do the same work.
 
+mod images;
 mod resnet;
+mod timing;
 
-use std::hint::black_box;
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use cipnn::Keep;
-use ip_data::{Dataset, Features, Format, Roles, Store, Wanted};
-use ip_nn::{Observer, Progress, Schedule, quietly, softmax};
-use ip_prob::{Classifier, Labels, Pixels};
+use ip_data::{Format, Roles, Wanted};
+use ip_nn::{Schedule, quietly, softmax};
+use ip_prob::Classifier;
+
+pub use images::Images;
+pub use timing::Timer;
+use timing::{time, time_steps};
+
+/// Steps of training in one measurement, as in the peers.
+const TIMED_STEPS: usize = 150;
 
 /// What is timed.
 #[derive(Debug, Clone, Copy)]
@@ -26,13 +31,13 @@ pub enum Task {
     Predict(usize, usize),
     /// The diagonal coupled model with its search, on 60,000 images as a table of doubles.
     FitCoupled,
-    /// That model on 10,000 rows.
+    /// Classifying 10,000 rows with the diagonal coupled model.
     PredictCoupled,
     /// Reading the 60,000 rows and their labels as CSV.
     ReadCsv,
     /// ResNet-50's features of 192 images of this side.
     ResnetFeatures(usize),
-    /// A step of fine-tuning it on 64 images of this side.
+    /// A step of fine-tuning ResNet-50 on 64 images of this side.
     FineTune(usize),
 }
 
@@ -121,84 +126,12 @@ pub const WORKLOADS: &[Workload] = &[
     },
 ];
 
-/// A set of images in memory.
-#[derive(Debug)]
-pub struct Images {
-    /// The training images.
-    pub train: Pixels,
-    /// Their classes.
-    pub labels: Labels,
-    /// The test images.
-    pub test: Pixels,
-}
-
-impl Images {
-    /// Loads both halves of a named set.
-    ///
-    /// # Errors
-    /// If it is not to be had, or is a table.
-    pub fn load(store: &Store, name: &str) -> Result<Self> {
-        let load = |split| -> Result<_> {
-            let Dataset { features, labels } =
-                store.load(&format!("{name}:{split}").parse()?, &mut |_| {})?;
-            let Features::Images(_, pixels) = features else {
-                bail!("{name} is not a set of images")
-            };
-            Ok((pixels, labels.context("the set has no labels")?.labels))
-        };
-        let (train, labels) = load("train")?;
-        let (test, _) = load("test")?;
-        Ok(Self {
-            train,
-            labels,
-            test,
-        })
-    }
-
-    /// The training images and their labels as CSV.
-    fn csv(&self) -> Vec<u8> {
-        let mut text =
-            String::from_iter((0..self.train.0.ncols()).map(|pixel| format!("x{pixel},")))
-                + "label\n";
-        let cells = Vec::from_iter((0..256).map(|level| format!("{level},")));
-        for (image, class) in self.train.0.outer_iter().zip(self.labels.indices()) {
-            text.extend(image.iter().map(|&level| &*cells[usize::from(level)]));
-            text += &format!("{class}\n");
-        }
-        text.into()
-    }
-
-    /// The arrays as the peers read them: file names and plain bytes.
-    pub fn raw_arrays(&self) -> [(&'static str, Vec<u8>); 4] {
-        let pixels = |images: &Pixels| images.0.iter().copied().collect();
-        let labels = self
-            .labels
-            .indices()
-            .iter()
-            .map(|&class| class as u8)
-            .collect();
-        [
-            ("train", pixels(&self.train)),
-            ("labels", labels),
-            ("test", pixels(&self.test)),
-            ("train.csv", self.csv()),
-        ]
-    }
-}
-
-/// Does a task's unit of work so many times, and returns how long that took.
-pub type Timer<'a> = Box<dyn Fn(usize) -> Result<Duration> + 'a>;
-
 impl Task {
     /// The named set that it works on.
     pub fn data_set(self) -> &'static str {
-        if matches!(
-            self,
-            Self::FitCoupled | Self::PredictCoupled | Self::ReadCsv
-        ) {
-            "fashion-mnist"
-        } else {
-            "mnist"
+        match self {
+            Self::FitCoupled | Self::PredictCoupled | Self::ReadCsv => "fashion-mnist",
+            _ => "mnist",
         }
     }
 
@@ -214,13 +147,9 @@ impl Task {
 
     /// How many units make one measurement, as in the peers.
     pub fn repeats(self) -> usize {
-        if matches!(
-            self,
-            Self::TrainCipnn(..) | Self::TrainCipae | Self::TrainSoftmax
-        ) {
-            150
-        } else {
-            1
+        match self {
+            Self::TrainCipnn(..) | Self::TrainCipae | Self::TrainSoftmax => TIMED_STEPS,
+            _ => 1,
         }
     }
 
@@ -317,33 +246,4 @@ impl Task {
             }
         })
     }
-}
-
-fn time<T>(repeats: usize, work: impl Fn() -> Result<T>) -> Result<Duration> {
-    let start = Instant::now();
-    for _ in 0..repeats {
-        black_box(work()?);
-    }
-    Ok(start.elapsed())
-}
-
-/// Times steps of a real fit, from 20 steps after its memory is full, and then cancels it.
-fn time_steps<T>(
-    memory: usize,
-    steps: usize,
-    fit: impl FnOnce(&mut Observer) -> Result<T, ip_nn::Error>,
-) -> Result<Duration> {
-    let warm_up = memory / 64 + 20;
-    let mut start = Instant::now();
-    let mut elapsed = None;
-    let outcome = fit(&mut |progress: &Progress| {
-        if progress.step == warm_up {
-            start = Instant::now();
-        } else if progress.step == warm_up + steps {
-            elapsed = Some(start.elapsed());
-            return ControlFlow::Break(());
-        }
-        ControlFlow::Continue(())
-    });
-    elapsed.with_context(|| format!("training ended early: {:?}", outcome.err()))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ip_nn::{Architecture, Encoder, Layout, Network, Schedule, Stream, Trunk, softmax};
 use ndarray::Array2;
 
-use crate::{Timer, time};
+use crate::timing::{Timer, time};
 
 const BATCH: usize = 64;
 const EMBEDDED_IMAGES: usize = 192;
@@ -59,7 +59,9 @@ pub fn fine_tuning<'a>(side: usize) -> Result<Timer<'a>> {
         };
         step()?;
         let start = Instant::now();
-        (0..steps).try_for_each(|_| step())?;
+        for _ in 0..steps {
+            step()?;
+        }
         Ok(start.elapsed())
     }))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -13,6 +14,9 @@ use ip_data::Store;
 use ip_terminal::output::{note, print};
 
 use crate::reproduce::{Cell, Table};
+
+/// Idle threads spin for up to 200 ms in OpenMP, and would slow whoever is timed next.
+const PAUSE: Duration = Duration::from_millis(300);
 
 #[derive(Args)]
 pub struct Compare {
@@ -38,7 +42,7 @@ struct Peer {
 
 impl Peer {
     fn start(python: &Path, name: &'static str, workload: &str, data: &Path) -> Result<Self> {
-        let script = crate::workspace().join(format!("benches/peers/{name}_peer.py"));
+        let script = crate::workspace::root().join(format!("benches/peers/{name}_peer.py"));
         let mut command = Command::new(python);
         command
             .arg(script)
@@ -89,6 +93,12 @@ fn median(mut values: Vec<f64>) -> f64 {
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
+/// A time to three significant digits, or to a whole number if that has more.
+fn rounded(time: f64) -> String {
+    let decimals = (2.0 - time.log10().floor()).max(0.0) as usize;
+    format!("{time:.decimals$}")
+}
+
 impl Compare {
     pub fn run(&self, store: &Store) -> Result<()> {
         let mut table = Table::new([
@@ -104,9 +114,8 @@ impl Compare {
         };
         for workload in WORKLOADS.iter().filter(chosen) {
             note(format_args!("Timing {}", workload.name));
-            table
-                .rows
-                .push(self.time(workload, &Images::load(store, workload.task.data_set())?)?);
+            let data = Images::load(store, workload.task.data_set())?;
+            table.rows.push(self.time(workload, &data)?);
         }
         print(table.markdown())
     }
@@ -127,18 +136,16 @@ impl Compare {
         let repeats = workload.task.repeats();
         timer(repeats)?;
 
-        // Idle threads spin for up to 200 ms in OpenMP, and would slow whoever is next.
-        let settle = || std::thread::sleep(std::time::Duration::from_millis(300));
         let mut ours = Vec::new();
         let mut theirs = BTreeMap::<_, Vec<f64>>::new();
         for _ in 0..self.rounds {
-            settle();
+            std::thread::sleep(PAUSE);
             ours.push(1e3 * timer(repeats)?.as_secs_f64() / repeats as f64);
             for peer in &mut peers {
-                settle();
-                peer.round()?
-                    .into_iter()
-                    .for_each(|(way, time)| theirs.entry((peer.name, way)).or_default().push(time));
+                std::thread::sleep(PAUSE);
+                for (way, time) in peer.round()? {
+                    theirs.entry((peer.name, way)).or_default().push(time);
+                }
             }
         }
         let mut best_ways = BTreeMap::new();
@@ -148,8 +155,6 @@ impl Compare {
         }
         let ours = median(ours);
         let fastest = best_ways.values().copied().fold(f64::INFINITY, f64::min);
-        let digits =
-            |time: f64| format!("{time:.*}", (2.0 - time.log10().floor()).max(0.0) as usize);
         let verdict = if fastest / ours >= workload.target {
             "met"
         } else {
@@ -158,14 +163,14 @@ impl Compare {
         let each = Vec::from_iter(
             best_ways
                 .iter()
-                .map(|(peer, &time)| format!("{peer} {}", digits(time))),
+                .map(|(peer, &time)| format!("{peer} {}", rounded(time))),
         );
         let ratio = format!("{:.2}x", fastest / ours);
         let target = format!("{}x, {verdict}", workload.target);
         Ok([
             format!("`{}`", workload.name),
-            digits(ours),
-            digits(fastest),
+            rounded(ours),
+            rounded(fastest),
             ratio,
             target,
             each.join(", "),

@@ -29,19 +29,18 @@ impl Data {
     fn get(&self, store: &Store, name: &str) -> Result<PathBuf, Error> {
         let progress = &mut ip_terminal::progress::downloads();
         if let Some(archive) = ARCHIVES.into_iter().find(|archive| archive.name == name) {
-            return self.from.as_ref().map_or_else(
-                || store.fetch_archive(archive, progress),
-                |from| store.import_archive(archive, from),
-            );
+            return match &self.from {
+                Some(from) => store.import_archive(archive, from),
+                None => store.fetch_archive(archive, progress),
+            };
         }
         let source = SOURCES
             .into_iter()
             .find(|source| source.name == name)
             .expect("one of the names");
-        self.from
-            .as_ref()
-            .map(|from| store.import(source, from))
-            .transpose()?;
+        if let Some(from) = &self.from {
+            store.import(source, from)?;
+        }
         Ok(store.fetch(source, progress)?[0].with_file_name(""))
     }
 
@@ -77,14 +76,12 @@ impl Data {
         if self.from.is_some() && self.names.is_empty() && ready > 0 {
             failures.retain(|(_, error)| !matches!(error, Error::Malformed { .. }));
         }
-        failures
-            .iter()
-            .for_each(|(name, error)| note(format_args!("{name}: {error}")));
+        for (name, error) in &failures {
+            note(format_args!("{name}: {error}"));
+        }
         if !failures.is_empty() {
-            bail!(
-                "could not get {}",
-                Vec::from_iter(failures.iter().map(|(name, _)| *name)).join(", ")
-            );
+            let names = Vec::from_iter(failures.iter().map(|(name, _)| *name));
+            bail!("could not get {}", names.join(", "));
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 mod compare;
 mod data;
 mod reproduce;
+mod workspace;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -34,13 +34,6 @@ enum Task {
     Compare(compare::Compare),
 }
 
-/// The top of the checkout.
-fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("xtask is inside the workspace")
-}
-
 fn run(arguments: Arguments) -> anyhow::Result<()> {
     ip_terminal::interrupt::clean_up_on_signals()?;
     rayon::ThreadPoolBuilder::new()
@@ -56,8 +49,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    run(Arguments::parse()).map_or_else(
-        |error| ip_terminal::failure::report(&error),
-        |()| ExitCode::SUCCESS,
-    )
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => ip_terminal::failure::report(&error),
+    }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use cipae::Decoder;
 use clap::Args;
 use ip_data::{Dataset, ImageShape};
@@ -14,6 +14,12 @@ use crate::source::{Data, SavedModel};
 
 /// Images in a line of the picture, and on each side of a grid.
 const COLUMNS: usize = 16;
+
+/// White pixels between two images.
+const GAP: usize = 2;
+
+/// The most latent variables that a grid has a line for.
+const MOST_GRID_LINES: usize = 100;
 
 #[derive(Args)]
 pub struct Reconstruct {
@@ -44,9 +50,8 @@ impl Reconstruct {
     pub fn run(&self, offline: bool) -> Result<()> {
         self.model.check_output(&self.output, &self.data)?;
         let pipeline = self.model.open()?;
-        let (stored, Schema::Images(shape)) =
-            (pipeline.stored_decoder()?, &pipeline.description().schema)
-        else {
+        let stored = pipeline.stored_decoder()?;
+        let Schema::Images(shape) = &pipeline.description().schema else {
             unreachable!("only models of images have decoders")
         };
         let data = self.data.load_for(&pipeline, false, offline)?;
@@ -56,29 +61,24 @@ impl Reconstruct {
         } else {
             data.rows().min(self.count as usize)
         };
-        let decoder = self.narrowed(match stored {
+        let decoder = match stored {
             Some(decoder) => decoder,
             None => self.borrowed_decoder(&pipeline, &data, shown)?,
-        })?;
-        let (images, columns) = match self.grid {
-            true => (grid(&decoder)?, COLUMNS),
-            false => self.pairs(
-                &pipeline,
-                &decoder,
-                &data.select(&Vec::from_iter(0..shown)),
-                *shape,
-            )?,
         };
-        let picture = Picture::mosaic(
-            images.view(),
-            (shape.channels, shape.height, shape.width),
-            columns,
-            2,
-        )?;
+        let decoder = self.narrowed(decoder)?;
+        let (images, columns) = if self.grid {
+            (grid(&decoder)?, COLUMNS)
+        } else {
+            let first_images = data.select(&Vec::from_iter(0..shown));
+            self.pairs(&pipeline, &decoder, &first_images, *shape)?
+        };
+        let shape = (shape.channels, shape.height, shape.width);
+        let picture = Picture::mosaic(images.view(), shape, columns, GAP)?;
         write_to(Some(&self.output), |out| Ok(out.write_all(&picture.png())?))
     }
 
-    /// A decoder for a classifier, which holds no images. An image in it would rebuild itself.
+    /// A decoder for a classifier, which holds no images. It is made of the images that are not
+    /// shown, because an image in the decoder would rebuild itself.
     fn borrowed_decoder(
         &self,
         pipeline: &Pipeline,
@@ -102,6 +102,7 @@ impl Reconstruct {
         Ok(decoder)
     }
 
+    /// The decoder of only the variables that were asked for.
     fn narrowed(&self, decoder: Decoder) -> Result<Decoder> {
         if self.variables.is_empty() {
             return Ok(decoder);
@@ -110,11 +111,8 @@ impl Reconstruct {
             "--variables must be distinct numbers from 1 to {}",
             decoder.memory().dimensions()
         ));
-        Ok(decoder
-            .subspace(&Vec::from_iter(
-                self.variables.iter().map(|number| number.wrapping_sub(1)),
-            ))
-            .map_err(|_| usage)?)
+        let indices = Vec::from_iter(self.variables.iter().map(|number| number.wrapping_sub(1)));
+        Ok(decoder.subspace(&indices).map_err(|_| usage)?)
     }
 
     /// Lines of images, each followed by a line of their reconstructions, and their length.
@@ -148,14 +146,12 @@ fn grid(decoder: &Decoder) -> Result<Array2<f32>> {
     if means.ncols() == 2 {
         return Ok(decoder.decode_plane(&steps(0), &steps(1))?);
     }
-    if means.ncols() > 100 {
-        return Err(Usage(
-            "--grid shows at most 100 variables; choose some with --variables".into(),
-        )
-        .into());
+    if means.ncols() > MOST_GRID_LINES {
+        bail!(Usage(format!(
+            "--grid shows at most {MOST_GRID_LINES} variables; choose some with --variables"
+        )));
     }
     let line = |variable| decoder.subspace(&[variable])?.decode_line(&steps(variable));
-    Ok(ip_nn::stack_rows(
-        (0..means.ncols()).map(line).collect::<Result<_, _>>()?,
-    )?)
+    let lines = (0..means.ncols()).map(line).collect::<Result<_, _>>()?;
+    Ok(ip_nn::stack_rows(lines)?)
 }

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -17,10 +17,13 @@ use crate::source::{Data, SavedModel};
 const LISTED_ROWS: usize = 10;
 const REASONS: usize = 4;
 
+/// The most rows in the latent map, and its width and height in pixels.
 const MAP_POINTS: usize = 5000;
+const MAP_SIZE: (u32, u32) = (640, 480);
 
 /// With more classes, the commonest confusions are listed in place of the matrix.
 const MATRIX_CLASSES: usize = 30;
+const LISTED_CONFUSIONS: usize = 20;
 
 #[derive(Args)]
 pub struct Report {
@@ -64,12 +67,8 @@ impl Report {
             .predict(&data.features)
             .map_err(|error| self.data.blame(error))?;
         // Names alone: the page is for sharing, and a path may say more than its owner wants.
-        let [model, file] = [self.model.path.clone(), self.data.to_string().into()].map(|path| {
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        });
+        let model = file_name(&self.model.path);
+        let file = file_name(Path::new(&self.data.to_string()));
         let mut writer = Writer {
             page: Page::new(&format!("{model} on {file}")),
             pipeline: &pipeline,
@@ -82,6 +81,11 @@ impl Report {
             Ok(out.write_all(writer.page.html().as_bytes())?)
         })
     }
+}
+
+fn file_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }
 
 fn text(text: impl Into<String>) -> Content {
@@ -117,53 +121,44 @@ impl<'a> Writer<'a> {
             self.quality(&outcomes)?;
             self.confusions(&labelled, &truth, &outcomes);
             self.map()?;
-            let log_true = |place: usize| {
-                predicted
-                    .view()
-                    .get((place, truth.indices()[place] as usize))
-                    .copied()
-                    .unwrap_or(f64::NEG_INFINITY)
-            };
-            let wrong =
-                Vec::from_iter((0..labelled.len()).filter(|&place| {
-                    predicted.top_class(place) != truth.indices()[place] as usize
-                }));
-            self.page.heading("Worst mistakes");
-            self.page.paragraph(&format!(
-                "Wrong predictions: {}. These gave their label the least probability.",
-                wrong.len()
-            ));
-            self.list(
-                lowest(wrong, log_true)
-                    .into_iter()
-                    .map(|place| labelled[place]),
-            )?;
+            self.mistakes(&labelled, &truth, &outcomes)?;
         }
         self.strangest()
     }
 
+    /// `truth` and `outcomes` are those of the `labelled` rows.
+    fn mistakes(&mut self, labelled: &[usize], truth: &Labels, outcomes: &Outcomes) -> Result<()> {
+        let predicted = &self.predicted.log_probabilities;
+        let is_wrong = |&place: &usize| {
+            predicted.top_class(labelled[place]) != truth.indices()[place] as usize
+        };
+        let wrong = Vec::from_iter((0..labelled.len()).filter(is_wrong));
+        self.page.heading("Worst mistakes");
+        self.page.paragraph(&format!(
+            "Wrong predictions: {}. These gave their label the least probability.",
+            wrong.len()
+        ));
+        let log_true = outcomes.true_log_probabilities();
+        let worst = lowest(wrong, |place| log_true[place]);
+        self.list(worst.into_iter().map(|place| labelled[place]))
+    }
+
+    /// A row's label, if it has one. A spelling of a missing value counts if it is a model's class.
     fn label(&self, row: usize) -> Option<&'a str> {
         let named = self.data.labels.as_ref()?;
-        Some(&*named.classes[named.labels.indices()[row] as usize]).filter(|&label| {
-            !ip_data::is_missing(label)
-                || self
-                    .pipeline
-                    .description()
-                    .classes
-                    .iter()
-                    .any(|class| class == label)
-        })
+        let label = &named.classes[named.labels.indices()[row] as usize];
+        let classes = &self.pipeline.description().classes;
+        let is_present = !ip_data::is_missing(label) || classes.contains(label);
+        is_present.then_some(label)
     }
 
     fn quality(&mut self, outcomes: &Outcomes) -> Result<()> {
         self.page.heading("Scores");
-        self.page.table(
-            &["Score", "Value"],
-            Scores::new(outcomes, &[])?
-                .fields()
-                .into_iter()
-                .map(|(name, value)| vec![text(name), text(value)]),
-        );
+        let scores = Scores::new(outcomes, &[])?.fields();
+        let rows = scores
+            .into_iter()
+            .map(|(name, value)| vec![text(name), text(value)]);
+        self.page.table(&["Score", "Value"], rows);
         self.page.heading("Risk Profile and reliability");
         self.page.paragraph(
             "The Risk Profile averages the probability given to the true class. Its left side dwells on the worst rows, so an \
@@ -204,50 +199,40 @@ impl<'a> Writer<'a> {
             };
             return self.page.table(
                 &["Label", "Predicted", "Rows"],
-                pairs.into_iter().take(20).map(row),
+                pairs.into_iter().take(LISTED_CONFUSIONS).map(row),
             );
         }
         let row = |(truth, name): (usize, &Option<&str>)| {
-            let count = |predicted| counts.get(&(truth, predicted)).copied().unwrap_or(0);
-            let cells = (0..classes.len()).map(|predicted| {
-                Content::Shaded(
-                    count(predicted).to_string(),
-                    (count(predicted) as f64 / groups[truth].len() as f64).sqrt(),
-                )
-            });
-            Some([text((*name)?)].into_iter().chain(cells).collect())
+            let mut cells = vec![text((*name)?)];
+            for predicted in 0..classes.len() {
+                let count = counts.get(&(truth, predicted)).copied().unwrap_or(0);
+                let share = count as f64 / groups[truth].len() as f64;
+                cells.push(Content::Shaded(count.to_string(), share.sqrt()));
+            }
+            Some(cells)
         };
-        self.page.table(
-            &[&["Label \\ predicted".to_owned()], &classes[..]].concat(),
-            names.iter().enumerate().filter_map(row),
-        );
+        let mut columns = vec!["Label \\ predicted"];
+        columns.extend(classes.iter().map(String::as_str));
+        self.page
+            .table(&columns, names.iter().enumerate().filter_map(row));
     }
 
     fn map(&mut self) -> Result<()> {
         let rows =
             Vec::from_iter((0..self.data.rows()).step_by(self.data.rows().div_ceil(MAP_POINTS)));
         let map = self.pipeline.map(&self.data.features.select(&rows))?;
-        let (by, names, classes): (_, _, Vec<usize>) = match self
-            .data
-            .labels
-            .as_ref()
-            .filter(|_| rows.iter().any(|&row| self.label(row).is_some()))
-        {
-            Some(named) => (
-                "label",
-                &named.classes,
-                rows.iter()
-                    .map(|&row| named.labels.indices()[row] as usize)
-                    .collect(),
-            ),
-            None => (
-                "prediction",
-                &self.pipeline.description().classes,
-                rows.iter()
-                    .map(|&row| self.predicted.log_probabilities.top_class(row))
-                    .collect(),
-            ),
+        let has_labels = rows.iter().any(|&row| self.label(row).is_some());
+        let labels = self.data.labels.as_ref().filter(|_| has_labels);
+        let by = if has_labels { "label" } else { "prediction" };
+        let names = match labels {
+            Some(named) => &named.classes,
+            None => &self.pipeline.description().classes,
         };
+        let class_of = |&row: &usize| match labels {
+            Some(named) => named.labels.indices()[row] as usize,
+            None => self.predicted.log_probabilities.top_class(row),
+        };
+        let classes = Vec::from_iter(rows.iter().map(class_of));
         let axis =
             |label, index: usize| Axis::around(label, map.points.iter().map(|point| point[index]));
         let mut chart = Chart::new(
@@ -265,12 +250,9 @@ impl<'a> Writer<'a> {
             rows.len(),
             map.space
         ));
-        self.page.figure(&ip_plot::scatter(
-            &chart,
-            &Vec::from_iter(map.points.into_iter().zip(classes)),
-            names,
-            (640, 480),
-        )?);
+        let points = Vec::from_iter(map.points.into_iter().zip(classes));
+        let figure = ip_plot::scatter(&chart, &points, names, MAP_SIZE)?;
+        self.page.figure(&figure);
         Ok(())
     }
 
@@ -278,16 +260,14 @@ impl<'a> Writer<'a> {
         let novelty = &self.predicted.novelty;
         let rows = lowest(Vec::from_iter(0..self.data.rows()), |row| -novelty[row]);
         self.page.heading("Strangest rows");
-        self.page
-            .paragraph(&match self.pipeline.description().novelty_threshold {
-                Some(threshold) => format!(
-                    "Rows that count as novel, with a novelty above {threshold:.2}: {}.",
-                    novelty.iter().filter(|&&one| one > threshold).count()
-                ),
-                None => {
-                    "The model has no threshold of novelty, so these are only the highest.".into()
-                }
-            });
+        let summary = match self.pipeline.description().novelty_threshold {
+            Some(threshold) => format!(
+                "Rows that count as novel, with a novelty above {threshold:.2}: {}.",
+                novelty.iter().filter(|&&one| one > threshold).count()
+            ),
+            None => "The model has no threshold of novelty, so these are only the highest.".into(),
+        };
+        self.page.paragraph(&summary);
         self.list(rows.into_iter())
     }
 
@@ -320,33 +300,20 @@ impl<'a> Writer<'a> {
             .transpose()?;
         let predicted = &self.predicted.log_probabilities;
         let mut cells = vec![("Row", text((self.data.record_of(row) + 1).to_string()))];
-        cells.extend(
-            self.data
-                .features
-                .photos()
-                .map(|photos| ("File", text(photos.name(row)))),
-        );
+        if let Some(photos) = self.data.features.photos() {
+            cells.push(("File", text(photos.name(row))));
+        }
         if let Schema::Images(shape) = self.pipeline.description().schema {
             let image = pictures::strip(&self.data.features.pixels(&[row], shape)?, shape)?;
             cells.push(("Image", Content::Picture(image, format!("Row {}", row + 1))));
         }
-        cells.extend(
-            self.data
-                .labels
-                .as_ref()
-                .map(|_| ("Label", text(self.label(row).unwrap_or_default()))),
-        );
-        cells.push((
-            "Predicted",
-            text(format!(
-                "{prediction}\n{}",
-                percent(predicted.view()[[row, predicted.top_class(row)]].exp())
-            )),
-        ));
-        cells.push((
-            "Novelty",
-            text(format!("{:.2}", self.predicted.novelty[row])),
-        ));
+        if self.data.labels.is_some() {
+            cells.push(("Label", text(self.label(row).unwrap_or_default())));
+        }
+        let probability = percent(predicted.view()[[row, predicted.top_class(row)]].exp());
+        cells.push(("Predicted", text(format!("{prediction}\n{probability}"))));
+        let novelty = self.predicted.novelty[row];
+        cells.push(("Novelty", text(format!("{novelty:.2}"))));
         if !training_rows.is_empty() {
             let line = |one: &TrainingRow| {
                 let name = one
@@ -367,7 +334,9 @@ impl<'a> Writer<'a> {
                 Content::Picture(photos, "The heaviest training photos".into()),
             ));
         }
-        if let (Some(other), [_, ..]) = (runner_up, &features[..]) {
+        if let Some(other) = runner_up
+            && !features.is_empty()
+        {
             let lines = features
                 .iter()
                 .map(|part| format!("\n{:+.0}% {}", 100.0 * part.share, part.feature));

@@ -87,39 +87,26 @@ impl Scores {
             ("rows", summary.rows.to_string()),
             ("accuracy", percent(summary.accuracy)),
         ];
-        for RiskPoint {
-            name,
-            interval: Interval {
-                value, low, high, ..
-            },
-            ..
-        } in &self.risk_profile
-        {
-            fields.push((
-                name,
-                format!(
-                    "{} (95% interval: {} to {})",
-                    percent(*value),
-                    percent(*low),
-                    percent(*high)
-                ),
-            ));
+        for point in &self.risk_profile {
+            let value = percent(point.interval.value);
+            let low = percent(point.interval.low);
+            let high = percent(point.interval.high);
+            let text = format!("{value} (95% interval: {low} to {high})");
+            fields.push((point.name, text));
         }
+        let log_loss = match summary.log_loss {
+            Some(loss) => format!("{loss:.4}"),
+            None => "infinite".into(),
+        };
+        let auroc = match summary.auroc {
+            Some(area) => format!("{area:.4}"),
+            None => "needs two classes".into(),
+        };
         fields.extend([
             ("calibration error", percent(summary.ece)),
-            (
-                "log loss",
-                summary
-                    .log_loss
-                    .map_or("infinite".into(), |loss| format!("{loss:.4}")),
-            ),
+            ("log loss", log_loss),
             ("Brier score", format!("{:.4}", summary.brier_score)),
-            (
-                "AUROC",
-                summary
-                    .auroc
-                    .map_or("needs two classes".into(), |area| format!("{area:.4}")),
-            ),
+            ("AUROC", auroc),
         ]);
         fields
             .into_iter()

@@ -30,13 +30,10 @@ impl Cache {
         key: &impl Serialize,
         run: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let path = self.folder.join(format!(
-            "{:032x}.json",
-            xxh3_128_with_seed(&serde_json::to_vec(key)?, self.code_version)
-        ));
-        if let Some(result) = std::fs::read(&path)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        let hash = xxh3_128_with_seed(&serde_json::to_vec(key)?, self.code_version);
+        let path = self.folder.join(format!("{hash:032x}.json"));
+        if let Ok(bytes) = std::fs::read(&path)
+            && let Ok(result) = serde_json::from_slice(&bytes)
         {
             return Ok(result);
         }

@@ -118,11 +118,9 @@ impl Lab {
             )
         };
         let both = || {
-            Ok(Arc::new(Data::new(
-                name,
-                load(Split::Train)?,
-                load(Split::Test)?,
-            )))
+            let train = load(Split::Train)?;
+            let test = load(Split::Test)?;
+            Ok(Arc::new(Data::new(name, train, test)))
         };
         let mut loaded = self.loaded();
         loaded
@@ -178,11 +176,17 @@ impl Lab {
             Cost::UnderFiveMinutes => (1, 3),
             Cost::Longer => (1, 1),
         };
-        self.effort.seeds.unwrap_or(if self.effort.full {
+        let usual = if self.effort.full {
             in_full
         } else {
             by_default
-        })
+        };
+        self.effort.seeds.unwrap_or(usual)
+    }
+
+    /// [`Lab::seeds`], but no more than `most` unless a number was asked for.
+    pub fn capped_seeds(&self, cost: Cost, most: u64) -> u64 {
+        self.effort.seeds.unwrap_or(self.seeds(cost).min(most))
     }
 
     /// What `run` gives for each setting and each of its seeds from 0. `what` and the setting must
@@ -196,17 +200,15 @@ impl Lab {
         settings: &[(S, u64)],
         run: impl Fn(&S, u64) -> Result<T> + Sync,
     ) -> Result<Vec<Vec<T>>> {
-        let seeds =
-            |(index, (_, seeds)): (usize, &(S, u64))| (0..*seeds).map(move |seed| (index, seed));
-        let jobs = Vec::from_iter(settings.iter().enumerate().flat_map(seeds));
+        let mut jobs = Vec::new();
+        for (index, (_, seeds)) in settings.iter().enumerate() {
+            jobs.extend((0..*seeds).map(|seed| (index, seed)));
+        }
         let bar = ip_terminal::progress::counting(&format!("Runs on {}", data.name), jobs.len());
         let results = ip_nn::side_by_side(&jobs, |&(index, seed)| {
             let setting = &settings[index].0;
-            let result = self
-                .cache
-                .get_or_run(&(data.fingerprint, what, setting, seed), || {
-                    run(setting, seed)
-                });
+            let key = (data.fingerprint, what, setting, seed);
+            let result = self.cache.get_or_run(&key, || run(setting, seed));
             bar.inc(1);
             result
         });

@@ -47,7 +47,7 @@ impl Reproduce {
         let out = self
             .out
             .clone()
-            .unwrap_or_else(|| crate::workspace().join("target/reproduce"));
+            .unwrap_or_else(|| crate::workspace::root().join("target/reproduce"));
         let effort = Effort {
             seeds: self.seeds,
             full: self.full,
@@ -58,13 +58,11 @@ impl Reproduce {
         let mut skipped = Vec::new();
         let mut failures = 0;
         for experiment in EXPERIMENTS {
-            let (name, named) = (
-                experiment.name,
-                experiment
-                    .names()
-                    .any(|name| self.names.iter().any(|given| given == name)),
-            );
-            if !named && !self.names.is_empty() {
+            let name = experiment.name;
+            let is_named = experiment
+                .names()
+                .any(|name| self.names.iter().any(|given| given == name));
+            if !is_named && !self.names.is_empty() {
                 continue;
             }
             note(format_args!("Running {name}"));
@@ -88,7 +86,7 @@ impl Reproduce {
         publish::write(&out, &sections, &skipped)?;
         note(format_args!("The results are in {}", out.display()));
         if self.bless {
-            publish::bless(&crate::workspace().join("docs"), &sections)?;
+            publish::bless(&crate::workspace::root().join("docs"), &sections)?;
         }
         if failures > 0 || lab.found_damage() {
             bail!("not every experiment could be run; see above");

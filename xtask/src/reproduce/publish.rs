@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use ip_data::Error;
+use ip_plot::Page;
 use ip_terminal::output::note;
 
 use super::experiments::EXPERIMENTS;
@@ -47,45 +48,59 @@ fn save_figures(folder: &Path, section: &Section, with_png: bool) -> Result<()> 
 }
 
 pub fn skipped_markdown(skipped: &[String]) -> String {
-    skipped
-        .iter()
-        .fold("## Skipped\n\n".into(), |text, reason| {
-            format!("{text}- {reason}\n")
-        })
+    let items = skipped.iter().map(|reason| format!("- {reason}\n"));
+    format!("## Skipped\n\n{}", String::from_iter(items))
 }
 
+/// Writes the figures, and the results as Markdown, HTML and JSON.
 pub fn write(out: &Path, sections: Sections, skipped: &[String]) -> Result<()> {
-    sections
-        .iter()
-        .try_for_each(|(_, section)| save_figures(&out.join("figures"), section, true))?;
+    for (_, section) in sections {
+        save_figures(&out.join("figures"), section, true)?;
+    }
+    save(
+        &out.join("results.md"),
+        markdown(sections, skipped).as_bytes(),
+    )?;
+    save(
+        &out.join("results.html"),
+        page(sections, skipped).html().as_bytes(),
+    )?;
+    save(&out.join("results.json"), &json(sections, skipped)?)
+}
+
+fn markdown(sections: Sections, skipped: &[String]) -> String {
     let mut parts = vec![[HEADING, METHOD].concat()];
-    parts.extend(
-        sections
-            .iter()
-            .map(|(_, section)| section.markdown("figures")),
-    );
-    parts.extend((!skipped.is_empty()).then(|| skipped_markdown(skipped)));
-    save(&out.join("results.md"), parts.join("\n").as_bytes())?;
-    let mut page = ip_plot::Page::new("indet: the papers' results beside ours");
+    for (_, section) in sections {
+        parts.push(section.markdown("figures"));
+    }
+    if !skipped.is_empty() {
+        parts.push(skipped_markdown(skipped));
+    }
+    parts.join("\n")
+}
+
+fn page(sections: Sections, skipped: &[String]) -> Page {
+    let mut page = Page::new("indet: the papers' results beside ours");
     page.paragraph(METHOD);
-    sections
-        .iter()
-        .for_each(|(_, section)| section.add_to(&mut page));
+    for (_, section) in sections {
+        section.add_to(&mut page);
+    }
     if !skipped.is_empty() {
         page.heading("Skipped");
-        skipped.iter().for_each(|reason| page.paragraph(reason));
+        for reason in skipped {
+            page.paragraph_with_code(reason);
+        }
     }
-    save(&out.join("results.html"), page.html().as_bytes())?;
-    let experiments: serde_json::Map<_, _> = sections
-        .iter()
-        .map(|(name, section)| (name.to_string(), serde_json::json!(section)))
-        .collect();
-    save(
-        &out.join("results.json"),
-        &serde_json::to_vec_pretty(
-            &serde_json::json!({ "experiments": experiments, "skipped": skipped }),
-        )?,
-    )
+    page
+}
+
+fn json(sections: Sections, skipped: &[String]) -> serde_json::Result<Vec<u8>> {
+    let mut experiments = serde_json::Map::new();
+    for (name, section) in sections {
+        experiments.insert(name.to_string(), serde_json::to_value(section)?);
+    }
+    let results = serde_json::json!({ "experiments": experiments, "skipped": skipped });
+    serde_json::to_vec_pretty(&results)
 }
 
 /// Replaces the sections of `results.md` that were run whole, and keeps the others.
@@ -100,13 +115,8 @@ pub fn bless(docs: &Path, sections: Sections) -> Result<()> {
     for experiment in EXPERIMENTS {
         let marker = format!("\n<!-- {} -->\n", experiment.name);
         let kept = || {
-            Some(
-                old.split_once(&marker)?
-                    .1
-                    .split("\n<!-- ")
-                    .next()?
-                    .to_owned(),
-            )
+            let (_, after_marker) = old.split_once(&marker)?;
+            after_marker.split("\n<!-- ").next().map(str::to_owned)
         };
         let text = match sections.iter().find(|(name, _)| *name == experiment.name) {
             Some((_, section)) if section.skipped.is_empty() => {
@@ -122,7 +132,10 @@ pub fn bless(docs: &Path, sections: Sections) -> Result<()> {
             }
             None => kept(),
         };
-        page.extend(text.map(|text| marker.clone() + &text));
+        if let Some(text) = text {
+            page += &marker;
+            page += &text;
+        }
     }
     save(&path, page.as_bytes())
 }

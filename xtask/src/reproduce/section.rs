@@ -1,11 +1,18 @@
 //! What an experiment finds, and how that reads in Markdown.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use ip_plot::{Content, Page};
 use serde::Serialize;
+use textwrap::{Options, WordSplitter};
 
 use super::lab::Unavailable;
+
+/// The width that paragraphs are wrapped to in Markdown.
+const LINE_WIDTH: usize = 100;
+
+/// The fewest dashes under the name of a column in Markdown.
+const NARROWEST_COLUMN: usize = 3;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Section {
@@ -67,11 +74,8 @@ impl fmt::Display for Cell {
             }
             Self::Measured(values) => {
                 let mean = mean(values);
-                let variance = values
-                    .iter()
-                    .map(|value| (value - mean).powi(2))
-                    .sum::<f64>()
-                    / (values.len() - 1) as f64;
+                let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+                let variance = squares / (values.len() - 1) as f64;
                 write!(
                     formatter,
                     "{:.2} ± {:.2}",
@@ -105,7 +109,7 @@ impl Table {
                 .map(|line| line[column].chars().count())
                 .max()
                 .unwrap_or(0)
-                .max(3)
+                .max(NARROWEST_COLUMN)
         };
         let widths = Vec::from_iter((0..self.columns.len()).map(width));
         lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
@@ -143,7 +147,8 @@ impl Section {
     }
 
     pub fn chart(&mut self, name: &str, chart: &ip_plot::Chart) -> Result<(), ip_plot::Error> {
-        chart.draw().map(|drawing| self.figure(name, drawing))
+        self.figure(name, chart.draw()?);
+        Ok(())
     }
 
     pub fn figure(&mut self, name: &str, drawing: ip_plot::Figure) {
@@ -156,25 +161,22 @@ impl Section {
 
     /// Data for one part of the experiment, or nothing and a note that the part was skipped.
     pub fn or_skip<T>(&mut self, part: &str, data: Result<T, Unavailable>) -> Option<T> {
-        data.map_err(|reason| self.skipped.push(format!("{part}: {reason}")))
-            .ok()
+        if let Err(reason) = &data {
+            self.skipped.push(format!("{part}: {reason}"));
+        }
+        data.ok()
     }
 
     pub fn add_to(&self, page: &mut Page) {
         page.heading(&self.title);
         for block in &self.blocks {
             match block {
-                Block::Text(text) => page.paragraph(text),
+                Block::Text(text) => page.paragraph_with_code(text),
                 Block::Figure { drawing, .. } => page.figure(drawing),
                 Block::Table(Table { columns, rows }) => {
-                    page.table(
-                        columns,
-                        rows.iter().map(|row| {
-                            row.iter()
-                                .map(|cell| Content::Text(cell.to_string()))
-                                .collect()
-                        }),
-                    );
+                    let content = |cell: &Cell| Content::WithCode(cell.to_string());
+                    let rows = rows.iter().map(|row| row.iter().map(content).collect());
+                    page.table(columns, rows);
                 }
             }
         }
@@ -183,23 +185,40 @@ impl Section {
     /// `figures` is the folder that pictures are linked in.
     pub fn markdown(&self, figures: &str) -> String {
         let mut text = format!("## {}\n", self.title);
+        let wrapping = Options::new(LINE_WIDTH).word_splitter(WordSplitter::NoHyphenation);
         for block in &self.blocks {
-            let _ = match block {
-                Block::Text(paragraph) => write!(
-                    text,
-                    "\n{}\n",
-                    textwrap::fill(
-                        paragraph,
-                        textwrap::Options::new(100)
-                            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                    )
-                ),
+            text.push('\n');
+            text += &match block {
+                Block::Text(paragraph) => textwrap::fill(paragraph, &wrapping) + "\n",
                 Block::Figure { name, caption, .. } => {
-                    write!(text, "\n![{caption}]({figures}/{name}.svg)\n")
+                    format!("![{caption}]({figures}/{name}.svg)\n")
                 }
-                Block::Table(table) => write!(text, "\n{}", table.markdown()),
+                Block::Table(table) => table.markdown(),
             };
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_has_backticks_in_markdown_and_tags_in_html() {
+        let mut table = Table::new(["Recipe"]);
+        table.rows.push(vec!["`-k`".into()]);
+        let mut section = Section::new("Title");
+        section.text("Run `fit`.");
+        section.table(table);
+        assert_eq!(
+            section.markdown(""),
+            "## Title\n\nRun `fit`.\n\n| Recipe |\n| ------ |\n| `-k`   |\n"
+        );
+
+        let mut page = Page::new("");
+        section.add_to(&mut page);
+        assert!(page.html().contains("<p>Run <code>fit</code>.</p>"));
+        assert!(page.html().contains("<td><code>-k</code></td>"));
     }
 }

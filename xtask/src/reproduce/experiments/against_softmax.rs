@@ -14,6 +14,9 @@ use crate::reproduce::section::{Cell, Section, Table};
 
 pub const ABLATION: &str = "ablation";
 
+/// The seeds of a full run, which has two dozen models to train for each.
+const FULL_RUN_SEEDS: u64 = 5;
+
 /// Each set, and the one whose test images are new to it.
 const SETS: [(&str, &str, &str); 2] = [
     ("MNIST", "mnist", "fashion-mnist"),
@@ -42,11 +45,8 @@ fn contestant(mut settings: Settings, calibrated: bool) -> Contestant {
 }
 
 fn tempered(predicted: &LogProbabilities, power: f64, truth: &Labels) -> Result<Summary> {
-    Ok(Outcomes::new(
-        &LogProbabilities::from_scores(&predicted.view() * power)?,
-        truth,
-    )?
-    .summary())
+    let tempered = LogProbabilities::from_scores(&predicted.view() * power)?;
+    Ok(Outcomes::new(&tempered, truth)?.summary())
 }
 
 /// The model, and the power that its probabilities are raised to.
@@ -128,13 +128,9 @@ fn table(
             measure(contestant, &data, &strange, seed)
         })?;
         for ((name, _), runs) in contestants.iter().zip(runs) {
-            let scores = (0..4).map(|column| Cell::measured(&runs, |run| run[column]));
-            table.rows.push(
-                [title.into(), (*name).into()]
-                    .into_iter()
-                    .chain(scores)
-                    .collect(),
-            );
+            let mut row = vec![title.into(), (*name).into()];
+            row.extend((0..4).map(|score| Cell::measured(&runs, |run| run[score])));
+            table.rows.push(row);
         }
     }
     Ok(table)
@@ -146,7 +142,8 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
     let changes: [(&str, Change); 7] = [
         ("The paper's recipe", |_, _| {}),
         ("Memory rebuilt; no draws in prediction", |config, ours| {
-            (config.keep, config.prediction_draws) = (ours.keep, 0)
+            config.keep = ours.keep;
+            config.prediction_draws = 0;
         }),
         (
             "N = 10, T = 256, gamma 0.85; self hidden",
@@ -198,7 +195,7 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
 
 pub fn run(lab: &Lab) -> Result<Section> {
     let mut section = Section::new("CIPNN against softmax");
-    let seeds = lab.seeds(Cost::Seconds).min(5);
+    let seeds = lab.capped_seeds(Cost::Seconds, FULL_RUN_SEEDS);
     section.text(format!(
         "`indet fit --hidden 128,36 --epochs 10`, with the recipes for images. Seeds: {seeds}. CIPNN holds out 2,000 training \
          images, which fit the width of its Gaussians and then join its memory; as many fit softmax's temperature. Calibration \

@@ -55,7 +55,7 @@ pub fn figure_5(lab: &Lab) -> Result<Section> {
             &format!("{name}: the test images' latent means"),
             &runs[0][0],
             &data,
-            476,
+            panels::PLANE_SIDE,
         )?);
         maps.push(panels::class_maps(
             &format!("{name}: each class's probability, from 0 (light) to 1 (dark)"),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use coupled::{Config, Covariance};
 use ip_data::MFEAT_VIEWS;
-use ip_eval::Outcomes;
+use ip_eval::{Outcomes, PROBABILITY_ACCURACY};
 use ip_prob::Classifier;
 
 use super::coupled_paper::PUBLISHED;
@@ -24,21 +24,20 @@ pub fn run(lab: &Lab) -> Result<Section> {
         "Ours, full",
         "Its accuracy",
     ]);
-    let views = MFEAT_VIEWS
-        .iter()
-        .zip(PUBLISHED)
-        .map(|(&view, [_, coupled, multivariate])| {
-            (
-                view,
-                format!("mfeat-{view}"),
-                [coupled.1.to_string(), multivariate.1.to_string()],
-            )
-        });
     let mut calibration = None;
-    for (view, name, [coupled, multivariate]) in
-        views.chain([("all six", "mfeat".into(), Default::default())])
-    {
-        let data = lab.data(&name)?;
+    for (index, view) in MFEAT_VIEWS.into_iter().chain(["all six"]).enumerate() {
+        // The paper has no figures for all views together.
+        let published = PUBLISHED.get(index);
+        let data = match published {
+            Some(_) => lab.data(&format!("mfeat-{view}"))?,
+            None => lab.data("mfeat")?,
+        };
+        let [_, coupled, multivariate] = match published {
+            Some(models) => {
+                models.map(|(_, probability_accuracy)| probability_accuracy.to_string())
+            }
+            None => Default::default(),
+        };
         let [labels, truth] = data.labels();
         let predict = |config: Config| {
             config
@@ -55,19 +54,14 @@ pub fn run(lab: &Lab) -> Result<Section> {
         let full = with(Covariance::Full)?;
         let diagonal = Outcomes::new(&diagonal, truth)?;
         let full = Outcomes::new(&full, truth)?;
-        let [of_diagonal, of_full, accuracy] = [
-            diagonal.risk_profile(0.0),
-            full.risk_profile(0.0),
-            full.accuracy(),
-        ]
-        .map(|value| Cell::Measured(vec![value]));
+        let measured = |value| Cell::Measured(vec![value]);
         table.rows.push(vec![
             view.into(),
             coupled.into(),
-            of_diagonal,
+            measured(diagonal.risk_profile(PROBABILITY_ACCURACY)),
             multivariate.into(),
-            of_full,
-            accuracy,
+            measured(full.risk_profile(PROBABILITY_ACCURACY)),
+            measured(full.accuracy()),
         ]);
         if view == "fou" {
             let naive = predict(Config::naive_bayes())?;
@@ -83,8 +77,8 @@ pub fn run(lab: &Lab) -> Result<Section> {
         }
     }
     section.table(table);
-    calibration
-        .iter()
-        .try_for_each(|chart| section.chart("coupled-calibration", chart))?;
+    if let Some(chart) = calibration {
+        section.chart("coupled-calibration", &chart)?;
+    }
     Ok(section)
 }

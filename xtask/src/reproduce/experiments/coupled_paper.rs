@@ -3,7 +3,7 @@
 use anyhow::Result;
 use coupled::{Config, Rule};
 use ip_data::MFEAT_VIEWS;
-use ip_eval::{Outcomes, Summary};
+use ip_eval::{Outcomes, PROBABILITY_ACCURACY, Summary};
 use ip_plot::{Axis, Chart, Marker, Series};
 use ip_prob::{Classifier, LogProbabilities};
 
@@ -21,12 +21,18 @@ pub const PUBLISHED: [[(u8, u8); 3]; 6] = [
     [(70, 25), (70, 40), (72, 48)],
 ];
 
+/// The place of the pixel averages among the views.
+const PIXEL_VIEW: usize = 3;
+
+/// A gap to the paper of more than so many points gets a note.
+const NOTABLE_GAP: f64 = 3.0;
+
 /// One model on one view.
 pub struct Run {
     pub name: &'static str,
     pub kappa: f64,
     pub summary: Summary,
-    /// For one class, as the paper counts them.
+    /// The number of parameters of one class, as the paper counts them.
     parameters: usize,
     predicted: LogProbabilities,
     /// Probability accuracy at each kappa tried.
@@ -36,7 +42,7 @@ pub struct Run {
 /// Naive Bayes, Eq. 11, Eq. 9 and the multivariate normal.
 pub fn runs(data: &Data) -> Result<[Run; 4]> {
     let [labels, truth] = data.labels();
-    let n = data.train.inputs().width();
+    let width = data.train.inputs().width();
     let grid = Vec::from_iter((1..40).map(|step| f64::from(-5 * step) / 100.0));
     let run = |name, config: Config, kappas: &[f64], parameters| {
         let model = config.fit(data.train.inputs(), labels)?;
@@ -47,10 +53,9 @@ pub fn runs(data: &Data) -> Result<[Run; 4]> {
                 .log_probabilities(data.test.inputs())
         };
         let score = |&kappa| {
-            Ok((
-                kappa,
-                Outcomes::new(&predict(kappa)?, truth)?.risk_profile(0.0),
-            ))
+            let predicted = predict(kappa)?;
+            let outcomes = Outcomes::new(&predicted, truth)?;
+            Ok((kappa, outcomes.risk_profile(PROBABILITY_ACCURACY)))
         };
         let sweep = kappas.iter().map(score).collect::<Result<Vec<_>>>()?;
         let kappa = sweep
@@ -68,12 +73,12 @@ pub fn runs(data: &Data) -> Result<[Run; 4]> {
         })
     };
     Ok([
-        run("Naive Bayes", Config::naive_bayes(), &[0.0], 2 * n)?,
+        run("Naive Bayes", Config::naive_bayes(), &[0.0], 2 * width)?,
         run(
             "Coupled field, Eq. 11",
             Config::naive_bayes(),
             &grid,
-            2 * n + 1,
+            2 * width + 1,
         )?,
         run(
             "Coupled Bayes, Eq. 9",
@@ -82,13 +87,13 @@ pub fn runs(data: &Data) -> Result<[Run; 4]> {
                 ..Config::naive_bayes()
             },
             &grid,
-            2 * n + 1,
+            2 * width + 1,
         )?,
         run(
             "Multivariate normal",
             Config::multivariate_normal(),
             &[0.0],
-            n * n + n,
+            width * width + width,
         )?,
     ])
 }
@@ -115,36 +120,9 @@ pub fn run(lab: &Lab) -> Result<Section> {
          under its probabilities. A floor would raise the naive and multivariate figures, which a few very confident mistakes decide.",
     );
     section.chart("coupled-2", &parameters_chart(&views))?;
-    let series = views.iter().zip(MFEAT_VIEWS).enumerate().flat_map(
-        |(colour, ([naive, field, ..], view))| {
-            let best = vec![(field.kappa, field.summary.probability_accuracy)];
-            [
-                Series::line(view, colour, [&naive.sweep[..], &field.sweep].concat()),
-                Series::points("", colour, Marker::Diamond, best),
-            ]
-        },
-    );
-    let series = series
-        .chain([Series::points(
-            "Best κ",
-            Series::BLACK,
-            Marker::Diamond,
-            Vec::new(),
-        )])
-        .collect();
-    let x = Axis::new("Coupling κ", -2.0..0.0);
-    let y = Axis::new("Probability accuracy", 0.0..1.0);
-    section.chart(
-        "coupled-3a",
-        &Chart {
-            title: "Figure 3a: choosing the coupling of Eq. 11".into(),
-            x,
-            y,
-            series,
-        },
-    )?;
-    let [naive, field, _, multivariate] = &views[3];
-    let [_, truth] = data[3].labels();
+    section.chart("coupled-3a", &kappa_chart(&views))?;
+    let [naive, field, _, multivariate] = &views[PIXEL_VIEW];
+    let [_, truth] = data[PIXEL_VIEW].labels();
     let profiles = [naive, field, multivariate]
         .into_iter()
         .map(|run| Ok((run.name, Outcomes::new(&run.predicted, truth)?)));
@@ -173,13 +151,12 @@ fn table(views: &[[Run; 4]]) -> Table {
             .iter()
             .zip([0, 1, 1, 2].map(|column| published[column]))
         {
-            let note = match 100.0 * run.summary.probability_accuracy - f64::from(probability) {
-                gap if gap.abs() <= 3.0 => String::new(),
-                gap => format!(
-                    "{:.0} {} the paper",
-                    gap.abs(),
-                    if gap > 0.0 { "above" } else { "below" }
-                ),
+            let gap = 100.0 * run.summary.probability_accuracy - f64::from(probability);
+            let side = if gap > 0.0 { "above" } else { "below" };
+            let note = if gap.abs() > NOTABLE_GAP {
+                format!("{:.0} {side} the paper", gap.abs())
+            } else {
+                String::new()
             };
             table.rows.push(vec![
                 view.into(),
@@ -195,6 +172,25 @@ fn table(views: &[[Run; 4]]) -> Table {
         }
     }
     table
+}
+
+fn kappa_chart(views: &[[Run; 4]]) -> Chart {
+    let mut chart = Chart::new(
+        "Figure 3a: choosing the coupling of Eq. 11",
+        Axis::new("Coupling κ", -2.0..0.0),
+        Axis::new("Probability accuracy", 0.0..1.0),
+    );
+    for (colour, ([naive, field, ..], view)) in views.iter().zip(MFEAT_VIEWS).enumerate() {
+        let sweep = [&naive.sweep[..], &field.sweep].concat();
+        let best = vec![(field.kappa, field.summary.probability_accuracy)];
+        chart.series.extend([
+            Series::line(view, colour, sweep),
+            Series::points("", colour, Marker::Diamond, best),
+        ]);
+    }
+    let legend = Series::points("Best κ", Series::BLACK, Marker::Diamond, Vec::new());
+    chart.series.push(legend);
+    chart
 }
 
 fn parameters_chart(views: &[[Run; 4]]) -> Chart {

@@ -8,11 +8,24 @@ use ip_eval::Outcomes;
 use ip_nn::{Degree, Mlp, Schedule, Stream, Supervision, quietly};
 use ip_prob::{Classifier, Labels};
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use crate::reproduce::lab::{Cost, Data, Lab};
 use crate::reproduce::section::{Cell, Section, Table};
 
 pub const BINARY_TO_DECIMAL: &str = "binary-to-decimal";
+
+#[derive(Serialize, Deserialize)]
+struct ClusteringRun {
+    digits_with_one: Vec<usize>,
+    accuracy: f64,
+}
+
+fn with_seed(config: &ipnn::Config, seed: u64) -> ipnn::Config {
+    let mut config = config.clone();
+    config.schedule.seed = seed;
+    config
+}
 
 pub fn clustering(lab: &Lab) -> Result<Section> {
     let data = lab.data("mnist")?;
@@ -35,50 +48,54 @@ pub fn clustering(lab: &Lab) -> Result<Section> {
         ..ipnn::Config::paper()
     };
     let runs = lab.runs(&data, "clusters", &[(config, seeds)], |config, seed| {
-        let config = ipnn::Config {
-            schedule: Schedule {
-                seed,
-                ..config.schedule.clone()
-            },
-            ..config.clone()
-        };
+        let config = with_seed(config, seed);
         let [labels, truth] = data.labels();
         let model = config.fit(data.train.inputs(), labels.clone(), &mut quietly)?;
         let sides = model.clusters(0, data.test.inputs())?;
-        let side = |rows: &Vec<usize>| {
-            2 * rows.iter().filter(|&&row| sides[[row, 0]] > 0.5).count() > rows.len()
-        };
-        let accuracy =
-            Outcomes::new(&model.log_probabilities(data.test.inputs())?, truth)?.accuracy();
-        Ok((
-            Vec::from_iter(truth.rows_by_class().iter().map(side)),
-            accuracy,
-        ))
+        let predicted = model.log_probabilities(data.test.inputs())?;
+        let is_on_first_side = |row: usize| sides[[row, 0]] > 0.5;
+        Ok(ClusteringRun {
+            digits_with_one: digits_with_one(truth, is_on_first_side),
+            accuracy: Outcomes::new(&predicted, truth)?.accuracy(),
+        })
     })?;
-    let mut outcomes: BTreeMap<String, Vec<f64>> = BTreeMap::new();
-    for (sides, accuracy) in &runs[0] {
-        let with_one = (0..sides.len())
-            .filter(|&digit| sides[digit] == sides[1])
-            .map(|digit| digit.to_string());
-        outcomes
-            .entry(Vec::from_iter(with_one).join(", "))
-            .or_default()
-            .push(*accuracy);
-    }
-    let mut table = Table::new(["Digits on the side of 1", "Runs", "Accuracy"]);
-    let mut outcomes = Vec::from_iter(outcomes);
-    outcomes.sort_by_key(|(_, runs)| std::cmp::Reverse(runs.len()));
-    table
-        .rows
-        .extend(outcomes.into_iter().map(|(digits, runs)| {
-            vec![
-                digits.into(),
-                runs.len().to_string().into(),
-                Cell::Measured(runs),
-            ]
-        }));
-    section.table(table);
+    section.table(clustering_table(&runs[0]));
     Ok(section)
+}
+
+/// The digits that lie on the side of 1. A digit lies on the side that most of its rows take.
+fn digits_with_one(truth: &Labels, is_on_first_side: impl Fn(usize) -> bool) -> Vec<usize> {
+    let side = |rows: &Vec<usize>| {
+        let on_first_side = rows.iter().filter(|&&row| is_on_first_side(row)).count();
+        2 * on_first_side > rows.len()
+    };
+    let sides = Vec::from_iter(truth.rows_by_class().iter().map(side));
+    (0..sides.len())
+        .filter(|&digit| sides[digit] == sides[1])
+        .collect()
+}
+
+/// One row for each set of digits that some run found, the commonest first.
+fn clustering_table(runs: &[ClusteringRun]) -> Table {
+    let mut accuracies: BTreeMap<&[usize], Vec<f64>> = BTreeMap::new();
+    for run in runs {
+        accuracies
+            .entry(&run.digits_with_one)
+            .or_default()
+            .push(run.accuracy);
+    }
+    let mut outcomes = Vec::from_iter(accuracies);
+    outcomes.sort_by_key(|(_, accuracies)| std::cmp::Reverse(accuracies.len()));
+    let mut table = Table::new(["Digits on the side of 1", "Runs", "Accuracy"]);
+    for (digits, accuracies) in outcomes {
+        let digits = Vec::from_iter(digits.iter().map(usize::to_string));
+        table.rows.push(vec![
+            digits.join(", ").into(),
+            accuracies.len().to_string().into(),
+            Cell::Measured(accuracies),
+        ]);
+    }
+    table
 }
 
 pub fn binary_to_decimal(lab: &Lab) -> Result<Section> {
@@ -112,13 +129,7 @@ pub fn with_bits(lab: &Lab, bits: usize, steps: usize) -> Result<Section> {
         "patterns",
         &[((&config, 0), seeds), ((&config, bits), seeds)],
         |&(config, degrees), seed| {
-            let config = ipnn::Config {
-                schedule: Schedule {
-                    seed,
-                    ..config.schedule.clone()
-                },
-                ..config.clone()
-            };
+            let config = with_seed(config, seed);
             let degree = |bit| {
                 let labels = Labels::new(
                     (0..count as u32).map(|number| number >> bit & 1).collect(),
@@ -148,13 +159,11 @@ pub fn with_bits(lab: &Lab, bits: usize, steps: usize) -> Result<Section> {
         },
     )?;
     let mut table = Table::new(["Labels", "Paper", "Ours, paper's recipe"]);
-    for ((labels, published), runs) in [
+    let published = [
         ("The number alone", "74"),
         ("The number and each bit", "99.4"),
-    ]
-    .into_iter()
-    .zip(runs)
-    {
+    ];
+    for ((labels, published), runs) in published.into_iter().zip(runs) {
         table
             .rows
             .push(vec![labels.into(), published.into(), Cell::Measured(runs)]);
@@ -178,4 +187,29 @@ fn patterns(bits: usize) -> Result<Data> {
         }),
     };
     Ok(Data::new("bit patterns", all.clone(), all))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digit_lies_on_the_side_of_most_of_its_rows() {
+        let truth = Labels::new((0..12).map(|row| row / 3).collect(), 4).unwrap();
+        let first_side = [0, 3, 4, 6, 7, 8];
+        let is_first = |row| first_side.contains(&row);
+        assert_eq!(digits_with_one(&truth, is_first), [1, 2]);
+        assert_eq!(digits_with_one(&truth, |row| !is_first(row)), [1, 2]);
+    }
+
+    #[test]
+    fn runs_with_the_same_digits_share_a_row() {
+        let run = |digits: &[usize], accuracy| ClusteringRun {
+            digits_with_one: digits.into(),
+            accuracy,
+        };
+        let table = clustering_table(&[run(&[1, 7], 0.9), run(&[0, 1], 0.5), run(&[1, 7], 0.9)]);
+        let cells = Vec::from_iter(table.rows.concat().iter().map(Cell::to_string));
+        assert_eq!(cells, ["1, 7", "2", "90.00 ± 0.00", "0, 1", "1", "50.0"]);
+    }
 }

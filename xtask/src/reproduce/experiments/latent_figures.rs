@@ -9,6 +9,16 @@ use super::panels;
 use crate::reproduce::lab::{Cost, Data, Lab};
 use crate::reproduce::section::{Cell, Section, Table, mean};
 
+/// The places, in a figure's table, of the paper's recipe with each of the two encoders.
+const NARROW_ROW: usize = 1;
+const WIDE_ROW: usize = 2;
+
+/// The most seeds that Figure 3 draws a line for.
+const DRAWN_SEEDS: usize = 10;
+
+/// The side of each of Figure 8's six planes, in pixels.
+const SMALL_PLANE_SIDE: u32 = 290;
+
 /// The section with its table of accuracies, and the runs that are drawn. `longer` adds a row with
 /// that many epochs.
 fn begin(
@@ -49,25 +59,18 @@ fn begin(
         ("Paper's", config, quick),
         ("Paper's", wide.clone(), quick),
     ];
-    rows.extend(longer.map(|epochs| {
+    if let Some(epochs) = longer {
         let schedule = Schedule {
             epochs: Some(epochs),
             ..Schedule::paper()
         };
-        (
-            "Paper's",
-            cipnn::Config { schedule, ..wide },
-            lab.seeds(Cost::UnderFiveMinutes),
-        )
-    }));
-    let mut runs = runs(
-        lab,
-        data,
-        &Vec::from_iter(
-            rows.iter()
-                .map(|(_, config, seeds)| (Trained::Cipnn(config.clone()), *seeds)),
-        ),
-    )?;
+        let config = cipnn::Config { schedule, ..wide };
+        rows.push(("Paper's", config, lab.seeds(Cost::UnderFiveMinutes)));
+    }
+    let models = rows
+        .iter()
+        .map(|(_, config, seeds)| (Trained::Cipnn(config.clone()), *seeds));
+    let mut runs = runs(lab, data, &Vec::from_iter(models))?;
     let mut table = Table::new([
         "Recipe",
         "Encoder",
@@ -77,14 +80,11 @@ fn begin(
         "Seeds",
     ]);
     for ((recipe, config, seeds), runs) in rows.into_iter().zip(&runs) {
+        let epochs = config.schedule.epochs_for(data.train.rows());
         table.rows.push(vec![
             recipe.into(),
             format!("{}-{}", config.hidden[0], config.hidden[1]).into(),
-            config
-                .schedule
-                .epochs_for(data.train.rows())
-                .to_string()
-                .into(),
+            epochs.to_string().into(),
             Cell::measured(runs, |run| run.training_accuracy),
             accuracy(runs),
             seeds.to_string().into(),
@@ -92,19 +92,20 @@ fn begin(
     }
     section.table(table);
     let goal: f64 = published.split(' ').next().unwrap_or_default().parse()?;
-    let [narrow, wide] = [1, 2].map(|row| {
-        let gap = 100.0 * mean(&Vec::from_iter(runs[row].iter().map(|run| run.accuracy))) - goal;
-        format!(
-            "{} ({gap:+.1} points)",
-            if gap < -1.0 {
-                "not reproduced"
-            } else {
-                "reproduced"
-            }
-        )
-    });
+    let verdict = |runs: &[LatentRun]| {
+        let accuracies = Vec::from_iter(runs.iter().map(|run| run.accuracy));
+        let gap = 100.0 * mean(&accuracies) - goal;
+        let verdict = if gap < -1.0 {
+            "not reproduced"
+        } else {
+            "reproduced"
+        };
+        format!("{verdict} ({gap:+.1} points)")
+    };
+    let narrow = verdict(&runs[NARROW_ROW]);
+    let wide = verdict(&runs[WIDE_ROW]);
     section.text(format!("To within a point, the paper's accuracy is {narrow} with Table 3's encoder, and {wide} with the wider one."));
-    Ok((section, runs.remove(2)))
+    Ok((section, runs.remove(WIDE_ROW)))
 }
 
 pub fn figure_3(lab: &Lab) -> Result<Section> {
@@ -125,7 +126,7 @@ pub fn figure_3(lab: &Lab) -> Result<Section> {
     )?;
     let decoders = runs
         .iter()
-        .take(10)
+        .take(DRAWN_SEEDS)
         .map(|run| run.decoder(&data))
         .collect::<Result<Vec<_>>>()?;
     let title = "Figure 3: the order of the digits along one latent variable";
@@ -238,12 +239,13 @@ pub fn figure_8(lab: &Lab) -> Result<Section> {
             format!("({letter}) gamma {gamma}")
         };
         ensure!(!runs.is_empty(), "every run of {name} diverged");
-        if let lost @ 1.. = seeds - runs.len() as u64 {
+        let lost = seeds - runs.len() as u64;
+        if lost > 0 {
             section.text(format!(
                 "{lost} of the {seeds} runs of ({letter}) diverged, and its row is of the others."
             ));
         }
-        planes.push(panels::test_rows(&name, &runs[0], &data, 290)?);
+        planes.push(panels::test_rows(&name, &runs[0], &data, SMALL_PLANE_SIDE)?);
         let training = Cell::measured(runs, |run| run.remembered_accuracy);
         table.rows.push(vec![
             name.into(),

@@ -66,11 +66,8 @@ pub fn accuracy(runs: &[LatentRun]) -> Cell {
 
 impl Trained {
     fn run(&self, data: &Data, seed: u64) -> Result<LatentRun> {
-        LatentRun::new(
-            &self.fit(data, seed)?,
-            data,
-            [data.train.inputs(), data.test.inputs()],
-        )
+        let model = self.fit(data, seed)?;
+        LatentRun::new(&model, data, [data.train.inputs(), data.test.inputs()])
     }
 
     fn fit(&self, data: &Data, seed: u64) -> Result<cipnn::Model> {
@@ -78,15 +75,9 @@ impl Trained {
         let [labels, _] = data.labels();
         let mut config = match self {
             Self::Cipnn(config) => {
-                let schedule = ip_nn::Schedule {
-                    seed,
-                    ..config.schedule.clone()
-                };
-                return Ok(cipnn::Config {
-                    schedule,
-                    ..config.clone()
-                }
-                .fit(images, labels.clone(), &mut quietly)?);
+                let mut config = config.clone();
+                config.schedule.seed = seed;
+                return Ok(config.fit(images, labels.clone(), &mut quietly)?);
             }
             Self::Cipae(config) | Self::Vae(config) => config.clone(),
         };
@@ -118,18 +109,17 @@ impl LatentRun {
         let [labels, truth] = data.labels();
         let mut log_vars = Vec::from_iter(encoded.slice(s![.., latent..]).iter().copied());
         log_vars.sort_by(f32::total_cmp);
-        let (Targets::Hard(own), seeds) =
-            (memory.targets(), Vec::from_iter(0..memory.rows() as u64))
-        else {
+        let Targets::Hard(own) = memory.targets() else {
             bail!("no labels")
         };
+        let seeds = Vec::from_iter(0..memory.rows() as u64);
         let remembered = memory
             .posterior(&Query::sampled(memory.gaussians(), model.draws().0, &seeds))?
             .values
             .mapv(f64::from);
+        let remembered = LogProbabilities::from_scores(remembered)?;
         Ok(Self {
-            remembered_accuracy: Outcomes::new(&LogProbabilities::from_scores(remembered)?, own)?
-                .accuracy(),
+            remembered_accuracy: Outcomes::new(&remembered, own)?.accuracy(),
             accuracy: score(test, truth)?,
             training_accuracy: score(train, labels)?,
             variance: log_vars[log_vars.len() / 2].exp(),
@@ -148,12 +138,10 @@ impl LatentRun {
     /// The model's memory, with labels as its targets.
     pub fn memory(&self, data: &Data) -> Result<Memory> {
         let table = |values| ArrayView2::from_shape((self.ids.len(), self.latent), values);
-        let labels =
-            data.labels()[0].select(&Vec::from_iter(self.ids.iter().map(|&row| row as usize)));
-        let memory = Memory::new(
-            Gaussians::new(table(&self.means)?, table(&self.log_vars)?)?,
-            labels,
-        )?;
+        let [labels, _] = data.labels();
+        let rows = Vec::from_iter(self.ids.iter().map(|&row| row as usize));
+        let gaussians = Gaussians::new(table(&self.means)?, table(&self.log_vars)?)?;
+        let memory = Memory::new(gaussians, labels.select(&rows))?;
         Ok(memory
             .with_ids(self.ids.clone())?
             .with_log_weights(self.log_weights.clone())?)

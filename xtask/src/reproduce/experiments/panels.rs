@@ -21,6 +21,16 @@ const LINE_IMAGES: usize = 30;
 /// Points on a side of a map of probabilities.
 const MAP_POINTS: usize = 80;
 
+/// The side in pixels of a plane that fills half of a figure's width.
+pub const PLANE_SIDE: u32 = 476;
+
+/// The side in pixels of a map of probabilities, and how many maps make a line.
+const MAP_SIDE: u32 = 140;
+const MAPS_IN_A_LINE: usize = 5;
+
+/// The side in pixels of each image in a decoded line.
+const IMAGE_SIDE: u32 = 32;
+
 fn class_names(data: &Data) -> Vec<String> {
     match &*data.name {
         "fashion-mnist" => GARMENTS.map(String::from).into(),
@@ -79,14 +89,14 @@ pub fn class_maps(title: &str, run: &LatentRun, data: &Data) -> Result<Figure> {
             title: name,
             ..chart.clone()
         }
-        .draw_over(&picture, (140, 140))?)
+        .draw_over(&picture, (MAP_SIDE, MAP_SIDE))?)
     };
     let maps = class_names(data)
         .into_iter()
         .zip(probabilities.columns())
         .map(map)
         .collect::<Result<Vec<_>>>()?;
-    Ok(Figure::grid(title, &maps, 5))
+    Ok(Figure::grid(title, &maps, MAPS_IN_A_LINE))
 }
 
 /// The decoded plane. Beside each axis, inverted, is what that variable gives alone.
@@ -132,13 +142,13 @@ pub fn whole_plane(
             &format!("({first}) The test images' latent means"),
             run,
             data,
-            476,
+            PLANE_SIDE,
         )?,
         decoded_plane(
             &format!("({third}) Decoded; at the edges, one variable alone"),
             run,
             data,
-            476,
+            PLANE_SIDE,
         )?,
     ];
     let maps = class_maps(
@@ -168,28 +178,19 @@ pub fn decoded_lines(
     decoders: &[Decoder],
     data: &Data,
 ) -> Result<Figure> {
-    let x = Axis::around(
-        "The variable's value",
-        decoders
-            .iter()
-            .flat_map(|decoder| decoder.memory().gaussians().means())
-            .copied(),
-    );
+    let means = decoders
+        .iter()
+        .flat_map(|decoder| decoder.memory().gaussians().means());
+    let x = Axis::around("The variable's value", means.copied());
+    let end = first + decoders.len();
+    let y = Axis::new(label, first as f64 - 0.5..end as f64 - 0.5);
     let lines = decoders
         .iter()
         .rev()
         .map(|decoder| decoder.decode_line(&x.steps(LINE_IMAGES)));
-    let picture = mosaic(
-        ip_nn::stack_rows(lines.collect::<Result<_, _>>()?)?.view(),
-        LINE_IMAGES,
-        data,
-    )?;
-    let y = Axis::new(
-        label,
-        first as f64 - 0.5..(first + decoders.len()) as f64 - 0.5,
-    );
-    Ok(Chart::new(title, x, y).draw_over(
-        &picture,
-        (32 * LINE_IMAGES as u32, 32 * decoders.len() as u32),
-    )?)
+    let images = ip_nn::stack_rows(lines.collect::<Result<_, _>>()?)?;
+    let picture = mosaic(images.view(), LINE_IMAGES, data)?;
+    let width = IMAGE_SIDE * LINE_IMAGES as u32;
+    let height = IMAGE_SIDE * decoders.len() as u32;
+    Ok(Chart::new(title, x, y).draw_over(&picture, (width, height))?)
 }

@@ -8,36 +8,40 @@ use crate::reproduce::lab::{Cost, Data, Effort};
 use crate::reproduce::section::{Block, Cell, Table, mean};
 
 fn lab() -> (Lab, tempfile::TempDir) {
+    lab_with(Effort {
+        seeds: Some(1),
+        ..Effort::default()
+    })
+}
+
+fn lab_with(effort: Effort) -> (Lab, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let store = Store {
         offline: true,
-        ..Store::new(crate::workspace().join("datasets"))
+        ..Store::new(crate::workspace::root().join("datasets"))
     };
-    (
-        Lab::new(
-            store,
-            Cache::open(folder.path().into()).unwrap(),
-            Effort {
-                seeds: Some(1),
-                ..Effort::default()
-            },
-        ),
-        folder,
-    )
+    let cache = Cache::open(folder.path().into()).unwrap();
+    (Lab::new(store, cache, effort), folder)
 }
 
+/// The section's first table.
 fn table(section: &Section) -> &Table {
-    section
-        .blocks
-        .iter()
-        .find_map(|block| {
-            if let Block::Table(table) = block {
-                Some(table)
-            } else {
-                None
-            }
-        })
-        .unwrap()
+    for block in &section.blocks {
+        if let Block::Table(table) = block {
+            return table;
+        }
+    }
+    panic!("{} has no table", section.title)
+}
+
+/// The rows of the section's first table, of which there must be `N`.
+fn rows<const N: usize>(section: &Section) -> &[Vec<Cell>; N] {
+    let rows = &table(section).rows[..];
+    rows.try_into().expect("the expected number of rows")
+}
+
+fn number(cell: &Cell) -> f64 {
+    cell.to_string().parse().unwrap()
 }
 
 fn percent(cell: &Cell) -> f64 {
@@ -48,30 +52,33 @@ fn percent(cell: &Cell) -> f64 {
 }
 
 #[test]
+fn seeds_that_are_asked_for_are_not_capped() {
+    for (seeds, full, expected) in [(None, false, 3), (None, true, 5), (Some(8), true, 8)] {
+        let (lab, _folder) = lab_with(Effort {
+            seeds,
+            full,
+            names: Vec::new(),
+        });
+        assert_eq!(lab.capped_seeds(Cost::Seconds, 5), expected);
+    }
+}
+
+#[test]
 fn the_coin_toss_gives_the_exact_values() {
-    let section = coin_toss::run(&lab().0).unwrap();
-    let found = table(&section)
-        .rows
-        .iter()
-        .map(|row| row[2].to_string().parse::<f64>().unwrap());
-    assert!(
-        found
-            .zip([0.5, 0.47, 0.997924])
-            .all(|(found, exact)| (found - exact).abs() < 3e-6),
-        "{section:?}"
-    );
+    let (lab, _folder) = lab();
+    let section = coin_toss::run(&lab).unwrap();
+    for (row, exact) in rows::<3>(&section).iter().zip([0.5, 0.47, 0.997924]) {
+        assert!((number(&row[2]) - exact).abs() < 3e-6, "{row:?}");
+    }
 }
 
 #[test]
 fn without_downloads_the_digits_are_learnt_and_table_3_says_what_it_lacks() {
     let (lab, _folder) = lab();
-    assert!(
-        table(&classifiers::digits(&lab).unwrap())
-            .rows
-            .iter()
-            .zip([95.0, 80.0, 95.0])
-            .all(|(row, floor)| percent(&row[1]) > floor)
-    );
+    let section = classifiers::digits(&lab).unwrap();
+    for (row, floor) in rows::<3>(&section).iter().zip([95.0, 80.0, 95.0]) {
+        assert!(percent(&row[1]) > floor, "{row:?}");
+    }
     assert_eq!(
         classifiers::table_3(&lab).unwrap().skipped,
         ["MNIST: needs mnist", "Fashion-MNIST: needs fashion-mnist"]
@@ -82,10 +89,9 @@ fn without_downloads_the_digits_are_learnt_and_table_3_says_what_it_lacks() {
 /// `coupled_table.json` was computed with NumPy, from the unrounded files.
 #[test]
 fn the_coupled_papers_models_match_the_reference() {
-    let (reference, (lab, _folder)): (serde_json::Value, _) = (
-        serde_json::from_str(include_str!("coupled_table.json")).unwrap(),
-        lab(),
-    );
+    let reference = include_str!("coupled_table.json");
+    let reference: serde_json::Value = serde_json::from_str(reference).unwrap();
+    let (lab, _folder) = lab();
     for view in MFEAT_VIEWS {
         let runs = coupled_paper::runs(&lab.data(&format!("mfeat-{view}")).unwrap()).unwrap();
         for (run, model) in runs.iter().zip([
@@ -127,9 +133,9 @@ fn the_default_coupled_models_beat_the_paper() {
         (78.0, 90.5),
         (50.0, 70.5),
         (44.0, 46.0),
-        (0.0, 94.5),
+        (88.0, 94.5),
     ];
-    for (row, (diagonal, full)) in table(&section).rows.iter().zip(floors) {
+    for (row, (diagonal, full)) in rows::<7>(&section).iter().zip(floors) {
         assert!(
             percent(&row[2]) >= diagonal && percent(&row[4]) >= full,
             "{row:?}"
@@ -137,17 +143,19 @@ fn the_default_coupled_models_beat_the_paper() {
     }
 }
 
-/// The bundled pixel averages stand in for both sets of images. Each is there four times, so that
-/// ten epochs have enough steps to learn from.
+/// The bundled pixel averages stand in for both sets of images; for Fashion-MNIST, the pixels are
+/// in reverse order. Each training image is there four times, so that ten epochs have enough steps.
 fn lab_of_small_images() -> (Lab, tempfile::TempDir) {
     let (lab, folder) = lab();
     let digits = lab.data("mfeat-pix").unwrap();
-    let images = |half: &Dataset, copies: usize| {
+    let images = |half: &Dataset, copies: usize, step: isize| {
         let half = half.select(&Vec::from_iter(0..half.rows()).repeat(copies));
         let Features::Table(table) = half.features else {
             panic!("a table")
         };
-        let pixels = ip_prob::Pixels(table.values.mapv(|level| (level * 42.5) as u8));
+        let levels = table.values.slice(ndarray::s![.., ..;step]);
+        let bytes = levels.mapv(|level| (level * 42.5) as u8);
+        let pixels = ip_prob::Pixels(bytes.as_standard_layout().into_owned());
         Dataset {
             features: Features::Images(
                 ImageShape {
@@ -160,11 +168,10 @@ fn lab_of_small_images() -> (Lab, tempfile::TempDir) {
             ..half
         }
     };
-    for name in ["mnist", "fashion-mnist"] {
-        lab.substitute(
-            name,
-            Data::new(name, images(&digits.train, 4), images(&digits.test, 1)),
-        );
+    for (name, step) in [("mnist", 1), ("fashion-mnist", -1)] {
+        let train = images(&digits.train, 4, step);
+        let test = images(&digits.test, 1, step);
+        lab.substitute(name, Data::new(name, train, test));
     }
     (lab, folder)
 }
@@ -174,17 +181,11 @@ fn lab_of_small_images() -> (Lab, tempfile::TempDir) {
 fn outline(section: &Section, floors: &[f64]) -> String {
     let mut outline = Table::new(&table(section).columns);
     for (row, floor) in table(section).rows.iter().zip(floors.iter().cycle()) {
-        let judged = |(cell, column): (&Cell, &String)| match cell {
+        let judged = |cell: &Cell| match cell {
             Cell::Measured(_) if percent(cell) >= *floor => format!("{floor} or more").into(),
-            _ if column == "Variance" => "any".into(),
             other => other.clone(),
         };
-        outline.rows.push(
-            row.iter()
-                .zip(&table(section).columns)
-                .map(judged)
-                .collect(),
-        );
+        outline.rows.push(row.iter().map(judged).collect());
     }
     let figures = section.blocks.iter().filter_map(|block| match block {
         Block::Figure { name, drawing, .. } => Some(format!(
@@ -215,7 +216,7 @@ const SIZES: [large_latent::Size; 4] = [
     (10_000, "", Cost::Longer),
 ];
 
-// Guessing scores 10, or under 2 on the bit patterns. Figure 8's first model is meant to fail.
+// Guessing scores 10, or under 2 on the bit patterns.
 small_runs! {
     table_2: |lab| large_latent::with_sizes(lab, &SIZES[..3], &SIZES), [50.0];
     table_3: classifiers::table_3, [50.0];
@@ -223,33 +224,60 @@ small_runs! {
     figure_4: latent_figures::figure_4, [50.0];
     figure_5: auto_encoders::figure_5, [30.0];
     figure_6: latent_figures::figure_6, [50.0];
-    figure_8: latent_figures::figure_8, [0.0, 15.0, 50.0, 50.0, 40.0, 20.0];
     figure_9: latent_figures::figure_9, [50.0];
     binary_to_decimal: |lab| discrete::with_bits(lab, 6, 300), [30.0, 95.0];
 }
 
 #[test]
-fn clustering() {
-    let section = discrete::clustering(&lab_of_small_images().0).unwrap();
-    insta::assert_snapshot!(table(&section).columns.join(" | "));
-    let [row] = &table(&section).rows[..] else {
-        panic!("one run has one outcome")
+fn figure_8_shows_overfitting_without_the_regulariser_and_underfitting_with_too_much() {
+    let (lab, _folder) = lab_of_small_images();
+    let section = latent_figures::figure_8(&lab).unwrap();
+    println!("{}", section.markdown(""));
+    let training = |row: &[Cell]| percent(&row[1]);
+    let test = |row: &[Cell]| percent(&row[2]);
+    let variance = |row: &[Cell]| number(&row[3]);
+    let [none, regularised @ ..] = rows::<6>(&section);
+
+    // The Gaussians shrink to points, and so each training row finds only itself.
+    assert!(variance(none) < 0.1);
+    assert!(training(none) > 95.0);
+    assert!(test(none) < 50.0);
+    for row in regularised {
+        assert!((0.4..1.2).contains(&variance(row)), "{row:?}");
+        assert!(test(row) > 30.0, "{row:?}");
+    }
+    let [_, usual_gamma, .., least_gamma] = regularised;
+    assert!(test(usual_gamma) > 75.0);
+    assert!(test(least_gamma) < test(usual_gamma) - 10.0);
+
+    let Some(Block::Figure { drawing, .. }) = section.blocks.last() else {
+        panic!("the section ends in its figure")
     };
-    assert!(
-        row[0].to_string().contains('1') && percent(&row[2]) > 30.0,
-        "{row:?}"
-    );
+    assert_eq!(drawing.svg().matches("<image").count(), 6);
 }
 
 #[test]
-fn cipnn_and_softmax_learn_and_are_calibrated() {
-    let section = against_softmax::run(&lab_of_small_images().0).unwrap();
-    assert_eq!(table(&section).rows.len(), 6);
-    for row in &table(&section).rows {
-        // One set stands in for both, so nothing is new to a model.
-        assert!(
-            percent(&row[2]) > 90.0 && percent(&row[4]) < 8.0 && percent(&row[5]) == 50.0,
-            "{row:?}"
-        );
+fn the_binary_variable_parts_the_digits_into_two_clusters() {
+    let (lab, _folder) = lab_of_small_images();
+    let section = discrete::clustering(&lab).unwrap();
+    println!("{}", section.markdown(""));
+    let [row] = rows(&section);
+    let digits_with_one = row[0].to_string().split(", ").count();
+    assert!((2..=8).contains(&digits_with_one), "{row:?}");
+    assert!(percent(&row[2]) > 40.0, "{row:?}");
+}
+
+#[test]
+fn cipnn_and_softmax_learn_are_calibrated_and_notice_the_other_set() {
+    let (lab, _folder) = lab_of_small_images();
+    let section = against_softmax::run(&lab).unwrap();
+    println!("{}", section.markdown(""));
+    for row in rows::<6>(&section) {
+        let accuracy = percent(&row[2]);
+        let calibration_error = percent(&row[4]);
+        let novelty_auroc = percent(&row[5]);
+        assert!(accuracy > 90.0, "{row:?}");
+        assert!(calibration_error < 8.0, "{row:?}");
+        assert!(novelty_auroc > 60.0, "{row:?}");
     }
 }
