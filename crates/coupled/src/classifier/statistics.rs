@@ -42,7 +42,8 @@ impl Moments {
 /// use coupled::{Config, Covariance, Model, Statistics};
 ///
 /// let labels = Labels::new(vec![0, 0, 1, 1], 2)?;
-/// let (first, second) = (array![[1.0], [2.0], [7.0], [8.0]], array![[0.0], [3.0], [9.0], [6.0]]);
+/// let first = array![[1.0], [2.0], [7.0], [8.0]];
+/// let second = array![[0.0], [3.0], [9.0], [6.0]];
 /// let parameters = Config { covariance: Covariance::Diagonal, ..Config::default() }.search(&first, &labels)?;
 /// let mut statistics = Statistics::of(&first, &labels)?;
 /// statistics.merge(&Statistics::of(&second, &labels)?)?;

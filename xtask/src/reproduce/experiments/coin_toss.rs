@@ -41,11 +41,9 @@ pub fn run(_: &Lab) -> Result<Section> {
     // Eq. 8's integral, on a grid of eight standard deviations each way.
     let offsets = Array1::linspace(-8.0f32, 8.0, 1601);
     let density = offsets.mapv(|offset| (-0.5 * f64::from(offset).powi(2)).exp());
-    let third = heads(
-        |toss| if toss < 5 { 3.0 } else { -3.0 },
-        truth,
-        (offsets + 3.0).insert_axis(Axis(1)).view(),
-    )?;
+    let points = (offsets + 3.0).insert_axis(Axis(1));
+    let mean = |toss| if toss < 5 { 3.0 } else { -3.0 };
+    let third = heads(mean, truth, points.view())?;
 
     let mut section = Section::new("CIPNN, Section 3: the coin toss");
     section.text(

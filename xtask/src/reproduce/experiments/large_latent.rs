@@ -77,12 +77,11 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
         ));
     }
     rows.retain(|(model, latent, .., slow)| {
-        section
-            .or_skip(
-                &format!("{model} at {latent} dimensions"),
-                slow.map_or(Ok(()), |cell| lab.wants(cell)),
-            )
-            .is_some()
+        let Some(slow_cell) = slow else {
+            return true;
+        };
+        let part = format!("{model} at {latent} dimensions");
+        section.or_skip(&part, lab.wants(slow_cell)).is_some()
     });
     let models = rows
         .iter()
@@ -97,8 +96,8 @@ pub fn with_sizes(lab: &Lab, ipnn_sizes: &[Size], cipnn_sizes: &[Size]) -> Resul
         "Seeds",
     ]);
     for ((model, latent, published, seeds, ..), runs) in rows.into_iter().zip(runs.chunks(2)) {
-        let [paper, default] =
-            [0, 1].map(|recipe| Cell::measured(&runs[recipe], |run| run.accuracy));
+        let paper = Cell::measured(&runs[0], |run| run.accuracy);
+        let default = Cell::measured(&runs[1], |run| run.accuracy);
         table.rows.push(vec![
             model.into(),
             latent.to_string().into(),

@@ -37,12 +37,12 @@ fn protocols(lab: &Lab, [paper, default]: [Settings; 2]) -> Vec<Protocol> {
 }
 
 fn recipe(protocol: &Protocol) -> Cell {
-    if protocol.is_papers {
+    let name = if protocol.is_papers {
         "Paper's"
     } else {
         "Default"
-    }
-    .into()
+    };
+    name.into()
 }
 
 fn table_3(
@@ -85,18 +85,15 @@ fn table_3(
         .zip(&all)
         .zip(names.into_iter().zip(runs))
     {
-        let scores = [
+        table.rows.push(vec![
+            model.into(),
+            figure.into(),
+            name.into(),
+            recipe(protocol),
             Cell::measured(&runs, |run| run.accuracy),
             Cell::measured(&runs, |run| run.probability_accuracy),
-        ];
-        table.rows.push(
-            [
-                &[model.into(), figure.into(), name.into(), recipe(protocol)],
-                &scores[..],
-                &[runs.len().to_string().into()],
-            ]
-            .concat(),
-        );
+            runs.len().to_string().into(),
+        ]);
     }
     section.table(table);
     Ok(section)
@@ -169,20 +166,13 @@ fn pets(
         ]);
     }
     section.table(table);
-    let small = Features::Images(
-        DRAWN,
-        data.train
-            .features
-            .pixels(&Vec::from_iter(0..data.train.rows()), DRAWN)?,
-    );
-    let drawn = Data::new(
-        &data.name,
-        Dataset {
-            features: small,
-            labels: data.train.labels.clone(),
-        },
-        data.test.clone(),
-    );
+    let all_rows = Vec::from_iter(0..data.train.rows());
+    let pixels = data.train.features.pixels(&all_rows, DRAWN)?;
+    let thumbnails = Dataset {
+        features: Features::Images(DRAWN, pixels),
+        labels: data.train.labels.clone(),
+    };
+    let drawn = Data::new(&data.name, thumbnails, data.test.clone());
     section.figure(name, draw(&runs[runs.len() - 1][0], &drawn)?);
     Ok(section)
 }
