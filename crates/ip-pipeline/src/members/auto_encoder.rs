@@ -91,7 +91,8 @@ impl MemberConfig for Config {
         let pixels = task.pixels()?;
         let drafts = task.train_on_folds(self.schedule.seed, observer, |fold, _, observer| {
             let draft = train_on_rows(self, task, pixels.as_ref(), &fold.training, observer)?;
-            let held_out = draft.predict(task.set.batch.select(&fold.held_out).vectors())?;
+            let mut held_out = draft.predict(task.set.batch.select(&fold.held_out).vectors())?;
+            posterior::allow_for_held_out_rows(&mut held_out, task, fold);
             Ok((draft, held_out))
         })?;
         let (drafts, by_fold): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();

@@ -141,7 +141,10 @@ fn train_on_fold(
     let network = task.network(|width| config.new_encoder(width))?;
     let training = task.set.select(&fold.training);
     let held_out = task.set.select(&fold.held_out);
-    Ok(config.fit_encoder_validated(network, rows_of(&training), rows_of(&held_out), observer)?)
+    let mut validated =
+        config.fit_encoder_validated(network, rows_of(&training), rows_of(&held_out), observer)?;
+    posterior::allow_for_held_out_rows(&mut validated.held_out, task, fold);
+    Ok(validated)
 }
 
 fn train_on_every_row(

@@ -2,13 +2,14 @@
 
 use ip_core::{Gaussians, Memory, Targets};
 use ip_nn::encode_all;
-use ip_prob::Labels;
+use ip_prob::{Fold, Labels, Predictions};
 use ndarray::{Array1, Array2, aview1, s};
 
 use super::dense;
 use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::{Reasons, Shape, Vote};
+use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
 
 fn labels(memory: &Memory) -> &Labels {
@@ -40,6 +41,15 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, 
         .with_log_weights(log_weights.to_vec())?;
     let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
     Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
+}
+
+/// A density is a sum over the remembered rows, and the finished model remembers more than a fold
+/// did. This lowers the fold's held-out novelty to what that model would give.
+pub(super) fn allow_for_held_out_rows(held_out: &mut Predictions, task: &Task, fold: &Fold) {
+    let growth = task.learnable_rows().len() as f64 / fold.training.len() as f64;
+    for novelty in &mut held_out.novelty {
+        *novelty -= growth.ln();
+    }
 }
 
 fn latent_means(model: &cipnn::Model, batch: &Batch) -> Result<Array2<f32>, Error> {
