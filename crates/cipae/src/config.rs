@@ -83,18 +83,11 @@ impl Config {
     }
 
     pub(crate) fn window(&self) -> Window {
-        let &Self {
-            memory: capacity,
-            training_draws: draws,
-            hide_self,
-            batch_gradient,
-            ..
-        } = self;
         Window {
-            capacity,
-            draws,
-            hide_self,
-            batch_gradient,
+            capacity: self.memory,
+            draws: self.training_draws,
+            hide_self: self.hide_self,
+            batch_gradient: self.batch_gradient,
             device: self.schedule.device,
             ..Window::default()
         }

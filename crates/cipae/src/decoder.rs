@@ -1,18 +1,20 @@
 use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_nn::{
-    Device, Encoder, MAX_DRAWS, PlacedMemory, check_dimensions, columns_of, map_encoded, stack_rows,
+    Device, Encoder, Error, MAX_DRAWS, PlacedMemory, check_dimensions, columns_of, map_encoded,
+    stack_rows,
 };
 use ip_prob::{Inputs, InvalidSetting, Labels};
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::{Error, pixels};
+use crate::pixels;
 
 /// Remembered images, which turn a latent point into their posterior mean (Eq. 18).
 #[derive(Debug, Clone)]
 pub struct Decoder {
     memory: Memory,
-    /// The size of the encoder's latent space, and those of its dimensions that the memory has.
+    /// The size of the encoder's latent space.
     latent: usize,
+    /// The latent dimensions that the memory has.
     dimensions: Vec<usize>,
     draws: usize,
     seed: u64,
@@ -58,13 +60,11 @@ impl Decoder {
     /// If a remembered row has no image, and as [`Decoder::from_rows`].
     pub fn new(memory: Memory, images: &dyn Inputs) -> Result<Self, Error> {
         let rows = training_rows(&memory, images.row_count())?;
-        Self::from_rows(
-            memory,
-            &ip_prob::Selection {
-                inputs: images,
-                rows: &rows,
-            },
-        )
+        let remembered = ip_prob::Selection {
+            inputs: images,
+            rows: &rows,
+        };
+        Self::from_rows(memory, &remembered)
     }
 
     /// The decoder of a memory, given one image for each of its rows.
@@ -170,10 +170,8 @@ impl Decoder {
             ip_prob::Error::check_count("encoder outputs", 2 * self.latent, chunk.encoded.ncols())?;
             let encoded = chunk.encoded.select(Axis(1), &columns);
             let seeds = chunk.noise_seeds(self.seed);
-            ask(
-                &memory,
-                &Query::sampled(Gaussians::from_halves(encoded.view())?, self.draws, &seeds),
-            )
+            let gaussians = Gaussians::from_halves(encoded.view())?;
+            ask(&memory, &Query::sampled(gaussians, self.draws, &seeds))
         })?;
         if parts.is_empty() {
             Ok(Array2::zeros((0, self.memory.targets().width())))

@@ -1,9 +1,11 @@
 use ip_core::{Memory, Targets};
-use ip_nn::{Encoder, Mlp, Observer, Stream, remember_rows, train};
+use ip_nn::{Encoder, Error, Keep, Mlp, Observer, Stream, remember_rows, train};
 use ip_prob::{Inputs, Labels};
 use ndarray::Array2;
 
-use crate::{Config, Decoder, Error, Head, Keep};
+use crate::config::Config;
+use crate::decoder::Decoder;
+use crate::head::Head;
 
 /// What an auto-encoder learns from.
 #[derive(Clone, Copy)]
@@ -57,11 +59,8 @@ impl Config {
         observer: &mut Observer,
     ) -> Result<Model, Error> {
         let examples = examples.into();
-        self.fit_encoder(
-            self.new_encoder(examples.inputs.width())?,
-            examples,
-            observer,
-        )
+        let encoder = self.new_encoder(examples.inputs.width())?;
+        self.fit_encoder(encoder, examples, observer)
     }
 
     /// The built-in encoder for rows of so many values, untrained.
@@ -70,13 +69,8 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize) -> Result<Mlp, Error> {
         self.check()?;
-        Mlp::new(
-            inputs,
-            &self.hidden,
-            2 * self.latent,
-            &mut self.schedule.rng(Stream::Weights),
-        )?
-        .on(self.schedule.device)
+        let rng = &mut self.schedule.rng(Stream::Weights);
+        Mlp::new(inputs, &self.hidden, 2 * self.latent, rng)?.on(self.schedule.device)
     }
 
     /// Trains an auto-encoder on your own encoder. The setting `hidden` is not used.
@@ -113,17 +107,12 @@ impl Config {
         let Keep::Rows(budget) = self.keep else {
             return window.ok_or(Error::NoRows);
         };
-        let groups = examples.labels.map_or_else(
-            || one_class(examples.inputs.row_count()),
-            |labels| labels.clone().into(),
-        );
-        remember_rows(
-            encoder,
-            examples.inputs,
-            &[&groups],
-            budget,
-            &mut self.schedule.rng(Stream::Keep),
-        )
+        let classes = match examples.labels {
+            Some(labels) => labels.clone().into(),
+            None => one_class(examples.inputs.row_count()),
+        };
+        let rng = &mut self.schedule.rng(Stream::Keep);
+        remember_rows(encoder, examples.inputs, &[&classes], budget, rng)
     }
 }
 

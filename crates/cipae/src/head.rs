@@ -1,9 +1,10 @@
 use ip_core::{Memory, Targets};
-use ip_nn::{Identities, Loss, Rng, Stream, Window, losses};
+use ip_nn::{Error, Identities, Loss, Rng, Stream, Window, losses};
 use ip_prob::Inputs;
 use ndarray::ArrayView2;
 
-use crate::{Config, Error, pixels};
+use crate::config::Config;
+use crate::pixels;
 
 /// CIPAE's loss (Eq. 17 with Eq. 20), for [`ip_nn::train`] or [`ip_nn::ops::head_loss`]. It takes
 /// `latent` means and then `latent` log-variances a row.
@@ -62,17 +63,13 @@ impl ip_nn::Head for Head<'_> {
         let mut loss = losses::regulariser(encoded, *beta, gamma)?;
         let images = pixels::read(self.images, rows)?;
         let identities = self.identities.of_batch(rows);
-        let (rebuilt, pass) = self.window.step(
-            encoded,
-            Targets::wide(images.view())?,
-            &identities,
-            &mut self.rng,
-        )?;
+        let targets = Targets::wide(images.view())?;
+        let (rebuilt, pass) = self
+            .window
+            .step(encoded, targets, &identities, &mut self.rng)?;
         let main = pixels::cross_entropy(rebuilt.view(), images.view());
         pass.add_gradient(main.gradient.view(), &mut loss.gradient)?;
-        Ok(Loss {
-            value: loss.value + main.value,
-            ..loss
-        })
+        loss.value += main.value;
+        Ok(loss)
     }
 }

@@ -1,11 +1,9 @@
 //! Images as targets, and the loss of their reconstruction.
 
-use ip_nn::{Loss, gather};
+use ip_nn::{Error, Loss, gather};
 use ip_prob::simd::ln_in_place;
 use ip_prob::{Inputs, dispatch};
 use ndarray::{Array2, ArrayView2};
-
-use crate::Error;
 
 /// A reconstructed value counts as at least this far from 0 and 1, so that its loss is finite.
 const MARGIN: f32 = 1e-7;
@@ -40,8 +38,8 @@ pub(crate) fn cross_entropy(rebuilt: ArrayView2<f32>, images: ArrayView2<f32>) -
         .zip(rebuilt.outer_iter())
         .zip(images.outer_iter())
     {
-        let [rebuilt, image] =
-            [rebuilt.to_slice(), image.to_slice()].map(|row| row.expect("standard layout"));
+        let rebuilt = rebuilt.to_slice().expect("standard layout");
+        let image = image.to_slice().expect("standard layout");
         let gradient = gradient.into_slice().expect("standard layout");
         dispatch!(
             |_simd| for (((slope, (lit, dark)), &found), &wanted) in gradient

@@ -2,15 +2,19 @@
 
 use ip_core::{Gaussians, Memory};
 use ip_nn::{
-    Learner, Loss, Mlp, MlpLearner, Observer, Rng, Stream, Window, encode_all, losses, train,
+    Error, Learner, Loss, Mlp, MlpLearner, Observer, Rng, Stream, Window, encode_all, losses, train,
 };
 use ip_prob::Inputs;
 use ip_prob::simd::{exp_in_place, ln_in_place};
 use ndarray::{Array2, ArrayView2, Zip, s};
 use rand::Rng as _;
 
-use crate::fit::one_class;
-use crate::{Config, Error, Examples, pixels};
+use crate::config::Config;
+use crate::fit::{Examples, one_class};
+use crate::pixels;
+
+/// A logit counts as at most this large, so that a settled pixel's gradient is no slow denormal.
+const MAX_LOGIT: f32 = 25.0;
 
 /// A fitted VAE.
 #[derive(Debug)]
@@ -37,7 +41,8 @@ impl Vae {
     /// # Errors
     /// If there are no inputs, or they do not fit the encoder or are not finite.
     pub fn reconstruct(&self, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
-        self.decode(Gaussians::from_halves(encode_all(&self.encoder, inputs)?.view())?.means())
+        let encoded = encode_all(&self.encoder, inputs)?;
+        self.decode(Gaussians::from_halves(encoded.view())?.means())
     }
 }
 
@@ -112,9 +117,9 @@ impl ip_nn::Head for VaeHead<'_> {
         let jitter = codes.log_vars().mapv(|log_var| {
             (0.5 * log_var).exp() * self.rng.sample::<f32, _>(rand_distr::StandardNormal)
         });
-        let logits = self
-            .decoder
-            .forward(&(&codes.means() + &jitter), &Vec::from_iter(0..rows.len()))?;
+        let points = &codes.means() + &jitter;
+        let whole_batch = Vec::from_iter(0..rows.len());
+        let logits = self.decoder.forward(&points, &whole_batch)?;
         let main = logit_cross_entropy(&logits, &pixels::read(self.images, rows)?);
         self.decoder.backward(main.gradient.view())?;
         let by_point = self
@@ -127,10 +132,8 @@ impl ip_nn::Head for VaeHead<'_> {
         loss.gradient
             .slice_mut(s![.., *latent..])
             .scaled_add(0.5, &(by_point * jitter));
-        Ok(Loss {
-            value: loss.value + main.value,
-            ..loss
-        })
+        loss.value += main.value;
+        Ok(loss)
     }
 
     fn update(&mut self, learning_rate: f32) {
@@ -140,9 +143,8 @@ impl ip_nn::Head for VaeHead<'_> {
 
 /// The mean binary cross-entropy, in a form that no logit overflows.
 fn logit_cross_entropy(logits: &Array2<f32>, images: &Array2<f32>) -> Loss {
-    // The floor keeps the gradient of a settled pixel from becoming a slow denormal.
     let share = 1.0 / images.len() as f32;
-    let mut odds = logits.mapv(|logit| -logit.abs().min(25.0));
+    let mut odds = logits.mapv(|logit| -logit.abs().min(MAX_LOGIT));
     exp_in_place(odds.as_slice_mut().expect("standard layout"));
     let mut terms = &odds + 1.0;
     let gradient =
@@ -150,7 +152,9 @@ fn logit_cross_entropy(logits: &Array2<f32>, images: &Array2<f32>) -> Loss {
             .and(&odds)
             .and(images)
             .map_collect(|&logit, &odds, &wanted| {
-                share * (if logit > 0.0 { 1.0 } else { odds } / (1.0 + odds) - wanted)
+                let lit_odds = if logit > 0.0 { 1.0 } else { odds };
+                let probability = lit_odds / (1.0 + odds);
+                share * (probability - wanted)
             });
     ln_in_place(terms.as_slice_mut().expect("standard layout"));
     Zip::from(&mut terms)

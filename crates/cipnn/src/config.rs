@@ -128,20 +128,12 @@ impl Config {
     }
 
     pub(crate) fn window(&self) -> Window {
-        let &Self {
-            memory: capacity,
-            training_draws: draws,
-            epsilon,
-            hide_self,
-            batch_gradient,
-            ..
-        } = self;
         Window {
-            capacity,
-            draws,
-            epsilon,
-            hide_self,
-            batch_gradient,
+            capacity: self.memory,
+            draws: self.training_draws,
+            epsilon: self.epsilon,
+            hide_self: self.hide_self,
+            batch_gradient: self.batch_gradient,
             device: self.schedule.device,
             memory: None,
         }

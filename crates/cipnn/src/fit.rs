@@ -1,8 +1,10 @@
 use ip_core::Memory;
-use ip_nn::{Encoder, Mlp, Observer, Stream, remember_rows, train};
+use ip_nn::{Encoder, Error, Keep, Mlp, Observer, Stream, Supervision, remember_rows, train};
 use ip_prob::Inputs;
 
-use crate::{Config, DegreeMemory, Error, Head, Keep, Model, Supervision};
+use crate::config::Config;
+use crate::head::Head;
+use crate::model::{DegreeMemory, Model};
 
 /// The size of latent space that the default learning rate was chosen for.
 const UNDAMPED_LATENT: usize = 10;
@@ -28,18 +30,12 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize) -> Result<Mlp, Error> {
         self.check()?;
-        let encoder = Mlp::new(
-            inputs,
-            &self.hidden,
-            2 * self.latent,
-            &mut self.schedule.rng(Stream::Weights),
-        )?;
+        let rng = &mut self.schedule.rng(Stream::Weights);
+        let mut encoder = Mlp::new(inputs, &self.hidden, 2 * self.latent, rng)?;
         if self.damp_latent {
-            encoder.with_outputs_like(2 * UNDAMPED_LATENT)
-        } else {
-            encoder
+            encoder = encoder.with_outputs_like(2 * UNDAMPED_LATENT);
         }
-        .on(self.schedule.device)
+        encoder.on(self.schedule.device)
     }
 
     /// Trains a classifier on your own encoder, which gives `latent` means and then `latent`
@@ -85,11 +81,8 @@ impl Config {
         let rows = Vec::from_iter(main.ids().iter().map(|&row| row as usize));
         let mut memories = vec![main];
         for degree in &supervision.degrees {
-            memories.push(
-                memories[0]
-                    .subspace(&degree.dimensions)?
-                    .with_targets(degree.labels.select(&rows))?,
-            );
+            let subspace = memories[0].subspace(&degree.dimensions)?;
+            memories.push(subspace.with_targets(degree.labels.select(&rows))?);
         }
         Ok(memories)
     }

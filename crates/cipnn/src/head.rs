@@ -1,9 +1,11 @@
 use ip_core::{Memory, Targets};
-use ip_nn::{Identities, Loss, PosteriorPass, Rng, Stream, Window, columns_of, losses};
+use ip_nn::{
+    Error, Identities, Loss, PosteriorPass, Rng, Stream, Supervision, Window, columns_of, losses,
+};
 use ip_prob::Inputs;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use crate::{Config, Error, Supervision};
+use crate::config::Config;
 
 /// What turns the means into the scores of [`Config::anchor`].
 const ANCHOR_SCALE: f32 = 2.0;
@@ -68,10 +70,8 @@ impl<'a> Head<'a> {
         let identities = self.identities.of_batch(rows);
         let (log_probabilities, pass) =
             self.windows[window].step(encoded, labels.clone(), &identities, &mut self.rng)?;
-        Ok((
-            losses::cross_entropy(log_probabilities.view(), &labels)?,
-            pass,
-        ))
+        let loss = losses::cross_entropy(log_probabilities.view(), &labels)?;
+        Ok((loss, pass))
     }
 }
 
@@ -100,10 +100,8 @@ impl ip_nn::Head for Head<'_> {
             && supervision.degrees.is_empty()
         {
             let axes = s![.., ..labels.classes()];
-            let further = losses::softmax_cross_entropy(
-                (&encoded.slice(axes) * ANCHOR_SCALE).view(),
-                &labels.select(rows),
-            )?;
+            let scores = &encoded.slice(axes) * ANCHOR_SCALE;
+            let further = losses::softmax_cross_entropy(scores.view(), &labels.select(rows))?;
             loss.value += anchor * further.value;
             loss.gradient
                 .slice_mut(axes)

@@ -2,6 +2,7 @@
 //!
 //! [`Config::paper`] is the paper's recipe, and [`Config::default`] a more accurate one.
 //! [`Config::fit_encoder`] puts the head on any candle encoder; see the `two_encoders` example.
+//! [`Config::fit_encoder_validated`] and then [`Config::remember`] add early stopping to that.
 
 mod config;
 mod fit;

@@ -1,10 +1,8 @@
 use ip_core::{Gaussians, Memory, Posterior, Query, Targets};
-use ip_nn::{Device, Encoder, Mlp, columns_of, map_encoded_rows, stack_rows};
+use ip_nn::{Device, Encoder, Error, MAX_DRAWS, Mlp, columns_of, map_encoded_rows, stack_rows};
 use ip_prob::{Classifier, Inputs, InvalidSetting, LogProbabilities, Predictions};
 use ndarray::Axis;
 use rayon::prelude::*;
-
-use crate::{Error, MAX_DRAWS};
 
 /// Latent values and probabilities in one question to the memory, which answers many rows quickest.
 const BATCH_VALUES: usize = 1 << 19;
@@ -75,7 +73,8 @@ impl<E: Encoder> Model<E> {
     /// Above [`MAX_DRAWS`].
     pub fn with_draws(mut self, draws: usize, seed: u64) -> Result<Self, InvalidSetting> {
         self.seed = seed;
-        self.set_draws(draws).map(|()| self)
+        self.set_draws(draws)?;
+        Ok(self)
     }
 
     /// Changes the number of draws, and keeps their seed.
@@ -83,7 +82,9 @@ impl<E: Encoder> Model<E> {
     /// # Errors
     /// Above [`MAX_DRAWS`].
     pub fn set_draws(&mut self, draws: usize) -> Result<(), InvalidSetting> {
-        InvalidSetting::check_range("draws", draws, 0, MAX_DRAWS).map(|()| self.draws = draws)
+        InvalidSetting::check_range("draws", draws, 0, MAX_DRAWS)?;
+        self.draws = draws;
+        Ok(())
     }
 
     /// The number of draws in a prediction, and their seed.
@@ -176,18 +177,16 @@ impl<E: Encoder> Model<E> {
         let ask_batch = |first: usize| {
             let parts = map_encoded_rows(&self.encoder, inputs, first..first + at_once, |chunk| {
                 ip_prob::Error::check_count("encoder outputs", 2 * latent, chunk.encoded.ncols())?;
-                let encoded = columns.as_ref().map_or_else(
-                    || chunk.encoded.to_owned(),
-                    |columns| chunk.encoded.select(Axis(1), columns),
-                );
-                Ok((
-                    encoded,
-                    if self.draws > 0 {
-                        chunk.noise_seeds(self.seed)
-                    } else {
-                        Vec::new()
-                    },
-                ))
+                let encoded = match &columns {
+                    Some(columns) => chunk.encoded.select(Axis(1), columns),
+                    None => chunk.encoded.to_owned(),
+                };
+                let seeds = if self.draws > 0 {
+                    chunk.noise_seeds(self.seed)
+                } else {
+                    Vec::new()
+                };
+                Ok((encoded, seeds))
             })?;
             let (encoded, seeds): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
             let encoded = stack_rows(encoded)?;
@@ -209,12 +208,12 @@ impl<E: Encoder> Model<E> {
     }
 }
 
-pub(crate) fn predictions(
-    Posterior {
+/// A posterior as predictions, with each row's probabilities normalised in double precision.
+pub(crate) fn predictions(posterior: Posterior) -> Result<Predictions, Error> {
+    let Posterior {
         values,
         log_density,
-    }: Posterior,
-) -> Result<Predictions, Error> {
+    } = posterior;
     let parts = Vec::from_iter(values.axis_chunks_iter(Axis(0), PART_ROWS));
     let parts = parts
         .into_par_iter()

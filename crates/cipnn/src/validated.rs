@@ -1,21 +1,31 @@
-//! Training that rows held out from it watch over.
+//! Training with validation rows, which decide when to stop and how wide the Gaussians are.
 
 use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_nn::{
-    Encoder, Mlp, Observer, Schedule, Stream, encode_all, remember_rows, train_until_best,
+    Encoder, Error, Keep, Mlp, Observer, Schedule, Stream, Supervision, encode_all, remember_rows,
+    train_until_best,
 };
 use ip_prob::{Inputs, InvalidSetting, Labels, Predictions, Selection, log_sum_exp};
 use ndarray::{Array2, ArrayView2};
 
-use crate::model::predictions;
-use crate::{Config, Error, Head, Keep, Model, Supervision};
+use crate::config::Config;
+use crate::head::Head;
+use crate::model::{Model, predictions};
 
 /// The most remembered rows, and held-out rows, in a check during training.
 const CHECKED_ROWS: usize = 2000;
 
 /// Without a number of epochs, a run has about this many steps, within these epochs.
 const STEPS: usize = 16_000;
-const EPOCHS: [usize; 2] = [2, 120];
+const LEAST_EPOCHS: usize = 2;
+const MOST_EPOCHS: usize = 120;
+
+/// A check during training takes the best of the probabilities raised to each of these powers. They
+/// stand in for the widenings, each of which would need the posterior again.
+const POWERS: [f64; 3] = [1.0, 0.7, 0.5];
+
+/// Added to each probability in a log loss, so that one hopeless row cannot decide it.
+const LEAST_PROBABILITY: f64 = 1e-5;
 
 /// The logarithms of the factors that the remembered variances may be multiplied by.
 const WIDENINGS: [f32; 7] = [0.0, 0.35, -0.35, 0.7, -0.7, 1.1, 1.6];
@@ -34,9 +44,9 @@ pub struct Validated<E = Mlp> {
 /// Some rows of a training set.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
-    /// Their values.
+    /// The rows' values.
     pub inputs: &'a dyn Inputs,
-    /// Their classes.
+    /// The rows' classes.
     pub labels: &'a Labels,
 }
 
@@ -96,9 +106,8 @@ impl Config {
             0,
         )?;
         let mut head = Head::new(self, &supervision)?.with_groups_of(training.inputs);
-        let sample = Vec::from_iter(
-            (0..held_out.labels.rows()).step_by(held_out.labels.rows().div_ceil(CHECKED_ROWS)),
-        );
+        let stride = held_out.labels.rows().div_ceil(CHECKED_ROWS);
+        let sample = Vec::from_iter((0..held_out.labels.rows()).step_by(stride));
         let sample_inputs = Selection {
             inputs: held_out.inputs,
             rows: &sample,
@@ -115,16 +124,13 @@ impl Config {
         } else {
             let mut judge = |encoder: &dyn Encoder| {
                 let memory = self.memory_of(encoder, training, budget.min(CHECKED_ROWS))?;
-                let predicted =
-                    predict(&memory, &encode_all(encoder, &sample_inputs)?)?.log_probabilities;
-                // A power stands in for the widening, which would need the posterior again.
-                Ok([1.0, 0.7, 0.5]
-                    .map(|power| loss(predicted.view(), power, &sample_labels))
-                    .into_iter()
-                    .fold(f64::INFINITY, f64::min))
+                let encoded = encode_all(encoder, &sample_inputs)?;
+                let predicted = predict(&memory, &encoded)?.log_probabilities;
+                let losses = POWERS.map(|power| log_loss(predicted.view(), power, &sample_labels));
+                Ok(losses.into_iter().fold(f64::INFINITY, f64::min))
             };
-            let epochs = (STEPS * self.schedule.batch / training.labels.rows().max(1))
-                .clamp(EPOCHS[0], EPOCHS[1]);
+            let epochs = STEPS * self.schedule.batch / training.labels.rows().max(1);
+            let epochs = epochs.clamp(LEAST_EPOCHS, MOST_EPOCHS);
             let schedule = Schedule {
                 epochs: Some(epochs),
                 ..self.schedule.clone()
@@ -141,35 +147,18 @@ impl Config {
 
         let memory = self.memory_of(&encoder, training, budget)?;
         let encoded = encode_all(&encoder, &sample_inputs)?;
-        let mut best = (f64::INFINITY, 0.0);
-        for widening in WIDENINGS {
-            let loss = loss(
-                predict(&memory.widened(widening)?, &encoded)?
-                    .log_probabilities
-                    .view(),
-                1.0,
-                &sample_labels,
-            );
-            // It must gain a nat over all the rows, so that a few easy ones change nothing.
-            if loss + f64::from(widening.abs()) / (sample.len() as f64) < best.0 {
-                best = (
-                    loss + f64::from(widening.abs()) / sample.len() as f64,
-                    widening,
-                );
-            }
-        }
-        let held_out = predict(
-            &memory.widened(best.1)?,
-            &encode_all(&encoder, held_out.inputs)?,
-        )?;
+        let widening = best_widening(&memory, &encoded, &sample_labels)?;
+        let encoded = encode_all(&encoder, held_out.inputs)?;
+        let held_out = predict(&memory.widened(widening)?, &encoded)?;
         Ok(Validated {
             encoder,
-            widening: best.1,
+            widening,
             held_out,
         })
     }
 
-    /// The model that remembers `rows`.
+    /// The model that remembers `rows`, with a clone of the encoder. For a
+    /// [`CandleEncoder`](crate::CandleEncoder), derive `Clone` on its module.
     ///
     /// # Errors
     /// If the rows do not fit the encoder or their labels, or the setting `keep` is [`Keep::Window`].
@@ -178,11 +167,10 @@ impl Config {
         validated: &Validated<E>,
         rows: Rows,
     ) -> Result<Model<E>, Error> {
-        let memory = self
-            .memory_of(&validated.encoder, rows, self.budget()?)?
-            .widened(validated.widening)?;
-        Ok(Model::new(validated.encoder.clone(), memory, Vec::new())?
-            .with_draws(self.prediction_draws, self.schedule.seed)?)
+        let memory = self.memory_of(&validated.encoder, rows, self.budget()?)?;
+        let memory = memory.widened(validated.widening)?;
+        let model = Model::new(validated.encoder.clone(), memory, Vec::new())?;
+        Ok(model.with_draws(self.prediction_draws, self.schedule.seed)?)
     }
 
     fn budget(&self) -> Result<usize, InvalidSetting> {
@@ -198,31 +186,42 @@ impl Config {
     }
 
     fn memory_of(&self, encoder: &dyn Encoder, rows: Rows, budget: usize) -> Result<Memory, Error> {
-        remember_rows(
-            encoder,
-            rows.inputs,
-            &[&Targets::Hard(rows.labels.clone())],
-            budget,
-            &mut self.schedule.rng(Stream::Keep),
-        )
+        let labels = Targets::Hard(rows.labels.clone());
+        let rng = &mut self.schedule.rng(Stream::Keep);
+        remember_rows(encoder, rows.inputs, &[&labels], budget, rng)
     }
 }
 
+/// The predictions at the latent means.
 fn predict(memory: &Memory, encoded: &Array2<f32>) -> Result<Predictions, Error> {
-    predictions(memory.posterior(&Query::at(Gaussians::from_halves(encoded.view())?.means()))?)
+    let means = Gaussians::from_halves(encoded.view())?.means();
+    predictions(memory.posterior(&Query::at(means))?)
 }
 
-/// The log loss of the probabilities raised to `power`. One hopeless row counts as 1 in 100,000.
-fn loss(log_probabilities: ArrayView2<f64>, power: f64, labels: &Labels) -> f64 {
-    let of_row = |(row, &class): (ndarray::ArrayView1<f64>, &u32)| {
-        ((power * row[class as usize] - log_sum_exp(row.iter().map(|log| power * log))).exp()
-            + 1e-5)
-            .ln()
-    };
-    -log_probabilities
-        .outer_iter()
-        .zip(labels.indices())
-        .map(of_row)
-        .sum::<f64>()
-        / labels.rows() as f64
+/// The one of [`WIDENINGS`] that predicts some encoded rows best.
+fn best_widening(memory: &Memory, encoded: &Array2<f32>, labels: &Labels) -> Result<f32, Error> {
+    let mut best = 0.0;
+    let mut least_cost = f64::INFINITY;
+    for widening in WIDENINGS {
+        let predicted = predict(&memory.widened(widening)?, encoded)?.log_probabilities;
+        // A widening of 1 must gain a nat over all the rows, so that a few easy ones change nothing.
+        let penalty = f64::from(widening.abs()) / labels.rows() as f64;
+        let cost = log_loss(predicted.view(), 1.0, labels) + penalty;
+        if cost < least_cost {
+            least_cost = cost;
+            best = widening;
+        }
+    }
+    Ok(best)
+}
+
+/// The log loss of the probabilities, once they are raised to `power` and normalised.
+fn log_loss(log_probabilities: ArrayView2<f64>, power: f64, labels: &Labels) -> f64 {
+    let mut total = 0.0;
+    for (row, &class) in log_probabilities.outer_iter().zip(labels.indices()) {
+        let log_sum = log_sum_exp(row.iter().map(|log| power * log));
+        let probability = (power * row[class as usize] - log_sum).exp();
+        total += (probability + LEAST_PROBABILITY).ln();
+    }
+    -total / labels.rows() as f64
 }

@@ -1,4 +1,4 @@
-use crate::MAX_LOG_VAR;
+use crate::limits::MAX_LOG_VAR;
 
 /// Why a memory cannot be built or asked. Rows count from 1.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -1,11 +1,8 @@
 use std::ops::RangeInclusive;
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::Error;
-
-/// The largest size of a log-variance whose variance and precision both fit in single precision.
-pub const MAX_LOG_VAR: f32 = 80.0;
+use crate::error::Error;
 
 /// Diagonal Gaussians: one a row, one column a latent dimension.
 #[derive(Debug, Clone, Copy)]
@@ -48,6 +45,25 @@ impl<'a> Gaussians<'a> {
     /// The logarithms of the variances.
     pub fn log_vars(&self) -> ArrayView2<'a, f32> {
         self.log_vars
+    }
+}
+
+/// A gradient with respect to Gaussians, one a row.
+#[derive(Debug, Clone, PartialEq)]
+pub struct GaussianGradient {
+    /// With respect to the means, or to the points of [`Query::at`](crate::Query::at).
+    pub means: Array2<f32>,
+    /// With respect to the log-variances.
+    pub log_vars: Array2<f32>,
+}
+
+impl GaussianGradient {
+    /// No gradient, for so many Gaussians.
+    pub fn zeros(rows: usize, dimensions: usize) -> Self {
+        Self {
+            means: Array2::zeros((rows, dimensions)),
+            log_vars: Array2::zeros((rows, dimensions)),
+        }
     }
 }
 

@@ -1,129 +1,67 @@
-use std::f32::consts::LOG2_E;
+//! Remembered samples, and the questions that can be put to them.
+
 use std::sync::OnceLock;
 
-use ip_prob::simd::exp_in_place;
-use ip_prob::{Error as DataError, InvalidSetting};
-use ndarray::{ArrayView2, Axis, s};
+use ip_prob::log_sum_exp;
+use ndarray::{Axis, aview1};
 
-use crate::gaussians::{first_beyond, first_outside, flatten};
-use crate::kernel::{Index, Plan, Shape};
-use crate::{Error, Gaussians, MAX_LOG_VAR, Targets};
-
-const PART_VALUES: usize = 1024;
+use crate::error::Error;
+use crate::forward::{Posterior, forward};
+use crate::gaussians::Gaussians;
+use crate::kernel::block::Purpose;
+use crate::kernel::pruning::Index;
+use crate::kernel::scores::precise_distance;
+use crate::kernel::store::Store;
+use crate::pruned;
+use crate::query::Query;
+use crate::targets::Targets;
 
 /// Remembered samples: for each a Gaussian, a target, an identity and a weight.
 #[derive(Debug, Clone)]
 pub struct Memory {
-    dimensions: usize,
-    shapes: Vec<Shape>,
-    /// The same parabolas multiplied out: see [`Shape::expanded`].
-    expanded_shapes: Vec<Shape>,
-    /// The bits of weight that each row has lost at the origin.
-    reaches: Vec<f64>,
-    log_vars: Vec<f32>,
-    /// Each row's log-weight at its own mean, without the `2 pi` that all share.
-    log_peaks: Vec<f64>,
-    log_weights: Vec<f32>,
-    ids: Vec<u32>,
-    targets: Targets,
-    /// The next row to be overwritten once the memory is full.
-    oldest: usize,
-    derived: Derived,
-}
-
-/// What the kernel works out on first use.
-#[derive(Debug, Clone, Default)]
-struct Derived {
-    plan: OnceLock<Plan>,
+    pub(crate) store: Store,
+    /// Made on first use, if the memory is large enough to gain from one.
     index: OnceLock<Option<Box<Index>>>,
 }
 
+/// One row's part in a posterior.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct RowShare {
+    /// Its place in the memory.
+    pub row: usize,
+    /// Its weight over the total weight.
+    pub share: f64,
+}
+
 impl Memory {
-    /// A memory whose rows have weight 1 and the identities 0, 1, 2 and so on. A log-variance below
-    /// minus [`MAX_LOG_VAR`], as training without a regulariser gives, counts as that.
-    ///
-    /// # Errors
-    /// If the row counts differ, a value is not finite, or a log-variance is above [`MAX_LOG_VAR`].
-    pub fn new(gaussians: Gaussians, targets: impl Into<Targets>) -> Result<Self, Error> {
-        let targets = targets.into();
-        let (rows, dimensions) = gaussians.means.dim();
-        DataError::check_count("targets", rows, targets.rows())?;
-        InvalidSetting::check_range("the number of rows", rows, 0, u32::MAX as usize)?;
-        if let Some((row, value)) = first_beyond(gaussians.means, f32::MAX) {
-            return Err(Error::Mean { row, value });
+    fn of(store: Store) -> Self {
+        Self {
+            store,
+            index: OnceLock::new(),
         }
-        if let Some((row, value)) = first_outside(gaussians.log_vars, f32::MIN..=MAX_LOG_VAR) {
-            return Err(Error::LogVariance { row, value });
-        }
-        let mut log_vars = flatten(gaussians.log_vars);
-        let mut shapes = Vec::with_capacity(rows * dimensions);
-        log_vars.iter_mut().for_each(|log_var| {
-            *log_var = if *log_var < -MAX_LOG_VAR {
-                -MAX_LOG_VAR
-            } else {
-                *log_var
-            }
-        });
-        let mut expanded_shapes = Vec::with_capacity(rows * dimensions);
-        let mut precisions = Vec::new();
-        // In parts that stay in the cache from one pass to the next.
-        let part_rows = PART_VALUES.div_ceil(dimensions);
-        for (means, log_vars) in gaussians
-            .means
-            .axis_chunks_iter(Axis(0), part_rows)
-            .zip(log_vars.chunks(part_rows * dimensions))
-        {
-            precisions.clear();
-            precisions.extend(log_vars.iter().map(|log_var| -log_var));
-            exp_in_place(&mut precisions);
-            let means = flatten(means);
-            let first = shapes.len();
-            shapes.extend(
-                means
-                    .iter()
-                    .zip(&precisions)
-                    .map(|(&mean, precision)| Shape {
-                        mean,
-                        curvature: 0.5 * LOG2_E * precision,
-                    }),
-            );
-            expanded_shapes.extend(shapes[first..].iter().map(|shape| shape.expanded()));
-        }
-        let reach = |row| {
-            precise_sum(row, |shape: Shape| {
-                f64::from(shape.curvature) * f64::from(shape.mean).powi(2)
-            })
-        };
-        Ok(Self {
-            dimensions,
-            expanded_shapes,
-            reaches: shapes.chunks(dimensions).map(reach).collect(),
-            shapes,
-            log_peaks: log_vars.chunks(dimensions).map(log_height).collect(),
-            log_vars,
-            log_weights: vec![0.0; rows],
-            ids: (0..rows as u32).collect(),
-            targets,
-            oldest: 0,
-            derived: Derived::default(),
-        })
     }
 
-    /// Names the sample behind each row, for [`Query::hiding`](crate::Query::hiding). Rows may
+    /// A memory whose rows have weight 1 and the identities 0, 1, 2 and so on. A log-variance below
+    /// minus [`MAX_LOG_VAR`](crate::MAX_LOG_VAR), as training without a regulariser gives, counts as that.
+    ///
+    /// # Errors
+    /// If the row counts differ, a value is not finite, or a log-variance is above [`MAX_LOG_VAR`](crate::MAX_LOG_VAR).
+    pub fn new(gaussians: Gaussians, targets: impl Into<Targets>) -> Result<Self, Error> {
+        Store::new(gaussians, targets.into()).map(Self::of)
+    }
+
+    /// Names the sample behind each row, for [`Query::hiding`]. Rows may
     /// share an identity.
     ///
     /// # Errors
     /// If there is not one identity a row.
     pub fn with_ids(self, ids: Vec<u32>) -> Result<Self, Error> {
-        DataError::check_count("identities", self.rows(), ids.len())?;
-        Ok(Self { ids, ..self })
+        self.store.with_ids(ids).map(Self::of)
     }
 
     /// Replaces each row's identity.
     pub fn renumber(&mut self, new_id: impl Fn(u32) -> u32) {
-        for id in &mut self.ids {
-            *id = new_id(*id);
-        }
+        self.store.renumber(new_id);
     }
 
     /// Makes each row count `exp(log_weight)` times.
@@ -131,25 +69,7 @@ impl Memory {
     /// # Errors
     /// If there is not one finite log-weight a row.
     pub fn with_log_weights(self, log_weights: Vec<f32>) -> Result<Self, Error> {
-        DataError::check_count("log-weights", self.rows(), log_weights.len())?;
-        match log_weights.iter().position(|weight| !weight.is_finite()) {
-            Some(row) => Err(Error::LogWeight {
-                row: row + 1,
-                value: log_weights[row],
-            }),
-            None => {
-                let rows = self.log_vars.chunks(self.dimensions).zip(&log_weights);
-                let log_peaks = rows
-                    .map(|(row, &weight)| log_height(row) + f64::from(weight))
-                    .collect();
-                Ok(Self {
-                    log_weights,
-                    log_peaks,
-                    derived: Derived::default(),
-                    ..self
-                })
-            }
-        }
+        self.store.with_log_weights(log_weights).map(Self::of)
     }
 
     /// The same rows with other targets: labels for an auto-encoder, or images for a classifier.
@@ -157,27 +77,13 @@ impl Memory {
     /// # Errors
     /// If there is not one target a row.
     pub fn with_targets(self, targets: impl Into<Targets>) -> Result<Self, Error> {
-        let targets = targets.into();
-        DataError::check_count("targets", self.rows(), targets.rows())?;
-        Ok(Self {
-            targets,
-            derived: Derived::default(),
-            ..self
-        })
+        self.store.with_targets(targets.into()).map(Self::of)
     }
 
     /// An empty memory that can [`remember`](Self::remember) rows like these.
     #[must_use]
     pub fn without_rows(&self) -> Self {
-        let nothing = ArrayView2::from_shape((0, self.dimensions), &[]).expect("no values");
-        Self::new(
-            Gaussians {
-                means: nothing,
-                log_vars: nothing,
-            },
-            self.targets.select(&[]),
-        )
-        .expect("nothing to refuse")
+        Self::of(self.store.without_rows())
     }
 
     /// The same rows seen through some of their latent dimensions (Eq. 19).
@@ -185,32 +91,15 @@ impl Memory {
     /// # Errors
     /// If `dimensions` is empty or names one that the memory lacks.
     pub fn subspace(&self, dimensions: &[usize]) -> Result<Self, Error> {
-        for &dimension in dimensions {
-            InvalidSetting::check_range("a dimension", dimension, 0, self.dimensions - 1)?;
-        }
-        let Gaussians { means, log_vars } = self.gaussians();
-        let means = means.select(Axis(1), dimensions);
-        let log_vars = log_vars.select(Axis(1), dimensions);
-        self.with_gaussians(Gaussians::new(means.view(), log_vars.view())?)
+        self.store.subspace(dimensions).map(Self::of)
     }
 
     /// The same rows with `amount` added to every log-variance.
     ///
     /// # Errors
-    /// If that takes one past [`MAX_LOG_VAR`].
+    /// If that takes one past [`MAX_LOG_VAR`](crate::MAX_LOG_VAR).
     pub fn widened(&self, amount: f32) -> Result<Self, Error> {
-        let Gaussians { means, log_vars } = self.gaussians();
-        self.with_gaussians(Gaussians::new(means.view(), (&log_vars + amount).view())?)
-    }
-
-    fn with_gaussians(&self, gaussians: Gaussians) -> Result<Self, Error> {
-        let fresh = Self::new(gaussians, self.targets.clone())?;
-        Self {
-            ids: self.ids.clone(),
-            oldest: self.oldest,
-            ..fresh
-        }
-        .with_log_weights(self.log_weights.clone())
+        self.store.widened(amount).map(Self::of)
     }
 
     /// Adds the rows of `batch`, and forgets the oldest beyond `capacity` (the paper's T), which
@@ -222,147 +111,95 @@ impl Memory {
     /// # Errors
     /// If the batch's dimensions or targets do not match, or the memory is past `capacity` already.
     pub fn remember(&mut self, batch: &Self, capacity: usize) -> Result<Vec<usize>, Error> {
-        DataError::check_count("latent dimensions", self.dimensions, batch.dimensions)?;
-        self.targets.check_matches(&batch.targets)?;
-        InvalidSetting::check_range(
-            "the capacity",
-            capacity,
-            self.rows().max(1),
-            u32::MAX as usize,
-        )?;
-        self.derived = Derived::default();
-        let kept = batch.rows().saturating_sub(capacity)..batch.rows();
-        let places = Vec::from_iter(kept.map(|from| self.remember_row(batch, from, capacity)));
-        self.targets.copy_rows(&places, &batch.targets);
-        Ok(places)
-    }
-
-    fn remember_row(&mut self, batch: &Self, from: usize, capacity: usize) -> usize {
-        let mut to = self.rows();
-        if to == capacity {
-            to = self.oldest;
-            self.oldest = (to + 1) % capacity;
-        }
-        put_row(&mut self.shapes, to, batch.shape_of(from));
-        put_row(
-            &mut self.expanded_shapes,
-            to,
-            &batch.expanded_shapes[from * self.dimensions..][..self.dimensions],
-        );
-        put_row(&mut self.reaches, to, &[batch.reaches[from]]);
-        put_row(
-            &mut self.log_vars,
-            to,
-            &batch.log_vars[from * self.dimensions..][..self.dimensions],
-        );
-        put_row(&mut self.log_peaks, to, &[batch.log_peaks[from]]);
-        put_row(&mut self.log_weights, to, &[batch.log_weights[from]]);
-        put_row(&mut self.ids, to, &[batch.ids[from]]);
-        to
+        self.index = OnceLock::new();
+        self.store.remember(&batch.store, capacity)
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.ids.len()
+        self.store.rows()
     }
 
     /// The number of latent dimensions (the paper's N).
     pub fn dimensions(&self) -> usize {
-        self.dimensions
+        self.store.dimensions()
     }
 
     /// The Gaussian of each row.
     pub fn gaussians(&self) -> Gaussians<'_> {
-        let view =
-            |width, flat| ArrayView2::from_shape((self.rows(), width), flat).expect("whole rows");
-        let means =
-            view(2 * self.dimensions, bytemuck::cast_slice(&self.shapes)).slice_move(s![.., ..;2]);
-        Gaussians {
-            means,
-            log_vars: view(self.dimensions, &self.log_vars),
-        }
+        self.store.gaussians()
     }
 
     /// The target of each row.
     pub fn targets(&self) -> &Targets {
-        &self.targets
+        self.store.targets()
     }
 
     /// The identity of each row.
     pub fn ids(&self) -> &[u32] {
-        &self.ids
+        self.store.ids()
     }
 
     /// The logarithm of each row's weight.
     pub fn log_weights(&self) -> &[f32] {
-        &self.log_weights
+        self.store.log_weights()
     }
 
-    #[inline(always)]
-    pub(crate) fn shape_of(&self, row: usize) -> &[Shape] {
-        &self.shapes[row * self.dimensions..][..self.dimensions]
-    }
-
-    /// Every row's shapes, in the form that the plan calls for.
-    pub(crate) fn shapes(&self, expanded: bool) -> &[Shape] {
-        if expanded {
-            &self.expanded_shapes
-        } else {
-            &self.shapes
-        }
-    }
-
-    pub(crate) fn reaches(&self) -> &[f64] {
-        &self.reaches
-    }
-
-    pub(crate) fn log_peaks(&self) -> &[f64] {
-        &self.log_peaks
-    }
-
-    pub(crate) fn plan(&self) -> &Plan {
-        self.derived.plan.get_or_init(|| Plan::new(self))
-    }
-
-    pub(crate) fn index(&self) -> Option<&Index> {
+    fn index(&self) -> Option<&Index> {
         // Not `get_or_init`: a thread that waits for a part of this work may start another query.
-        if self.derived.index.get().is_none() {
-            let _ = self.derived.index.set(Index::new(self).map(Box::new));
+        if self.index.get().is_none() {
+            let _ = self.index.set(Index::new(&self.store).map(Box::new));
         }
-        self.derived.index.get()?.as_deref()
+        self.index.get()?.as_deref()
     }
 
-    /// The given rows, to be visited in tiles of so many.
-    pub(crate) fn select(&self, rows: &[usize], tile_entries: usize) -> Self {
-        let mut selected = Self {
-            targets: self.targets.select(rows),
-            ..self.without_rows()
+    /// The posterior of each query: H over G (Eqs. 22 and 23), averaged over draws (Eq. 14).
+    ///
+    /// Every class's weights are summed on their own, so no class
+    /// rounds to probability 0, and queries far from every row are scored in double precision.
+    ///
+    /// A large memory with hard labels skips rows that move no log-probability by 6.2e-5, all together.
+    /// That is quickest for thousands of queries at a time.
+    ///
+    /// # Errors
+    /// If the query does not fit the memory or is not finite.
+    pub fn posterior(&self, query: &Query) -> Result<Posterior, Error> {
+        if query.hidden.is_none()
+            && let Some(index) = self.index()
+        {
+            return pruned::posterior(index, query);
+        }
+        let (posterior, _) = forward(&self.store, query, Purpose::Predict(None))?;
+        Ok(posterior)
+    }
+
+    /// The `count` rows that weigh most at a point, heaviest first.
+    ///
+    /// # Errors
+    /// If the point does not fit the memory or is not finite.
+    pub fn heaviest_rows(&self, point: &[f32], count: usize) -> Result<Vec<RowShare>, Error> {
+        Query::at(aview1(point).insert_axis(Axis(0))).check(self.dimensions())?;
+        let log_weight = |row: usize| {
+            self.store.log_peaks()[row]
+                - std::f64::consts::LN_2 * precise_distance(&self.store, row, point)
         };
-        rows.iter()
-            .for_each(|&row| _ = selected.remember_row(self, row, usize::MAX));
-        selected.derived.plan = Plan::with_tiles_of(&selected, tile_entries).into();
-        selected
-    }
-}
-
-/// The logarithm of a Gaussian's density at its mean, without the `2 pi`.
-fn log_height(log_vars: &[f32]) -> f64 {
-    -0.5 * precise_sum(log_vars, f64::from)
-}
-
-/// Eight partial sums, which do not wait on each other.
-fn precise_sum<T: Copy>(values: &[T], term: impl Fn(T) -> f64) -> f64 {
-    let (whole, rest) = values.as_chunks::<8>();
-    let partial = whole.iter().fold([0.0; 8], |sums, chunk| {
-        std::array::from_fn(|i| sums[i] + term(chunk[i]))
-    });
-    partial.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
-}
-
-/// Overwrites one row of a flat table, or appends it if it lies just past the end.
-fn put_row<T: Copy>(table: &mut Vec<T>, row: usize, values: &[T]) {
-    match table.get_mut(row * values.len()..(row + 1) * values.len()) {
-        Some(place) => place.copy_from_slice(values),
-        None => table.extend_from_slice(values),
+        let mut scores: Vec<f64> = (0..self.rows()).map(log_weight).collect();
+        let peak = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        scores.iter_mut().for_each(|score| *score -= peak);
+        let log_total = log_sum_exp(scores.iter().copied());
+        let heavier = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
+        let mut rows: Vec<usize> = (0..self.rows()).collect();
+        if count < rows.len() {
+            rows.select_nth_unstable_by(count, heavier);
+            rows.truncate(count);
+        }
+        rows.sort_unstable_by(heavier);
+        Ok(rows
+            .into_iter()
+            .map(|row| RowShare {
+                row,
+                share: (scores[row] - log_total).exp(),
+            })
+            .collect())
     }
 }

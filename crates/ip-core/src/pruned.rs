@@ -4,20 +4,26 @@ use ip_prob::dispatch;
 use ip_prob::simd::{LANES, Lanes, Vector};
 use ndarray::{Array2, ArrayView2};
 
-use crate::kernel::{DrawMean, Index, Purpose, sort_into_leaves};
-use crate::{Error, Posterior, Query};
+use crate::error::Error;
+use crate::forward::{Posterior, forward};
+use crate::kernel::block::Purpose;
+use crate::kernel::classes::DrawMean;
+use crate::kernel::neighbours::sort_into_leaves;
+use crate::kernel::pruning::Index;
+use crate::query::Query;
 
 pub(crate) fn posterior(index: &Index, query: &Query) -> Result<Posterior, Error> {
     let mut draws = query
         .points(index.memory.dimensions())?
         .map(|points| at_points(index, points, query));
-    let count = query.sampling.map_or(1, |sampling| sampling.draws);
+    let count = query.draws();
     if count == 1 {
         return draws.next().expect("one draw");
     }
     let rows = query.rows();
     let classes = index.memory.targets().width();
-    let mut mean = DrawMean::new((rows * classes).div_ceil(LANES));
+    let vectors = (rows * classes).div_ceil(LANES);
+    let mut mean = DrawMean::new(vectors);
     let mut log_density = vec![0.0; rows];
     for draw in draws {
         let draw = draw?;
@@ -35,7 +41,11 @@ pub(crate) fn posterior(index: &Index, query: &Query) -> Result<Posterior, Error
             .zip(draw.log_density)
             .for_each(|(mean, one)| *mean += one / count as f64);
     }
-    let values = dispatch!(query.arch, |simd| mean.log_probabilities(simd, count));
+    let values = dispatch!(query.arch, |simd| mean.log_probabilities(
+        simd,
+        0..vectors,
+        count
+    ));
     let values = ArrayView2::from_shape((rows, classes), bytemuck::cast_slice(&values))
         .expect("long enough");
     Ok(Posterior {
@@ -50,15 +60,12 @@ fn at_points(index: &Index, points: Array2<f32>, query: &Query) -> Result<Poster
     let mut order = Vec::from_iter(0..points.nrows());
     let mut places = vec![0; points.nrows()];
     sort_into_leaves(points.view(), &mut order, LANES);
-    order
-        .iter()
-        .enumerate()
-        .for_each(|(place, &row)| places[row] = place);
+    for (place, &row) in order.iter().enumerate() {
+        places[row] = place;
+    }
     let points = select_rows(&points, &order);
-    let (sorted, _) = index.memory.forward(
-        &Query::at(points.view()).with_arch(query.arch),
-        Purpose::Predict(Some(index)),
-    )?;
+    let query = Query::at(points.view()).with_arch(query.arch);
+    let (sorted, _) = forward(&index.memory, &query, Purpose::Predict(Some(index)))?;
     let log_density = places
         .iter()
         .map(|&place| sorted.log_density[place])

@@ -1,10 +1,17 @@
-use ip_prob::simd::{Arch, LANES};
-use ip_prob::{Error as DataError, InvalidSetting};
-use ndarray::{Array2, ArrayView2, Axis};
+use std::ops::Range;
 
-use crate::gaussians::first_beyond;
-use crate::kernel::Noise;
-use crate::{Error, Gaussians, MAX_LOG_VAR};
+use ip_prob::simd::{Arch, LANES, Lanes, Simd, Vector};
+use ip_prob::{Error as DataError, InvalidSetting, dispatch};
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use crate::error::Error;
+use crate::gaussians::{Gaussians, first_beyond};
+use crate::lanes::{from_lanes, to_lanes};
+use crate::limits::MAX_LOG_VAR;
+use crate::noise::Noise;
+
+/// The most draws from one Gaussian.
+const MAX_DRAWS: usize = 1_000_000;
 
 /// The latent points, or Gaussians, that a memory is asked about: one a row.
 #[derive(Debug, Clone, Copy)]
@@ -66,8 +73,7 @@ impl<'a> Query<'a> {
     /// The standard normal numbers of a seed: one for each dimension of the first draw, then of
     /// the second, and so on.
     pub fn noise(seed: u64) -> impl Iterator<Item = f32> {
-        let mut noise = Noise::new(&[seed]);
-        std::iter::repeat_with(move || ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0[0]))
+        Noise::of_seed(seed)
     }
 
     /// The number of queries.
@@ -91,30 +97,51 @@ impl<'a> Query<'a> {
     /// If the queries have another number of dimensions, or are not finite.
     pub fn points(&self, dimensions: usize) -> Result<impl Iterator<Item = Array2<f32>>, Error> {
         self.check(dimensions)?;
-        let (draws, seeds) = self
-            .sampling
-            .map_or((1, &[][..]), |sampling| (sampling.draws, sampling.seeds));
-        let mut streams = Vec::from_iter(seeds.chunks(LANES).map(Noise::new));
-        Ok((0..draws).map(move |_| {
-            let mut points = self.means.to_owned();
-            let Some(Sampling { log_vars, .. }) = self.sampling else {
-                return points;
-            };
-            let blocks = points
-                .axis_chunks_iter_mut(Axis(0), LANES)
-                .zip(log_vars.axis_chunks_iter(Axis(0), LANES));
-            for ((mut points, log_vars), noise) in blocks.zip(&mut streams) {
-                for (mut points, log_vars) in
-                    points.columns_mut().into_iter().zip(log_vars.columns())
-                {
-                    let normal = ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0);
-                    for ((point, log_var), normal) in points.iter_mut().zip(log_vars).zip(normal) {
-                        *point += normal * (0.5 * log_var.min(MAX_LOG_VAR)).exp();
-                    }
-                }
+        let mut samplers = Vec::new();
+        if self.sampling.is_some() {
+            for first in (0..self.rows()).step_by(LANES) {
+                let rows = first..self.rows().min(first + LANES);
+                samplers.push(dispatch!(self.arch, |simd| self.sampler(simd, rows)));
+            }
+        }
+        Ok((0..self.draws()).map(move |_| {
+            let mut points = self.means.as_standard_layout().into_owned();
+            let blocks = points.axis_chunks_iter_mut(Axis(0), LANES);
+            for (block, sampler) in blocks.zip(&mut samplers) {
+                let draw = dispatch!(self.arch, |simd| sampler.draw(simd));
+                from_lanes(&draw.points, block);
             }
             points
         }))
+    }
+
+    /// How many points each query has.
+    pub(crate) fn draws(&self) -> usize {
+        self.sampling.map_or(1, |sampling| sampling.draws)
+    }
+
+    /// The source of the points of up to sixteen queries.
+    #[inline(always)]
+    pub(crate) fn sampler<S: Simd>(&self, simd: S, rows: Range<usize>) -> Sampler {
+        let centres = to_lanes(self.means.slice(s![rows.clone(), ..]));
+        let Some(sampling) = self.sampling else {
+            return Sampler {
+                centres,
+                deviations: Vec::new(),
+                noise: Noise::new(&[]),
+            };
+        };
+        let most = Vector::splat(simd, MAX_LOG_VAR);
+        let mut deviations = to_lanes(sampling.log_vars.slice(s![rows.clone(), ..]));
+        for deviation in &mut deviations {
+            let log_var = Vector::new(simd, *deviation);
+            *deviation = (log_var.if_above(most, most, log_var) * 0.5).exp().lanes;
+        }
+        Sampler {
+            centres,
+            deviations,
+            noise: Noise::new(&sampling.seeds[rows]),
+        }
     }
 
     pub(crate) fn check(&self, dimensions: usize) -> Result<(), Error> {
@@ -126,11 +153,41 @@ impl<'a> Query<'a> {
         }
         if let Some(sampling) = self.sampling {
             DataError::check_count("seeds", rows, sampling.seeds.len())?;
-            InvalidSetting::check_range("draws", sampling.draws, 0, 1_000_000)?;
+            InvalidSetting::check_range("draws", sampling.draws, 0, MAX_DRAWS)?;
             if let Some((row, value)) = first_beyond(sampling.log_vars, f32::MAX) {
                 return Err(Error::LogVariance { row, value });
             }
         }
         Ok(())
+    }
+}
+
+/// Draws points for sixteen queries, one a lane, as `mean + sd * noise` (Eqs. 12 and 14).
+pub(crate) struct Sampler {
+    centres: Vec<Lanes>,
+    /// Empty for exact points.
+    deviations: Vec<Lanes>,
+    noise: Noise,
+}
+
+/// One point for each of sixteen queries, with one vector a dimension.
+pub(crate) struct Draw {
+    pub points: Vec<Lanes>,
+    /// `sd * noise`, or nothing for exact points.
+    pub offsets: Vec<Lanes>,
+}
+
+impl Sampler {
+    #[inline(always)]
+    pub fn draw<S: Simd>(&mut self, simd: S) -> Draw {
+        let mut points = self.centres.clone();
+        let mut offsets = vec![Lanes::default(); self.deviations.len()];
+        for ((point, offset), &deviation) in
+            points.iter_mut().zip(&mut offsets).zip(&self.deviations)
+        {
+            *offset = (self.noise.normal(simd) * deviation).lanes;
+            *point = (Vector::new(simd, *offset) + *point).lanes;
+        }
+        Draw { points, offsets }
     }
 }

@@ -1,8 +1,8 @@
 use ip_prob::simd::exp_in_place;
 use ndarray::Array2;
 
-use crate::gaussians::flatten;
-use crate::{Error, GaussianGradient, Gaussians};
+use crate::error::Error;
+use crate::gaussians::{GaussianGradient, Gaussians, flatten};
 
 /// Eq. 16 and its gradient: the divergence of each Gaussian from `Normal(gamma * mean, 1)`,
 /// summed over dimensions and averaged over rows. `gamma` is one value, or one a dimension.
@@ -27,11 +27,10 @@ pub fn regulariser(gaussians: Gaussians, gamma: &[f32]) -> Result<(f32, Gaussian
     let pulled = &gaussians.means * &pull;
     let terms = &pulled * &gaussians.means + &excess - gaussians.log_vars;
     let share = 1.0 / rows.max(1) as f32;
-    Ok((
-        0.5 * share * terms.sum(),
-        GaussianGradient {
-            means: pulled * share,
-            log_vars: excess * (0.5 * share),
-        },
-    ))
+    let value = 0.5 * share * terms.sum();
+    let gradient = GaussianGradient {
+        means: pulled * share,
+        log_vars: excess * (0.5 * share),
+    };
+    Ok((value, gradient))
 }

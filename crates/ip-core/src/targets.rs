@@ -1,8 +1,9 @@
 use ip_prob::{Labels, SoftLabels};
 use ndarray::ArrayView2;
 
+use crate::error::Error;
 use crate::gaussians::first_beyond;
-use crate::{Error, WideTargets};
+use crate::wide_targets::WideTargets;
 
 /// What the rows of a memory vote for.
 #[derive(Debug, Clone, PartialEq)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::kernel::ROWS_AT_ONCE;
+use crate::limits::ROWS_AT_ONCE;
 
 /// One vector a row of a memory, such as an image. Zeros cost the kernel almost nothing.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,20 +16,20 @@ pub struct WideTargets {
 
 /// One column of a group of neighbouring rows.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub(crate) struct Column {
+pub(crate) struct GroupColumn {
     pub values: [f32; ROWS_AT_ONCE],
     pub index: u32,
 }
 
 /// The columns in which a group of rows is not all 0, in order.
-type Group = Vec<Column>;
+type Group = Vec<GroupColumn>;
 
 fn pack(dense: &[[f32; ROWS_AT_ONCE]]) -> Group {
-    let mut columns = vec![Column::default(); dense.len()];
+    let mut columns = vec![GroupColumn::default(); dense.len()];
     let mut count = 0;
     for (&values, index) in dense.iter().zip(0..) {
         // Written always and kept sometimes: a branch here would be a coin toss.
-        columns[count] = Column { values, index };
+        columns[count] = GroupColumn { values, index };
         count += usize::from(values.iter().fold(0, |bits, value| bits | value.to_bits()) != 0);
     }
     columns[..count].to_vec()
@@ -123,7 +123,7 @@ impl WideTargets {
 
     /// The columns of a group that lie within `band`.
     #[inline(always)]
-    pub(crate) fn columns(&self, group: usize, band: &Range<usize>) -> &[Column] {
+    pub(crate) fn columns(&self, group: usize, band: &Range<usize>) -> &[GroupColumn] {
         let columns = &self.groups[group][..];
         if band.len() == self.width {
             return columns;

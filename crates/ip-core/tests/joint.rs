@@ -1,6 +1,6 @@
 //! The joint space against its formulas, written out cell by cell in double precision.
 
-use ip_core::joint::{JointTable, JointWindow, Split};
+use ip_core::joint::{JointTable, JointWindow, SplitShape};
 use ip_prob::Labels;
 use ndarray::{Array1, Array2, Axis, s};
 use rand::{Rng, SeedableRng};
@@ -101,7 +101,7 @@ fn the_loss_and_its_gradient_match_the_formulas() {
         ] {
             let (all, all_labels) = problem(sizes, 20, reach);
             let mut window = JointWindow::new(
-                Split::new(sizes).unwrap(),
+                SplitShape::new(sizes).unwrap(),
                 CLASSES,
                 3,
                 epsilon as f32,
@@ -150,7 +150,7 @@ fn counts_and_predictions_match_the_formulas() {
             let (scores, labels) = problem(sizes, 530, reach);
             let single = scores.mapv(|score| score as f32);
             let joint = outer(&variables(sizes, &scores));
-            let mut table = JointTable::new(Split::new(sizes).unwrap(), CLASSES).unwrap();
+            let mut table = JointTable::new(SplitShape::new(sizes).unwrap(), CLASSES).unwrap();
             table.add(single.view(), &labels).unwrap();
             let counts = counts(&joint, &labels);
             assert!(
@@ -189,7 +189,7 @@ fn counts_and_predictions_match_the_formulas() {
 
 #[test]
 fn an_empty_cell_gives_the_prior() {
-    let mut table = JointTable::new(Split::new(&[2]).unwrap(), 2).unwrap();
+    let mut table = JointTable::new(SplitShape::new(&[2]).unwrap(), 2).unwrap();
     let scores = Array2::from_shape_fn((4, 2), |(_, value)| -1e30 * value as f32);
     table
         .add(scores.view(), &Labels::new(vec![0, 1, 1, 1], 2).unwrap())
@@ -206,22 +206,22 @@ fn an_empty_cell_gives_the_prior() {
 #[test]
 fn a_space_past_the_limit_is_refused_with_its_size() {
     assert!(
-        Split::new(&[2; 25])
+        SplitShape::new(&[2; 25])
             .unwrap_err()
             .to_string()
             .ends_with("16777216 cells, but is one of 33554432")
     );
     assert!(
-        Split::new(&[usize::MAX; 3])
+        SplitShape::new(&[usize::MAX; 3])
             .unwrap_err()
             .to_string()
             .ends_with("one of 6.3e57")
     );
-    let error = JointTable::new(Split::new(&[2; 24]).unwrap(), 10).unwrap_err();
+    let error = JointTable::new(SplitShape::new(&[2; 24]).unwrap(), 10).unwrap_err();
     assert!(
         error
             .to_string()
             .ends_with("for 10 classes, but is one of 16777216")
     );
-    assert!(Split::new(&[]).is_err() && Split::new(&[2, 1]).is_err());
+    assert!(SplitShape::new(&[]).is_err() && SplitShape::new(&[2, 1]).is_err());
 }

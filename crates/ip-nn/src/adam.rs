@@ -1,21 +1,25 @@
 //! Adam with the usual constants, as one pass over a run of values.
 
-use candle_core::Tensor;
-
-const MEAN_DECAY: f32 = 0.9;
-const SQUARE_DECAY: f32 = 0.999;
+pub(crate) const MEAN_DECAY: f32 = 0.9;
+pub(crate) const SQUARE_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
+
+// The moments of an unused weight would otherwise decay into slow denormals.
+/// Adding this and then subtracting it rounds a tiny mean to 0.
+const MEAN_FLUSH: f32 = 1e-18;
+/// Added to each square. Its root is far below epsilon.
+const SQUARE_FLOOR: f32 = 1e-30;
 
 /// One step's learning rate and epsilon, with both bias corrections folded in.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Step {
-    rate: f32,
-    epsilon: f32,
+pub(crate) struct AdamStep {
+    pub rate: f32,
+    pub epsilon: f32,
     /// The share of each value that weight decay leaves.
-    kept: f32,
+    pub kept: f32,
 }
 
-impl Step {
+impl AdamStep {
     /// The update with this number, counted from 1.
     pub fn new(number: usize, learning_rate: f32) -> Self {
         let warmed = |decay: f32| 1.0 - f64::from(decay).powf(number as f64);
@@ -27,7 +31,7 @@ impl Step {
         }
     }
 
-    /// [`Step::new`] with decoupled weight decay, as in AdamW.
+    /// [`AdamStep::new`] with decoupled weight decay, as in AdamW.
     pub fn decaying(number: usize, learning_rate: f32, decay: f32) -> Self {
         Self {
             kept: (1.0 - learning_rate * decay).max(0.0),
@@ -46,31 +50,14 @@ impl Step {
         ip_prob::dispatch!(|_simd| self.update(values, gradient, means, squares));
     }
 
-    /// [`Step::apply`] to tensors on any device.
-    pub fn moved(
-        self,
-        values: &Tensor,
-        gradient: &Tensor,
-        [means, squares]: &mut [Tensor; 2],
-    ) -> candle_core::Result<Tensor> {
-        let blend = |old: &Tensor, new: &Tensor, decay: f32| {
-            (old * f64::from(decay))? + (new * f64::from(1.0 - decay))?
-        };
-        *means = blend(means, gradient, MEAN_DECAY)?;
-        *squares = blend(squares, &gradient.sqr()?, SQUARE_DECAY)?;
-        (values * f64::from(self.kept))?
-            - ((&*means * f64::from(self.rate))? / (squares.sqrt()? + f64::from(self.epsilon))?)?
-    }
-
     #[inline(always)]
     fn update(self, values: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32]) {
         for (((value, &gradient), mean), square) in
             values.iter_mut().zip(gradient).zip(means).zip(squares)
         {
-            // The moments of an unused weight would decay into slow denormals. The square's floor
-            // is far below epsilon, and adding then subtracting rounds a tiny mean to 0.
-            *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient + 1e-18 - 1e-18;
-            *square = SQUARE_DECAY * *square + ((1.0 - SQUARE_DECAY) * gradient * gradient + 1e-30);
+            *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient + MEAN_FLUSH - MEAN_FLUSH;
+            *square = SQUARE_DECAY * *square
+                + ((1.0 - SQUARE_DECAY) * gradient * gradient + SQUARE_FLOOR);
             *value = self.kept * *value - self.rate * *mean / (square.sqrt() + self.epsilon);
         }
     }

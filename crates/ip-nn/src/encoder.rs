@@ -4,7 +4,8 @@ use ip_prob::{Inputs, Predictions, dispatch};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use crate::{Device, Error};
+use crate::device::Device;
+use crate::error::Error;
 
 /// Inputs are clamped to this size, so that no finite row overflows a network.
 const MAX_INPUT: f32 = 1e15;
@@ -100,11 +101,11 @@ pub(crate) fn gather_into(
         inputs.read_row(row, line.as_slice_mut().expect("standard layout"));
     }
     let values = batch.as_slice().expect("standard layout");
-    if dispatch!(|_simd| values
+    // The bits of NaN and of infinity are above those of every finite size.
+    let largest_bits = dispatch!(|_simd| values
         .iter()
-        .fold(0, |most, value| value.abs().to_bits().max(most)))
-        > MAX_INPUT.to_bits()
-    {
+        .fold(0, |most, value| value.abs().to_bits().max(most)));
+    if largest_bits > MAX_INPUT.to_bits() {
         if let Some(((place, column), &value)) =
             batch.indexed_iter().find(|(_, value)| !value.is_finite())
         {
@@ -170,18 +171,18 @@ pub fn map_encoded_rows<T: Send>(
         let batch = gather(inputs, &rows)?;
         let encoded = encoder.encode(batch.view())?;
         ip_prob::Error::check_count("rows from the encoder", rows.len(), encoded.nrows())?;
-        match encoded
+        let overflow = encoded
             .outer_iter()
-            .position(|row| !row.iter().all(|value| value.is_finite()))
-        {
-            Some(row) => Err(Error::Overflow {
+            .position(|row| !row.iter().all(|value| value.is_finite()));
+        if let Some(row) = overflow {
+            return Err(Error::Overflow {
                 row: first + row + 1,
-            }),
-            None => finish(Chunk {
-                inputs: batch.view(),
-                encoded: encoded.view(),
-            }),
+            });
         }
+        finish(Chunk {
+            inputs: batch.view(),
+            encoded: encoded.view(),
+        })
     };
     let results: Vec<_> = (rows.start..end)
         .into_par_iter()

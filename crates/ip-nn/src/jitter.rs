@@ -3,10 +3,16 @@
 use ip_prob::{Inputs, dispatch};
 use rand::{Rng as _, RngCore, SeedableRng};
 
-use crate::Rng;
+use crate::schedule::Rng;
 
 /// Values that are dropped or kept in one pass.
 const RUN: usize = 256;
+
+/// Each value draws one byte, which has this many outcomes.
+const LOTS: f32 = 256.0;
+
+/// Noise is drawn as an `i16`, whose size is at most this.
+const NOISE_RANGE: f32 = 32768.0;
 
 /// Inputs with uniform noise of this standard deviation, and then this share of zeros. Both depend
 /// on the seed and the row.
@@ -33,24 +39,18 @@ impl Inputs for Jittered<'_> {
     fn read_row(&self, row: usize, out: &mut [f32]) {
         self.inputs.read_row(row, out);
         if self.deviation > 0.0 {
-            add_noise(
-                out,
-                self.deviation,
-                Rng::seed_from_u64(self.seed ^ row as u64),
-            );
+            let rng = Rng::seed_from_u64(self.seed ^ row as u64);
+            add_noise(out, self.deviation, rng);
         }
         if self.dropout > 0.0 {
-            drop_out(
-                out,
-                self.dropout,
-                Rng::seed_from_u64(!self.seed ^ row as u64),
-            );
+            let rng = Rng::seed_from_u64(!self.seed ^ row as u64);
+            drop_out(out, self.dropout, rng);
         }
     }
 }
 
 fn add_noise(values: &mut [f32], deviation: f32, mut rng: Rng) {
-    let scale = deviation * 3f32.sqrt() / 32768.0;
+    let scale = deviation * 3f32.sqrt() / NOISE_RANGE;
     for four in values.chunks_mut(4) {
         let parts: [i16; 4] = bytemuck::cast(rng.random::<u64>());
         four.iter_mut()
@@ -60,9 +60,9 @@ fn add_noise(values: &mut [f32], deviation: f32, mut rng: Rng) {
 }
 
 fn drop_out(values: &mut [f32], share: f32, mut rng: Rng) {
-    let least = (share * 256.0).round() as u8;
+    let least = (share * LOTS).round() as u8;
     let mut lots = [0; RUN];
-    let growth = 256.0 / (256.0 - f32::from(least));
+    let growth = LOTS / (LOTS - f32::from(least));
     for values in values.chunks_mut(RUN) {
         rng.fill_bytes(&mut lots[..values.len()]);
         // A product, so that a value which is not finite is still noticed.

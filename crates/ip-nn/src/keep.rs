@@ -7,8 +7,10 @@ use ip_prob::{Inputs, InvalidSetting, Selection};
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::posterior::check_values;
-use crate::{Encoder, Error, Rng, encode_all};
+use crate::encoder::{Encoder, encode_all};
+use crate::error::Error;
+use crate::limits::check_values;
+use crate::schedule::Rng;
 
 /// Which rows the finished model remembers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,23 +52,19 @@ pub fn remember_rows(
     budget: usize,
     rng: &mut Rng,
 ) -> Result<Memory, Error> {
-    labels.iter().try_for_each(|labels| {
-        ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())
-    })?;
+    for labels in labels {
+        ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
+    }
     let (rows, log_weights) = choose_rows(labels, budget, rng);
-    let encoded = encode_all(
-        encoder,
-        &Selection {
-            inputs,
-            rows: &rows,
-        },
-    )?;
-    Ok(Memory::new(
-        Gaussians::from_halves(encoded.view())?,
-        labels[0].select(&rows),
-    )?
-    .with_ids(rows.iter().map(|&row| row as u32).collect())?
-    .with_log_weights(log_weights)?)
+    let chosen = Selection {
+        inputs,
+        rows: &rows,
+    };
+    let encoded = encode_all(encoder, &chosen)?;
+    let gaussians = Gaussians::from_halves(encoded.view())?;
+    let memory = Memory::new(gaussians, labels[0].select(&rows))?;
+    let ids = rows.iter().map(|&row| row as u32).collect();
+    Ok(memory.with_ids(ids)?.with_log_weights(log_weights)?)
 }
 
 /// About `budget` rows, each with the logarithm of how many training rows it stands for.
@@ -76,23 +74,16 @@ pub fn remember_rows(
 fn choose_rows(all_labels: &[&Targets], budget: usize, rng: &mut Rng) -> (Vec<usize>, Vec<f32>) {
     let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
     for row in 0..all_labels[0].rows() {
-        groups
-            .entry(
-                all_labels
-                    .iter()
-                    .map(|labels| top_class(labels, row))
-                    .collect(),
-            )
-            .or_default()
-            .push(row);
+        let classes = all_labels.iter().map(|labels| top_class(labels, row));
+        groups.entry(classes.collect()).or_default().push(row);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(Vec::len);
 
     let mut kept = Vec::new();
     for (index, group) in groups.iter().enumerate() {
-        let count =
-            (budget.saturating_sub(kept.len()) / (groups.len() - index)).clamp(1, group.len());
+        let even_share = budget.saturating_sub(kept.len()) / (groups.len() - index);
+        let count = even_share.clamp(1, group.len());
         let log_weight = (group.len() as f32 / count as f32).ln();
         kept.extend(
             group

@@ -5,7 +5,15 @@ use ip_prob::simd::exp_in_place;
 use ip_prob::{InvalidSetting, Labels};
 use ndarray::{Array2, ArrayView2, s};
 
-use crate::{Error, Loss, MAX_LATENT};
+use crate::error::Error;
+use crate::head::Loss;
+use crate::limits::MAX_LATENT;
+
+/// A softmax weight below this counts as 0, so that the layers below never multiply denormals.
+const LEAST_WEIGHT: f32 = 1e-12;
+
+/// From this many outputs a row, the regulariser is worth a thread of its own.
+const WIDE_OUTPUT: usize = 32;
 
 /// Eq. 15, averaged over rows. A class of probability 0, which has no other row in the memory to
 /// learn from, adds no loss.
@@ -27,15 +35,16 @@ pub fn cross_entropy(log_probabilities: ArrayView2<f32>, labels: &Targets) -> Re
         }
     };
     match labels {
-        Targets::Hard(labels) => labels
-            .indices()
-            .iter()
-            .zip(0..)
-            .for_each(|(&class, row)| add((row, class as usize), 1.0)),
-        Targets::Soft(labels) => labels
-            .view()
-            .indexed_iter()
-            .for_each(|(place, &share)| add(place, share)),
+        Targets::Hard(labels) => {
+            for (row, &class) in labels.indices().iter().enumerate() {
+                add((row, class as usize), 1.0);
+            }
+        }
+        Targets::Soft(labels) => {
+            for (place, &share) in labels.view().indexed_iter() {
+                add(place, share);
+            }
+        }
         Targets::Wide(_) => InvalidSetting::check(false, "labels", "hard or soft", "wide")?,
     }
     Ok(loss)
@@ -59,9 +68,9 @@ pub fn softmax_cross_entropy(scores: ArrayView2<f32>, labels: &Labels) -> Result
     for (mut row, &class) in gradient.outer_iter_mut().zip(labels.indices()) {
         let sum = row.sum();
         value += share * sum.ln();
-        // Flushed so that the layers below never multiply denormals.
+
         row.mapv_inplace(|weight| {
-            if weight < 1e-12 {
+            if weight < LEAST_WEIGHT {
                 0.0
             } else {
                 share * weight / sum
@@ -116,7 +125,7 @@ pub fn regulariser_beside<T: Send>(
     step: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<(Loss, T), Error> {
     let penalty = || regulariser(encoded, beta, gamma);
-    let (stepped, loss) = if encoded.ncols() >= 32 {
+    let (stepped, loss) = if encoded.ncols() >= WIDE_OUTPUT {
         rayon::join(step, penalty)
     } else {
         (step(), penalty())

@@ -68,7 +68,7 @@ fn multiply_pairs<S: Simd>(
     stride: usize,
     out: &mut [Lanes],
 ) {
-    let mut buffer = vec![Column::default(); left.ncols()];
+    let mut buffer = vec![PairColumn::default(); left.ncols()];
     for (pair, out) in out.chunks_mut(2 * stride).enumerate() {
         let upper = left.row(2 * pair);
         let lower = left.row((2 * pair + 1).min(left.nrows() - 1));
@@ -90,7 +90,7 @@ fn multiply_pairs<S: Simd>(
 
 /// One column of a pair of rows on the left, and where its row starts on the right.
 #[derive(Clone, Copy, Default)]
-struct Column {
+struct PairColumn {
     values: [f32; 2],
     start: u32,
 }
@@ -100,11 +100,11 @@ fn nonzero_columns<'a>(
     upper: ArrayView1<f32>,
     lower: ArrayView1<f32>,
     stride: usize,
-    columns: &'a mut [Column],
-) -> &'a [Column] {
+    columns: &'a mut [PairColumn],
+) -> &'a [PairColumn] {
     // Written always and kept sometimes: a branch here would be a coin toss.
     let mut offer = |(count, start): (usize, u32), &upper: &f32, &lower: &f32| {
-        columns[count] = Column {
+        columns[count] = PairColumn {
             values: [upper, lower],
             start,
         };
@@ -141,7 +141,7 @@ fn nonzero_columns<'a>(
 #[inline(always)]
 fn multiply_strip<S: Simd, const WIDTH: usize>(
     simd: S,
-    columns: &[Column],
+    columns: &[PairColumn],
     right: &[Lanes],
     out: &mut [Lanes],
     stride: usize,

@@ -2,7 +2,12 @@ use ip_prob::InvalidSetting;
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
-use crate::Device;
+use crate::device::Device;
+
+/// Without a number of epochs, a run has enough of them for this many steps, within the limits below.
+const LEAST_STEPS: usize = 300;
+const LEAST_EPOCHS: usize = 10;
+const MOST_EPOCHS: usize = 100;
 
 /// The generator behind every random choice.
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
@@ -30,7 +35,7 @@ pub enum Stream {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Decay {
-    /// It does not.
+    /// The same rate at every step.
     Constant,
     /// Half a cosine, down to 0 after the last step.
     Cosine,
@@ -47,9 +52,9 @@ pub struct Schedule {
     pub batch: usize,
     /// Adam's highest learning rate.
     pub learning_rate: f32,
-    /// How that changes.
+    /// How the learning rate changes.
     pub decay: Decay,
-    /// The share of the steps over which it first rises from 0.
+    /// The share of the steps over which the learning rate first rises from 0.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub warm_up: f32,
     /// Each step shrinks the dense layers' weights by this times the learning rate.
@@ -111,7 +116,7 @@ impl Schedule {
         }
     }
 
-    /// The same with dropout, which suits inputs as redundant as pixels.
+    /// This schedule with input dropout, which suits inputs as redundant as pixels.
     #[must_use]
     pub fn for_pixels(self) -> Self {
         Self {
@@ -143,14 +148,19 @@ impl Schedule {
     /// The number of epochs on a set of this size.
     pub fn epochs_for(&self, rows: usize) -> usize {
         let steps_in_epoch = rows.div_ceil(self.batch.max(1)).max(1);
-        self.epochs
-            .unwrap_or_else(|| 300usize.div_ceil(steps_in_epoch).clamp(10, 100))
+        self.epochs.unwrap_or_else(|| {
+            LEAST_STEPS
+                .div_ceil(steps_in_epoch)
+                .clamp(LEAST_EPOCHS, MOST_EPOCHS)
+        })
     }
 
     /// The generator for one use of the seed.
     pub fn rng(&self, stream: Stream) -> Rng {
         let mut rng = Rng::seed_from_u64(self.seed);
-        (0..stream as usize).for_each(|_| rng.jump());
+        for _ in 0..stream as usize {
+            rng.jump();
+        }
         rng
     }
 
@@ -164,9 +174,8 @@ impl Schedule {
             Decay::Constant => self.learning_rate,
             Decay::Linear => self.learning_rate * (1.0 - step as f32 / steps as f32),
             Decay::Cosine => {
-                self.learning_rate
-                    * 0.5
-                    * (1.0 + (std::f32::consts::PI * step as f32 / steps as f32).cos())
+                let angle = std::f32::consts::PI * step as f32 / steps as f32;
+                self.learning_rate * 0.5 * (1.0 + angle.cos())
             }
         }
     }

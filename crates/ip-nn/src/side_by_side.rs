@@ -18,19 +18,21 @@ pub fn side_by_side<J: Sync, T: Send, E: Send>(
     let threads = rayon::current_num_threads() / workers;
     let waiting = Mutex::new(Vec::from_iter(0..jobs.len()));
     let waiting = || waiting.lock().expect("nothing panics with the lock");
+    let next_job = || waiting().pop();
     let work = || {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()
             .expect("threads");
-        let finish = |index: usize| {
-            (
-                index,
-                pool.install(|| run(&jobs[index]))
-                    .inspect_err(|_| waiting().clear()),
-            )
-        };
-        Vec::from_iter(std::iter::from_fn(|| waiting().pop()).map(finish))
+        let mut finished = Vec::new();
+        while let Some(index) = next_job() {
+            let result = pool.install(|| run(&jobs[index]));
+            if result.is_err() {
+                waiting().clear();
+            }
+            finished.push((index, result));
+        }
+        finished
     };
     let mut results = std::thread::scope(|scope| {
         let handles = Vec::from_iter((0..workers).map(|_| scope.spawn(work)));

@@ -4,9 +4,14 @@ use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Pred
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Encoder, Error, Head, Loss, Mlp, Observer, Schedule, Stream, losses, predict_encoded, train,
-};
+use crate::encoder::{Encoder, predict_encoded};
+use crate::error::Error;
+use crate::head::{Head, Loss};
+use crate::losses;
+use crate::mlp::Mlp;
+use crate::progress::Observer;
+use crate::schedule::{Schedule, Stream};
+use crate::training::train;
 
 /// The settings of a softmax classifier.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,13 +67,9 @@ impl Config {
         labels: &Labels,
         observer: &mut Observer,
     ) -> Result<Model, Error> {
-        self.fit_encoder(
-            self.new_encoder(inputs.width(), labels.classes())?,
-            inputs,
-            labels,
-            observer,
-        )
-        .map(|network| Model { network })
+        let encoder = self.new_encoder(inputs.width(), labels.classes())?;
+        let network = self.fit_encoder(encoder, inputs, labels, observer)?;
+        Ok(Model { network })
     }
 
     /// The built-in encoder, untrained.
@@ -76,13 +77,8 @@ impl Config {
     /// # Errors
     /// As [`Mlp::new`].
     pub fn new_encoder(&self, inputs: usize, classes: usize) -> Result<Mlp, Error> {
-        Mlp::new(
-            inputs,
-            &self.hidden,
-            classes,
-            &mut self.schedule.rng(Stream::Weights),
-        )?
-        .on(self.schedule.device)
+        let rng = &mut self.schedule.rng(Stream::Weights);
+        Mlp::new(inputs, &self.hidden, classes, rng)?.on(self.schedule.device)
     }
 
     /// Trains your own encoder to give one score a class.

@@ -1,6 +1,8 @@
 //! Early stopping.
 
-use crate::{Encoder, Error, Learner, Progress};
+use crate::encoder::{Encoder, Learner};
+use crate::error::Error;
+use crate::progress::Progress;
 
 /// About how many times a run is judged.
 const CHECKS: usize = 30;
@@ -32,7 +34,9 @@ impl<'a, 'j> Stopping<'a, 'j> {
         learner: &mut dyn Learner,
         progress: &Progress,
     ) -> Result<bool, Error> {
-        if !(progress.steps - progress.step).is_multiple_of(progress.steps.div_ceil(CHECKS)) {
+        // Counted from the end, so that the last step is always judged.
+        let steps_left = progress.steps - progress.step;
+        if !steps_left.is_multiple_of(progress.steps.div_ceil(CHECKS)) {
             return Ok(false);
         }
         let loss = (self.judge)(learner.encoder())?;

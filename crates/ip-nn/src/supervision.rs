@@ -1,7 +1,7 @@
 use ip_core::Targets;
 use ip_prob::{InvalidSetting, Labels, SoftLabels};
 
-use crate::Error;
+use crate::error::Error;
 
 /// A further label of each row, explained by some of the latent dimensions alone.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,61 +1,24 @@
-use std::ops::ControlFlow;
-
 use ip_prob::Inputs;
-use ndarray::{Array2, ArrayView2};
+
 use rand::Rng as _;
 use rand::seq::SliceRandom;
 
-use crate::encoder::gather;
+use crate::encoder::{Encoder, gather};
+use crate::error::Error;
+use crate::head::{Head, Loss};
 use crate::jitter::Jittered;
+use crate::progress::{Observer, Progress};
+use crate::schedule::{Schedule, Stream};
 use crate::stopping::{Judge, Stopping};
 use crate::workers::with_awake_workers;
-use crate::{Encoder, Error, Schedule, Stream};
 
-/// A loss and its gradient.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Loss {
-    /// The mean over the batch.
-    pub value: f32,
-    /// With respect to the matrix that it was computed from.
-    pub gradient: Array2<f32>,
-}
-
-/// A model's part in training: what follows the encoder, and the loss.
-pub trait Head: Send {
-    /// The loss of a batch, given the encoder's output for the training rows `rows`.
-    ///
-    /// # Errors
-    /// If the output does not fit the head.
-    fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error>;
-
-    /// Lets a head with weights of its own take its step, after each loss.
-    fn update(&mut self, _learning_rate: f32) {}
-}
-
-/// Where training stands after a step. Steps and epochs count from 1.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Progress {
-    /// The step just taken.
-    pub step: usize,
-    /// The steps in the whole run.
-    pub steps: usize,
-    /// The current epoch.
-    pub epoch: usize,
-    /// The epochs in the whole run.
-    pub epochs: usize,
-    /// The mean loss of this epoch so far.
-    pub loss: f32,
-    /// Why the run's checkpoint cannot be written, if it has one that cannot. Training goes on.
-    pub checkpoint_failure: Option<std::io::ErrorKind>,
-}
-
-/// Hears of every step, and may cancel the run.
-pub type Observer<'a> = dyn FnMut(&Progress) -> ControlFlow<()> + Send + 'a;
-
-/// The [`Observer`] that does nothing.
-pub fn quietly(_: &Progress) -> ControlFlow<()> {
-    ControlFlow::Continue(())
-}
+// A run has diverged if an epoch's loss rose far above the first batch's, and never recovered.
+/// Far above is this many times the first loss, plus [`RISE_MARGIN`].
+const RISE_FACTOR: f32 = 2.0;
+/// Allows for a memory, whose first loss is low because it starts nearly empty.
+const RISE_MARGIN: f32 = 10.0;
+/// A run has recovered if it ends at or under this share of the first loss.
+const RECOVERED: f32 = 0.9;
 
 /// Trains `encoder` and `head` with Adam, on every row once an epoch in a seeded order.
 ///
@@ -85,16 +48,8 @@ pub fn train_until_best(
     judge: &mut Judge,
     observer: &mut Observer,
 ) -> Result<(), Error> {
-    with_awake_workers(|| {
-        run(
-            encoder,
-            head,
-            inputs,
-            schedule,
-            Some(Stopping::new(judge)),
-            observer,
-        )
-    })
+    let stopping = Stopping::new(judge);
+    with_awake_workers(|| run(encoder, head, inputs, schedule, Some(stopping), observer))
 }
 
 fn run(
@@ -110,31 +65,8 @@ fn run(
     if inputs.row_count() == 0 {
         return Err(Error::NoRows);
     }
-    let diverged = |step, symptom| Error::Diverged {
-        step,
-        symptom,
-        learning_rate: schedule.learning_rate,
-    };
-    // Before the first update, the learning rate cannot be at fault.
-    let failed = |step, symptom| {
-        if step == 1 {
-            Error::InputScale { symptom }
-        } else {
-            diverged(step, symptom)
-        }
-    };
-    let blame = |step, error| match error {
-        Error::Posterior(ip_core::Error::Mean { value, .. }) => {
-            failed(step, format!("a latent mean became {value}"))
-        }
-        Error::Posterior(ip_core::Error::Score { value, .. }) => {
-            failed(step, format!("a latent score became {value}"))
-        }
-        Error::Posterior(ip_core::Error::LogVariance { value, .. }) => {
-            failed(step, format!("a log-variance became {value}"))
-        }
-        other => other,
-    };
+    let diverged = |step, symptom| diverged(schedule, step, symptom);
+    let blame = |step, error| blame(schedule, step, error);
     let mut order = Vec::from_iter(0..inputs.row_count());
     let mut rng = schedule.rng(Stream::Order);
     let epochs = schedule.epochs_for(order.len());
@@ -168,7 +100,7 @@ fn run(
                 .loss(encoded.view(), rows)
                 .map_err(|error| blame(step, error))?;
             if !value.is_finite() {
-                return Err(failed(step, format!("the loss became {value}")));
+                return Err(failed(schedule, step, format!("the loss became {value}")));
             }
             let learning_rate = schedule.rate_at(progress.step, steps);
             learner.update(gradient, learning_rate)?;
@@ -196,10 +128,10 @@ fn run(
         }
         worst_epoch = worst_epoch.max(progress.loss);
     }
-    // The margin allows for a memory, whose first loss is low because it starts nearly empty.
+
     let first = first_loss.unwrap_or_default();
     let last = progress.loss;
-    if worst_epoch > 2.0 * first.abs() + 10.0 && last > 0.9 * first {
+    if worst_epoch > RISE_FACTOR * first.abs() + RISE_MARGIN && last > RECOVERED * first {
         return Err(diverged(
             steps,
             format!("the loss rose from {first:.3} to {worst_epoch:.3} and ended at {last:.3}"),
@@ -207,11 +139,45 @@ fn run(
     }
     learner.restore()?;
     // No later loss would show what the last update did.
-    let probe = learner
-        .encoder()
-        .encode(gather(inputs, &order[..order.len().min(schedule.batch)])?.view())?;
+    let batch = gather(inputs, &order[..order.len().min(schedule.batch)])?;
+    let probe = learner.encoder().encode(batch.view())?;
     if let Some(value) = probe.iter().find(|value| !value.is_finite()) {
         return Err(diverged(steps, format!("an output became {value}")));
     }
     learner.finish()
+}
+
+fn diverged(schedule: &Schedule, step: usize, symptom: String) -> Error {
+    Error::Diverged {
+        step,
+        symptom,
+        learning_rate: schedule.learning_rate,
+    }
+}
+
+/// The error for a number that is out of range. Before the first update, the learning rate cannot
+/// be at fault.
+fn failed(schedule: &Schedule, step: usize, symptom: String) -> Error {
+    if step == 1 {
+        Error::InputScale { symptom }
+    } else {
+        diverged(schedule, step, symptom)
+    }
+}
+
+/// Turns a posterior's refusal of the encoder's output into advice on training.
+fn blame(schedule: &Schedule, step: usize, error: Error) -> Error {
+    let symptom = match error {
+        Error::Posterior(ip_core::Error::Mean { value, .. }) => {
+            format!("a latent mean became {value}")
+        }
+        Error::Posterior(ip_core::Error::Score { value, .. }) => {
+            format!("a latent score became {value}")
+        }
+        Error::Posterior(ip_core::Error::LogVariance { value, .. }) => {
+            format!("a log-variance became {value}")
+        }
+        other => return other,
+    };
+    failed(schedule, step, symptom)
 }

@@ -7,6 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// A step has no more pieces than this for them; further workers sleep as usual.
 const AWAKE_WORKERS: usize = 8;
 
+/// After this many polls that find no task, a worker offers its core to other programs.
+const SPINNING_POLLS: u32 = 500;
+
+/// glibc hands memory back to the system, to fault it in again at the next step, until it has once
+/// freed a block this large (see M_MMAP_THRESHOLD in mallopt(3)).
+const LARGE_BLOCK_BYTES: usize = 30 << 20;
+
+/// Tells the workers to stop polling when it is dropped, even by a panic.
 struct Done(Arc<AtomicBool>);
 
 impl Drop for Done {
@@ -24,9 +32,9 @@ pub(crate) fn with_awake_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T 
     else {
         return work();
     };
-    // glibc hands memory back to the system, to fault it in again at the next step, until it has
-    // once freed a block this large (see M_MMAP_THRESHOLD in mallopt(3)).
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(
+        LARGE_BLOCK_BYTES,
+    )));
     pool.install(|| {
         let done = Done(Arc::default());
         let leader = rayon::current_thread_index();
@@ -39,8 +47,7 @@ pub(crate) fn with_awake_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T 
                     Some(rayon::Yield::Executed) => 0,
                     _ => idle_polls.saturating_add(1),
                 };
-                // After a while the core is offered to others, in case the machine is busy.
-                if idle_polls > 500 {
+                if idle_polls > SPINNING_POLLS {
                     std::thread::yield_now()
                 } else {
                     std::hint::spin_loop()

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use ip_core::joint::{JointWindow, Split};
+use ip_core::joint::{JointWindow, SplitShape};
 use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_nn::{
     Architecture, Device, Encoder, Layout, Mlp, Network, PosteriorOptions, PosteriorPass, Rng,
@@ -157,9 +157,14 @@ fn the_discrete_posterior_agrees() {
     let rng = &mut Rng::seed_from_u64(3);
     for (epsilon, independence) in [(1e-6, 0.0), (0.2, 0.5)] {
         for device in DEVICES {
-            let mut fused =
-                JointWindow::new(Split::new(&[2, 3, 4]).unwrap(), 3, 2, epsilon, independence)
-                    .unwrap();
+            let mut fused = JointWindow::new(
+                SplitShape::new(&[2, 3, 4]).unwrap(),
+                3,
+                2,
+                epsilon,
+                independence,
+            )
+            .unwrap();
             let mut placed = device.place_window(fused.clone()).unwrap();
             for rows in [9, 7, 8, 9] {
                 let scores = random(rows, 9, -1.0, rng) * 3.0;

@@ -1,7 +1,10 @@
-use ip_core::joint::{JointWindow, LEAST_SMOOTHING, Split};
+use ip_core::joint::{JointWindow, LEAST_SMOOTHING, MAX_SMOOTHING, SplitShape};
 use ip_nn::{Mlp, Schedule};
 use ip_prob::InvalidSetting;
 use serde::{Deserialize, Serialize};
+
+/// The fewest values of the variable that an automatic split gives to the classes.
+const LEAST_CLASS_VALUES: usize = 5;
 
 /// The settings of an IPNN.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,14 +62,15 @@ impl Config {
     /// that variable the class, as two classes would otherwise often settle in one cell for good.
     ///
     /// # Errors
-    /// If the split is impossible, or past the limits of [`Split`].
-    pub fn split_for(&self, classes: usize) -> Result<Split, InvalidSetting> {
-        let automatic = [2, 2, classes.max(5)];
-        let split = Split::new(if self.split.is_empty() {
-            &automatic
+    /// If the split is impossible, or past the limits of [`SplitShape`].
+    pub fn split_for(&self, classes: usize) -> Result<SplitShape, InvalidSetting> {
+        let automatic = [2, 2, classes.max(LEAST_CLASS_VALUES)];
+        let sizes = if self.split.is_empty() {
+            &automatic[..]
         } else {
             &self.split
-        })?;
+        };
+        let split = SplitShape::new(sizes)?;
         split.check_classes(classes)?;
         Ok(split)
     }
@@ -78,7 +82,7 @@ impl Config {
     pub fn check(&self) -> Result<(), InvalidSetting> {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;
-        InvalidSetting::check_range("smoothing", self.smoothing, LEAST_SMOOTHING, 1e6)?;
+        InvalidSetting::check_range("smoothing", self.smoothing, LEAST_SMOOTHING, MAX_SMOOTHING)?;
         JointWindow::new(
             self.split_for(1)?,
             1,

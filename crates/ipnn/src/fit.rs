@@ -1,8 +1,10 @@
 use ip_core::joint::JointTable;
-use ip_nn::{Encoder, Mlp, Observer, Stream, encode_all, train};
+use ip_nn::{Encoder, Error, Mlp, Observer, Stream, Supervision, encode_all, train};
 use ip_prob::{Inputs, Selection};
 
-use crate::{Config, DegreeTable, Error, Head, Model, Supervision};
+use crate::config::Config;
+use crate::head::Head;
+use crate::model::{DegreeTable, Model};
 
 /// Rows that are encoded at a time for the recount.
 const RECOUNT_ROWS: usize = 8192;
@@ -20,12 +22,8 @@ impl Config {
         observer: &mut Observer,
     ) -> Result<Model, Error> {
         let supervision = labels.into();
-        self.fit_encoder(
-            self.new_encoder(inputs.width(), supervision.labels.width())?,
-            inputs,
-            supervision,
-            observer,
-        )
+        let encoder = self.new_encoder(inputs.width(), supervision.labels.width())?;
+        self.fit_encoder(encoder, inputs, supervision, observer)
     }
 
     /// The built-in encoder for rows of so many values, untrained.
@@ -34,13 +32,8 @@ impl Config {
     /// If a setting is impossible.
     pub fn new_encoder(&self, inputs: usize, classes: usize) -> Result<Mlp, Error> {
         let outputs = self.split_for(classes.max(1))?.width();
-        Mlp::new(
-            inputs,
-            &self.hidden,
-            outputs,
-            &mut self.schedule.rng(Stream::Weights),
-        )?
-        .on(self.schedule.device)
+        let rng = &mut self.schedule.rng(Stream::Weights);
+        Mlp::new(inputs, &self.hidden, outputs, rng)?.on(self.schedule.device)
     }
 
     /// Trains a classifier on your own encoder, which gives one score for each value of each
@@ -75,6 +68,7 @@ impl Config {
     }
 }
 
+/// The tables of all training rows, as the final encoder sees them.
 fn recount(
     head: &Head,
     encoder: &dyn Encoder,
@@ -83,18 +77,12 @@ fn recount(
     let mut tables = head.empty_tables()?;
     for first in (0..inputs.row_count()).step_by(RECOUNT_ROWS) {
         let rows = Vec::from_iter(first..inputs.row_count().min(first + RECOUNT_ROWS));
-        head.count(
-            &mut tables,
-            encode_all(
-                encoder,
-                &Selection {
-                    inputs,
-                    rows: &rows,
-                },
-            )?
-            .view(),
-            &rows,
-        )?;
+        let batch = Selection {
+            inputs,
+            rows: &rows,
+        };
+        let encoded = encode_all(encoder, &batch)?;
+        head.count(&mut tables, encoded.view(), &rows)?;
     }
     Ok(tables)
 }

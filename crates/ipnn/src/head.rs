@@ -1,16 +1,16 @@
 use ip_core::Targets;
-use ip_core::joint::{JointTable, JointWindow, Split};
-use ip_nn::{Loss, PlacedJointWindow, losses};
+use ip_core::joint::{JointTable, JointWindow, SplitShape};
+use ip_nn::{Error, Loss, PlacedJointWindow, Supervision, losses};
 use ip_prob::{InvalidSetting, Labels};
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::{Config, Error, Supervision};
+use crate::config::Config;
 
 /// IPNN's loss, for [`ip_nn::train`] or [`ip_nn::ops::head_loss`]. It takes each variable's scores,
 /// one variable after another.
 #[derive(Debug)]
 pub struct Head<'a> {
-    /// The main label's, then each degree's.
+    /// The main label's part, then each degree's.
     parts: Vec<Part<'a>>,
     /// The scores of the variable that is taught to take each class's own value, if there is one.
     anchor: Option<Vec<usize>>,
@@ -20,14 +20,14 @@ pub struct Head<'a> {
 #[derive(Debug)]
 struct Part<'a> {
     labels: &'a Labels,
-    split: Split,
+    split: SplitShape,
     columns: Vec<usize>,
     weight: f32,
     window: PlacedJointWindow,
 }
 
 /// Where the scores of some variables lie in an encoder's output.
-pub(crate) fn columns_of(split: &Split, variables: &[usize]) -> Vec<usize> {
+pub(crate) fn columns_of(split: &SplitShape, variables: &[usize]) -> Vec<usize> {
     variables
         .iter()
         .flat_map(|&variable| split.columns(variable))
@@ -52,9 +52,8 @@ impl<'a> Head<'a> {
                 }
                 .into());
             };
-            let split = Split::new(&Vec::from_iter(
-                variables.iter().map(|&variable| whole.sizes()[variable]),
-            ))?;
+            let sizes = Vec::from_iter(variables.iter().map(|&variable| whole.sizes()[variable]));
+            let split = SplitShape::new(&sizes)?;
             let window = JointWindow::new(
                 split.clone(),
                 labels.classes(),
@@ -71,27 +70,28 @@ impl<'a> Head<'a> {
                 window,
             })
         };
+        let all_variables = Vec::from_iter(0..whole.sizes().len());
         let main = part(
             &supervision.labels,
-            &Vec::from_iter(0..whole.sizes().len()),
+            &all_variables,
             1.0,
             config.independence,
-        );
-        let degrees = supervision
-            .degrees
-            .iter()
-            .map(|degree| part(&degree.labels, &degree.dimensions, degree.weight, 0.0));
+        )?;
+        let mut parts = vec![main];
+        for degree in &supervision.degrees {
+            parts.push(part(
+                &degree.labels,
+                &degree.dimensions,
+                degree.weight,
+                0.0,
+            )?);
+        }
+        let last_variable = whole.sizes().len() - 1;
         let anchor = config
             .split
             .is_empty()
-            .then(|| columns_of(&whole, &[whole.sizes().len() - 1]));
-        Ok(Self {
-            anchor,
-            parts: [main]
-                .into_iter()
-                .chain(degrees)
-                .collect::<Result<_, _>>()?,
-        })
+            .then(|| columns_of(&whole, &[last_variable]));
+        Ok(Self { parts, anchor })
     }
 
     /// The counts of the rows in the window: the main label's, then each degree's.
@@ -99,7 +99,7 @@ impl<'a> Head<'a> {
         self.parts.iter().map(|part| part.window.table()).collect()
     }
 
-    /// The same tables with nothing counted.
+    /// A table with nothing counted for the main label, then for each degree.
     pub(crate) fn empty_tables(&self) -> Result<Vec<JointTable>, InvalidSetting> {
         self.parts
             .iter()
@@ -107,7 +107,7 @@ impl<'a> Head<'a> {
             .collect()
     }
 
-    /// Adds the training rows `rows` to such tables.
+    /// Adds the training rows `rows` to tables from [`Self::empty_tables`].
     pub(crate) fn count(
         &self,
         tables: &mut [JointTable],
@@ -115,10 +115,8 @@ impl<'a> Head<'a> {
         rows: &[usize],
     ) -> Result<(), Error> {
         for (part, table) in self.parts.iter().zip(tables) {
-            table.add(
-                encoded.select(Axis(1), &part.columns).view(),
-                &part.labels.select(rows),
-            )?;
+            let scores = encoded.select(Axis(1), &part.columns);
+            table.add(scores.view(), &part.labels.select(rows))?;
         }
         Ok(())
     }
@@ -136,10 +134,8 @@ impl ip_nn::Head for Head<'_> {
             gradient: Array2::zeros(encoded.dim()),
         };
         for part in &mut self.parts {
-            let loss = part.window.step(
-                encoded.select(Axis(1), &part.columns).view(),
-                part.labels.select(rows),
-            )?;
+            let scores = encoded.select(Axis(1), &part.columns);
+            let loss = part.window.step(scores.view(), part.labels.select(rows))?;
             total.value += part.weight * loss.value;
             losses::add_to_columns(
                 &mut total.gradient,

@@ -1,11 +1,11 @@
-use ip_core::joint::{JointTable, LEAST_SMOOTHING};
+use ip_core::joint::{JointTable, LEAST_SMOOTHING, MAX_SMOOTHING};
 use ip_nn::{
-    Device, Encoder, Mlp, check_dimensions, encode_all, map_encoded, predict_encoded, stack_rows,
+    Device, Encoder, Error, Mlp, check_dimensions, encode_all, map_encoded, predict_encoded,
+    stack_rows,
 };
 use ip_prob::{Classifier, Inputs, InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::{Array2, Axis, s};
 
-use crate::Error;
 use crate::head::columns_of;
 
 /// What a model counts for one [`Degree`](crate::Degree).
@@ -37,10 +37,10 @@ impl<E: Encoder> Model<E> {
         degrees: Vec<DegreeTable>,
         smoothing: f32,
     ) -> Result<Self, Error> {
-        InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, 1e6)?;
-        degrees.iter().try_for_each(|degree| {
-            check_dimensions(&degree.variables, table.split().sizes().len())
-        })?;
+        InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, MAX_SMOOTHING)?;
+        for degree in &degrees {
+            check_dimensions(&degree.variables, table.split().sizes().len())?;
+        }
         Ok(Self {
             encoder,
             table,
@@ -54,9 +54,8 @@ impl<E: Encoder> Model<E> {
     /// # Errors
     /// If they do not fit the encoder or their labels.
     pub fn count(&mut self, inputs: &dyn Inputs, labels: &Labels) -> Result<(), Error> {
-        Ok(self
-            .table
-            .add(encode_all(&self.encoder, inputs)?.view(), labels)?)
+        let scores = encode_all(&self.encoder, inputs)?;
+        Ok(self.table.add(scores.view(), labels)?)
     }
 
     /// The trained encoder.
@@ -111,12 +110,8 @@ impl<E: Encoder> Model<E> {
         let placed = self.encoder.device().place_table(table, self.smoothing)?;
         let predicted = predict_encoded(&self.encoder, inputs, table.classes(), |chunk| {
             ip_prob::Error::check_count("encoder outputs", split.width(), chunk.encoded.ncols())?;
-            placed.predict(
-                chunk
-                    .encoded
-                    .select(Axis(1), &columns_of(split, variables))
-                    .view(),
-            )
+            let scores = chunk.encoded.select(Axis(1), &columns_of(split, variables));
+            placed.predict(scores.view())
         })?;
         Ok(predicted.log_probabilities)
     }
@@ -129,12 +124,13 @@ impl<E: Encoder> Model<E> {
     pub fn clusters(&self, variable: usize, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
         let split = self.table.split();
         check_dimensions(&[variable], split.sizes().len())?;
-        stack_rows(map_encoded(&self.encoder, inputs, |chunk| {
-            Ok(split
-                .probabilities(chunk.encoded)?
+        let parts = map_encoded(&self.encoder, inputs, |chunk| {
+            let probabilities = split.probabilities(chunk.encoded)?;
+            Ok(probabilities
                 .slice(s![.., split.columns(variable)])
                 .to_owned())
-        })?)
+        })?;
+        stack_rows(parts)
     }
 
     /// The clusters that one variable puts the classes in: one row a class, with the share of its

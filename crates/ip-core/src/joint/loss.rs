@@ -3,12 +3,15 @@
 use ip_prob::simd::{LaneMatrix, Lanes, Simd, Vector};
 use ndarray::Array2;
 
-use super::Split;
+use super::split::SplitShape;
 use super::walk::{Leaf, Masses, Row, Visitor, Walk, add_scaled, dot};
 
+/// Keeps the logarithm of an empty cell, or of a value that no row takes, finite.
+pub(super) const LEAST_SHARE: f32 = 1e-30;
+
 /// The rows of a window, with those of the current batch last.
-pub(super) struct Step<'a> {
-    pub split: &'a Split,
+pub(super) struct WindowLoss<'a> {
+    pub split: &'a SplitShape,
     pub rows: &'a [Row<'a>],
     /// The first row of the batch.
     pub first: usize,
@@ -28,13 +31,14 @@ pub(super) struct Pulls {
     pub negative_entropy: f64,
 }
 
-impl Step<'_> {
+impl WindowLoss<'_> {
     /// Gathers a leaf's masses, and returns its visitors from the batch.
     #[inline(always)]
     fn gather<'l, S: Simd>(&self, simd: S, leaf: &Leaf<'l>, masses: &mut Masses) -> &'l [Visitor] {
-        let own = &leaf.visitors[leaf
+        let earlier = leaf
             .visitors
-            .partition_point(|visitor| (visitor.row as usize) < self.first)..];
+            .partition_point(|visitor| (visitor.row as usize) < self.first);
+        let own = &leaf.visitors[earlier..];
         masses.gather(simd, self.rows, leaf.visitors, own);
         own
     }
@@ -180,7 +184,7 @@ impl Step<'_> {
             }
             by_total = total.keep_if_above(epsilon, by_total * inverse);
             if self.independence > 0.0 {
-                let log_joint = (total * share).max(total.filled(1e-30)).ln();
+                let log_joint = (total * share).max(total.filled(LEAST_SHARE)).ln();
                 negative_entropy = (total * share).mul_add(log_joint, negative_entropy);
                 by_total = by_total + log_joint * (self.independence * share);
             }

@@ -6,8 +6,7 @@ use ip_prob::simd::{LANES, LaneMatrix, exp_in_place};
 use ip_prob::{Error as DataError, InvalidSetting};
 use ndarray::{Array2, ArrayView2};
 
-use super::walk::NEGLIGIBLE;
-use crate::Error;
+use crate::error::Error;
 use crate::gaussians::first_beyond;
 
 /// The most cells in a joint space: 24 binary variables.
@@ -16,12 +15,15 @@ pub const MAX_CELLS: usize = 1 << 24;
 /// The most cells times classes, at four bytes each in a [`JointTable`](super::JointTable).
 pub const MAX_COUNTS: usize = 1 << 27;
 
+/// A row with less than this of its weight in a branch is left out of it.
+pub(super) const NEGLIGIBLE: f32 = 1e-11;
+
 /// The last variables make up a leaf of the tree, as soon as they have this many cells.
 const LEAF_CELLS: usize = 64;
 
 /// How many values each latent variable has. Cells are numbered with the last variable fastest.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Split {
+pub struct SplitShape {
     sizes: Vec<usize>,
     /// Where each variable's scores start, and where the last one's end.
     starts: Vec<usize>,
@@ -38,7 +40,7 @@ pub(super) struct Spread {
     pub leaves: LaneMatrix,
 }
 
-impl Split {
+impl SplitShape {
     /// Variables with these numbers of values.
     ///
     /// # Errors

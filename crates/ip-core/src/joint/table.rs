@@ -7,10 +7,9 @@ use ip_prob::{
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::Split;
-use super::split::Spread;
-use super::walk::{Masses, NEGLIGIBLE, Row, Walk, add_scaled, dot};
-use crate::Error;
+use super::split::{NEGLIGIBLE, SplitShape, Spread};
+use super::walk::{Masses, Row, Walk, add_scaled, dot};
+use crate::error::Error;
 
 /// Rows that are summed apart before they join the table, which limits rounding on large sets.
 const ROWS_AT_ONCE: usize = 512;
@@ -18,10 +17,16 @@ const ROWS_AT_ONCE: usize = 512;
 /// Far below any count that the walk keeps, so a cell that holds anything speaks for itself.
 pub const LEAST_SMOOTHING: f32 = 1e-24;
 
+/// The most rows that smoothing may add to a cell.
+pub const MAX_SMOOTHING: f32 = 1e6;
+
+/// A stored count is below this, so that sums of counts stay finite.
+const MAX_COUNT: f64 = 1e30;
+
 /// `H(y, a)` for every class and cell.
 #[derive(Debug, Clone, PartialEq)]
 pub struct JointTable {
-    split: Split,
+    split: SplitShape,
     /// For each leaf, one row a class and then their total.
     counts: LaneMatrix,
     class_rows: Array1<f64>,
@@ -31,8 +36,8 @@ impl JointTable {
     /// A table with nothing counted.
     ///
     /// # Errors
-    /// As [`Split::check_classes`].
-    pub fn new(split: Split, classes: usize) -> Result<Self, InvalidSetting> {
+    /// As [`SplitShape::check_classes`].
+    pub fn new(split: SplitShape, classes: usize) -> Result<Self, InvalidSetting> {
         split.check_classes(classes)?;
         let counts = LaneMatrix::zeros(split.leaves() * (classes + 1), split.leaf_cells());
         Ok(Self {
@@ -47,7 +52,7 @@ impl JointTable {
     /// # Errors
     /// If they do not fit the split, or are negative or not finite.
     pub fn from_counts(
-        split: Split,
+        split: SplitShape,
         counts: ArrayView2<f32>,
         class_rows: Array1<f64>,
     ) -> Result<Self, Error> {
@@ -57,7 +62,7 @@ impl JointTable {
             .iter()
             .map(|&count| f64::from(count))
             .chain(class_rows.iter().copied());
-        if let Some(count) = all.find(|count| !(0.0..1e30).contains(count)) {
+        if let Some(count) = all.find(|count| !(0.0..MAX_COUNT).contains(count)) {
             InvalidSetting::check(false, "a count", "finite and 0 or more", count)?;
         }
         let mut table = Self {
@@ -104,7 +109,7 @@ impl JointTable {
     }
 
     /// The joint space.
-    pub fn split(&self) -> &Split {
+    pub fn split(&self) -> &SplitShape {
         &self.split
     }
 
@@ -120,23 +125,19 @@ impl JointTable {
     pub fn add(&mut self, scores: ArrayView2<f32>, labels: &Labels) -> Result<(), Error> {
         DataError::check_count("labels", scores.nrows(), labels.rows())?;
         DataError::check_count("classes", self.classes(), labels.classes())?;
-        for (scores, first) in scores
-            .axis_chunks_iter(Axis(0), ROWS_AT_ONCE)
-            .zip((0..).step_by(ROWS_AT_ONCE))
-        {
-            self.add_spread(
-                &self.split.spread(scores)?,
-                &labels.select(&Vec::from_iter(first..first + scores.nrows())),
-            );
+        for (index, scores) in scores.axis_chunks_iter(Axis(0), ROWS_AT_ONCE).enumerate() {
+            let first = index * ROWS_AT_ONCE;
+            let rows = Vec::from_iter(first..first + scores.nrows());
+            let spread = self.split.spread(scores)?;
+            self.add_spread(&spread, &labels.select(&rows));
         }
         Ok(())
     }
 
     pub(super) fn add_spread(&mut self, spread: &Spread, labels: &Labels) {
-        labels
-            .indices()
-            .iter()
-            .for_each(|&class| self.class_rows[class as usize] += 1.0);
+        for &class in labels.indices() {
+            self.class_rows[class as usize] += 1.0;
+        }
         let rows = Vec::from_iter(spread.rows(labels.indices().iter().copied()));
         let split = &self.split;
         let task_size = split.task_leaves() * (labels.classes() + 1) * split.stride();
@@ -176,7 +177,7 @@ impl JointTable {
         sums: ArrayView2<f64>,
         smoothing: f32,
     ) -> Result<Predictions, Error> {
-        InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, 1e6)?;
+        InvalidSetting::check_range("smoothing", smoothing, LEAST_SMOOTHING, MAX_SMOOTHING)?;
         DataError::check_count("sums a row", self.classes() + 2, sums.ncols())?;
         let counted = self.class_rows.sum();
         InvalidSetting::check(counted > 0.0, "the number of counted rows", "at least 1", 0)?;
@@ -238,7 +239,7 @@ impl JointTable {
 #[inline(always)]
 fn count<S: Simd>(
     simd: S,
-    split: &Split,
+    split: &SplitShape,
     rows: &[Row],
     classes: usize,
     task: usize,

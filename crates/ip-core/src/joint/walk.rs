@@ -2,11 +2,7 @@
 
 use ip_prob::simd::{Lanes, Simd, Vector};
 
-use super::Split;
-use super::split::Spread;
-
-/// A row with less than this of its weight in a branch is left out of it.
-pub(super) const NEGLIGIBLE: f32 = 1e-11;
+use super::split::{NEGLIGIBLE, SplitShape, Spread};
 
 /// A walk is cut into at most this many tasks, whatever the number of threads.
 const TASKS: usize = 8;
@@ -49,7 +45,7 @@ pub(super) struct Leaf<'a> {
     pub visitors: &'a [Visitor],
 }
 
-impl Split {
+impl SplitShape {
     /// The number of leaves in each task, but for the last.
     pub(super) fn task_leaves(&self) -> usize {
         self.leaves().div_ceil(TASKS)
@@ -66,7 +62,7 @@ impl Split {
 
 /// The leaves of one task, in order. Those where no row from `wanted` on weighs are passed over.
 pub(super) struct Walk<'a> {
-    split: &'a Split,
+    split: &'a SplitShape,
     rows: &'a [Row<'a>],
     wanted: u32,
     next: usize,
@@ -77,7 +73,7 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(split: &'a Split, rows: &'a [Row<'a>], wanted: usize, task: usize) -> Self {
+    pub fn new(split: &'a SplitShape, rows: &'a [Row<'a>], wanted: usize, task: usize) -> Self {
         let mut levels = vec![Vec::new(); split.branching + 1];
         levels[0] = (0..rows.len() as u32)
             .map(|row| Visitor { row, weight: 1.0 })
@@ -171,7 +167,7 @@ pub(super) struct Masses {
 }
 
 impl Masses {
-    pub fn new(split: &Split, classes: usize) -> Self {
+    pub fn new(split: &SplitShape, classes: usize) -> Self {
         let stride = split.stride();
         Self {
             stride,

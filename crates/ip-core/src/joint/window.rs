@@ -6,19 +6,28 @@ use ip_prob::{Error as DataError, InvalidSetting, Labels, dispatch};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::loss::{Pulls, Step};
-use super::split::Spread;
-use super::{JointTable, Split};
-use crate::Error;
+use super::loss::{LEAST_SHARE, Pulls, WindowLoss};
+use super::split::{SplitShape, Spread};
+use super::table::JointTable;
+use crate::error::Error;
 
 /// A smaller clamp would be lost among the weights that the walk leaves out.
 const LEAST_EPSILON: f32 = 1e-8;
+
+/// The most that `epsilon` and the weight of the independence loss may be.
+const MAX_SETTING: f32 = 1e6;
+
+const MAX_BATCHES: usize = 10_000;
+
+/// Adding this and then subtracting it rounds a tiny slope to 0, so that the layers below never
+/// multiply denormals.
+const SLOPE_FLUSH: f32 = 1e-10;
 
 /// The most recent batches of a training run. Their sums are taken afresh in every step, so they
 /// cannot drift.
 #[derive(Debug, Clone)]
 pub struct JointWindow {
-    split: Split,
+    split: SplitShape,
     classes: usize,
     capacity: usize,
     epsilon: f32,
@@ -43,16 +52,16 @@ impl JointWindow {
     /// # Errors
     /// If a setting is impossible, or the table for so many classes would be too large.
     pub fn new(
-        split: Split,
+        split: SplitShape,
         classes: usize,
         batches: usize,
         epsilon: f32,
         independence: f32,
     ) -> Result<Self, InvalidSetting> {
         split.check_classes(classes)?;
-        InvalidSetting::check_range("window", batches, 1, 10_000)?;
-        InvalidSetting::check_range("epsilon", epsilon, LEAST_EPSILON, 1e6)?;
-        InvalidSetting::check_range("independence", independence, 0.0, 1e6)?;
+        InvalidSetting::check_range("window", batches, 1, MAX_BATCHES)?;
+        InvalidSetting::check_range("epsilon", epsilon, LEAST_EPSILON, MAX_SETTING)?;
+        InvalidSetting::check_range("independence", independence, 0.0, MAX_SETTING)?;
         Ok(Self {
             split,
             classes,
@@ -64,7 +73,7 @@ impl JointWindow {
     }
 
     /// The joint space.
-    pub fn split(&self) -> &Split {
+    pub fn split(&self) -> &SplitShape {
         &self.split
     }
 
@@ -111,24 +120,19 @@ impl JointWindow {
             .flat_map(|(spread, labels)| spread.rows(labels.indices().iter().copied()));
         let rows = Vec::from_iter(rows);
         let batch = scores.nrows();
-        let &mut Self {
-            classes,
-            epsilon,
-            independence,
-            ..
-        } = self;
-        let step = Step {
+        let independence = self.independence;
+        let loss = WindowLoss {
             split: &self.split,
             rows: &rows,
             first: rows.len() - batch,
-            classes,
-            epsilon,
+            classes: self.classes,
+            epsilon: self.epsilon,
             independence,
         };
 
         let tasks = || (0..self.split.tasks()).into_par_iter();
         let parts: Vec<_> = tasks()
-            .map(|task| dispatch!(|simd| step.forward(simd, task)))
+            .map(|task| dispatch!(|simd| loss.forward(simd, task)))
             .collect();
         let own_class = (0..batch).map(|row| parts.iter().map(|part| part[row]).sum::<f32>());
         let upstream = Vec::from_iter(
@@ -138,7 +142,7 @@ impl JointWindow {
         );
         let mut value = -own_class.map(f32::ln).sum::<f32>() / batch as f32;
         let pulls: Vec<_> = tasks()
-            .map(|task| dispatch!(|simd| step.backward(simd, task, &upstream)))
+            .map(|task| dispatch!(|simd| loss.backward(simd, task, &upstream)))
             .collect();
         let Pulls {
             on_branches: mut gradient,
@@ -162,7 +166,7 @@ impl JointWindow {
                 .map(|(spread, _)| spread.probabilities.sum_axis(Axis(0)));
             let marginals = sums.fold(Array1::zeros(self.split.width()), |all, one| all + one)
                 / rows.len() as f32;
-            let logs = marginals.mapv(|marginal: f32| marginal.max(1e-30).ln());
+            let logs = marginals.mapv(|marginal: f32| marginal.max(LEAST_SHARE).ln());
             value += independence * (negative_entropy as f32 - (&marginals * &logs).sum());
             gradient.scaled_add(-independence / rows.len() as f32, &(probabilities * &logs));
         }
@@ -182,8 +186,7 @@ impl JointWindow {
                 for (slope, probability) in
                     row[columns.clone()].iter_mut().zip(&probabilities[columns])
                 {
-                    // Flushed so that the layers below never multiply denormals.
-                    *slope = *slope - probability * total + 1e-10 - 1e-10;
+                    *slope = *slope - probability * total + SLOPE_FLUSH - SLOPE_FLUSH;
                 }
             }
         }
@@ -193,9 +196,9 @@ impl JointWindow {
     pub fn table(&self) -> JointTable {
         let mut table =
             JointTable::new(self.split.clone(), self.classes).expect("checked with the window");
-        self.batches
-            .iter()
-            .for_each(|(spread, labels)| table.add_spread(spread, labels));
+        for (spread, labels) in &self.batches {
+            table.add_spread(spread, labels);
+        }
         table
     }
 }

@@ -1,16 +1,17 @@
 //! One task of the kernel: sixteen queries, from their Gaussians to their values and back.
 
 use ip_prob::simd::{Lanes, Simd, Vector};
-use ndarray::{ArrayView2, ArrayViewMut2, s};
+use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::classes::{Clamp, DrawMean, mass_gradient};
 use super::gradient::{Chosen, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
-use super::lanes::{from_lanes, to_lanes};
-use super::noise::Noise;
 use super::pruning::Index;
+use super::store::Store;
 use super::sweep::{Record, Recorded, Sweep, Sweeper};
 use super::{sparse_slopes, wide};
-use crate::{MAX_LOG_VAR, Memory, Query, Targets};
+use crate::lanes::{from_lanes, to_lanes};
+use crate::query::Query;
+use crate::targets::Targets;
 
 /// Within this many bits of a row, single precision keeps probabilities within about 3e-5.
 const FAR_BITS: f32 = 512.0;
@@ -29,7 +30,7 @@ pub(crate) enum Purpose<'a> {
 }
 
 pub(crate) struct Block<'a, 'q> {
-    pub memory: &'a Memory,
+    pub memory: &'a Store,
     pub query: &'a Query<'q>,
     /// The query in lane 0.
     pub first: usize,
@@ -62,9 +63,15 @@ impl Block<'_, '_> {
         let memory = self.memory;
         let plan = self.memory.plan();
         let rows = self.first..self.first + values.nrows();
-        let (training, epsilon, allowance) = match self.purpose {
-            Purpose::Predict(_) => (false, 0.0, 0.0),
-            Purpose::Train { epsilon, .. } => (true, epsilon, TRAINING_BITS_PER_DIMENSION),
+        let training = matches!(self.purpose, Purpose::Train { .. });
+        let allowance = if training {
+            TRAINING_BITS_PER_DIMENSION
+        } else {
+            0.0
+        };
+        let epsilon = match self.purpose {
+            Purpose::Predict(_) => 0.0,
+            Purpose::Train { epsilon, .. } => epsilon,
         };
         let mut mean = match memory.targets() {
             Targets::Wide(_) => Mean::OfShares(vec![Lanes::default(); plan.entries.len()]),
@@ -90,7 +97,7 @@ impl Block<'_, '_> {
             record: match (self.purpose, &mean) {
                 (_, Mean::OfShares(_)) => Record::Weights,
                 (Purpose::Predict(_), _) => Record::Nothing,
-                // Whichever is smaller.
+                // The tiles' slopes are kept if they take less room than the entries' weights.
                 (Purpose::Train { chosen, .. }, _)
                     if plan.tiles.len() * memory.dimensions() <= plan.entries.len() =>
                 {
@@ -101,41 +108,22 @@ impl Block<'_, '_> {
             far_bits: FAR_BITS + allowance * memory.dimensions() as f32,
         };
 
-        let centres = to_lanes(self.query.means.slice(s![rows.clone(), ..]));
-        let mut deviations = Vec::new();
-        let mut noise = Noise::new(&[]);
-        let mut draws = 1;
-        if let Some(sampling) = self.query.sampling {
-            deviations = to_lanes(sampling.log_vars.slice(s![rows.clone(), ..]));
-            for deviation in &mut deviations {
-                let log_var = Vector::new(simd, *deviation);
-                let most = Vector::splat(simd, MAX_LOG_VAR);
-                *deviation = (log_var.if_above(most, most, log_var) * 0.5).exp().lanes;
-            }
-            noise = Noise::new(&sampling.seeds[rows]);
-            draws = sampling.draws;
-        }
-
+        let mut sampler = self.query.sampler(simd, rows);
+        let draws = self.query.draws();
         let mut taped = Vec::new();
         for _ in 0..draws {
-            let mut jitter = vec![Lanes::default(); deviations.len()];
-            let mut points = centres.clone();
-            for ((point, jitter), &deviation) in points.iter_mut().zip(&mut jitter).zip(&deviations)
-            {
-                *jitter = (noise.normal(simd) * deviation).lanes;
-                *point = (Vector::new(simd, *jitter) + *point).lanes;
-            }
-            let sweep = sweeper.sweep(simd, points);
+            let draw = sampler.draw(simd);
+            let sweep = sweeper.sweep(simd, draw.points);
             log_density
                 .iter_mut()
                 .zip(sweep.log_density)
                 .for_each(|(mean, one)| *mean += one / draws as f64);
             match &mut mean {
-                Mean::OfClasses(mean, clamp) => mean.add(simd, &sweep, *clamp),
+                Mean::OfClasses(mean, clamp) => mean.add(simd, &plan.present, &sweep, *clamp),
                 Mean::OfShares(shares) => wide::add_shares(simd, plan, &sweep, draws, shares),
             }
             if training {
-                taped.push((sweep, jitter));
+                taped.push((sweep, draw.offsets));
             }
         }
 
@@ -145,7 +133,8 @@ impl Block<'_, '_> {
                 from_lanes(&wide::mix(simd, targets, shares), values);
             }
             (Mean::OfClasses(mean, _), _) => {
-                from_lanes(&mean.log_probabilities(simd, draws), values)
+                let present = plan.present.iter().copied();
+                from_lanes(&mean.log_probabilities(simd, present, draws), values);
             }
             (Mean::OfShares(_), _) => unreachable!("only wide targets have shares"),
         }
@@ -159,7 +148,7 @@ impl BlockTape {
     pub fn backward<S: Simd>(
         &self,
         simd: S,
-        memory: &Memory,
+        memory: &Store,
         upstream: ArrayView2<f32>,
         chosen: &Chosen,
         d_means: ArrayViewMut2<f32>,
@@ -181,11 +170,12 @@ impl BlockTape {
         let mut by_log_var = by_mean.clone();
         let mut row_pulls = Vec::with_capacity(self.draws.len());
         let mut pulls = vec![Lanes::default(); self.draws[0].0.recorded.weights().len()];
-        for (sweep, jitter) in &self.draws {
+        for (sweep, offsets) in &self.draws {
             let (by_class, baseline) = match &self.mean {
-                Mean::OfClasses(mean, clamp) => {
-                    (mass_gradient(simd, sweep, *clamp, mean, &upstream), None)
-                }
+                Mean::OfClasses(mean, clamp) => (
+                    mass_gradient(simd, &plan.present, sweep, *clamp, mean, &upstream),
+                    None,
+                ),
                 Mean::OfShares(_) => (
                     vec![zero.filled(1.0 / self.draws.len() as f32).lanes],
                     Some(wide::draw_mean(simd, plan, sweep, &upstream)),
@@ -195,10 +185,8 @@ impl BlockTape {
             let mut on_rows = vec![Lanes::default(); chosen.rows.len()];
             for (index, (tile, &factor)) in plan.tiles.iter().zip(&sweep.tile_factors).enumerate() {
                 let factor = Vector::new(simd, factor) * by_class[tile.class] * in_use;
-                let factor =
-                    factor
-                        .max(zero - factor)
-                        .if_above(zero.filled(LEAST_GRADIENT), factor, zero);
+                let size = factor.max(zero - factor);
+                let factor = size.if_above(zero.filled(LEAST_GRADIENT), factor, zero);
                 let entries = tile.entries.clone();
                 let its_chosen = chosen.within(tile);
                 match &sweep.recorded {
@@ -261,8 +249,8 @@ impl BlockTape {
             for (dimension, &slope) in slopes.iter().enumerate() {
                 let by_point = Vector::new(simd, slope) * PRECISION_PER_CURVATURE;
                 by_mean[dimension] = (by_point + by_mean[dimension]).lanes;
-                if let Some(&jitter) = jitter.get(dimension) {
-                    by_log_var[dimension] = (by_point * jitter * 0.5 + by_log_var[dimension]).lanes;
+                if let Some(&offset) = offsets.get(dimension) {
+                    by_log_var[dimension] = (by_point * offset * 0.5 + by_log_var[dimension]).lanes;
                 }
             }
             row_pulls.push(RowPulls {

@@ -1,13 +1,15 @@
 //! From class masses to log-probabilities: the epsilon clamp, the mean over draws, and back.
 
-use std::f64::consts::{E, TAU};
-
 use ip_prob::simd::{LANES, Lanes, Simd, Vector};
 
-use super::sweep::Sweep;
+use super::sweep::{ABSENT, Sweep};
+use crate::clamp::log_clamp;
 
-/// The log-probability of a class with no row.
-pub(super) const ABSENT: Lanes = Lanes([f32::NEG_INFINITY; LANES]);
+/// Keeps `ln(epsilon / G)` finite in single precision.
+const HIGHEST_FLOOR: f64 = 1e30;
+
+/// A class whose log-probability is above this holds most of the weight.
+const DOMINANT: f32 = -0.25;
 
 /// The epsilon of Eq. 21, on the scale of the log-densities.
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +20,7 @@ pub(super) struct Clamp {
 impl Clamp {
     pub fn new(epsilon: f64, dimensions: usize) -> Self {
         Self {
-            log_epsilon: epsilon.ln() - 0.5 * dimensions as f64 * (TAU * E).ln(),
+            log_epsilon: log_clamp(epsilon, dimensions),
         }
     }
 
@@ -28,14 +30,10 @@ impl Clamp {
         if self.log_epsilon == f64::NEG_INFINITY {
             return Vector::splat(simd, f32::NEG_INFINITY);
         }
-        Vector::new(
-            simd,
-            Lanes(
-                sweep
-                    .log_density
-                    .map(|density| (self.log_epsilon - density).min(1e30) as f32),
-            ),
-        )
+        let floors = sweep
+            .log_density
+            .map(|density| (self.log_epsilon - density).min(HIGHEST_FLOOR) as f32);
+        Vector::new(simd, Lanes(floors))
     }
 }
 
@@ -48,15 +46,6 @@ fn clamped<S: Simd>(log_posterior: Vector<S>, floor: Vector<S>) -> Vector<S> {
         log_posterior.max(floor) - floor.max(floor.filled(0.0)),
         absent,
     )
-}
-
-/// Whether no lane sees a row of a class. Most of a thousand classes are missing from a short window.
-#[inline(always)]
-fn is_absent(log_posterior: &Lanes) -> bool {
-    log_posterior
-        .0
-        .iter()
-        .fold(true, |all, &log| all & (log == f32::NEG_INFINITY))
 }
 
 /// The running mean of each class's probability over draws, as `sum * exp(peak) / draws`.
@@ -75,12 +64,11 @@ impl DrawMean {
     }
 
     #[inline(always)]
-    pub(super) fn add<S: Simd>(&mut self, simd: S, sweep: &Sweep, clamp: Clamp) {
+    pub(super) fn add<S: Simd>(&mut self, simd: S, present: &[usize], sweep: &Sweep, clamp: Clamp) {
         let floor = clamp.floor(simd, sweep);
-        for (class, &log_posterior) in sweep.log_posterior.iter().enumerate() {
-            if !is_absent(&log_posterior) {
-                self.add_at(class, clamped(Vector::new(simd, log_posterior), floor));
-            }
+        for &class in present {
+            let log_posterior = Vector::new(simd, sweep.log_posterior[class]);
+            self.add_at(class, clamped(log_posterior, floor));
         }
     }
 
@@ -93,16 +81,18 @@ impl DrawMean {
         self.peaks[place] = new.lanes;
     }
 
+    /// The logarithm of the mean at each of the places `present`, and minus infinity at the others.
     #[inline(always)]
-    pub fn log_probabilities<S: Simd>(&self, simd: S, draws: usize) -> Vec<Lanes> {
-        let mut values = Vec::with_capacity(self.sums.len());
-        for (&peak, &sum) in self.peaks.iter().zip(&self.sums) {
-            values.push(
-                match sum.0.iter().fold(0, |bits, sum| bits | sum.to_bits()) {
-                    0 => ABSENT,
-                    _ => ((Vector::new(simd, sum) / draws as f32).ln() + peak).lanes,
-                },
-            );
+    pub fn log_probabilities<S: Simd>(
+        &self,
+        simd: S,
+        present: impl Iterator<Item = usize>,
+        draws: usize,
+    ) -> Vec<Lanes> {
+        let mut values = vec![ABSENT; self.sums.len()];
+        for place in present {
+            let mean = Vector::new(simd, self.sums[place]) / draws as f32;
+            values[place] = (mean.ln() + self.peaks[place]).lanes;
         }
         values
     }
@@ -113,6 +103,7 @@ impl DrawMean {
 #[inline(always)]
 pub(super) fn mass_gradient<S: Simd>(
     simd: S,
+    present: &[usize],
     sweep: &Sweep,
     clamp: Clamp,
     mean: &DrawMean,
@@ -123,12 +114,8 @@ pub(super) fn mass_gradient<S: Simd>(
     let mut gradient = vec![Lanes::default(); upstream.len()];
     let mut through_total = zero;
     let mut held_back = zero;
-    let mut present = Vec::with_capacity(upstream.len());
-    for (class, &upstream) in upstream.iter().enumerate() {
-        if is_absent(&sweep.log_posterior[class]) {
-            continue;
-        }
-        present.push(class);
+    for &class in present {
+        let upstream = upstream[class];
         let log_posterior = Vector::new(simd, sweep.log_posterior[class]);
         let sum = Vector::new(simd, mean.sums[class]).max(zero.filled(1.0));
         let this_draw = (clamped(log_posterior, floor) - mean.peaks[class]).exp() / sum * upstream;
@@ -139,17 +126,16 @@ pub(super) fn mass_gradient<S: Simd>(
     }
     // For a class near probability 1 the two paths cancel. The gradients add up to minus what the
     // clamp held back, so that class takes what the others leave.
-    let dominant = zero.filled(-0.25);
+    let dominant = zero.filled(DOMINANT);
     let mut remainder = zero - held_back;
-    for &class in &present {
+    for &class in present {
         let gradient = &mut gradient[class];
-        let log_posterior = sweep.log_posterior[class];
-        let log_posterior = Vector::new(simd, log_posterior);
+        let log_posterior = Vector::new(simd, sweep.log_posterior[class]);
         let both_paths = Vector::new(simd, *gradient) - log_posterior.exp() * through_total;
         remainder = remainder - log_posterior.if_above(dominant, zero, both_paths);
         *gradient = both_paths.lanes;
     }
-    for &class in &present {
+    for &class in present {
         let gradient = &mut gradient[class];
         let log_posterior = sweep.log_posterior[class];
         *gradient = Vector::new(simd, log_posterior)

@@ -1,5 +1,7 @@
 //! From pulls to gradients. An entry's pull is the loss's gradient with respect to the natural
 //! logarithm of its weight.
+//!
+//! The forward pass keeps each tile's slopes or each row's weight, whichever is smaller.
 
 use std::f32::consts::LN_2;
 use std::ops::Range;
@@ -10,8 +12,9 @@ use ndarray::ArrayViewMut1;
 
 use super::plan::{Entry, Tile};
 use super::scores::{first_few, shapes};
-use super::{ROWS_AT_ONCE, Shape, specialised};
-use crate::Memory;
+use super::shape::Shape;
+use super::specialised::specialised;
+use super::store::Store;
 
 /// A curvature times this is a precision.
 pub(super) const PRECISION_PER_CURVATURE: f32 = 2.0 * LN_2;
@@ -20,7 +23,7 @@ pub(super) const PRECISION_PER_CURVATURE: f32 = 2.0 * LN_2;
 #[inline(always)]
 pub(super) fn add_slopes<S: Simd>(
     simd: S,
-    memory: &Memory,
+    memory: &Store,
     entries: &[Entry],
     pulls: &[Lanes],
     points: &[Lanes],
@@ -89,7 +92,7 @@ pub(crate) struct Chosen {
 }
 
 impl Chosen {
-    pub fn new(memory: &Memory, rows: &[usize]) -> Result<Self, InvalidSetting> {
+    pub fn new(memory: &Store, rows: &[usize]) -> Result<Self, InvalidSetting> {
         if rows.is_empty() {
             return Ok(Self {
                 rows: Vec::new(),

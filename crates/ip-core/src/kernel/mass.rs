@@ -1,6 +1,12 @@
 //! Sums of weights that neither overflow nor underflow.
+//!
+//! Scores are logarithms, and each tile subtracts its own largest, so no class rounds to 0. A row
+//! under 2^-40 of its class's heaviest may be dropped.
 
 use ip_prob::simd::{LANES, Lanes, Simd, Vector};
+
+/// Below this many bits, a peak is subtracted in a pass of its own.
+const HUGE_PEAK: f32 = -1e6;
 
 /// A sum of weights: `sum * 2^peak`. The peak is up to one bit below the best score.
 #[derive(Clone, Copy)]
@@ -24,15 +30,14 @@ impl Mass {
 
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, part: &Self) {
+        let peak = Vector::new(simd, self.peak).max(Vector::new(simd, part.peak));
         let mut whole = Self {
-            peak: Vector::new(simd, self.peak)
-                .max(Vector::new(simd, part.peak))
-                .lanes,
+            peak: peak.lanes,
             ..*self
         };
-        whole.sum = (self.scale_within(simd, &whole) * self.sum
-            + part.scale_within(simd, &whole) * part.sum)
-            .lanes;
+        let own = self.scale_within(simd, &whole) * self.sum;
+        let added = part.scale_within(simd, &whole) * part.sum;
+        whole.sum = (own + added).lanes;
         *self = whole;
     }
 
@@ -66,7 +71,7 @@ impl Mass {
 pub(super) fn exponentiate<S: Simd>(simd: S, peak: Vector<S>, scores: &mut [Lanes]) -> Mass {
     // A whole-number peak is subtracted for free. A huge one needs a pass of its own.
     let zero = peak.filled(0.0);
-    let huge = peak.if_above(peak.filled(-1e6), zero, peak);
+    let huge = peak.if_above(peak.filled(HUGE_PEAK), zero, peak);
     if huge.lanes != Lanes::default() {
         for score in &mut *scores {
             *score = (zero - huge + *score).lanes;

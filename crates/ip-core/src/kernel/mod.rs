@@ -1,58 +1,31 @@
-//! The fused kernel.
+//! The fused kernel, which computes H and G (Eqs. 22 and 23) and their gradient.
 //!
-//! Each vector lane is one query, and memory rows stream past in a fixed order. No lane ever reads
-//! another, which is why a result depends neither on the batch nor on the thread count.
+//! Each vector lane is one query, and memory rows stream past in a fixed order, in tiles of one
+//! class. No lane ever reads another, which is why a result depends neither on the batch nor on the
+//! thread count.
+//!
+//! | Concern | Module |
+//! |---|---|
+//! | The rows, and the order of their entries | `store`, `plan` |
+//! | Narrow Gaussians far from the origin | `shape` |
+//! | Distant queries | `scores` |
+//! | Underflow | `mass` |
+//! | One pass for sixteen points, and the mean over draws | `sweep`, `classes`, `block` |
+//! | Large memories | `pruning`, `neighbours` |
+//! | Wide targets | `wide` |
+//! | The gradient | `gradient`, `sparse_slopes` |
 
-mod block;
-mod classes;
-mod gradient;
-mod lanes;
+pub(crate) mod block;
+pub(crate) mod classes;
+pub(crate) mod gradient;
 mod mass;
-mod neighbours;
-mod noise;
+pub(crate) mod neighbours;
 mod plan;
-mod pruning;
-mod scores;
+pub(crate) mod pruning;
+pub(crate) mod scores;
 mod shape;
 mod sparse_slopes;
+mod specialised;
+pub(crate) mod store;
 mod sweep;
 mod wide;
-
-pub(crate) use block::{Block, BlockTape, Purpose};
-pub(crate) use classes::DrawMean;
-pub(crate) use gradient::{Chosen, row_gradient};
-pub(crate) use neighbours::sort_into_leaves;
-pub(crate) use noise::Noise;
-pub(crate) use plan::Plan;
-pub(crate) use pruning::Index;
-pub(crate) use scores::precise_distance;
-pub(crate) use shape::Shape;
-
-/// Memory rows that share one pass over the dimensions: as many as fit in 16 AVX2 registers.
-pub(crate) const ROWS_AT_ONCE: usize = 4;
-
-/// Calls the copy of a function that suits a memory. It takes the shapes first and the number of
-/// dimensions last. The smallest numbers are constants, so that its loops unroll and it needs no
-/// other rows to keep the processor busy.
-macro_rules! specialised {
-    ($function:ident($simd:ident, $memory:ident, $($argument:expr),*)) => {{
-        let expanded = $memory.plan().expanded;
-        let shapes = $memory.shapes(expanded);
-        macro_rules! call {
-            ($rows:expr, $expanded:literal, $dimensions:expr) => {
-                ip_prob::simd::outlined($simd, #[inline(always)] || $function::<_, $rows, $expanded>($simd, shapes, $($argument,)* $dimensions))
-            };
-        }
-        match (expanded, $memory.dimensions()) {
-            (true, 1) => call!(1, true, 1),
-            (true, 2) => call!(1, true, 2),
-            (true, 3) => call!(1, true, 3),
-            (true, count) => call!(ROWS_AT_ONCE, true, count),
-            (false, 1) => call!(1, false, 1),
-            (false, 2) => call!(1, false, 2),
-            (false, 3) => call!(1, false, 3),
-            (false, count) => call!(ROWS_AT_ONCE, false, count),
-        }
-    }};
-}
-use specialised;

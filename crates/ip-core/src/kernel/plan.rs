@@ -1,11 +1,13 @@
 //! The order in which the kernel visits a memory.
+//!
+//! A row with a soft label becomes one entry for each class that it gives weight to.
 
 use std::f64::consts::{LOG2_E, TAU};
 use std::ops::Range;
 
-use super::ROWS_AT_ONCE;
 use super::shape::MOST_EXPANDED_REACH;
-use crate::{Memory, Targets};
+use crate::limits::ROWS_AT_ONCE;
+use crate::targets::Targets;
 
 /// A tile's scores fill half of a first-level cache.
 pub(super) const TILE_ENTRIES: usize = 256;
@@ -30,7 +32,8 @@ pub(crate) struct Plan {
     pub(super) entries: Vec<Entry>,
     pub(super) tiles: Vec<Tile>,
     pub(super) classes: usize,
-    /// The classes that have entries.
+    /// The classes that have entries. Every pass skips the others, which are most of a thousand
+    /// classes in a short window.
     pub(super) present: Vec<usize>,
     /// Whether scores use the expanded shapes.
     pub(super) expanded: bool,
@@ -41,17 +44,20 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(memory: &Memory) -> Self {
-        Self::with_tiles_of(memory, TILE_ENTRIES)
-    }
-
-    pub fn with_tiles_of(memory: &Memory, tile_entries: usize) -> Self {
-        let classes = match memory.targets() {
+    /// The plan for rows with these targets, log-peaks and reaches, in tiles of `tile_entries`.
+    pub fn new(
+        targets: &Targets,
+        log_peaks: &[f64],
+        reaches: &[f64],
+        dimensions: usize,
+        tile_entries: usize,
+    ) -> Self {
+        let classes = match targets {
             Targets::Wide(_) => 1,
             labels => labels.width(),
         };
         let mut counts = vec![0usize; classes];
-        for_each_vote(memory.targets(), |_, class, _| counts[class] += 1);
+        for_each_vote(targets, |_, class, _| counts[class] += 1);
 
         let mut tiles = Vec::new();
         let mut next = Vec::with_capacity(classes);
@@ -67,20 +73,17 @@ impl Plan {
             total = end;
         }
 
-        let log_peaks = memory.log_peaks();
-        let heaviest = largest(memory.log_peaks());
-        let reaches = memory.reaches();
-        let expanded = largest(memory.reaches()) <= MOST_EXPANDED_REACH;
-        let mut entries = vec![
-            Entry {
-                row: 0,
-                height: f32::NEG_INFINITY
-            };
-            total
-        ];
-        for_each_vote(memory.targets(), |row, class, log_share| {
-            let height = (log_peaks[row] + log_share - heaviest) * LOG2_E
-                - if expanded { reaches[row] } else { 0.0 };
+        let heaviest = largest(log_peaks);
+
+        let expanded = largest(reaches) <= MOST_EXPANDED_REACH;
+        let padding = Entry {
+            row: 0,
+            height: f32::NEG_INFINITY,
+        };
+        let mut entries = vec![padding; total];
+        for_each_vote(targets, |row, class, log_share| {
+            let lost_at_origin = if expanded { reaches[row] } else { 0.0 };
+            let height = (log_peaks[row] + log_share - heaviest) * LOG2_E - lost_at_origin;
             let place = next[class];
             next[class] = place + 1;
             entries[place] = Entry {
@@ -88,7 +91,7 @@ impl Plan {
                 height: height as f32,
             };
         });
-        let log_base = heaviest - 0.5 * memory.dimensions() as f64 * TAU.ln();
+        let log_base = heaviest - 0.5 * dimensions as f64 * TAU.ln();
         let present = tiles
             .chunk_by(|a, b| a.class == b.class)
             .map(|tiles| tiles[0].class)
@@ -102,20 +105,6 @@ impl Plan {
             heaviest,
             log_base,
         }
-    }
-}
-
-impl Tile {
-    /// The natural logarithm of an entry's weight at its mean, unrounded.
-    pub(super) fn precise_height(&self, memory: &Memory, entry: Entry) -> f64 {
-        let share = match memory.targets() {
-            _ if entry.height == f32::NEG_INFINITY => return f64::NEG_INFINITY,
-            Targets::Soft(labels) => {
-                f64::from(labels.view()[[entry.row as usize, self.class]]).ln()
-            }
-            _ => 0.0,
-        };
-        memory.log_peaks()[entry.row as usize] + share
     }
 }
 

@@ -4,7 +4,10 @@
 //! the box at its least curvatures. That gives a ceiling on the tile's mass. The mean of its rows'
 //! scores is one parabola, and by Jensen's inequality gives a floor. A query skips a class's lightest
 //! tiles while their ceilings sum to under `2^-ERROR_BITS` of its floors. So no class loses more than
-//! that share of its mass, and no log-probability moves by more.
+//! that share of its mass, and no log-probability moves by more: 6.2e-5.
+//!
+//! That pays from 2,000 rows a class and up to 16 dimensions, with hard labels. A tile is then 64
+//! neighbours in a k-d tree.
 
 use std::f64::consts::LOG2_E;
 use std::ops::Range;
@@ -13,12 +16,13 @@ use ip_prob::simd::{Lanes, Simd, Vector, outlined};
 use ndarray::{Axis, concatenate};
 use rayon::prelude::*;
 
-use super::Shape;
 use super::mass::{Mass, exponentiate};
 use super::neighbours::sort_into_leaves;
 use super::plan::Tile;
 use super::scores::score;
-use crate::{Memory, Targets};
+use super::shape::Shape;
+use super::store::Store;
+use crate::targets::Targets;
 
 const ERROR_BITS: f32 = 14.0;
 
@@ -37,7 +41,7 @@ const TILE_ROWS: usize = 64;
 /// A memory's rows again, in tiles of neighbours, with a box around each.
 #[derive(Debug, Clone)]
 pub(crate) struct Index {
-    pub memory: Memory,
+    pub memory: Store,
     /// Each class's tiles.
     classes: Vec<Range<usize>>,
     /// For each tile, its floor and its ceiling at their highest, in bits.
@@ -56,7 +60,7 @@ struct Side {
 }
 
 impl Side {
-    /// Also returns that constant.
+    /// The side that holds these shapes, and the constant that its mean parabola leaves out.
     fn of(shapes: impl Iterator<Item = Shape> + Clone) -> (Self, f64) {
         let count = shapes.clone().count() as f64;
         let mean_of = |term: &dyn Fn(f64) -> f64| {
@@ -68,16 +72,14 @@ impl Side {
         };
         let curvature = mean_of(&|_| 1.0);
         let centre = mean_of(&|mean| mean) / curvature;
-        let (least, most, least_curvature) =
-            shapes
-                .clone()
-                .fold((f32::MAX, f32::MIN, f32::MAX), |all, shape| {
-                    (
-                        all.0.min(shape.mean),
-                        all.1.max(shape.mean),
-                        all.2.min(shape.curvature * (1.0 - SLACK)),
-                    )
-                });
+        let mut least = f32::MAX;
+        let mut most = f32::MIN;
+        let mut least_curvature = f32::MAX;
+        for shape in shapes.clone() {
+            least = least.min(shape.mean);
+            most = most.max(shape.mean);
+            least_curvature = least_curvature.min(shape.curvature * (1.0 - SLACK));
+        }
         // Rounding the centre costs at most this, once the curvature has its slack.
         let rounding =
             curvature * (centre - f64::from(centre as f32)).powi(2) * 2.0 / f64::from(SLACK);
@@ -85,21 +87,20 @@ impl Side {
             mean: centre as f32,
             curvature: curvature as f32 * (1.0 + 2.0 * SLACK),
         };
-        (
-            Self {
-                least,
-                most,
-                least_curvature,
-                mean,
-            },
-            mean_of(&|mean| (mean - centre).powi(2)) + rounding,
-        )
+        let side = Self {
+            least,
+            most,
+            least_curvature,
+            mean,
+        };
+        let constant = mean_of(&|mean| (mean - centre).powi(2)) + rounding;
+        (side, constant)
     }
 }
 
 impl Index {
     /// The index of a memory that is worth one.
-    pub fn new(memory: &Memory) -> Option<Self> {
+    pub fn new(memory: &Store) -> Option<Self> {
         let Targets::Hard(labels) = memory.targets() else {
             return None;
         };
@@ -150,27 +151,24 @@ impl Index {
             let cut = self.cut(simd, tiles.clone(), points, &mut bounds);
             for (tile, &ceiling) in plan.tiles[tiles.clone()].iter().zip(&bounds[1]) {
                 let wanted = Vector::new(simd, ceiling).keep_if_above(cut, cut.filled(1.0));
-                if wanted
+                let any_wanted = wanted
                     .lanes
                     .0
                     .iter()
-                    .fold(0, |bits, lane| bits | lane.to_bits())
-                    == 0
-                {
+                    .fold(0, |bits, lane| bits | lane.to_bits());
+                if any_wanted == 0 {
                     continue;
                 }
                 let entries = &plan.entries[tile.entries.clone()];
                 let scores = &mut buffer[..entries.len()];
                 let peak = Vector::new(simd, score(simd, &self.memory, entries, points, scores));
-                let mut more = mass;
-                more.add(
+                let tile_mass = outlined(
                     simd,
-                    &outlined(
-                        simd,
-                        #[inline(always)]
-                        || exponentiate(simd, peak, scores),
-                    ),
+                    #[inline(always)]
+                    || exponentiate(simd, peak, scores),
                 );
+                let mut more = mass;
+                more.add(simd, &tile_mass);
                 mass.take_where(wanted, &more);
             }
             masses.push(mass);
@@ -226,7 +224,7 @@ impl Index {
 }
 
 /// A tile's entries in [`Index::heights`] and [`Index::sides`].
-fn bounds(memory: &Memory, tile: &Tile) -> ([f32; 2], Vec<Side>) {
+fn bounds(memory: &Store, tile: &Tile) -> ([f32; 2], Vec<Side>) {
     let entries = memory.plan().entries[tile.entries.clone()]
         .iter()
         .filter(|entry| entry.height > f32::NEG_INFINITY);

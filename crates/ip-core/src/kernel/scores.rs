@@ -1,21 +1,27 @@
 //! Scores: the base-2 logarithms of the entries' weights at a query.
+//!
+//! A query that is over 26 standard deviations from every row is scored again in double precision.
 
 use std::ops::Range;
 
 use ip_prob::simd::{Lanes, Simd, Vector};
 
 use super::plan::Entry;
-use super::{ROWS_AT_ONCE, Shape, specialised};
-use crate::Memory;
+use super::shape::Shape;
+use super::specialised::specialised;
+use super::store::Store;
 
 /// Distances are summed in runs of this many dimensions, which limits rounding at large N.
 const RUN: usize = 128;
+
+/// The least score of a visible row, which stays finite in single precision.
+const LEAST_SCORE: f64 = -1e37;
 
 /// Scores `entries` at the points, which hold one vector a dimension. Returns the best score.
 #[inline(always)]
 pub(super) fn score<S: Simd>(
     simd: S,
-    memory: &Memory,
+    memory: &Store,
     entries: &[Entry],
     points: &[Lanes],
     out: &mut [Lanes],
@@ -116,9 +122,8 @@ pub(super) fn shapes<'a, const ROWS: usize>(
 ) -> [&'a [Shape]; ROWS] {
     let mut shapes: [&[Shape]; ROWS] = [&[]; ROWS];
     for (shape, entry) in shapes.iter_mut().zip(group) {
-        *shape = &table
-            [entry.row as usize * dimensions..entry.row as usize * dimensions + dimensions]
-            [..dimensions];
+        let first = entry.row as usize * dimensions;
+        *shape = &table[first..first + dimensions][..dimensions];
     }
     shapes
 }
@@ -127,7 +132,7 @@ pub(super) fn shapes<'a, const ROWS: usize>(
 #[inline(always)]
 pub(super) fn hide<S: Simd>(
     simd: S,
-    memory: &Memory,
+    memory: &Store,
     entries: &[Entry],
     ids: Lanes,
     scores: &mut [Lanes],
@@ -144,7 +149,7 @@ pub(super) fn hide<S: Simd>(
 
 /// The bits of weight that a row loses at `point`, in double precision, which cannot overflow.
 #[inline(always)]
-pub(crate) fn precise_distance(memory: &Memory, row: usize, point: &[f32]) -> f64 {
+pub(crate) fn precise_distance(memory: &Store, row: usize, point: &[f32]) -> f64 {
     const WIDTH: usize = 8;
     let term = |z: f32, shape: Shape| {
         (f64::from(z) - f64::from(shape.mean)).powi(2) * f64::from(shape.curvature)
@@ -174,7 +179,7 @@ pub(super) struct Rescored {
 
 impl Rescored {
     #[inline(always)]
-    pub fn new(memory: &Memory, points: &[Lanes], hidden: Option<Lanes>, lane: usize) -> Self {
+    pub fn new(memory: &Store, points: &[Lanes], hidden: Option<Lanes>, lane: usize) -> Self {
         let plan = memory.plan();
         let point: Vec<f32> = points.iter().map(|point| point.0[lane]).collect();
         let hidden = hidden.map(|ids| ids.0[lane].to_bits());
@@ -186,8 +191,8 @@ impl Rescored {
             {
                 let row = entry.row as usize;
                 if hidden != Some(memory.ids()[row]) {
-                    let height = (tile.precise_height(memory, entry) - plan.heaviest)
-                        * std::f64::consts::LOG2_E;
+                    let log_height = memory.precise_height(tile, entry) - plan.heaviest;
+                    let height = log_height * std::f64::consts::LOG2_E;
                     *score = height - precise_distance(memory, row, &point);
                 }
             }
@@ -196,7 +201,7 @@ impl Rescored {
         // A visible row stays finite, so that its class keeps a finite log-probability.
         let relative = |score: f64| {
             if score.is_finite() {
-                (score - best).max(-1e37) as f32
+                (score - best).max(LEAST_SCORE) as f32
             } else {
                 f32::NEG_INFINITY
             }

@@ -2,7 +2,8 @@
 //!
 //! The direct form, `-curvature * (z - mean)^2`, is accurate everywhere. Multiplied out it takes
 //! two instructions instead of three, but its terms cancel, by as much as the row has lost at the
-//! origin. So a memory is expanded only if that reach is small for all its rows.
+//! origin. So a memory is expanded only if that reach is small for all its rows: within about 26
+//! standard deviations.
 
 use bytemuck::{Pod, Zeroable};
 use ip_prob::simd::{Simd, Vector};

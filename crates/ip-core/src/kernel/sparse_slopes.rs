@@ -1,9 +1,12 @@
 //! Slopes in many dimensions, where most rows pull on a given query by next to nothing. Here the
 //! vectors run along the dimensions, so each query can skip its own rows.
+//!
+//! From 32 dimensions on, pulls under 1e-5 of the largest on sixteen queries are skipped, when that
+//! is quicker than taking them all.
 
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
-use crate::Memory;
+use super::store::Store;
 
 /// A pull under this much of the largest on the sixteen queries is left out. At these sizes the
 /// rounding of a score moves the largest by as much.
@@ -21,7 +24,7 @@ const COPY_COST: usize = 4;
 
 /// The least pull that counts, if skipping the others is quicker than taking all.
 #[inline(always)]
-pub(super) fn threshold<S: Simd>(simd: S, memory: &Memory, pulls: &[Lanes]) -> Option<f32> {
+pub(super) fn threshold<S: Simd>(simd: S, memory: &Store, pulls: &[Lanes]) -> Option<f32> {
     let width = 2 * memory.dimensions();
     let zero = Vector::splat(simd, 0.0);
     // Only an expanded row's slope is a sum of its coefficients.
@@ -57,16 +60,14 @@ struct Term {
 #[inline(always)]
 pub(super) fn add_slopes<S: Simd>(
     simd: S,
-    memory: &Memory,
+    memory: &Store,
     pulls: &[Lanes],
     least: f32,
     points: &[Lanes],
     slopes: &mut [Lanes],
 ) {
-    let (table, width): (&[f32], _) = (
-        bytemuck::cast_slice(memory.shapes(true)),
-        2 * memory.dimensions(),
-    );
+    let table: &[f32] = bytemuck::cast_slice(memory.shapes(true));
+    let width = 2 * memory.dimensions();
     // The last strip overlaps the one before it, so that it is whole.
     let starts = || {
         (0..width)
@@ -168,9 +169,9 @@ mod tests {
         let values = Array2::from_shape_fn((rows, 2 * dimensions), |(row, column)| {
             wave(row * 301 + column)
         });
-        let memory = Memory::new(
+        let memory = Store::new(
             Gaussians::from_halves(values.view()).unwrap(),
-            Labels::new(vec![0; rows], 1).unwrap(),
+            Labels::new(vec![0; rows], 1).unwrap().into(),
         )
         .unwrap();
         let lanes = |of: &dyn Fn(usize) -> f32, count| {
@@ -183,7 +184,8 @@ mod tests {
             rows,
         );
         let points = lanes(&wave, dimensions);
-        let [mut sparse, mut whole] = [(); 2].map(|()| vec![Lanes::default(); dimensions]);
+        let mut sparse = vec![Lanes::default(); dimensions];
+        let mut whole = sparse.clone();
         add_slopes(
             Scalar,
             &memory,

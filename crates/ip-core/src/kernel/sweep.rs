@@ -1,16 +1,19 @@
-//! One pass over the memory for sixteen points: the mass of each class, and the total.
+//! One pass over the memory for sixteen points: the mass of each class (H, Eq. 22), and the total
+//! (G, Eq. 23).
 
 use std::f32::consts::LN_2;
 
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
-use super::classes::ABSENT;
 use super::gradient::{Chosen, add_slopes};
 use super::mass::{Mass, exponentiate};
 use super::plan::{Plan, TILE_ENTRIES};
 use super::pruning::Index;
 use super::scores::{Rescored, hide, score};
-use crate::Memory;
+use super::store::Store;
+
+/// The log-probability of a class with no row.
+pub(super) const ABSENT: Lanes = Lanes([f32::NEG_INFINITY; LANES]);
 
 /// What a sweep keeps besides the masses.
 #[derive(Clone, Copy)]
@@ -43,7 +46,7 @@ impl Recorded {
 
 /// How a block of queries is swept, whatever the draw.
 pub(super) struct Sweeper<'a> {
-    pub memory: &'a Memory,
+    pub memory: &'a Store,
     /// Set if tiles may be skipped. `memory` is then its own.
     pub index: Option<&'a Index>,
     /// Lanes that hold a query; the others repeat the last.
@@ -80,9 +83,11 @@ impl Sweeper<'_> {
             )
         });
         loop {
-            let (tiles, recorded) = match near.is_some() && far.is_empty() {
-                true => (Vec::new(), Recorded::Weights(Vec::new())),
-                false => self.weigh_tiles(simd, &points, &far),
+            let is_pruned = near.is_some() && far.is_empty();
+            let (tiles, recorded) = if is_pruned {
+                (Vec::new(), Recorded::Weights(Vec::new()))
+            } else {
+                self.weigh_tiles(simd, &points, &far)
             };
             let mut classes = vec![Mass::NONE; plan.classes];
             let mut total = Mass::NONE;
@@ -92,8 +97,9 @@ impl Sweeper<'_> {
             if let Some(near) = &near {
                 // A distant query needs every tile, which must not change its neighbours' bits.
                 let mut is_near = Vector::splat(simd, 1.0);
-                far.iter()
-                    .for_each(|rescored| is_near.lanes.0[rescored.lane] = 0.0);
+                for rescored in &far {
+                    is_near.lanes.0[rescored.lane] = 0.0;
+                }
                 for (class, near) in classes.iter_mut().zip(near) {
                     class.take_where(is_near, near);
                 }

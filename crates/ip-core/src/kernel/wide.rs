@@ -1,13 +1,16 @@
 //! Wide targets: the draws' shares are averaged first, and only values that matter are read.
+//!
+//! Rows that together hold under 1e-6 of a query's weight are skipped, and so are columns where four
+//! neighbouring rows are all 0. The clamp of Eq. 21 does not apply.
 
 use std::ops::Range;
 
 use ip_prob::simd::{Lanes, Simd, Vector, outlined};
 
-use super::ROWS_AT_ONCE;
 use super::plan::Plan;
 use super::sweep::Sweep;
-use crate::WideTargets;
+use crate::limits::ROWS_AT_ONCE;
+use crate::wide_targets::WideTargets;
 
 /// The rows that a query skips hold less than this of its weight, all together.
 const SKIPPED_WEIGHT: f32 = 1e-6;

@@ -1,7 +1,8 @@
-//! Views of candle's tensors as ndarray's, without copies.
+//! Between candle's tensors and ndarray's arrays: views on the CPU, and copies on any device.
 
-use candle_core::{CpuStorage, Device, Layout, Result, Storage, Tensor, bail};
-use ndarray::{Array2, ArrayView2, ShapeBuilder};
+use candle_core::backprop::GradStore;
+use candle_core::{CpuStorage, Device, Layout, Result, Storage, Tensor, WithDType, bail};
+use ndarray::{Array2, ArrayD, ArrayView, ArrayView2, Dimension, ShapeBuilder};
 
 /// A matrix of any strides. A vector is one row.
 pub(crate) fn matrix<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<ArrayView2<'a, f32>> {
@@ -44,4 +45,35 @@ pub(crate) fn into_values(matrix: Array2<f32>) -> Vec<f32> {
 pub(crate) fn into_tensor(matrix: Array2<f32>) -> Result<Tensor> {
     let shape = matrix.dim();
     Tensor::from_vec(into_values(matrix), shape, &Device::Cpu)
+}
+
+/// A copy of an array on a device.
+pub(crate) fn upload<T: WithDType, D: Dimension>(
+    array: ArrayView<T, D>,
+    device: &Device,
+) -> Result<Tensor> {
+    let array = array.as_standard_layout();
+    let values = array.as_slice().expect("standard layout");
+    Tensor::from_slice(values, array.shape(), device)
+}
+
+/// A copy of a tensor's values on the host, with the last axis fastest.
+pub(crate) fn values<T: WithDType>(tensor: &Tensor) -> Result<Vec<T>> {
+    tensor.to_dtype(T::DTYPE)?.flatten_all()?.to_vec1()
+}
+
+/// A copy of a matrix on the host.
+pub(crate) fn download<T: WithDType>(matrix: &Tensor) -> Result<Array2<T>> {
+    Ok(Array2::from_shape_vec(matrix.dims2()?, values(matrix)?).expect("its own shape"))
+}
+
+/// A copy of a tensor of any rank on the host.
+pub(crate) fn download_array(tensor: &Tensor) -> Result<ArrayD<f32>> {
+    Ok(ArrayD::from_shape_vec(tensor.dims(), values(tensor)?).expect("its own shape"))
+}
+
+/// The gradient of a loss for every variable behind `output`, given that for `output` itself.
+pub(crate) fn backward(output: &Tensor, upstream: ArrayView2<f32>) -> Result<GradStore> {
+    let upstream = upload(upstream, output.device())?.to_dtype(output.dtype())?;
+    (upstream * output)?.sum_all()?.backward()
 }

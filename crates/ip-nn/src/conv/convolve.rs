@@ -17,6 +17,9 @@ pub(super) const TILE_ROWS: usize = 6;
 const BAND_ROWS: usize = 144;
 const DEPTH: usize = 256;
 
+/// From this many rows on, the number of tasks is even, so that two threads finish together.
+const PAIRED_ROWS: usize = 60;
+
 static ZEROS: [f32; DEPTH] = [0.0; DEPTH];
 
 /// Weights in panels of 16 outputs. A panel has one vector for each tap and, within it, each input.
@@ -48,7 +51,7 @@ pub(super) fn convolve(
     let bands = grid
         .rows()
         .div_ceil(BAND_ROWS)
-        .next_multiple_of(if grid.rows() < 60 { 1 } else { 2 });
+        .next_multiple_of(if grid.rows() < PAIRED_ROWS { 1 } else { 2 });
     out.bands(grid.rows().div_ceil(bands).next_multiple_of(TILE_ROWS))
         .for_each(|mut band| {
             let rows = band.vectors.len() / band.stride;

@@ -5,7 +5,7 @@ use ip_prob::simd::{LANES, Lanes, Simd, Vector};
 use rayon::prelude::*;
 
 use super::maps::{Buffer, Maps};
-use super::window::Window;
+use crate::architecture::SlidingWindow;
 
 /// The most rows in a run, so that a panel of inputs and a few of slopes share the first cache.
 const RUN_ROWS: usize = 128;
@@ -25,13 +25,13 @@ pub(super) struct Correlation {
     input_rows: usize,
     output_rows: usize,
     channels: usize,
-    /// For each tap.
+    /// The runs of each tap.
     runs: Vec<Vec<Run>>,
 }
 
 fn by_panel(maps: &Maps) -> Buffer {
     let rows = maps.grid.rows();
-    let mut packed = maps.buffer.spares.take(rows * maps.panels());
+    let mut packed = maps.buffer.buffers.take(rows * maps.panels());
     let together = (maps.panels() / 2).clamp(1, 8);
     packed
         .par_chunks_mut(together * rows)
@@ -49,41 +49,35 @@ fn by_panel(maps: &Maps) -> Buffer {
 }
 
 impl Correlation {
-    pub fn new(input: &Maps, slopes: &Maps, window: Window) -> Self {
+    pub fn new(input: &Maps, slopes: &Maps, window: SlidingWindow) -> Self {
         let grid = slopes.grid;
         let length = slopes.grid.images;
         let runs = |tap| {
             let mut runs: Vec<Run> = Vec::new();
             for output in (0..grid.rows()).step_by(length) {
-                match (
-                    window.source(input.grid, grid.place(output), tap),
-                    runs.last_mut(),
-                ) {
-                    (None, _) => {}
-                    (Some(input), Some(last))
-                        if (input, output)
-                            == (last.input + last.length, last.output + last.length) =>
-                    {
-                        last.length += length;
-                    }
-                    (Some(input), _) => runs.push(Run {
+                let Some(input) = window.source(input.grid, grid.place(output), tap) else {
+                    continue;
+                };
+                if let Some(last) = runs.last_mut()
+                    && input == last.input + last.length
+                    && output == last.output + last.length
+                {
+                    last.length += length;
+                } else {
+                    runs.push(Run {
                         input,
                         output,
                         length,
-                    }),
+                    });
                 }
             }
-            let cut = |Run {
-                           input,
-                           output,
-                           length,
-                       }| {
+            let cut = |run: Run| {
                 let part = move |by| Run {
-                    input: input + by,
-                    output: output + by,
-                    length: RUN_ROWS.min(length - by),
+                    input: run.input + by,
+                    output: run.output + by,
+                    length: RUN_ROWS.min(run.length - by),
                 };
-                (0..length).step_by(RUN_ROWS).map(part)
+                (0..run.length).step_by(RUN_ROWS).map(part)
             };
             runs.into_iter().flat_map(cut).collect()
         };
@@ -106,7 +100,7 @@ impl Correlation {
     /// The gradient of some panels of weights, laid out as they are.
     pub fn gradient(&self, panels: std::ops::Range<usize>) -> Buffer {
         let depth = self.runs.len() * self.channels;
-        let mut gradient = self.inputs.spares.take(panels.len() * depth);
+        let mut gradient = self.inputs.buffers.take(panels.len() * depth);
         gradient.fill(Lanes::default());
         dispatch!(|simd| for (tap, runs) in self.runs.iter().enumerate() {
             for run in runs {

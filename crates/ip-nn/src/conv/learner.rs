@@ -4,12 +4,12 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
-use super::architecture::Step;
-use super::maps::{Maps, Spares};
+use super::maps::{Buffers, Maps};
 use super::norm::Norm;
 use super::pool::{max_pool, unpool};
+use super::trunk::Trunk;
 use super::unit::{Raw, Unit};
-use super::{Architecture, Trunk};
+use crate::architecture::Operation;
 
 /// Adam's means and squares.
 type Moments = [Vec<f32>; 2];
@@ -17,7 +17,7 @@ type Moments = [Vec<f32>; 2];
 /// Changes some weights, given their gradient and their moments.
 pub(super) type Update<'a> = &'a (dyn Fn(&mut [f32], &[f32], &mut [f32], &mut [f32]) + Sync);
 
-/// What a step's backward pass needs besides its input.
+/// What a operation's backward pass needs besides its input.
 #[derive(Debug)]
 enum Kept {
     Raw(Option<Raw>),
@@ -27,16 +27,16 @@ enum Kept {
 #[derive(Debug)]
 pub(super) struct TrunkLearner<'a> {
     pub trunk: &'a mut Trunk,
-    /// For each unit, those of its weights, gains and biases.
+    /// For each unit, the moments of its weights, gains and biases.
     moments: Vec<[Moments; 3]>,
     values: Vec<Maps>,
     kept: Vec<Kept>,
-    spares: Spares,
+    buffers: Buffers,
 }
 
 fn units(trunk: &mut Trunk) -> impl Iterator<Item = &mut Unit> {
-    trunk.steps.iter_mut().filter_map(|step| {
-        if let Step::Convolve { unit, .. } = step {
+    trunk.operations.iter_mut().filter_map(|operation| {
+        if let Operation::Convolve { unit, .. } = operation {
             Some(unit)
         } else {
             None
@@ -60,7 +60,7 @@ impl<'a> TrunkLearner<'a> {
             trunk,
             values: Vec::new(),
             kept: Vec::new(),
-            spares: Spares::default(),
+            buffers: Buffers::default(),
         }
     }
 
@@ -73,24 +73,16 @@ impl<'a> TrunkLearner<'a> {
                 .flatten()
                 .map(Vec::as_mut_slice),
         );
-        for Unit {
-            weights,
-            norm:
-                Norm {
-                    gain,
-                    bias,
-                    running,
-                },
-            ..
-        } in units(self.trunk)
-        {
-            state.extend([
-                cast_slice_mut(weights),
-                &mut gain[..],
+        for unit in units(self.trunk) {
+            let Norm {
+                gain,
                 bias,
-                &mut running.means,
-                &mut running.variances,
-            ]);
+                running,
+            } = &mut unit.norm;
+            state.push(cast_slice_mut(&mut unit.weights));
+            state.extend(
+                [gain, bias, &mut running.means, &mut running.variances].map(Vec::as_mut_slice),
+            );
         }
         state
     }
@@ -100,26 +92,26 @@ impl<'a> TrunkLearner<'a> {
             trunk,
             values,
             kept,
-            spares,
+            buffers,
             ..
         } = self;
-        let by_batch = trunk.layout().architecture == Architecture::Cnn;
+        let by_batch = trunk.layout().normalises_by_batch();
         values.clear();
         kept.clear();
-        values.push(trunk.patches(images, spares));
-        for step in &mut trunk.steps {
-            let (value, its_kept) = match step {
-                Step::Convolve {
+        values.push(trunk.patches(images, buffers));
+        for operation in &mut trunk.operations {
+            let (value, its_kept) = match operation {
+                Operation::Convolve {
                     unit,
                     input,
                     residual,
                 } if by_batch => {
                     let (value, raw) = unit
                         .forward_by_batch(&values[*input], residual.map(|index| &values[index]));
-                    unit.norm.follow(&raw.1);
+                    unit.norm.follow(&raw.statistics);
                     (value, Kept::Raw(Some(raw)))
                 }
-                Step::Convolve {
+                Operation::Convolve {
                     unit,
                     input,
                     residual,
@@ -127,7 +119,7 @@ impl<'a> TrunkLearner<'a> {
                     unit.forward(&values[*input], residual.map(|index| &values[index])),
                     Kept::Raw(None),
                 ),
-                Step::Pool { window, input } => {
+                Operation::Pool { window, input } => {
                     let [largest, winners] = max_pool(&values[*input], *window);
                     (largest, Kept::Winners(winners))
                 }
@@ -146,16 +138,22 @@ impl<'a> TrunkLearner<'a> {
         let mut all_slopes = Vec::from_iter(self.kept.iter().map(|_| None));
         all_slopes.push(Some(self.trunk.last_slopes(last, gradient)));
         let mut moments = self.moments.iter_mut().rev();
-        for (step, kept) in self.trunk.steps.iter_mut().zip(self.kept.drain(..)).rev() {
+        for (operation, kept) in self
+            .trunk
+            .operations
+            .iter_mut()
+            .zip(self.kept.drain(..))
+            .rev()
+        {
             self.values.pop();
             let mut slopes = all_slopes.pop().flatten().expect("every value is used");
-            match (step, kept) {
-                (Step::Pool { window, input }, Kept::Winners(winners)) => {
+            match (operation, kept) {
+                (Operation::Pool { window, input }, Kept::Winners(winners)) => {
                     all_slopes[*input] =
                         Some(unpool(&slopes, &winners, *window, self.values[*input].grid));
                 }
                 (
-                    Step::Convolve {
+                    Operation::Convolve {
                         unit,
                         input,
                         residual,
@@ -183,18 +181,16 @@ impl<'a> TrunkLearner<'a> {
                             )
                         },
                     );
-                    for (values, gradient, [means, squares]) in [
-                        (&mut unit.norm.gain, by_gain, gains),
-                        (&mut unit.norm.bias, by_bias, biases),
-                    ] {
-                        update(values, &gradient, means, squares);
-                    }
+                    let [means, squares] = gains;
+                    update(&mut unit.norm.gain, &by_gain, means, squares);
+                    let [means, squares] = biases;
+                    update(&mut unit.norm.bias, &by_bias, means, squares);
                     // Only ResNet has residuals, and its fixed statistics leave the slopes unchanged.
                     if let Some(residual) = residual {
                         all_slopes[*residual] = Some(slopes);
                     }
                 }
-                _ => unreachable!("kept by the same step"),
+                _ => unreachable!("kept by the same operation"),
             }
         }
         self.values.clear();

@@ -8,6 +8,10 @@ use rayon::prelude::*;
 /// Rows in one task of a pass that does little with each.
 pub(super) const TASK_ROWS: usize = 256;
 
+/// From this many channels, rows are set one vector further apart. Rows a large power of two apart
+/// would compete for the same few sets of each cache.
+const STAGGERED_CHANNELS: usize = 512;
+
 /// The rows of a batch: position after position, line by line, and within each, image after image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Grid {
@@ -40,35 +44,34 @@ impl Grid {
 
 /// Buffers that are used again, because the system would fault each new one in page by page.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Spares(Arc<Mutex<Vec<Vec<Lanes>>>>);
+pub(super) struct Buffers(Arc<Mutex<Vec<Vec<Lanes>>>>);
 
-/// Vectors that go back to their [`Spares`] when dropped. At first they hold anything.
+/// Vectors that go back to their [`Buffers`] when dropped. At first they hold anything.
 #[derive(Debug)]
 pub(super) struct Buffer {
     vectors: Vec<Lanes>,
     length: usize,
-    pub spares: Spares,
+    pub buffers: Buffers,
 }
 
-impl Spares {
+impl Buffers {
     pub fn take(&self, length: usize) -> Buffer {
-        let mut spares = self.0.lock().expect("nothing panics with the lock");
-        let fitting =
-            (0..spares.len()).filter(|&index| (length..=2 * length).contains(&spares[index].len()));
+        let mut buffers = self.0.lock().expect("nothing panics with the lock");
+        let fitting = (0..buffers.len())
+            .filter(|&index| (length..=2 * length).contains(&buffers[index].len()));
         let spare = fitting
-            .min_by_key(|&index| spares[index].len())
-            .map(|index| spares.swap_remove(index));
-        drop(spares);
+            .min_by_key(|&index| buffers[index].len())
+            .map(|index| buffers.swap_remove(index));
+        drop(buffers);
         Buffer {
             vectors: spare.unwrap_or_else(|| bytemuck::zeroed_vec(length)),
             length,
-            spares: self.clone(),
+            buffers: self.clone(),
         }
     }
 
     pub fn maps(&self, grid: Grid, channels: usize) -> Maps {
-        // Rows a large power of two apart would compete for the same few sets of each cache.
-        let stride = channels.div_ceil(LANES) + usize::from(channels >= 512);
+        let stride = channels.div_ceil(LANES) + usize::from(channels >= STAGGERED_CHANNELS);
         Maps {
             grid,
             channels,
@@ -95,8 +98,8 @@ impl std::ops::DerefMut for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let Ok(mut spares) = self.spares.0.lock() {
-            spares.push(std::mem::take(&mut self.vectors));
+        if let Ok(mut buffers) = self.buffers.0.lock() {
+            buffers.push(std::mem::take(&mut self.vectors));
         }
     }
 }
@@ -111,9 +114,9 @@ pub(super) struct Maps {
 }
 
 impl Maps {
-    /// New maps from the same spares.
+    /// New maps from the same buffers.
     pub fn sibling(&self, grid: Grid, channels: usize) -> Self {
-        self.buffer.spares.maps(grid, channels)
+        self.buffer.buffers.maps(grid, channels)
     }
 
     /// The vectors in a row.

@@ -1,14 +1,19 @@
 //! A trunk and dense layers, trained together.
 
+use std::borrow::Cow;
+
 use ip_prob::{Inputs, InvalidSetting};
 use ndarray::{Array2, ArrayView2};
 
-use super::checkpoint::{Journalled, Resumable};
 use super::learner::TrunkLearner;
-use super::{Checkpoint, Trunk};
-use crate::adam::Step;
-use crate::device::DeviceLearner;
-use crate::{Device, Encoder, Error, Learner, Mlp, MlpLearner, gather};
+use super::trunk::Trunk;
+use crate::adam::AdamStep;
+use crate::candle::learner::{NetworkShape, PlacedLearner};
+use crate::checkpoint::{Checkpoint, Checkpointed, Resumable};
+use crate::device::Device;
+use crate::encoder::{Encoder, Learner, gather};
+use crate::error::Error;
+use crate::mlp::{Mlp, MlpLearner};
 
 /// For ResNet-50, the maps of this many pixels take about 8 GB.
 const MAX_BATCH_PIXELS: usize = 8_000_000;
@@ -42,15 +47,20 @@ impl Encoder for Network {
     fn learner(&mut self) -> Box<dyn Learner + '_> {
         let checkpoint = self.checkpoint.as_ref();
         let width = self.top.output_width();
-        match (self.trunk.as_mut(), &mut self.top) {
-            (None, top) => top.learner(),
-            (Some(trunk), top)
-                if top.device() != Device::Cpu && top.placement == trunk.placement =>
-            {
-                Journalled::wrap(DeviceLearner::new(Some(trunk), top), checkpoint, width)
-            }
-            (Some(trunk), top) => Journalled::wrap(Together::new(trunk, top), checkpoint, width),
+        let top = &mut self.top;
+        let Some(trunk) = &mut self.trunk else {
+            return top.learner();
+        };
+        if top.device() == Device::Cpu || top.placement != trunk.placement {
+            return Checkpointed::wrap(NetworkLearner::new(trunk, top), checkpoint, width);
         }
+        let shape = NetworkShape {
+            trunk: Some(*trunk.layout()),
+            input_width: trunk.layout().input_width(),
+            output_gain: top.output_gain,
+        };
+        let learner = PlacedLearner::new(shape, vec![trunk, top]);
+        Checkpointed::wrap(learner, checkpoint, width)
     }
 
     fn device(&self) -> Device {
@@ -58,17 +68,18 @@ impl Encoder for Network {
     }
 }
 
-struct Together<'a> {
+/// A trunk and its dense layers in training, by the fused kernels.
+struct NetworkLearner<'a> {
     trunk: TrunkLearner<'a>,
     top: MlpLearner<'a>,
-    saved: Option<Vec<Vec<f32>>>,
+    saved: Option<Vec<f32>>,
 }
 
 fn state<'a>(trunk: &'a mut TrunkLearner, top: &'a mut MlpLearner) -> Vec<&'a mut [f32]> {
     trunk.state().into_iter().chain(top.state()).collect()
 }
 
-impl<'a> Together<'a> {
+impl<'a> NetworkLearner<'a> {
     fn new(trunk: &'a mut Trunk, top: &'a mut Mlp) -> Self {
         Self {
             trunk: TrunkLearner::new(trunk),
@@ -78,9 +89,26 @@ impl<'a> Together<'a> {
     }
 }
 
-impl Resumable for Together<'_> {
-    fn with_state<T>(&mut self, visit: impl FnOnce(Vec<&mut [f32]>) -> T) -> Result<T, Error> {
-        Ok(visit(state(&mut self.trunk, &mut self.top)))
+impl Resumable for NetworkLearner<'_> {
+    fn state_size(&mut self) -> Result<usize, Error> {
+        Ok(self.state()?.iter().map(|part| part.len()).sum())
+    }
+
+    fn state(&mut self) -> Result<Vec<Cow<'_, [f32]>>, Error> {
+        let parts = state(&mut self.trunk, &mut self.top);
+        Ok(parts
+            .into_iter()
+            .map(|part| Cow::Borrowed(&*part))
+            .collect())
+    }
+
+    fn load_state(&mut self, mut values: &[f32]) -> Result<(), Error> {
+        for part in state(&mut self.trunk, &mut self.top) {
+            let (own, rest) = values.split_at(part.len());
+            part.copy_from_slice(own);
+            values = rest;
+        }
+        Ok(())
     }
 
     fn skip_step(&mut self) {
@@ -88,7 +116,7 @@ impl Resumable for Together<'_> {
     }
 }
 
-impl Learner for Together<'_> {
+impl Learner for NetworkLearner<'_> {
     fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
         ip_prob::Error::check_count("values in an image", self.input_width(), inputs.width())?;
         let layout = self.trunk.trunk.layout();
@@ -113,7 +141,7 @@ impl Learner for Together<'_> {
         self.top.backward(gradient.view())?;
         let by_features = self.top.input_gradient().ok_or(Error::NoRows)?;
         self.top.step(learning_rate);
-        let step = Step::new(self.top.steps, learning_rate);
+        let step = AdamStep::new(self.top.steps, learning_rate);
         self.trunk
             .backward(&by_features, &|values, gradient, means, squares| {
                 step.apply(values, gradient, means, squares)
@@ -126,20 +154,15 @@ impl Learner for Together<'_> {
     }
 
     fn save(&mut self) -> Result<(), Error> {
-        self.saved = Some(
-            state(&mut self.trunk, &mut self.top)
-                .iter()
-                .map(|part| part.to_vec())
-                .collect(),
-        );
+        self.saved = Some(self.state()?.concat());
         Ok(())
     }
 
     fn restore(&mut self) -> Result<(), Error> {
-        let parts = state(&mut self.trunk, &mut self.top)
-            .into_iter()
-            .zip(self.saved.iter().flatten());
-        parts.for_each(|(part, saved)| part.copy_from_slice(saved));
+        if let Some(saved) = self.saved.take() {
+            self.load_state(&saved)?;
+            self.saved = Some(saved);
+        }
         Ok(())
     }
 
@@ -148,7 +171,7 @@ impl Learner for Together<'_> {
     }
 }
 
-impl Encoder for Together<'_> {
+impl Encoder for NetworkLearner<'_> {
     fn input_width(&self) -> usize {
         self.trunk.trunk.layout().input_width()
     }
@@ -160,6 +183,6 @@ impl Encoder for Together<'_> {
     }
 
     fn learner(&mut self) -> Box<dyn Learner + '_> {
-        Box::new(Together::new(self.trunk.trunk, self.top.network))
+        Box::new(NetworkLearner::new(self.trunk.trunk, self.top.network))
     }
 }

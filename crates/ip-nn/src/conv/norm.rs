@@ -5,13 +5,9 @@ use ip_prob::simd::{Lanes, Vector};
 use rayon::prelude::*;
 
 use super::maps::{Band, Maps, TASK_ROWS};
+use crate::architecture::{NORM_EPSILON, NORM_MOMENTUM};
 
-pub(crate) const EPSILON: f32 = 1e-5;
-
-/// The share of a batch in the running statistics.
-pub(crate) const MOMENTUM: f32 = 0.1;
-
-/// One value a channel in each.
+/// A batch normalisation, with one value a channel in each vector.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Norm {
     pub gain: Vec<f32>,
@@ -51,12 +47,9 @@ fn sums(first: &Maps, second: &Maps) -> Vec<[f64; 2]> {
         sums
     };
     let mut totals = vec![[0.0; 2]; first.channels];
-    for sums in (0..rows)
-        .into_par_iter()
-        .step_by(TASK_ROWS)
-        .map(band)
-        .collect::<Vec<_>>()
-    {
+    let starts = (0..rows).into_par_iter().step_by(TASK_ROWS);
+    let band_sums: Vec<_> = starts.map(band).collect();
+    for sums in band_sums {
         let pairs = sums
             .iter()
             .flat_map(|[plain, product]| plain.0.iter().zip(&product.0));
@@ -71,17 +64,16 @@ impl Statistics {
     pub fn of(maps: &Maps) -> Self {
         let rows = maps.grid.rows() as f64;
         let moments = |[sum, squares]: [f64; 2]| {
-            (
-                (sum / rows) as f32,
-                (squares / rows - (sum / rows).powi(2)).max(0.0) as f32,
-            )
+            let mean = sum / rows;
+            let variance = (squares / rows - mean.powi(2)).max(0.0);
+            (mean as f32, variance as f32)
         };
         let (means, variances) = sums(maps, maps).into_iter().map(moments).unzip();
         Self { means, variances }
     }
 
     fn deviation(&self, channel: usize) -> f32 {
-        (self.variances[channel] + EPSILON).sqrt()
+        (self.variances[channel] + NORM_EPSILON).sqrt()
     }
 
     /// The gradient of a channel's gain, from the sums of its slopes and of its slopes times its
@@ -92,6 +84,16 @@ impl Statistics {
 }
 
 impl Norm {
+    /// The gain, the bias, the running means and the running variances.
+    pub fn vectors(&self) -> [&[f32]; 4] {
+        [
+            &self.gain,
+            &self.bias,
+            &self.running.means,
+            &self.running.variances,
+        ]
+    }
+
     pub fn affine(&self, statistics: &Statistics) -> Affine {
         let scale = |channel: usize| self.gain[channel] / statistics.deviation(channel);
         let shift =
@@ -108,7 +110,7 @@ impl Norm {
             .iter_mut()
             .zip(&batch.means)
             .chain(variances.iter_mut().zip(&batch.variances));
-        pairs.for_each(|(running, batch)| *running += MOMENTUM * (batch - *running));
+        pairs.for_each(|(running, batch)| *running += NORM_MOMENTUM * (batch - *running));
     }
 
     /// Takes `slopes` back through the normalisation of `raw` by its own statistics. Returns the

@@ -4,20 +4,16 @@
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::Layout;
-use super::maps::{Grid, Maps, Spares, TASK_ROWS};
-use super::window::Window;
-
-/// The mean and the standard deviation of each colour in ImageNet.
-pub(crate) const IMAGENET: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)];
+use super::maps::{Buffers, Grid, Maps, TASK_ROWS};
+use crate::architecture::{IMAGENET_DEVIATIONS, IMAGENET_MEANS, Layout, SlidingWindow};
 
 /// `images` has one row an image, channel after channel. Grey is repeated to fill `colours`.
 pub(super) fn patches(
     images: ArrayView2<f32>,
     layout: &Layout,
     colours: usize,
-    window: Window,
-    spares: &Spares,
+    window: SlidingWindow,
+    buffers: &Buffers,
 ) -> Maps {
     let &Layout {
         channels,
@@ -38,10 +34,15 @@ pub(super) fn patches(
             .chunks(height * width)
             .cycle();
         for (colour, plane) in planes.take(colours.max(channels)).enumerate() {
-            let (mean, deviation) = if standardise {
-                IMAGENET[colour]
+            let mean = if standardise {
+                IMAGENET_MEANS[colour]
             } else {
-                (0.0, 1.0)
+                0.0
+            };
+            let deviation = if standardise {
+                IMAGENET_DEVIATIONS[colour]
+            } else {
+                1.0
             };
             for (line, out) in plane
                 .chunks(width)
@@ -65,7 +66,7 @@ pub(super) fn patches(
         images: images.nrows(),
     });
     let span = window.size * colours;
-    let mut out = spares.maps(grid, window.size * span);
+    let mut out = buffers.maps(grid, window.size * span);
     out.bands(TASK_ROWS).for_each(|mut band| {
         for (row, out) in band.rows() {
             let [line, column, image] = grid.place(row);

@@ -5,12 +5,14 @@ use ip_prob::simd::Vector;
 use rayon::prelude::*;
 
 use super::maps::{Grid, Maps, TASK_ROWS};
-use super::window::{Window, links};
+use super::window::links;
+use crate::architecture::SlidingWindow;
 
 /// The largest value in each window, and the tap that it is at: the first, if several are equal.
-pub(super) fn max_pool(input: &Maps, window: Window) -> [Maps; 2] {
+pub(super) fn max_pool(input: &Maps, window: SlidingWindow) -> [Maps; 2] {
     let grid = window.output(input.grid);
-    let [mut largest, mut winners] = [(); 2].map(|()| input.sibling(grid, input.channels));
+    let mut largest = input.sibling(grid, input.channels);
+    let mut winners = input.sibling(grid, input.channels);
     largest
         .bands(TASK_ROWS)
         .zip(winners.bands(TASK_ROWS))
@@ -34,13 +36,13 @@ pub(super) fn max_pool(input: &Maps, window: Window) -> [Maps; 2] {
                     {
                         let value = Vector::new(simd, value);
                         let best = Vector::new(simd, *largest);
-                        (*largest, *winner) = match is_first {
-                            true => (value.lanes, tap.lanes),
-                            false => (
-                                value.if_above(best, value, best).lanes,
-                                value.if_above(best, tap, Vector::new(simd, *winner)).lanes,
-                            ),
-                        };
+                        if is_first {
+                            *largest = value.lanes;
+                            *winner = tap.lanes;
+                        } else {
+                            *largest = value.if_above(best, value, best).lanes;
+                            *winner = value.if_above(best, tap, Vector::new(simd, *winner)).lanes;
+                        }
                     }
                     is_first = false;
                 }
@@ -50,7 +52,7 @@ pub(super) fn max_pool(input: &Maps, window: Window) -> [Maps; 2] {
 }
 
 /// Takes the slopes of pooled values back to the rows of `grid` that won.
-pub(super) fn unpool(slopes: &Maps, winners: &Maps, window: Window, grid: Grid) -> Maps {
+pub(super) fn unpool(slopes: &Maps, winners: &Maps, window: SlidingWindow, grid: Grid) -> Maps {
     let mut out = slopes.sibling(grid, slopes.channels);
     out.bands(TASK_ROWS).for_each(|mut band| {
         let first = band.first;

@@ -10,12 +10,13 @@ use rand::{Rng as _, SeedableRng};
 use rayon::prelude::*;
 
 use super::learner::TrunkLearner;
-use super::maps::{Grid, Maps, Spares};
+use super::maps::{Buffers, Grid, Maps};
 use super::norm::{Norm, Statistics};
 use super::pool::{max_pool, unpool};
 use super::unit::{Unit, from_panels, into_panels};
-use super::window::Window;
-use super::{Architecture, Checkpoint, Layout, Network, Trunk};
+use super::{Network, Trunk};
+use crate::architecture::SlidingWindow;
+use crate::{Architecture, Checkpoint, Layout};
 use crate::{Encoder, Progress, Rng, Schedule, quietly, softmax};
 
 const GRID: Grid = Grid {
@@ -26,7 +27,7 @@ const GRID: Grid = Grid {
 
 /// One row a place, and one column a channel.
 fn maps(grid: Grid, values: &Array2<f32>) -> Maps {
-    let mut maps = Spares::default().maps(grid, values.ncols());
+    let mut maps = Buffers::default().maps(grid, values.ncols());
     for ((row, channel), &value) in values.indexed_iter() {
         maps.buffer[row * maps.stride + channel / 16].0[channel % 16] = value;
     }
@@ -62,7 +63,7 @@ fn assert_slope(claimed: f64, step: f32, tolerance: f64, mut loss: impl FnMut(f3
     );
 }
 
-fn unit(inputs: usize, window: Window, rng: &mut Rng) -> (Unit, Array4<f32>) {
+fn unit(inputs: usize, window: SlidingWindow, rng: &mut Rng) -> (Unit, Array4<f32>) {
     let weights = Array4::from_shape_simple_fn((32, inputs, window.size, window.size), || {
         rng.random_range(-0.3..0.3)
     });
@@ -83,11 +84,11 @@ fn unit(inputs: usize, window: Window, rng: &mut Rng) -> (Unit, Array4<f32>) {
     )
 }
 
-const CASES: [(usize, Window); 4] = [
-    (16, Window { size: 3, stride: 1 }),
-    (48, Window { size: 3, stride: 2 }),
-    (32, Window { size: 1, stride: 2 }),
-    (528, Window::POINT),
+const CASES: [(usize, SlidingWindow); 4] = [
+    (16, SlidingWindow { size: 3, stride: 1 }),
+    (48, SlidingWindow { size: 3, stride: 2 }),
+    (32, SlidingWindow { size: 1, stride: 2 }),
+    (528, SlidingWindow::POINT),
 ];
 
 #[test]
@@ -205,7 +206,10 @@ fn a_units_gradients_match_finite_differences() {
 #[test]
 fn pooling_gives_the_whole_slope_to_the_largest_value() {
     let rng = &mut Rng::seed_from_u64(2);
-    for window in [Window { size: 2, stride: 2 }, Window { size: 3, stride: 2 }] {
+    for window in [
+        SlidingWindow { size: 2, stride: 2 },
+        SlidingWindow { size: 3, stride: 2 },
+    ] {
         // No two values of a channel are within a step of each other.
         let input = Array2::from_shape_fn((GRID.rows(), 16), |(row, channel)| {
             ((row * 53 + channel * 7) % 127) as f32 - 60.0

@@ -1,46 +1,50 @@
 //! A convolutional network from images to features.
 
+use std::collections::HashMap;
+
 use candle_core::Tensor;
 use ip_prob::Inputs;
 use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, Axis};
 use rand::Rng as _;
 use rayon::prelude::*;
 
-use super::architecture::{Plan, Step};
 use super::convolve::TILE_ROWS;
-use super::maps::{Maps, Spares, TASK_ROWS};
+use super::maps::{Buffers, Maps, TASK_ROWS};
 use super::norm::{Norm, Statistics};
 use super::patches::patches;
 use super::pool::max_pool;
 use super::unit::{Unit, from_panels, into_panels, through_relu};
-use super::window::Window;
-use super::{Architecture, Layout};
-use crate::device::{self, Placement};
-use crate::{Device, Error, Rng, gather};
+use crate::architecture::{Architecture, Layout, Operation, SlidingWindow, UnitPlan};
+use crate::candle::layers;
+use crate::candle::placement::{Placed, Placement};
+use crate::candle::tensor::{download_array, upload};
+use crate::device::Device;
+use crate::encoder::gather;
+use crate::error::Error;
+use crate::schedule::Rng;
 
 /// A task has about this many pixels: enough to pay for reading the weights, and few enough that
 /// its maps stay in the last cache.
 const TASK_PIXELS: usize = 60_000;
 
-/// A task on a device has about this many.
+/// A task has at most this many tiles of images.
+const TASK_TILES: usize = 6;
+
+/// The pixels in a task on a device.
 const DEVICE_PIXELS: usize = 2_000_000;
 
-/// A normalisation's tensors, as PyTorch names them.
-const NORM_TENSORS: [&str; 4] = ["weight", "bias", "running_mean", "running_var"];
+/// The tasks that a device is given at once.
+const DEVICE_TASKS: usize = 2;
 
 /// A convolutional network from images to features. An image is a row of values from 0 to 1,
 /// channel after channel and line after line. Put it in a [`Network`](super::Network) to train it.
 #[derive(Debug, Clone)]
 pub struct Trunk {
     layout: Layout,
-    pub(super) steps: Vec<Step<Unit>>,
-    /// The first convolution's, which the patches take over.
-    first: (usize, Window),
+    pub(super) operations: Vec<Operation<Unit>>,
+    /// The first convolution's window, which the patches take over.
+    first_window: SlidingWindow,
     pub(crate) placement: Placement,
-}
-
-fn array(tensor: &Tensor) -> candle_core::Result<ArrayD<f32>> {
-    Ok(ArrayD::from_shape_vec(tensor.dims(), device::values(tensor)?).expect("its own shape"))
 }
 
 impl Trunk {
@@ -54,10 +58,17 @@ impl Trunk {
             let all = |value| vec![value; plan.outputs];
             let reach = 1.0 / ((plan.inputs * size * size) as f32).sqrt();
             let shape = (plan.outputs, plan.inputs, size, size);
-            Ok((
-                Array4::from_shape_simple_fn(shape, || rng.random_range(-reach..reach)),
-                [1.0, 0.0, 0.0, 1.0].map(all),
-            ))
+            let weights = Array4::from_shape_simple_fn(shape, || rng.random_range(-reach..reach));
+            let running = Statistics {
+                means: all(0.0),
+                variances: all(1.0),
+            };
+            let norm = Norm {
+                gain: all(1.0),
+                bias: all(0.0),
+                running,
+            };
+            Ok((weights, norm))
         })
     }
 
@@ -84,27 +95,21 @@ impl Trunk {
                 shape: shape.into(),
             })
         };
-        Self::build(
-            layout,
-            |Plan {
-                 names: [convolution, norm],
-                 inputs,
-                 outputs,
-                 window,
-                 ..
-             }| {
-                let weights = get(
-                    format!("{convolution}.weight"),
-                    &[*outputs, *inputs, window.size, window.size],
-                )?;
-                let [a, b, c, d] = NORM_TENSORS
-                    .map(|part| get(format!("{norm}.{part}"), &[*outputs]).map(Vec::from_iter));
-                Ok((
-                    weights.into_dimensionality().expect("four axes"),
-                    [a?, b?, c?, d?],
-                ))
-            },
-        )
+        Self::build(layout, |plan| {
+            let [gain, bias, means, variances, weights] = plan.tensor_names();
+            let size = plan.window.size;
+            let weights = get(weights, &[plan.outputs, plan.inputs, size, size])?;
+            let vector = |name| get(name, &[plan.outputs]).map(Vec::from_iter);
+            let norm = Norm {
+                gain: vector(gain)?,
+                bias: vector(bias)?,
+                running: Statistics {
+                    means: vector(means)?,
+                    variances: vector(variances)?,
+                },
+            };
+            Ok((weights.into_dimensionality().expect("four axes"), norm))
+        })
     }
 
     /// [`Trunk::from_tensors`] from a safetensors file's contents, in any floating-point type.
@@ -114,89 +119,76 @@ impl Trunk {
     pub fn from_safetensors(layout: Layout, bytes: &[u8]) -> Result<Self, Error> {
         let file = candle_core::safetensors::SliceSafetensors::new(bytes)?;
         Self::from_tensors(layout, |name| {
-            array(&file.load(name, &candle_core::Device::Cpu).ok()?).ok()
+            let tensor = file.load(name, &candle_core::Device::Cpu).ok()?;
+            download_array(&tensor).ok()
         })
     }
 
     fn build(
         layout: Layout,
-        mut numbers: impl FnMut(&Plan) -> Result<(Array4<f32>, [Vec<f32>; 4]), Error>,
+        mut numbers: impl FnMut(&UnitPlan) -> Result<(Array4<f32>, Norm), Error>,
     ) -> Result<Self, Error> {
         layout.check()?;
-        let mut first = (0, Window::POINT);
-        let step = |step: Step<Plan>| match step {
-            Step::Pool { window, input } => Ok(Step::Pool { window, input }),
-            Step::Convolve {
+        let mut first_window = SlidingWindow::POINT;
+        let operation = |operation: Operation<UnitPlan>| match operation {
+            Operation::Pool { window, input } => Ok(Operation::Pool { window, input }),
+            Operation::Convolve {
                 unit: plan,
                 input,
                 residual,
             } => {
-                let (weights, [gain, bias, means, variances]) = numbers(&plan)?;
+                let (weights, norm) = numbers(&plan)?;
                 let mut window = plan.window;
                 if input == 0 {
-                    first = (plan.inputs, std::mem::replace(&mut window, Window::POINT));
+                    first_window = window;
+                    window = SlidingWindow::POINT;
                 }
-                let norm = Norm {
-                    gain,
-                    bias,
-                    running: Statistics { means, variances },
-                };
                 let unit = Unit {
                     weights: into_panels(weights.view()),
                     norm,
                     window,
                     relu: plan.relu,
                 };
-                Ok(Step::Convolve {
+                Ok(Operation::Convolve {
                     unit,
                     input,
                     residual,
                 })
             }
         };
-        let steps = layout
-            .steps()
+        let operations = layout
+            .operations()
             .into_iter()
-            .map(step)
+            .map(operation)
             .collect::<Result<_, Error>>()?;
         Ok(Self {
             layout,
-            steps,
-            first,
+            operations,
+            first_window,
             placement: Placement::default(),
         })
     }
 
     /// A copy of each tensor, as [`Trunk::from_tensors`] takes them.
     pub fn tensors(&self) -> impl Iterator<Item = (String, ArrayD<f32>)> {
-        self.layout
-            .steps()
-            .into_iter()
-            .zip(&self.steps)
-            .flat_map(|pair| {
-                let (Step::Convolve { unit: plan, .. }, Step::Convolve { unit, .. }) = pair else {
-                    return Vec::new();
-                };
-                let weights =
-                    from_panels(&unit.weights, [plan.outputs, plan.inputs, plan.window.size]);
-                let Norm {
-                    gain,
-                    bias,
-                    running,
-                } = &unit.norm;
-                let vectors =
-                    NORM_TENSORS
-                        .into_iter()
-                        .zip([gain, bias, &running.means, &running.variances]);
-                let vectors = vectors.map(|(part, values)| {
-                    (
-                        format!("{}.{part}", plan.names[1]),
-                        Array1::from(values.clone()).into_dyn(),
-                    )
-                });
-                vectors
-                    .chain([(format!("{}.weight", plan.names[0]), weights.into_dyn())])
-                    .collect()
+        let units = self.layout.units().zip(self.units());
+        units.flat_map(|(plan, unit)| {
+            let weights = from_panels(&unit.weights, [plan.outputs, plan.inputs, plan.window.size]);
+            let vectors = unit
+                .norm
+                .vectors()
+                .map(|values| Array1::from(values.to_vec()).into_dyn());
+            let tensors = vectors.into_iter().chain([weights.into_dyn()]);
+            plan.tensor_names().into_iter().zip(tensors)
+        })
+    }
+
+    fn units(&self) -> impl Iterator<Item = &Unit> {
+        self.operations
+            .iter()
+            .filter_map(|operation| match operation {
+                Operation::Convolve { unit, .. } => Some(unit),
+                Operation::Pool { .. } => None,
             })
     }
 
@@ -205,33 +197,15 @@ impl Trunk {
     /// # Errors
     /// If the device is missing or full.
     pub fn on(self, device: Device) -> Result<Self, Error> {
-        let upload = |device: &_| {
+        let copy_to = |device: &_| {
             self.tensors()
-                .map(|(_, values)| device::upload(values.view(), device))
+                .map(|(_, values)| upload(values.view(), device))
                 .collect()
         };
         Ok(Self {
-            placement: Placement::new(device, upload)?,
+            placement: Placement::new(device, copy_to)?,
             ..self
         })
-    }
-
-    /// Takes the tensors that training on its device gave.
-    pub(crate) fn adopt(&mut self, tensors: &[Tensor]) -> Result<(), Error> {
-        let named = self
-            .tensors()
-            .zip(tensors)
-            .map(|((name, _), tensor)| Ok((name, array(tensor)?)));
-        let named = named.collect::<Result<std::collections::HashMap<_, _>, Error>>()?;
-        let placement = Placement {
-            tensors: tensors.into(),
-            ..self.placement
-        };
-        *self = Self {
-            placement,
-            ..Self::from_tensors(self.layout, |name| named.get(name).cloned())?
-        };
-        Ok(())
     }
 
     /// What it is, and which images it takes.
@@ -244,26 +218,10 @@ impl Trunk {
         let mut hash = xxhash_rust::xxh3::Xxh3::new();
         hash.update(format!("{:?}", self.layout).as_bytes());
         hash.update(&vec![0; self.placement.device as usize]);
-        for step in &self.steps {
-            if let Step::Convolve {
-                unit:
-                    Unit {
-                        weights,
-                        norm:
-                            Norm {
-                                gain,
-                                bias,
-                                running,
-                            },
-                        ..
-                    },
-                ..
-            } = step
-            {
-                hash.update(bytemuck::cast_slice(weights));
-                [gain, bias, &running.means, &running.variances]
-                    .iter()
-                    .for_each(|values| hash.update(bytemuck::cast_slice(values)));
+        for unit in self.units() {
+            hash.update(bytemuck::cast_slice(&unit.weights));
+            for values in unit.norm.vectors() {
+                hash.update(bytemuck::cast_slice(values));
             }
         }
         hash.digest()
@@ -280,69 +238,71 @@ impl Trunk {
             images.width(),
         )?;
         let pixels = self.layout.height * self.layout.width;
-        let (count, tasks_at_once) = match self.placement.device {
-            Device::Cpu => (
-                TILE_ROWS * (TASK_PIXELS / (TILE_ROWS * pixels)).clamp(1, 6),
-                usize::MAX,
-            ),
-            _ => (DEVICE_PIXELS.div_ceil(pixels), 2),
+        let is_fused = self.placement.device == Device::Cpu;
+        let task_images = if is_fused {
+            TILE_ROWS * (TASK_PIXELS / (TILE_ROWS * pixels)).clamp(1, TASK_TILES)
+        } else {
+            DEVICE_PIXELS.div_ceil(pixels)
         };
         let mut features = Array2::zeros((images.row_count(), self.layout.features()));
-        let tasks = Vec::from_iter(features.axis_chunks_iter_mut(Axis(0), count));
-        let spares = Spares::default();
+        let tasks = Vec::from_iter(features.axis_chunks_iter_mut(Axis(0), task_images));
+        let tasks_in_turn = if is_fused {
+            1
+        } else {
+            tasks.len().div_ceil(DEVICE_TASKS).max(1)
+        };
+        let buffers = Buffers::default();
         let results: Vec<_> = tasks
             .into_par_iter()
-            .with_min_len(
-                images
-                    .row_count()
-                    .div_ceil(count)
-                    .div_ceil(tasks_at_once)
-                    .max(1),
-            )
+            .with_min_len(tasks_in_turn)
             .with_max_len(1)
             .enumerate()
             .map(|(index, mut out)| {
-                let rows = Vec::from_iter(index * count..index * count + out.nrows());
+                let first = index * task_images;
+                let rows = Vec::from_iter(first..first + out.nrows());
                 let batch = gather(images, &rows)?;
                 let placed = self.placement.run(batch.view(), |tensors, images| {
-                    device::features(&self.layout, tensors, images, None)
-                });
-                out.assign(
-                    &placed
-                        .transpose()?
-                        .unwrap_or_else(|| self.forward(batch.view(), &spares)),
-                );
+                    layers::features(&self.layout, tensors, images, None)
+                })?;
+                let features = placed.unwrap_or_else(|| self.forward(batch.view(), &buffers));
+                out.assign(&features);
                 Ok(())
             })
             .collect();
-        results
-            .into_iter()
-            .collect::<Result<(), Error>>()
-            .map(|()| features)
+        results.into_iter().collect::<Result<(), Error>>()?;
+        Ok(features)
     }
 
-    pub(super) fn patches(&self, images: ArrayView2<f32>, spares: &Spares) -> Maps {
-        patches(images, &self.layout, self.first.0, self.first.1, spares)
+    pub(super) fn patches(&self, images: ArrayView2<f32>, buffers: &Buffers) -> Maps {
+        patches(
+            images,
+            &self.layout,
+            self.layout.colours(),
+            self.first_window,
+            buffers,
+        )
     }
 
-    fn forward(&self, images: ArrayView2<f32>, spares: &Spares) -> Array2<f32> {
-        let mut values = vec![Some(self.patches(images, spares))];
-        for (index, step) in self.steps.iter().enumerate() {
+    fn forward(&self, images: ArrayView2<f32>, buffers: &Buffers) -> Array2<f32> {
+        let mut values = vec![Some(self.patches(images, buffers))];
+        for (index, operation) in self.operations.iter().enumerate() {
             let value = |index: usize| values[index].as_ref().expect("still in use");
-            values.push(Some(match step {
-                Step::Convolve {
+            values.push(Some(match operation {
+                Operation::Convolve {
                     unit,
                     input,
                     residual,
                 } => unit.forward(value(*input), residual.map(value)),
-                Step::Pool { window, input } => {
+                Operation::Pool { window, input } => {
                     let [largest, _] = max_pool(value(*input), *window);
                     largest
                 }
             }));
-            Step::last_reads(&self.steps, index).for_each(|used| values[used] = None);
+            for used in Operation::last_reads(&self.operations, index) {
+                values[used] = None;
+            }
         }
-        self.read_out(&values.pop().flatten().expect("some steps"))
+        self.read_out(&values.pop().flatten().expect("some operations"))
     }
 
     /// The first feature that a position adds to, and with what weight.
@@ -383,5 +343,23 @@ impl Trunk {
             through_relu(&mut band, None, last);
         });
         slopes
+    }
+}
+
+impl Placed for Trunk {
+    fn placement(&self) -> &Placement {
+        &self.placement
+    }
+
+    fn adopt(&mut self, tensors: &[Tensor]) -> Result<(), Error> {
+        let names = self.layout.units().flat_map(|plan| plan.tensor_names());
+        let mut arrays = HashMap::new();
+        for (name, tensor) in names.zip(tensors) {
+            arrays.insert(name, download_array(tensor)?);
+        }
+        let trained = Self::from_tensors(self.layout, |name| arrays.get(name).cloned())?;
+        self.operations = trained.operations;
+        self.placement.tensors = tensors.into();
+        Ok(())
     }
 }

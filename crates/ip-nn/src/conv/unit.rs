@@ -9,20 +9,23 @@ use super::convolve::{Panels, convolve};
 use super::correlate::Correlation;
 use super::maps::{Band, Maps, TASK_ROWS};
 use super::norm::{Affine, Norm, Statistics};
-use super::window::Window;
+use crate::architecture::SlidingWindow;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Unit {
-    /// As in [`Panels`].
+    /// The weights, laid out as [`Panels`] says.
     pub weights: Vec<Lanes>,
     pub norm: Norm,
-    pub window: Window,
+    pub window: SlidingWindow,
     pub relu: bool,
 }
 
 /// A unit's output before it was normalised, and the statistics of that.
 #[derive(Debug)]
-pub(super) struct Raw(Maps, pub Statistics);
+pub(super) struct Raw {
+    maps: Maps,
+    pub statistics: Statistics,
+}
 
 /// Weights by output, input, line and column, as PyTorch has them, in panels.
 pub(super) fn into_panels(weights: ArrayView4<f32>) -> Vec<Lanes> {
@@ -103,7 +106,13 @@ impl Unit {
         let affine = self.norm.affine(&statistics);
         out.bands(TASK_ROWS)
             .for_each(|mut band| affine.apply(&mut band, Some(&raw), residual, self.relu));
-        (out, Raw(raw, statistics))
+        (
+            out,
+            Raw {
+                maps: raw,
+                statistics,
+            },
+        )
     }
 
     /// Starts the backward pass, from the slopes before the ReLU. With `raw`, those are changed.
@@ -114,9 +123,10 @@ impl Unit {
         slopes: &'a mut Maps,
     ) -> Backward<'a> {
         let normalisation = match raw {
-            Some(Raw(raw, batch)) => {
-                Normalisation::Batch(batch, self.norm.backward(raw, batch, slopes))
-            }
+            Some(Raw {
+                maps: raw,
+                statistics: batch,
+            }) => Normalisation::Batch(batch, self.norm.backward(raw, batch, slopes)),
             None => Normalisation::Fixed(self.norm.affine(&self.norm.running)),
         };
         Backward {
@@ -161,7 +171,7 @@ impl Backward<'_> {
         let scales = self.scales();
         let window = unit.window;
         let taps = unit.window.taps();
-        let mut transposed = input.buffer.spares.take(unit.weights.len());
+        let mut transposed = input.buffer.buffers.take(unit.weights.len());
         transposed
             .par_chunks_mut(taps * slopes.channels)
             .enumerate()

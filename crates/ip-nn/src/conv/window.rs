@@ -1,25 +1,9 @@
 //! Which input positions an output position sees.
 
 use super::maps::Grid;
+use crate::architecture::SlidingWindow;
 
-/// A square window. An odd one is centred on its position, with padding of half its size.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Window {
-    pub size: usize,
-    pub stride: usize,
-}
-
-impl Window {
-    pub const POINT: Self = Self { size: 1, stride: 1 };
-
-    pub fn taps(self) -> usize {
-        self.size * self.size
-    }
-
-    pub fn padding(self) -> usize {
-        (self.size - 1) / 2
-    }
-
+impl SlidingWindow {
     pub(super) fn output(self, input: Grid) -> Grid {
         Grid {
             height: input.height.div_ceil(self.stride),

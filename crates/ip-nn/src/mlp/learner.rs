@@ -9,11 +9,12 @@ use ip_prob::simd::LaneMatrix;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::{Mlp, through_relu};
-use crate::adam::Step;
-use crate::encoder::gather_into;
+use super::network::Mlp;
+use crate::activation::through_relu;
+use crate::adam::AdamStep;
+use crate::encoder::{Encoder, Learner, gather_into};
+use crate::error::Error;
 use crate::product::{partial_product, product};
-use crate::{Encoder, Error, Learner};
 
 /// Rows of the batch in one task.
 const BATCH_ROWS: usize = 16;
@@ -21,13 +22,50 @@ const BATCH_ROWS: usize = 16;
 /// Rows of a weight matrix in one task.
 const WEIGHT_ROWS: usize = 64;
 
-/// Some columns of a layer's input, its slopes and step, and those rows of its weights and of their moments.
-type Task<'a> = (
-    ArrayView2<'a, f32>,
-    &'a LaneMatrix,
-    Step,
-    ((&'a mut [f32], &'a mut [f32]), &'a mut [f32]),
-);
+/// The gradient and the update of some rows of a layer's weights.
+struct Task<'a> {
+    /// The columns of the layer's input that those rows multiply.
+    inputs: ArrayView2<'a, f32>,
+    /// The gradient with respect to the layer's output.
+    slopes: &'a LaneMatrix,
+    step: AdamStep,
+    weights: &'a mut [f32],
+    means: &'a mut [f32],
+    squares: &'a mut [f32],
+}
+
+impl<'a> Task<'a> {
+    /// The tasks of a matrix of weights, given with its two moments.
+    fn all(
+        inputs: ArrayView2<'a, f32>,
+        slopes: &'a LaneMatrix,
+        step: AdamStep,
+        matrices: [&'a mut LaneMatrix; 3],
+    ) -> impl Iterator<Item = Self> {
+        let band_values = WEIGHT_ROWS * slopes.padded_width();
+        let [weights, means, squares] =
+            matrices.map(|matrix| matrix.padded_mut().chunks_mut(band_values));
+        let bands = weights.zip(means).zip(squares).enumerate();
+        bands.map(move |(index, ((weights, means), squares))| {
+            let first = index * WEIGHT_ROWS;
+            let end = inputs.ncols().min(first + WEIGHT_ROWS);
+            Self {
+                inputs: inputs.slice_move(s![.., first..end]),
+                slopes,
+                step,
+                weights,
+                means,
+                squares,
+            }
+        })
+    }
+
+    fn run(self) {
+        let gradient = product(self.inputs.t(), self.slopes);
+        self.step
+            .apply(self.weights, gradient.padded(), self.means, self.squares);
+    }
+}
 
 /// An [`Mlp`] in training. Its backward pass can be taken apart from its step, for a network that
 /// follows another.
@@ -158,50 +196,23 @@ impl<'a> MlpLearner<'a> {
             .zip(&mut self.squares.layers);
         let mut tasks = Vec::new();
         for (((layer, means), squares), (inputs, slope)) in layers.zip(layer_inputs.zip(&slopes)) {
-            let step = Step::decaying(
-                steps,
-                if layer.relu {
-                    learning_rate
-                } else {
-                    learning_rate * gain
-                },
-                self.weight_decay,
-            );
-            let weights = (
-                inputs,
-                [&mut layer.weights, &mut means.weights, &mut squares.weights],
-            );
-            for (inputs, matrices) in [
-                weights,
-                (
-                    ones.view(),
-                    [&mut layer.bias, &mut means.bias, &mut squares.bias],
-                ),
-            ] {
-                let [values, means, squares] = matrices.map(|matrix| {
-                    matrix
-                        .padded_mut()
-                        .chunks_mut(WEIGHT_ROWS * slope.padded_width())
-                });
-                for (index, parts) in values.zip(means).zip(squares).enumerate() {
-                    let columns =
-                        index * WEIGHT_ROWS..inputs.ncols().min((index + 1) * WEIGHT_ROWS);
-                    tasks.push((inputs.slice_move(s![.., columns]), slope, step, parts));
-                }
-            }
+            let rate = if layer.relu {
+                learning_rate
+            } else {
+                learning_rate * gain
+            };
+            let step = AdamStep::decaying(steps, rate, self.weight_decay);
+            let weights = [&mut layer.weights, &mut means.weights, &mut squares.weights];
+            tasks.extend(Task::all(inputs, slope, step, weights));
+            let biases = [&mut layer.bias, &mut means.bias, &mut squares.bias];
+            tasks.extend(Task::all(ones.view(), slope, step, biases));
         }
         // Each half of the first layer goes with half of the other tasks.
         let bands = self.inputs.ncols().div_ceil(WEIGHT_ROWS);
         let others = (tasks.len() - bands) / 2;
         tasks[lower_bands..bands + others].rotate_right(others);
         let upper = tasks.split_off(lower_bands + others);
-        let run = |tasks: Vec<Task>| {
-            tasks
-                .into_par_iter()
-                .for_each(|(inputs, slope, step, ((values, means), squares))| {
-                    step.apply(values, product(inputs.t(), slope).padded(), means, squares);
-                });
-        };
+        let run = |tasks: Vec<Task>| tasks.into_par_iter().for_each(Task::run);
         rayon::join(|| run(tasks), || run(upper));
     }
 }
@@ -239,8 +250,8 @@ impl Learner for MlpLearner<'_> {
                 .map(|layer| layer.weights.transposed())
                 .collect()
         };
-        let gathered: Vec<_>;
-        (gathered, self.transposed) = rayon::join(gather, transpose);
+        let (gathered, transposed): (Vec<_>, _) = rayon::join(gather, transpose);
+        self.transposed = transposed;
         gathered.into_iter().collect::<Result<(), _>>()?;
 
         let first = &self.network.layers[0];
@@ -282,9 +293,9 @@ impl Learner for MlpLearner<'_> {
     }
 
     fn restore(&mut self) -> Result<(), Error> {
-        self.saved
-            .iter()
-            .for_each(|saved| self.network.clone_from(saved));
+        if let Some(saved) = &self.saved {
+            self.network.clone_from(saved);
+        }
         Ok(())
     }
 

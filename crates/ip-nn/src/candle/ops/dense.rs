@@ -1,9 +1,9 @@
 use candle_core::{CpuStorage, CustomOp3, Layout, Result, Shape, Tensor, bail};
 use ndarray::Axis;
 
+use crate::activation::{activate, through_relu};
 use crate::candle::tensor::{into_tensor, into_values, matrix, with_matrix};
-use crate::mlp::{activate, through_relu};
-use crate::product::threaded_product as product;
+use crate::product::threaded_product;
 
 /// What follows a dense layer's bias.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,14 @@ pub fn dense(
             bias.dims()
         );
     }
-    inputs.apply_op3(weights, bias, Dense(activation))
+    if inputs.device().is_cpu() {
+        return inputs.apply_op3(weights, bias, Dense(activation));
+    }
+    let linear = inputs.matmul(weights)?.broadcast_add(bias)?;
+    match activation {
+        Activation::Identity => Ok(linear),
+        Activation::Relu => linear.relu(),
+    }
 }
 
 struct Dense(Activation);
@@ -53,7 +60,7 @@ impl CustomOp3 for Dense {
         bias: &CpuStorage,
         bias_layout: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
-        let mut out = product(
+        let mut out = threaded_product(
             matrix(inputs, input_layout)?,
             matrix(weights, weight_layout)?,
         );
@@ -84,12 +91,12 @@ impl CustomOp3 for Dense {
             })?;
         }
         let by_weights = into_tensor(with_matrix(inputs, |inputs| {
-            product(inputs.t(), slope.view())
+            threaded_product(inputs.t(), slope.view())
         })?)?;
         // The first layer's inputs are data, and their gradient would cost as much as the weights'.
         let by_inputs = match inputs.track_op() {
             true => Some(into_tensor(with_matrix(weights, |weights| {
-                product(slope.view(), weights.t())
+                threaded_product(slope.view(), weights.t())
             })?)?),
             false => None,
         };

@@ -32,7 +32,7 @@ where
 }
 
 /// Records a scalar whose gradient with respect to `input` is already known.
-pub(crate) fn scalar_op(
+pub(super) fn scalar_op(
     name: &'static str,
     input: &Tensor,
     value: f32,

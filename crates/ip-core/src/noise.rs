@@ -28,6 +28,12 @@ impl Noise {
         Self { state }
     }
 
+    /// The numbers that a lane with this seed gives.
+    pub fn of_seed(seed: u64) -> impl Iterator<Item = f32> {
+        let mut noise = Self::new(&[seed]);
+        std::iter::repeat_with(move || ip_prob::dispatch!(|simd| noise.normal(simd).lanes.0[0]))
+    }
+
     /// Uniform between 0 and 1, both excluded.
     #[inline(always)]
     fn uniform(&mut self) -> Lanes {
@@ -68,12 +74,12 @@ impl Noise {
 
 #[cfg(test)]
 mod tests {
-    use crate::Query;
+    use super::*;
 
     #[test]
     fn the_noise_is_standard_normal_and_uncorrelated() {
         let stream = |seed| {
-            Query::noise(seed)
+            Noise::of_seed(seed)
                 .take(200_000)
                 .map(f64::from)
                 .collect::<Vec<_>>()

@@ -3,34 +3,30 @@
 use std::collections::VecDeque;
 
 use candle_core::{DType, Device as Handle, Result, Tensor, Var};
-use ip_core::joint::{JointLoss, JointTable, JointWindow, Split};
+use ip_core::joint::{JointLoss, JointTable, JointWindow, SplitShape};
 use ip_prob::{Labels, Predictions};
 use ndarray::{Array2, ArrayView2};
 
-use super::{Device, download, upload};
-use crate::Error;
+use super::tensor::{download, upload};
+use crate::device::Device;
+use crate::error::Error;
+
+/// Keeps the logarithm of an empty cell finite.
+const LEAST_SHARE: f32 = 1e-30;
 
 /// Each variable's probabilities, and `J` with one column a cell.
-fn spread(split: &Split, scores: &Tensor) -> Result<(Tensor, Tensor)> {
-    let softmax = |variable| {
+fn spread(split: &SplitShape, scores: &Tensor) -> Result<(Tensor, Tensor)> {
+    let mut variables = Vec::new();
+    for variable in 0..split.sizes().len() {
         let columns = split.columns(variable);
         let scores = scores.narrow(1, columns.start, columns.len())?;
-        let weights = scores
-            .broadcast_sub(&scores.detach().max_keepdim(1)?)?
-            .exp()?;
-        weights.broadcast_div(&weights.sum_keepdim(1)?)
-    };
-    let variables = (0..split.sizes().len())
-        .map(softmax)
-        .collect::<Result<Vec<_>>>()?;
-    let joint = variables[1..]
-        .iter()
-        .try_fold(variables[0].clone(), |joint, next| {
-            joint
-                .unsqueeze(2)?
-                .broadcast_mul(&next.unsqueeze(1)?)?
-                .flatten_from(1)
-        })?;
+        variables.push(candle_nn::ops::softmax(&scores, 1)?);
+    }
+    let mut joint = variables[0].clone();
+    for next in &variables[1..] {
+        let outer_product = joint.unsqueeze(2)?.broadcast_mul(&next.unsqueeze(1)?)?;
+        joint = outer_product.flatten_from(1)?;
+    }
     Ok((Tensor::cat(&variables, 1)?, joint))
 }
 
@@ -39,8 +35,18 @@ fn spread(split: &Split, scores: &Tensor) -> Result<(Tensor, Tensor)> {
 pub struct PlacedJointWindow {
     window: JointWindow,
     device: Option<&'static Handle>,
-    /// Each earlier batch's `H`, the sum of its variables' probabilities, and its number of rows.
-    sums: VecDeque<(Tensor, Tensor, usize)>,
+    /// The sums of each batch in the window, oldest first.
+    sums: VecDeque<BatchSums>,
+}
+
+/// What one batch adds to the sums over a window.
+#[derive(Debug)]
+struct BatchSums {
+    /// `H`: one row a class, one column a cell.
+    counts: Tensor,
+    /// The sum of each variable's probabilities.
+    marginals: Tensor,
+    rows: usize,
 }
 
 /// A [`JointTable`] as a [`Device`] needs it, for any number of queries.
@@ -101,13 +107,10 @@ impl PlacedTable<'_> {
             return Ok(self.table.predict(scores, self.smoothing)?);
         };
         ip_prob::Error::check_count("scores a row", self.table.split().width(), scores.ncols())?;
-        let (_, joint) = spread(
-            self.table.split(),
-            &upload(scores, terms.device())?.to_dtype(DType::F64)?,
-        )?;
-        Ok(self
-            .table
-            .predictions_from(download(&joint.matmul(terms)?)?.view(), self.smoothing)?)
+        let scores = upload(scores, terms.device())?.to_dtype(DType::F64)?;
+        let (_, joint) = spread(self.table.split(), &scores)?;
+        let sums = download(&joint.matmul(terms)?)?;
+        Ok(self.table.predictions_from(sums.view(), self.smoothing)?)
     }
 }
 
@@ -128,10 +131,9 @@ impl PlacedJointWindow {
             |(row, class): (usize, usize)| f32::from(labels.indices()[row] as usize == class);
         let one_hot = Array2::from_shape_fn((labels.rows(), labels.classes()), is_class);
         self.window.remember(scores, labels)?;
-        Ok(self.loss(
-            &Var::from_tensor(&upload(scores, device)?)?,
-            &upload(one_hot.view(), device)?,
-        )?)
+        let scores = Var::from_tensor(&upload(scores, device)?)?;
+        let one_hot = upload(one_hot.view(), device)?;
+        Ok(self.loss(&scores, &one_hot)?)
     }
 
     fn loss(&mut self, scores: &Var, one_hot: &Tensor) -> Result<JointLoss> {
@@ -139,29 +141,30 @@ impl PlacedJointWindow {
         let mut counts = one_hot.t()?.matmul(&joint)?;
         let mut marginals = probabilities.sum(0)?;
         let mut rows = joint.dim(0)?;
-        self.sums
-            .drain(..self.sums.len() + 1 - self.window.batches());
-        self.sums
-            .push_back((counts.detach(), marginals.detach(), rows));
-        for (its_counts, its_marginals, its_rows) in self.sums.iter().rev().skip(1) {
-            counts = (counts + its_counts)?;
-            marginals = (marginals + its_marginals)?;
-            rows += its_rows;
+        let forgotten = self.sums.len() + 1 - self.window.batches();
+        self.sums.drain(..forgotten);
+        let own = BatchSums {
+            counts: counts.detach(),
+            marginals: marginals.detach(),
+            rows,
+        };
+        for earlier in self.sums.iter().rev() {
+            counts = (counts + &earlier.counts)?;
+            marginals = (marginals + &earlier.marginals)?;
+            rows += earlier.rows;
         }
+        self.sums.push_back(own);
         let totals = counts.sum_keepdim(0)?;
         let epsilon = self.window.epsilon();
         let ratios = counts
             .maximum(epsilon)?
             .broadcast_div(&totals.maximum(epsilon)?)?;
-        let mut loss = (one_hot.matmul(&ratios)? * joint)?
-            .sum(1)?
-            .log()?
-            .mean_all()?
-            .neg()?;
+        let own_class = (one_hot.matmul(&ratios)? * joint)?.sum(1)?;
+        let mut loss = own_class.log()?.mean_all()?.neg()?;
         if self.window.independence() > 0.0 {
             let negative_entropy = |sums: Tensor| {
                 let shares = (sums / rows as f64)?;
-                (shares.maximum(1e-30f32)?.log()? * shares)?.sum_all()
+                (shares.maximum(LEAST_SHARE)?.log()? * shares)?.sum_all()
             };
             let divergence = (negative_entropy(totals)? - negative_entropy(marginals)?)?;
             loss = (loss + (divergence * f64::from(self.window.independence()))?)?;

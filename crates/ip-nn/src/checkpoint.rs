@@ -4,6 +4,7 @@
 //! resumed run starts from step 1 and hands those outputs to the head again, which takes seconds and
 //! leaves any head, and the order of the rows, exactly as they were.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,9 +14,10 @@ use ip_prob::Inputs;
 use ndarray::Array2;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::{Encoder, Error, Learner};
+use crate::encoder::{Encoder, Learner};
+use crate::error::Error;
 
-/// Where and how often a [`Network`](super::Network) is saved in training. The name must stand for
+/// Where and how often a [`Network`](crate::Network) is saved in training. The name must stand for
 /// the data, the settings and the first weights, as a sound file there is always resumed from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkpoint {
@@ -53,24 +55,30 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 
 /// A learner that can be saved and resumed.
 pub(crate) trait Resumable: Learner {
-    /// Lends every number that training changes.
-    fn with_state<T>(&mut self, visit: impl FnOnce(Vec<&mut [f32]>) -> T) -> Result<T, Error>;
+    /// How many numbers training changes.
+    fn state_size(&mut self) -> Result<usize, Error>;
+
+    /// Every number that training changes, part after part.
+    fn state(&mut self) -> Result<Vec<Cow<'_, [f32]>>, Error>;
+
+    /// Takes back the joined parts of a [`state`](Self::state).
+    fn load_state(&mut self, state: &[f32]) -> Result<(), Error>;
 
     /// Counts a step that the saved state has already taken.
     fn skip_step(&mut self);
 }
 
 /// A learner with its checkpoint.
-pub(super) struct Journalled<'a, L> {
+pub(crate) struct Checkpointed<'a, L> {
     learner: L,
     checkpoint: &'a Checkpoint,
-    /// From the first step on.
+    /// The checkpoint's contents, from the first step on.
     journal: Option<Journal<'a>>,
     output_width: usize,
     is_replaying: bool,
 }
 
-impl<'a, L: Resumable + 'a> Journalled<'a, L> {
+impl<'a, L: Resumable + 'a> Checkpointed<'a, L> {
     /// `learner` itself, if there is no checkpoint.
     pub fn wrap(
         learner: L,
@@ -90,25 +98,20 @@ impl<'a, L: Resumable + 'a> Journalled<'a, L> {
     }
 }
 
-impl<L: Resumable> Learner for Journalled<'_, L> {
+impl<L: Resumable> Learner for Checkpointed<'_, L> {
     fn forward(&mut self, inputs: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, Error> {
         let journal = match &mut self.journal {
             Some(journal) => journal,
-            none => none.insert(
-                self.learner
-                    .with_state(|state| Journal::open(self.checkpoint, state))?,
-            ),
+            none => none.insert(Journal::open(self.checkpoint, &mut self.learner)?),
         };
-        let replayed = journal.replay((rows.len(), self.output_width));
+        let replayed = journal.replay(rows.len(), self.output_width);
         self.is_replaying = replayed.is_some();
-        replayed.map_or_else(
-            || {
-                self.learner
-                    .forward(inputs, rows)
-                    .inspect(|output| journal.record(output))
-            },
-            Ok,
-        )
+        if let Some(output) = replayed {
+            return Ok(output);
+        }
+        let output = self.learner.forward(inputs, rows)?;
+        journal.record(&output);
+        Ok(output)
     }
 
     fn update(&mut self, gradient: Array2<f32>, learning_rate: f32) -> Result<(), Error> {
@@ -117,12 +120,12 @@ impl<L: Resumable> Learner for Journalled<'_, L> {
             return Ok(());
         }
         self.learner.update(gradient, learning_rate)?;
-        match &mut self.journal {
-            Some(journal) if journal.is_due() => {
-                self.learner.with_state(|state| journal.save(state))
-            }
-            _ => Ok(()),
+        if let Some(journal) = &mut self.journal
+            && journal.is_due()
+        {
+            journal.save(&self.learner.state()?);
         }
+        Ok(())
     }
 
     fn set_weight_decay(&mut self, decay: f32) {
@@ -155,50 +158,42 @@ struct Journal<'a> {
     checkpoint: &'a Checkpoint,
     saved: Instant,
     outputs: Vec<f32>,
-    /// How many of them the head has had.
+    /// How many of `outputs` the head has had.
     given: usize,
     /// Why the last attempt to write failed, if it did.
     failure: Option<io::ErrorKind>,
 }
 
 impl<'a> Journal<'a> {
-    /// Fills `state` from the file, if that is there and whole.
-    fn open(checkpoint: &'a Checkpoint, state: Vec<&mut [f32]>) -> Self {
+    /// Gives `learner` the state in the file, if that is there and whole.
+    fn open(checkpoint: &'a Checkpoint, learner: &mut impl Resumable) -> Result<Self, Error> {
         let bytes = fs::read(&checkpoint.path).unwrap_or_default();
+        let state_bytes = learner.state_size()? * size_of::<f32>();
         let mut outputs = Vec::new();
-        let size: usize = state.iter().map(|part| size_of_val(*part)).sum();
-        if let Some((mut body, hash)) = bytes.split_last_chunk()
-            && body.len() >= size
+        if let Some((body, hash)) = bytes.split_last_chunk()
             && xxh3_64(body).to_ne_bytes() == *hash
+            && let Some((state, saved_outputs)) = body.split_at_checked(state_bytes)
         {
-            for part in state {
-                let values = body.split_off(..size_of_val(part)).expect("long enough");
-                bytemuck::cast_slice_mut(part).copy_from_slice(values);
-            }
-            outputs = bytemuck::pod_collect_to_vec(body);
+            learner.load_state(&bytemuck::pod_collect_to_vec(state))?;
+            outputs = bytemuck::pod_collect_to_vec(saved_outputs);
         }
         // A trial, so that the user hears at once that the run could not be resumed.
-        let trial = checkpoint.create_partial().map(drop);
-        let failure = trial
-            .and_then(|()| fs::remove_file(checkpoint.partial()))
-            .err()
-            .map(|error| error.kind());
-        Self {
+        let created = checkpoint.create_partial().map(drop);
+        let trial = created.and_then(|()| fs::remove_file(checkpoint.partial()));
+        Ok(Self {
             checkpoint,
             saved: Instant::now(),
             outputs,
             given: 0,
-            failure,
-        }
+            failure: trial.err().map(|error| error.kind()),
+        })
     }
 
     /// The next step's output, if the saved run got that far.
-    fn replay(&mut self, shape: (usize, usize)) -> Option<Array2<f32>> {
-        let values = self
-            .outputs
-            .get(self.given..self.given + shape.0 * shape.1)?;
+    fn replay(&mut self, rows: usize, width: usize) -> Option<Array2<f32>> {
+        let values = self.outputs.get(self.given..self.given + rows * width)?;
         self.given += values.len();
-        Array2::from_shape_vec(shape, values.into()).ok()
+        Array2::from_shape_vec((rows, width), values.into()).ok()
     }
 
     fn record(&mut self, output: &Array2<f32>) {
@@ -210,8 +205,8 @@ impl<'a> Journal<'a> {
         self.saved.elapsed() >= self.checkpoint.interval
     }
 
-    fn save(&mut self, state: Vec<&mut [f32]>) {
-        self.failure = self.write(&state).err().map(|error| error.kind());
+    fn save(&mut self, state: &[Cow<[f32]>]) {
+        self.failure = self.write(state).err().map(|error| error.kind());
         if self.failure.is_some() {
             // On a full disk, the model will need this room.
             let _ = fs::remove_file(self.checkpoint.partial());
@@ -219,7 +214,7 @@ impl<'a> Journal<'a> {
         self.saved = Instant::now();
     }
 
-    fn write(&self, state: &[&mut [f32]]) -> io::Result<()> {
+    fn write(&self, state: &[Cow<[f32]>]) -> io::Result<()> {
         let mut file = self.checkpoint.create_partial()?;
         let mut hash = Xxh3::new();
         for part in state.iter().map(|part| &**part).chain([&self.outputs[..]]) {

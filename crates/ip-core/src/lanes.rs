@@ -4,7 +4,7 @@ use ip_prob::simd::{LANES, Lanes};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 /// One vector a column and one lane a row. Spare lanes repeat the last row.
-pub(super) fn to_lanes(rows: ArrayView2<f32>) -> Vec<Lanes> {
+pub(crate) fn to_lanes(rows: ArrayView2<f32>) -> Vec<Lanes> {
     let lines: [_; LANES] = std::array::from_fn(|lane| rows.row(lane.min(rows.nrows() - 1)));
     let copies = lines
         .each_ref()
@@ -21,7 +21,7 @@ pub(super) fn to_lanes(rows: ArrayView2<f32>) -> Vec<Lanes> {
 }
 
 /// The reverse, into rows in standard layout.
-pub(super) fn from_lanes(columns: &[Lanes], mut rows: ArrayViewMut2<f32>) {
+pub(crate) fn from_lanes(columns: &[Lanes], mut rows: ArrayViewMut2<f32>) {
     /// Columns that stay in the first-level cache while every row takes its lane.
     const BAND: usize = 128;
     for (band, columns) in columns.chunks(BAND).enumerate() {

@@ -3,17 +3,24 @@
 //! Multiplied out, a narrow Gaussian far from the origin cancels badly, so this is all in double
 //! precision.
 
-use std::f64::consts::{E, TAU};
+use std::f64::consts::TAU;
 
 use candle_core::{D, DType, Device as Handle, Result, Tensor, Var};
-use ip_core::{GaussianGradient, Gradient, Memory, Posterior, Query, Targets};
+use ip_core::{GaussianGradient, Gradient, Memory, Posterior, Query, Targets, log_clamp};
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::{Device, download, upload, values};
-use crate::Error;
+use super::tensor::{backward, download, upload, values};
+use crate::device::Device;
+use crate::error::Error;
 
 /// The logarithm of no weight. Minus infinity would give NaN in a difference.
 const NOTHING: f64 = -1e200;
+
+/// A logarithm below this is [`NOTHING`], whatever has been added to it.
+const LEAST_SOMETHING: f64 = 0.5 * NOTHING;
+
+/// The least log-probability of a class that has a visible row. It fits in single precision.
+const LEAST_LOG: f64 = -1e37;
 
 /// A memory as a [`Device`] needs it, for any number of queries.
 #[derive(Debug)]
@@ -90,10 +97,10 @@ fn precise(matrix: ArrayView2<f32>, device: &Handle) -> Result<Tensor> {
 /// In single precision, where only a class with no visible row has minus infinity.
 fn single(matrix: &Tensor) -> Result<Array2<f32>> {
     let narrow = |value: f64| {
-        if value < 0.5 * NOTHING {
+        if value < LEAST_SOMETHING {
             f32::NEG_INFINITY
         } else {
-            value.max(-1e37) as f32
+            value.max(LEAST_LOG) as f32
         }
     };
     Ok(download(matrix)?.mapv(narrow))
@@ -113,56 +120,80 @@ fn nothing_where(absent: &Tensor, logs: &Tensor) -> Result<Tensor> {
     absent.where_cond(&Tensor::full(NOTHING, logs.shape(), logs.device())?, logs)
 }
 
-/// Each entry's row and the logarithm of its share.
-fn entries(targets: &Targets, device: &Handle) -> Result<(Vec<(usize, f64)>, Votes)> {
-    let whole = |row| (row, 0.0);
-    let classes: Vec<Vec<(usize, f64)>> = match targets {
+/// One row's vote for one class.
+#[derive(Clone, Copy)]
+struct Entry {
+    row: usize,
+    /// The logarithm of the class's share of the row's label.
+    log_share: f64,
+}
+
+impl Entry {
+    /// Fills a tile, and weighs nothing.
+    const PADDING: Self = Self {
+        row: 0,
+        log_share: NOTHING,
+    };
+
+    fn whole(row: usize) -> Self {
+        Self {
+            row,
+            log_share: 0.0,
+        }
+    }
+}
+
+/// The entries of a memory with these targets, and what they vote for.
+fn entries(targets: &Targets, device: &Handle) -> Result<(Vec<Entry>, Votes)> {
+    let mut classes = vec![Vec::new(); targets.width()];
+    match targets {
         Targets::Wide(vectors) => {
             let rows = Vec::from_iter(0..vectors.rows());
             let vectors = upload(vectors.select(&rows).view(), device)?;
-            return Ok((
-                rows.into_iter().map(whole).collect(),
-                Votes::Vectors(vectors),
-            ));
+            let entries = rows.into_iter().map(Entry::whole).collect();
+            return Ok((entries, Votes::Vectors(vectors)));
         }
-        Targets::Hard(labels) => labels
-            .rows_by_class()
-            .into_iter()
-            .map(|rows| rows.into_iter().map(whole).collect())
-            .collect(),
+        Targets::Hard(labels) => {
+            for (row, &class) in labels.indices().iter().enumerate() {
+                classes[class as usize].push(Entry::whole(row));
+            }
+        }
         Targets::Soft(labels) => {
-            Vec::from_iter(labels.view().columns().into_iter().map(|shares| {
-                let given = shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
-                given
-                    .map(|(row, &share)| (row, f64::from(share).ln()))
-                    .collect()
-            }))
+            for ((row, class), &share) in labels.view().indexed_iter() {
+                if share > 0.0 {
+                    let log_share = f64::from(share).ln();
+                    classes[class].push(Entry { row, log_share });
+                }
+            }
         }
-    };
-    let tile_entries = classes
-        .iter()
-        .map(Vec::len)
-        .sum::<usize>()
-        .div_ceil(classes.len())
-        .max(1);
+    }
+    tiled(classes, device)
+}
+
+/// Pads each class's entries to whole tiles of one size, so that one reduction serves them all.
+fn tiled(classes: Vec<Vec<Entry>>, device: &Handle) -> Result<(Vec<Entry>, Votes)> {
+    let total: usize = classes.iter().map(Vec::len).sum();
+    let tile_entries = total.div_ceil(classes.len()).max(1);
     let mut entries = Vec::new();
     let mut spans = Vec::new();
-    for class in classes.into_iter().chain([vec![(0, NOTHING)]]) {
+    for class in classes {
         let first = entries.len() / tile_entries;
         entries.extend(class);
-        entries.resize(entries.len().next_multiple_of(tile_entries), (0, NOTHING));
+        entries.resize(entries.len().next_multiple_of(tile_entries), Entry::PADDING);
         spans.push(first..entries.len() / tile_entries);
     }
-    let empty = spans.pop().expect("the empty tile").start;
-    let longest = spans.iter().map(|span| span.len()).max();
-    let tile =
-        |(class, place): (usize, usize)| spans[class].clone().nth(place).unwrap_or(empty) as u32;
-    let tiles = Array2::from_shape_fn((spans.len(), longest.unwrap_or(0).max(1)), tile);
+    let empty_tile = entries.len() / tile_entries;
+    entries.resize(entries.len() + tile_entries, Entry::PADDING);
+    let longest = spans.iter().map(|span| span.len()).fold(1, usize::max);
+    let tiles = Array2::from_shape_fn((spans.len(), longest), |(class, place)| {
+        spans[class].clone().nth(place).unwrap_or(empty_tile) as u32
+    });
+    let tiles = upload(tiles.view(), device)?;
     Ok((
         entries,
         Votes::Classes {
             tile_entries,
-            tiles: upload(tiles.view(), device)?,
+            tiles,
         },
     ))
 }
@@ -173,7 +204,7 @@ impl Tensors {
             candle_core::bail!("an empty memory cannot be placed on a device");
         }
         let (entries, votes) = entries(memory.targets(), device)?;
-        let rows = Vec::from_iter(entries.iter().map(|entry| entry.0));
+        let rows = Vec::from_iter(entries.iter().map(|entry| entry.row));
         let of_entries = |values: ArrayView2<f32>| {
             let tensor = precise(values.select(Axis(0), &rows).view(), device)?;
             if tracked {
@@ -187,11 +218,12 @@ impl Tensors {
         let base = -0.5 * memory.dimensions() as f64 * TAU.ln();
         let heights = entries
             .iter()
-            .map(|&(row, log_share)| base + log_share + f64::from(memory.log_weights()[row]));
+            .map(|entry| base + entry.log_share + f64::from(memory.log_weights()[entry.row]));
         let precisions = log_vars.neg()?.exp()?;
         let slopes = (&means * &precisions)?;
-        let constants = (Tensor::from_iter(heights, device)?.unsqueeze(1)?
-            - (((&slopes * &means)? + &log_vars)?.sum_keepdim(1)? * 0.5)?)?;
+        let heights = Tensor::from_iter(heights, device)?.unsqueeze(1)?;
+        let lost_at_origin = ((&slopes * &means)? + &log_vars)?.sum_keepdim(1)?;
+        let constants = (heights - (lost_at_origin * 0.5)?)?;
         let keys = Tensor::cat(&[(precisions * -0.5)?, slopes, constants], 1)?
             .t()?
             .contiguous()?;
@@ -207,7 +239,7 @@ impl Tensors {
         })
     }
 
-    /// The posterior and the log-density, each as a mean over the draws' points.
+    /// The posterior and the log-density, each as a mean over the draws' points (Eq. 21).
     fn posterior(
         &self,
         draws: impl Iterator<Item = Result<Tensor>>,
@@ -219,19 +251,19 @@ impl Tensors {
                 .unsqueeze(1)?
                 .broadcast_eq(&self.ids)
         };
-        let floor = (epsilon.ln() - 0.5 * self.means.dim(1)? as f64 * (TAU * E).ln()).max(NOTHING);
+        let floor = log_clamp(epsilon, self.means.dim(1)?).max(NOTHING);
         let hidden = hidden.map(mask).transpose()?;
         let mut each = Vec::new();
         let mut totals = Vec::new();
         for points in draws {
             let points = points?;
             let ones = Tensor::ones((points.dim(0)?, 1), DType::F64, points.device())?;
-            let scores = Tensor::cat(&[points.sqr()?, points, ones], 1)?
-                .contiguous()?
-                .matmul(&self.keys)?;
-            let scores = hidden
-                .iter()
-                .try_fold(scores, |scores, hidden| nothing_where(hidden, &scores))?;
+            let powers = Tensor::cat(&[points.sqr()?, points, ones], 1)?.contiguous()?;
+            // The logarithm of each term of Eqs. 22 and 23.
+            let mut scores = powers.matmul(&self.keys)?;
+            if let Some(hidden) = &hidden {
+                scores = nothing_where(hidden, &scores)?;
+            }
             let (one, total) = self.vote(&scores, floor)?;
             each.push(one);
             totals.push(total.detach());
@@ -245,13 +277,14 @@ impl Tensors {
         Ok((mean, Tensor::cat(&totals, 1)?.mean(1)?))
     }
 
-    /// One draw's posterior, and `ln G`. `floor` is the logarithm of the clamp.
+    /// One draw's posterior `H / G` (Eqs. 22 and 23), and `ln G`. `floor` is the logarithm of the
+    /// clamp.
     fn vote(&self, scores: &Tensor, floor: f64) -> Result<(Tensor, Tensor)> {
         match &self.votes {
             Votes::Vectors(vectors) => {
                 let total = log_sum_exp(scores)?;
                 let shares = scores
-                    .broadcast_sub(&total.maximum(0.5 * NOTHING)?)?
+                    .broadcast_sub(&total.maximum(LEAST_SOMETHING)?)?
                     .exp()?
                     .to_dtype(DType::F32)?;
                 Ok((shares.matmul(vectors)?.to_dtype(DType::F64)?, total))
@@ -274,24 +307,31 @@ impl Tensors {
                 let ratios = masses
                     .maximum(floor)?
                     .broadcast_sub(&total.maximum(floor)?)?;
-                Ok((nothing_where(&masses.lt(0.5 * NOTHING)?, &ratios)?, total))
+                Ok((nothing_where(&masses.lt(LEAST_SOMETHING)?, &ratios)?, total))
             }
         }
     }
 }
 
+/// One point from each query's Gaussian.
+#[derive(Debug)]
+struct Draw {
+    points: Var,
+    /// How far the points lie from the means.
+    offsets: Array2<f32>,
+}
+
 /// A training step's posterior, with the graph that gives its gradient.
 #[derive(Debug)]
-pub(crate) struct DevicePass {
+pub(crate) struct PlacedPass {
     tensors: Tensors,
     output: Tensor,
-    /// Each draw's points, and how far they lie from the means.
-    draws: Vec<(Var, Array2<f32>)>,
+    draws: Vec<Draw>,
     own_rows: Vec<usize>,
     memory_rows: usize,
 }
 
-impl DevicePass {
+impl PlacedPass {
     pub fn forward(
         device: &Handle,
         memory: &Memory,
@@ -308,57 +348,49 @@ impl DevicePass {
                 row,
             )?;
         }
-        let track = |points: Array2<f32>| {
-            Ok((
-                Var::from_tensor(&precise(points.view(), device)?)?,
-                points - query.means(),
-            ))
-        };
-        let draws = query
-            .points(memory.dimensions())?
-            .map(track)
-            .collect::<Result<Vec<_>>>()?;
+        let mut draws = Vec::new();
+        for points in query.points(memory.dimensions())? {
+            draws.push(Draw {
+                points: Var::from_tensor(&precise(points.view(), device)?)?,
+                offsets: points - query.means(),
+            });
+        }
         let tensors = Tensors::new(memory, device, !own_rows.is_empty())?;
-        let points = draws
-            .iter()
-            .map(|(points, _)| Ok(points.as_tensor().clone()));
+        let points = draws.iter().map(|draw| Ok(draw.points.as_tensor().clone()));
         let (output, _) = tensors.posterior(points, query.hidden(), epsilon)?;
-        Ok((
-            single(&output)?,
-            Self {
-                tensors,
-                output,
-                draws,
-                own_rows: own_rows.into(),
-                memory_rows: memory.rows(),
-            },
-        ))
+        let values = single(&output)?;
+        let pass = Self {
+            tensors,
+            output,
+            draws,
+            own_rows: own_rows.into(),
+            memory_rows: memory.rows(),
+        };
+        Ok((values, pass))
     }
 
     pub fn backward(&self, upstream: ArrayView2<f32>) -> Result<Gradient> {
-        let gradients = (precise(upstream, self.output.device())? * &self.output)?
-            .sum_all()?
-            .backward()?;
+        let gradients = backward(&self.output, upstream)?;
         let of =
             |tensor: &Tensor| download::<f32>(gradients.get(tensor).expect("it is in the graph"));
-        let (queries, dimensions) = self.draws[0].1.dim();
+        let (queries, dimensions) = self.draws[0].offsets.dim();
         let mut by_query = GaussianGradient::zeros(queries, dimensions);
         let mut by_row = GaussianGradient::zeros(self.own_rows.len(), dimensions);
-        for (points, jitter) in &self.draws {
+        for Draw { points, offsets } in &self.draws {
             let by_point = of(points)?;
             by_query.means += &by_point;
-            by_query.log_vars.scaled_add(0.5, &(by_point * jitter));
+            by_query.log_vars.scaled_add(0.5, &(by_point * offsets));
         }
-        let parts = [
-            (&mut by_row.means, &self.tensors.means),
-            (&mut by_row.log_vars, &self.tensors.log_vars),
-        ];
-        for (out, tensor) in parts.into_iter().filter(|_| !self.own_rows.is_empty()) {
+        let of_own_rows = |tensor: &Tensor| -> Result<Array2<f32>> {
             let mut sums = Array2::zeros((self.memory_rows, dimensions));
             for (by_entry, &row) in of(tensor)?.outer_iter().zip(&self.tensors.rows) {
                 sums.row_mut(row).scaled_add(1.0, &by_entry);
             }
-            *out = sums.select(Axis(0), &self.own_rows);
+            Ok(sums.select(Axis(0), &self.own_rows))
+        };
+        if !self.own_rows.is_empty() {
+            by_row.means = of_own_rows(&self.tensors.means)?;
+            by_row.log_vars = of_own_rows(&self.tensors.log_vars)?;
         }
         Ok(Gradient {
             queries: by_query,

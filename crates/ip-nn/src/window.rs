@@ -1,117 +1,19 @@
-//! The posterior as a layer, and the window of recent rows that it is trained against.
+//! The window of recent rows that the posterior is trained against.
 
 use std::sync::Arc;
 
-use ip_core::{Gaussians, Memory, Query, Tape, Targets};
+use ip_core::{Gaussians, Memory, Targets};
+use ip_prob::simd::LANES;
 use ip_prob::{Inputs, InvalidSetting};
 use ndarray::{Array2, ArrayView2};
 use rand::Rng as _;
 
-use crate::device::DevicePass;
-use crate::losses::add_to_last_rows;
-use crate::{Device, Error, Keep, Rng, Schedule};
-
-/// The most latent dimensions.
-pub const MAX_LATENT: usize = 10_000;
-
-/// The most draws from one input.
-pub const MAX_DRAWS: usize = 10_000;
-
-/// The most numbers in one table of a memory or of a step's tape, at four bytes each.
-const MAX_VALUES: usize = 500_000_000;
-
-pub(crate) fn check_values(
-    name: &'static str,
-    rows: usize,
-    values_a_row: usize,
-) -> Result<(), InvalidSetting> {
-    let most = MAX_VALUES / values_a_row.max(1);
-    InvalidSetting::check(
-        rows <= most,
-        name,
-        format_args!("at most {most} with these settings"),
-        rows,
-    )
-}
-
-/// How a memory is asked about an encoder's output.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct PosteriorOptions<'a> {
-    /// Points drawn from each Gaussian; 0 takes its mean.
-    pub draws: usize,
-    /// The seed of each row's noise.
-    pub seeds: &'a [u64],
-    /// Each row's identity, to hide it from its copies in the memory.
-    pub hidden: Option<&'a [u32]>,
-    /// The clamp of Eq. 21; 0 for none.
-    pub epsilon: f64,
-    /// Where the batch's last rows lie in the memory, as [`Memory::remember`] returns it, to pass
-    /// gradient through them too. Empty for a memory that carries no gradient.
-    pub own_rows: &'a [usize],
-    /// Where it is computed.
-    pub device: Device,
-}
-
-/// What the gradient of a posterior needs from its forward pass.
-#[derive(Debug)]
-pub struct PosteriorPass(Pass);
-
-#[derive(Debug)]
-enum Pass {
-    Fused(Tape),
-    Placed(Box<DevicePass>),
-}
-
-impl PosteriorPass {
-    /// The posterior of each row of `encoded`, which holds means and then log-variances.
-    ///
-    /// # Errors
-    /// If `encoded` is not finite, or does not fit the memory and the options.
-    pub fn forward(
-        encoded: ArrayView2<f32>,
-        memory: &Arc<Memory>,
-        options: PosteriorOptions,
-    ) -> Result<(Array2<f32>, Self), Error> {
-        InvalidSetting::check_range(
-            "the number of own rows",
-            options.own_rows.len(),
-            0,
-            encoded.nrows(),
-        )?;
-        let query = Query::sampled(
-            Gaussians::from_halves(encoded)?,
-            options.draws,
-            options.seeds,
-        );
-        let query = options.hidden.map_or(query, |ids| query.hiding(ids));
-        if let Some(device) = options.device.open()? {
-            let (values, pass) =
-                DevicePass::forward(device, memory, &query, options.epsilon, options.own_rows)?;
-            return Ok((values, Self(Pass::Placed(Box::new(pass)))));
-        }
-        let (posterior, tape) =
-            memory.posterior_with_tape(&query, options.epsilon, options.own_rows)?;
-        Ok((posterior.values, Self(Pass::Fused(tape))))
-    }
-
-    /// Takes a gradient from the posterior back to the encoder's output, and adds it to `total`.
-    ///
-    /// # Errors
-    /// If `upstream` has another shape than the posterior.
-    pub fn add_gradient(
-        &self,
-        upstream: ArrayView2<f32>,
-        total: &mut Array2<f32>,
-    ) -> Result<(), Error> {
-        let gradient = match &self.0 {
-            Pass::Fused(tape) => tape.backward(upstream)?,
-            Pass::Placed(pass) => pass.backward(upstream)?,
-        };
-        add_to_last_rows(total, 1.0, &gradient.queries);
-        add_to_last_rows(total, 1.0, &gradient.rows);
-        Ok(())
-    }
-}
+use crate::candle::{PosteriorOptions, PosteriorPass};
+use crate::device::Device;
+use crate::error::Error;
+use crate::keep::Keep;
+use crate::limits::{MAX_DRAWS, MAX_VALUES, check_values};
+use crate::schedule::{Rng, Schedule};
 
 /// The most recent training rows (Algorithm 1 of the CIPNN paper).
 #[derive(Debug, Clone, Default)]
@@ -149,7 +51,7 @@ impl Window {
         InvalidSetting::check_range("training_draws", self.draws, 0, MAX_DRAWS)?;
         InvalidSetting::check_amount("epsilon", self.epsilon)?;
         let seen = rows.saturating_mul(schedule.epochs_for(rows));
-        let queries = schedule.batch.min(rows).next_multiple_of(16) * self.draws.max(1);
+        let queries = schedule.batch.min(rows).next_multiple_of(LANES) * self.draws.max(1);
         check_values("memory", self.capacity.min(seen), values_a_row.max(queries))
     }
 
