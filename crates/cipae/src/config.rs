@@ -71,7 +71,7 @@ impl Config {
         self.check_for(1, 1)
     }
 
-    /// Also refuses to remember more of so many images, of so many values, than could be held.
+    /// Checks every setting, and that the memories for so many images of so many pixels can be held.
     pub(crate) fn check_for(&self, images: usize, pixels: usize) -> Result<(), InvalidSetting> {
         self.schedule.check()?;
         Mlp::check_hidden(&self.hidden)?;

@@ -14,7 +14,7 @@ pub struct Examples<'a> {
     pub inputs: &'a dyn Inputs,
     /// What is rebuilt: one image an input, with values from 0 to 1.
     pub images: &'a dyn Inputs,
-    /// Training never sees these. They only make [`Keep::Rows`] keep rows of every class.
+    /// Labels that make [`Keep::Rows`] keep rows of every class. Training never sees them.
     pub labels: Option<&'a Labels>,
 }
 

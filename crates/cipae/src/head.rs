@@ -32,7 +32,7 @@ impl<'a> Head<'a> {
         })
     }
 
-    /// Also hides each row from the others of its [`Inputs::group`], if `hide_self` is set.
+    /// Makes `hide_self` hide each row from its whole [`Inputs::group`], not only from itself.
     #[must_use]
     pub fn with_groups_of(self, inputs: &dyn Inputs) -> Self {
         Self {

@@ -5,45 +5,34 @@
 //! only the signal. Each gives one latent variable, and the posterior combines the two.
 
 use candle_core::{Device, Module, Tensor, Var};
+use candle_nn::{Conv1d, Conv1dConfig, Linear};
 use cipnn::{CandleEncoder, Config, Schedule, quietly};
 use ip_nn::Rng;
-use ip_nn::ops::{Activation, dense};
+
 use ip_prob::{Classifier, Labels};
 use ndarray::Array2;
 use rand::{Rng as _, SeedableRng};
 
 const POINT: usize = 2;
 const SIGNAL: usize = 12;
+const FILTERS: usize = 4;
 
+#[derive(Clone)]
 struct TwoEncoders {
-    point_weights: Var,
-    point_bias: Var,
-    filters: Var,
-    signal_weights: Var,
-    signal_bias: Var,
+    point_layer: Linear,
+    filters: Conv1d,
+    signal_layer: Linear,
 }
 
 impl Module for TwoEncoders {
     fn forward(&self, inputs: &Tensor) -> candle_core::Result<Tensor> {
-        let point = inputs.narrow(1, 0, POINT)?;
-        let signal = inputs.narrow(1, POINT, SIGNAL)?;
-        let from_point = dense(
-            &point,
-            &self.point_weights,
-            &self.point_bias,
-            Activation::Identity,
-        )?;
-        let filtered = signal
-            .unsqueeze(1)?
-            .contiguous()?
-            .conv1d(&self.filters, 1, 1, 1, 1)?
-            .relu()?;
-        let from_signal = dense(
-            &filtered.sum(2)?,
-            &self.signal_weights,
-            &self.signal_bias,
-            Activation::Identity,
-        )?;
+        let point = inputs.narrow(1, 0, POINT)?.contiguous()?;
+        let from_point = self.point_layer.forward(&point)?;
+
+        let signal = inputs.narrow(1, POINT, SIGNAL)?.contiguous()?;
+        let filtered = self.filters.forward(&signal.unsqueeze(1)?)?.relu()?;
+        let from_signal = self.signal_layer.forward(&filtered.sum(2)?)?;
+
         // Each gives a mean and a log-variance. The head takes all means, then all log-variances.
         Tensor::stack(&[from_point, from_signal], 2)?.flatten_from(1)
     }
@@ -62,30 +51,23 @@ fn sample(rows: usize, rng: &mut Rng) -> Result<(Array2<f32>, Labels), ip_prob::
 
 fn test_accuracy() -> Result<f64, Box<dyn std::error::Error>> {
     let rng = &mut Rng::seed_from_u64(0);
+    let mut variables = Vec::new();
     // candle's own CPU generator cannot be seeded.
-    let mut variable = |shape: &[usize]| {
-        let values = (0..shape.iter().product())
-            .map(|_| rng.random_range(-0.2f32..0.2))
-            .collect();
-        Var::from_vec(values, shape, &Device::Cpu)
+    let mut weights = |shape: &[usize]| -> candle_core::Result<Tensor> {
+        let count = shape.iter().product();
+        let values = (0..count).map(|_| rng.random_range(-0.2f32..0.2)).collect();
+        let variable = Var::from_vec(values, shape, &Device::Cpu)?;
+        variables.push(variable.clone());
+        Ok(variable.into_inner())
     };
-    let variables = [&[POINT, 2][..], &[2], &[4, 1, 3], &[4, 2], &[2]]
-        .into_iter()
-        .map(&mut variable);
-    let variables = variables.collect::<Result<Vec<_>, _>>()?;
-    let [
-        point_weights,
-        point_bias,
-        filters,
-        signal_weights,
-        signal_bias,
-    ] = std::array::from_fn(|i| variables[i].clone());
+    let padded = Conv1dConfig {
+        padding: 1,
+        ..Default::default()
+    };
     let module = TwoEncoders {
-        point_weights,
-        point_bias,
-        filters,
-        signal_weights,
-        signal_bias,
+        point_layer: Linear::new(weights(&[2, POINT])?, Some(weights(&[2])?)),
+        filters: Conv1d::new(weights(&[FILTERS, 1, 3])?, None, padded),
+        signal_layer: Linear::new(weights(&[2, FILTERS])?, Some(weights(&[2])?)),
     };
     let encoder = CandleEncoder {
         module,
@@ -100,12 +82,12 @@ fn test_accuracy() -> Result<f64, Box<dyn std::error::Error>> {
         learning_rate: 0.03,
         ..Schedule::default()
     };
-    let model = Config {
+    let config = Config {
         latent: 2,
         schedule,
         ..Config::default()
-    }
-    .fit_encoder(encoder, &inputs, labels, &mut quietly)?;
+    };
+    let model = config.fit_encoder(encoder, &inputs, labels, &mut quietly)?;
     let predicted = model.log_probabilities(&test_inputs)?;
     let right = truth
         .indices()

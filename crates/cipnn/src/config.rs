@@ -116,7 +116,7 @@ impl Config {
         self.check_for(1)
     }
 
-    /// Also refuses memories that could not be held, given the number of training rows.
+    /// Checks every setting, and that the memories for so many training rows can be held.
     pub(crate) fn check_for(&self, rows: usize) -> Result<(), InvalidSetting> {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;

@@ -74,7 +74,7 @@ impl Config {
     /// [`Config::fit_validated`] on your own encoder, as in [`Config::fit_encoder`].
     ///
     /// # Errors
-    /// As either of them.
+    /// As [`Config::fit_validated`] and [`Config::fit_encoder`].
     pub fn fit_encoder_validated<E: Encoder>(
         &self,
         mut encoder: E,

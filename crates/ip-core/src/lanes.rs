@@ -20,7 +20,7 @@ pub(crate) fn to_lanes(rows: ArrayView2<f32>) -> Vec<Lanes> {
         .collect()
 }
 
-/// The reverse, into rows in standard layout.
+/// Undoes [`to_lanes`], into rows in standard layout.
 pub(crate) fn from_lanes(columns: &[Lanes], mut rows: ArrayViewMut2<f32>) {
     /// Columns that stay in the first-level cache while every row takes its lane.
     const BAND: usize = 128;

@@ -27,9 +27,9 @@ pub struct Memory {
 /// One row's part in a posterior.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RowShare {
-    /// Its place in the memory.
+    /// The row's place in the memory.
     pub row: usize,
-    /// Its weight over the total weight.
+    /// The row's weight over the total weight.
     pub share: f64,
 }
 

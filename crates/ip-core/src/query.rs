@@ -81,12 +81,12 @@ impl<'a> Query<'a> {
         self.means.nrows()
     }
 
-    /// Their means, or their exact points.
+    /// The queries' means, or their exact points.
     pub fn means(&self) -> ArrayView2<'a, f32> {
         self.means
     }
 
-    /// Their identities, if they have any.
+    /// The queries' identities, if they have any.
     pub fn hidden(&self) -> Option<&'a [u32]> {
         self.hidden
     }

@@ -18,9 +18,9 @@ use crate::query::Query;
 /// The gradient of a loss through a [`Posterior`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct Gradient {
-    /// For each query.
+    /// The gradient for each query's Gaussian.
     pub queries: GaussianGradient,
-    /// For each chosen row of the memory.
+    /// The gradient for the Gaussian of each chosen row of the memory.
     pub rows: GaussianGradient,
 }
 

@@ -86,7 +86,9 @@ pub struct Layout {
     pub standardise: bool,
 }
 
-/// One operation of a network. Value 0 is the images' patches, and value `i + 1` is what operation `i` gives.
+/// One operation of a network, whose units are of type `U`.
+///
+/// Value 0 is the images' patches, and value `i + 1` is what operation `i` gives.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Operation<U> {
     Convolve {

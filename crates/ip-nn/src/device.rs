@@ -19,7 +19,7 @@ pub enum Device {
 }
 
 impl Device {
-    /// Checks that it is there, and that a GPU runs a kernel.
+    /// Checks that the device is there, and that a GPU runs a kernel.
     ///
     /// # Errors
     /// If this build or this machine lacks it, or the driver cannot run what this build compiled.
@@ -27,7 +27,8 @@ impl Device {
         self.open().map(drop)
     }
 
-    /// candle's handle to it, on which to build the module of a [`CandleEncoder`](crate::CandleEncoder).
+    /// candle's handle to the device, on which to build the module of a
+    /// [`CandleEncoder`](crate::CandleEncoder).
     ///
     /// # Errors
     /// As [`Device::check`].
@@ -36,7 +37,7 @@ impl Device {
         Ok(handle.clone())
     }
 
-    /// Its handle, unless the fused kernels do the work.
+    /// candle's handle to the device, unless the fused kernels do the work.
     pub(crate) fn open(self) -> Result<Option<&'static candle_core::Device>, Error> {
         // Tensors from two handles to one GPU do not mix.
         static CUDA: OnceLock<Result<candle_core::Device, String>> = OnceLock::new();

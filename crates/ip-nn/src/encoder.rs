@@ -157,7 +157,7 @@ pub fn map_encoded<T: Send>(
 /// [`map_encoded`] for some of the rows.
 ///
 /// # Errors
-/// As that.
+/// As [`map_encoded`].
 pub fn map_encoded_rows<T: Send>(
     encoder: &dyn Encoder,
     inputs: &dyn Inputs,

@@ -10,7 +10,7 @@ pub struct Degree {
     pub labels: Targets,
     /// The latent dimensions, or discrete variables, that must explain them, counted from 0.
     pub dimensions: Vec<usize>,
-    /// The weight of their cross-entropy in the loss.
+    /// The weight of these labels' cross-entropy in the loss.
     pub weight: f32,
 }
 

@@ -30,7 +30,7 @@ pub struct Window {
     pub batch_gradient: bool,
     /// Where the posterior is computed.
     pub device: Device,
-    /// The rows, once there has been a batch.
+    /// The remembered rows, once there has been a batch.
     pub memory: Option<Arc<Memory>>,
 }
 

@@ -79,7 +79,9 @@ fn dense_matches_finite_differences_on_strided_inputs() {
             )
             .unwrap()
         };
-        let [x, w, b] = [&inputs, &weights, &bias].map(tensor);
+        let x = tensor(&inputs);
+        let w = tensor(&weights);
+        let b = tensor(&bias);
         let linear = inputs.t().dot(&weights) + &bias;
         let expected = linear.mapv(|value| {
             if activation == Activation::Relu {

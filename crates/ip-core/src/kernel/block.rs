@@ -4,7 +4,7 @@ use ip_prob::simd::{Lanes, Simd, Vector};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::classes::{Clamp, DrawMean, mass_gradient};
-use super::gradient::{Chosen, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
+use super::gradient::{Chosen, ChosenEntry, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
 use super::pruning::Index;
 use super::store::Store;
 use super::sweep::{Record, Recorded, Sweep, Sweeper};
@@ -39,9 +39,15 @@ pub(crate) struct Block<'a, 'q> {
 
 #[derive(Debug)]
 pub(crate) struct BlockTape {
-    /// Each draw's sweep, with its `sd * noise`.
-    draws: Vec<(Sweep, Vec<Lanes>)>,
+    draws: Vec<TapedDraw>,
     mean: Mean,
+}
+
+#[derive(Debug)]
+struct TapedDraw {
+    sweep: Sweep,
+    /// How far the points lie from the queries' means: `sd * noise`.
+    offsets: Vec<Lanes>,
 }
 
 /// The mean over draws.
@@ -123,7 +129,10 @@ impl Block<'_, '_> {
                 Mean::OfShares(shares) => wide::add_shares(simd, plan, &sweep, draws, shares),
             }
             if training {
-                taped.push((sweep, draw.offsets));
+                taped.push(TapedDraw {
+                    sweep,
+                    offsets: draw.offsets,
+                });
             }
         }
 
@@ -169,17 +178,18 @@ impl BlockTape {
         let mut by_mean = vec![Lanes::default(); memory.dimensions()];
         let mut by_log_var = by_mean.clone();
         let mut row_pulls = Vec::with_capacity(self.draws.len());
-        let mut pulls = vec![Lanes::default(); self.draws[0].0.recorded.weights().len()];
-        for (sweep, offsets) in &self.draws {
-            let (by_class, baseline) = match &self.mean {
-                Mean::OfClasses(mean, clamp) => (
-                    mass_gradient(simd, &plan.present, sweep, *clamp, mean, &upstream),
-                    None,
-                ),
-                Mean::OfShares(_) => (
-                    vec![zero.filled(1.0 / self.draws.len() as f32).lanes],
-                    Some(wide::draw_mean(simd, plan, sweep, &upstream)),
-                ),
+        let mut pulls = vec![Lanes::default(); self.draws[0].sweep.recorded.weights().len()];
+        for TapedDraw { sweep, offsets } in &self.draws {
+            let by_class = match &self.mean {
+                Mean::OfClasses(mean, clamp) => {
+                    mass_gradient(simd, &plan.present, sweep, *clamp, mean, &upstream)
+                }
+                Mean::OfShares(_) => vec![zero.filled(1.0 / self.draws.len() as f32).lanes],
+            };
+            // A share pulls by how far its gradient lies from the mean over all shares.
+            let baseline = match &self.mean {
+                Mean::OfClasses(..) => None,
+                Mean::OfShares(_) => Some(wide::draw_mean(simd, plan, sweep, &upstream)),
             };
             let mut slopes = vec![Lanes::default(); memory.dimensions()];
             let mut on_rows = vec![Lanes::default(); chosen.rows.len()];
@@ -201,7 +211,7 @@ impl BlockTape {
                             *slope = (factor * its_slope + *slope).lanes;
                         }
                         for at in its_chosen {
-                            let pull = &mut on_rows[chosen.entries[at].1];
+                            let pull = &mut on_rows[chosen.entries[at].place];
                             *pull = (factor * chosen_weights[at] + *pull).lanes;
                         }
                     }
@@ -219,7 +229,7 @@ impl BlockTape {
                                 *pull = ((Vector::new(simd, upstream) - baseline) * *pull).lanes;
                             }
                         }
-                        for &(entry, place) in &chosen.entries[its_chosen] {
+                        for &ChosenEntry { entry, place } in &chosen.entries[its_chosen] {
                             on_rows[place] =
                                 (Vector::new(simd, pulls[entry]) + on_rows[place]).lanes;
                         }

@@ -48,9 +48,15 @@ fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
     // A few slopes are summed in registers, and meet the factor at the end.
     let few_points = first_few(points, dimensions);
     let mut few = [Lanes::default(); 3];
-    let (points, sums) = match ROWS {
-        1 => (&few_points[..dimensions], &mut few[..dimensions]),
-        _ => (&points[..dimensions], &mut slopes[..dimensions]),
+    let points = if ROWS == 1 {
+        &few_points[..dimensions]
+    } else {
+        &points[..dimensions]
+    };
+    let sums = if ROWS == 1 {
+        &mut few[..dimensions]
+    } else {
+        &mut slopes[..dimensions]
     };
     for (group, given) in entries
         .as_chunks::<ROWS>()
@@ -87,8 +93,16 @@ fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
 #[derive(Debug)]
 pub(crate) struct Chosen {
     pub rows: Vec<usize>,
-    /// Each of their entries in order, with its row's place among the chosen.
-    pub(super) entries: Vec<(usize, usize)>,
+    /// The entries of those rows, in the plan's order.
+    pub(super) entries: Vec<ChosenEntry>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ChosenEntry {
+    /// The entry's index in the plan.
+    pub entry: usize,
+    /// Its row's place among the chosen rows.
+    pub place: usize,
 }
 
 impl Chosen {
@@ -108,7 +122,13 @@ impl Chosen {
         }
         let entries = memory.plan().entries.iter().enumerate();
         let entries = entries
-            .filter_map(|(index, entry)| Some((index, places[entry.row as usize]?)))
+            .filter_map(|(index, entry)| {
+                let place = places[entry.row as usize]?;
+                Some(ChosenEntry {
+                    entry: index,
+                    place,
+                })
+            })
             .collect();
         Ok(Self {
             rows: rows.to_vec(),
@@ -118,7 +138,7 @@ impl Chosen {
 
     /// Where the entries of a tile lie in `self.entries`.
     pub(super) fn within(&self, tile: &Tile) -> Range<usize> {
-        let before = |limit| self.entries.partition_point(|&(entry, _)| entry < limit);
+        let before = |limit| self.entries.partition_point(|chosen| chosen.entry < limit);
         before(tile.entries.start)..before(tile.entries.end)
     }
 }

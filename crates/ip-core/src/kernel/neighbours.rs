@@ -11,14 +11,16 @@ pub(crate) fn sort_into_leaves(points: ArrayView2<f32>, rows: &mut [usize], leaf
     if rows.len() <= leaf {
         return;
     }
-    let mut ranges = vec![(f32::MAX, f32::MIN); points.ncols()];
+    let mut least = vec![f32::MAX; points.ncols()];
+    let mut most = vec![f32::MIN; points.ncols()];
     for &row in rows.iter().step_by(rows.len().div_ceil(SAMPLE)) {
-        for (range, &value) in ranges.iter_mut().zip(points.row(row)) {
-            *range = (range.0.min(value), range.1.max(value));
+        for (column, &value) in points.row(row).iter().enumerate() {
+            least[column] = least[column].min(value);
+            most[column] = most[column].max(value);
         }
     }
-    let extent = |&column: &usize| ranges[column].1 - ranges[column].0;
-    let widest = (0..ranges.len())
+    let extent = |&column: &usize| most[column] - least[column];
+    let widest = (0..points.ncols())
         .max_by(|a, b| extent(a).total_cmp(&extent(b)))
         .unwrap_or(0);
     let values = points.column(widest);

@@ -145,11 +145,12 @@ impl Index {
         let plan = self.memory.plan();
         let mut buffer = [Lanes::default(); TILE_ROWS];
         let mut masses = Vec::with_capacity(self.classes.len());
-        let mut bounds = [Vec::new(), Vec::new()];
+        let mut floors = Vec::new();
+        let mut ceilings = Vec::new();
         for tiles in &self.classes {
             let mut mass = Mass::NONE;
-            let cut = self.cut(simd, tiles.clone(), points, &mut bounds);
-            for (tile, &ceiling) in plan.tiles[tiles.clone()].iter().zip(&bounds[1]) {
+            let cut = self.cut(simd, tiles.clone(), points, &mut floors, &mut ceilings);
+            for (tile, &ceiling) in plan.tiles[tiles.clone()].iter().zip(&ceilings) {
                 let wanted = Vector::new(simd, ceiling).keep_if_above(cut, cut.filled(1.0));
                 let any_wanted = wanted
                     .lanes
@@ -184,7 +185,8 @@ impl Index {
         simd: S,
         tiles: Range<usize>,
         points: &[Lanes],
-        [floors, ceilings]: &mut [Vec<Lanes>; 2],
+        floors: &mut Vec<Lanes>,
+        ceilings: &mut Vec<Lanes>,
     ) -> Vector<S> {
         let zero = Vector::splat(simd, 0.0);
         let mut best = Vector::splat(simd, f32::MIN);

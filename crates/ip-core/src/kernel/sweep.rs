@@ -197,8 +197,9 @@ impl Sweeper<'_> {
                     let slopes = &mut by_tile[index * points.len()..][..points.len()];
                     add_slopes(simd, self.memory, entries, scores, points, slopes);
                     let its_entries = chosen.entries[chosen.within(tile)].iter();
-                    chosen_weights
-                        .extend(its_entries.map(|(entry, _)| scores[entry - tile.entries.start]));
+                    chosen_weights.extend(
+                        its_entries.map(|chosen| scores[chosen.entry - tile.entries.start]),
+                    );
                 }
                 _ => {}
             }

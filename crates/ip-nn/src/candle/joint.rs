@@ -101,7 +101,7 @@ impl PlacedTable<'_> {
     /// [`JointTable::predict`] on the device.
     ///
     /// # Errors
-    /// As that, or if the device fails.
+    /// As [`JointTable::predict`], or if the device fails.
     pub fn predict(&self, scores: ArrayView2<f32>) -> std::result::Result<Predictions, Error> {
         let Some(terms) = &self.terms else {
             return Ok(self.table.predict(scores, self.smoothing)?);
@@ -118,7 +118,7 @@ impl PlacedJointWindow {
     /// [`JointWindow::step`] on the device.
     ///
     /// # Errors
-    /// As that, or if the device fails.
+    /// As [`JointWindow::step`], or if the device fails.
     pub fn step(
         &mut self,
         scores: ArrayView2<f32>,

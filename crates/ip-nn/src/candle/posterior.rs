@@ -47,7 +47,7 @@ impl PlacedMemory<'_> {
     /// [`Memory::posterior`] on the device.
     ///
     /// # Errors
-    /// As that, or if the device fails.
+    /// As [`Memory::posterior`], or if the device fails.
     pub fn posterior(&self, query: &Query) -> std::result::Result<Posterior, Error> {
         match &self.tensors {
             Some(tensors) if query.rows() > 0 => {

@@ -17,7 +17,7 @@ type Moments = [Vec<f32>; 2];
 /// Changes some weights, given their gradient and their moments.
 pub(super) type Update<'a> = &'a (dyn Fn(&mut [f32], &[f32], &mut [f32], &mut [f32]) + Sync);
 
-/// What a operation's backward pass needs besides its input.
+/// What an operation's backward pass needs besides its input.
 #[derive(Debug)]
 enum Kept {
     Raw(Option<Raw>),
@@ -100,32 +100,31 @@ impl<'a> TrunkLearner<'a> {
         kept.clear();
         values.push(trunk.patches(images, buffers));
         for operation in &mut trunk.operations {
-            let (value, its_kept) = match operation {
+            let value = match operation {
                 Operation::Convolve {
                     unit,
                     input,
                     residual,
-                } if by_batch => {
-                    let (value, raw) = unit
-                        .forward_by_batch(&values[*input], residual.map(|index| &values[index]));
-                    unit.norm.follow(&raw.statistics);
-                    (value, Kept::Raw(Some(raw)))
+                } => {
+                    let input = &values[*input];
+                    let residual = residual.map(|index| &values[index]);
+                    if by_batch {
+                        let (value, raw) = unit.forward_by_batch(input, residual);
+                        unit.norm.follow(&raw.statistics);
+                        kept.push(Kept::Raw(Some(raw)));
+                        value
+                    } else {
+                        kept.push(Kept::Raw(None));
+                        unit.forward(input, residual)
+                    }
                 }
-                Operation::Convolve {
-                    unit,
-                    input,
-                    residual,
-                } => (
-                    unit.forward(&values[*input], residual.map(|index| &values[index])),
-                    Kept::Raw(None),
-                ),
                 Operation::Pool { window, input } => {
                     let [largest, winners] = max_pool(&values[*input], *window);
-                    (largest, Kept::Winners(winners))
+                    kept.push(Kept::Winners(winners));
+                    largest
                 }
             };
             values.push(value);
-            kept.push(its_kept);
         }
         trunk.read_out(&values[values.len() - 1])
     }

@@ -24,7 +24,7 @@ const MAX_BATCH_PIXELS: usize = 8_000_000;
 pub struct Network {
     /// Turns images into features.
     pub trunk: Option<Trunk>,
-    /// Takes those features, or else the inputs themselves.
+    /// Takes the trunk's features, or else the inputs themselves.
     pub top: Mlp,
     /// Lets a run with a trunk resume, unless it stops early.
     pub checkpoint: Option<Checkpoint>,

@@ -294,9 +294,8 @@ fn features_survive_the_tensors_and_do_not_depend_on_the_batch() {
 
 #[test]
 fn a_stopped_run_resumes_to_the_same_bits() {
-    [crate::Device::Cpu, crate::Device::Candle]
-        .into_iter()
-        .for_each(stop_and_resume);
+    stop_and_resume(crate::Device::Cpu);
+    stop_and_resume(crate::Device::Candle);
 }
 
 fn stop_and_resume(device: crate::Device) {

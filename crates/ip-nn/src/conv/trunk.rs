@@ -48,7 +48,7 @@ pub struct Trunk {
 }
 
 impl Trunk {
-    /// With weights uniform in `+-1 / sqrt(values in a window)`.
+    /// A trunk with weights uniform in `+-1 / sqrt(values in a window)`.
     ///
     /// # Errors
     /// If the layout is impossible.
@@ -72,7 +72,7 @@ impl Trunk {
         })
     }
 
-    /// From tensors with torchvision's names and shapes.
+    /// A trunk from tensors with torchvision's names and shapes.
     ///
     /// # Errors
     /// If the layout is impossible, or a tensor is missing, misshapen or not finite.
@@ -208,7 +208,7 @@ impl Trunk {
         })
     }
 
-    /// What it is, and which images it takes.
+    /// The trunk's architecture, and the images that it takes.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }

@@ -92,13 +92,13 @@ impl Unit {
         )
     }
 
-    /// With the running statistics.
+    /// The output, normalised by the running statistics.
     pub fn forward(&self, input: &Maps, residual: Option<&Maps>) -> Maps {
         let affine = self.norm.affine(&self.norm.running);
         self.convolve(input, |band| affine.apply(band, None, residual, self.relu))
     }
 
-    /// With the batch's own statistics.
+    /// The output, normalised by the batch's own statistics, and what the backward pass needs.
     pub fn forward_by_batch(&self, input: &Maps, residual: Option<&Maps>) -> (Maps, Raw) {
         let raw = self.convolve(input, |_| {});
         let statistics = Statistics::of(&raw);

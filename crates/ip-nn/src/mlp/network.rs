@@ -141,7 +141,7 @@ impl Mlp {
     /// [`Mlp::on`] in place.
     ///
     /// # Errors
-    /// As that.
+    /// As [`Mlp::on`].
     pub fn move_to(&mut self, device: Device) -> Result<(), Error> {
         let matrices = self
             .layers
