@@ -71,7 +71,7 @@ impl Config {
         self.check_for(1, 1)
     }
 
-    /// Also refuses to remember more of so many images, of so many values, than could be held.
+    /// Checks every setting, and that the memories for so many images of so many pixels can be held.
     pub(crate) fn check_for(&self, images: usize, pixels: usize) -> Result<(), InvalidSetting> {
         self.schedule.check()?;
         Mlp::check_hidden(&self.hidden)?;
@@ -83,18 +83,11 @@ impl Config {
     }
 
     pub(crate) fn window(&self) -> Window {
-        let &Self {
-            memory: capacity,
-            training_draws: draws,
-            hide_self,
-            batch_gradient,
-            ..
-        } = self;
         Window {
-            capacity,
-            draws,
-            hide_self,
-            batch_gradient,
+            capacity: self.memory,
+            draws: self.training_draws,
+            hide_self: self.hide_self,
+            batch_gradient: self.batch_gradient,
             device: self.schedule.device,
             ..Window::default()
         }

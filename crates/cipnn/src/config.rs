@@ -116,7 +116,7 @@ impl Config {
         self.check_for(1)
     }
 
-    /// Also refuses memories that could not be held, given the number of training rows.
+    /// Checks every setting, and that the memories for so many training rows can be held.
     pub(crate) fn check_for(&self, rows: usize) -> Result<(), InvalidSetting> {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;
@@ -128,20 +128,12 @@ impl Config {
     }
 
     pub(crate) fn window(&self) -> Window {
-        let &Self {
-            memory: capacity,
-            training_draws: draws,
-            epsilon,
-            hide_self,
-            batch_gradient,
-            ..
-        } = self;
         Window {
-            capacity,
-            draws,
-            epsilon,
-            hide_self,
-            batch_gradient,
+            capacity: self.memory,
+            draws: self.training_draws,
+            epsilon: self.epsilon,
+            hide_self: self.hide_self,
+            batch_gradient: self.batch_gradient,
             device: self.schedule.device,
             memory: None,
         }

@@ -1,7 +1,7 @@
 use ip_core::Targets;
 use ip_prob::{InvalidSetting, Labels, SoftLabels};
 
-use crate::Error;
+use crate::error::Error;
 
 /// A further label of each row, explained by some of the latent dimensions alone.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,7 +10,7 @@ pub struct Degree {
     pub labels: Targets,
     /// The latent dimensions, or discrete variables, that must explain them, counted from 0.
     pub dimensions: Vec<usize>,
-    /// The weight of their cross-entropy in the loss.
+    /// The weight of these labels' cross-entropy in the loss.
     pub weight: f32,
 }
 

@@ -1,5 +1,7 @@
 //! From pulls to gradients. An entry's pull is the loss's gradient with respect to the natural
 //! logarithm of its weight.
+//!
+//! The forward pass keeps each tile's slopes or each row's weight, whichever is smaller.
 
 use std::f32::consts::LN_2;
 use std::ops::Range;
@@ -10,8 +12,9 @@ use ndarray::ArrayViewMut1;
 
 use super::plan::{Entry, Tile};
 use super::scores::{first_few, shapes};
-use super::{ROWS_AT_ONCE, Shape, specialised};
-use crate::Memory;
+use super::shape::Shape;
+use super::specialised::specialised;
+use super::store::Store;
 
 /// A curvature times this is a precision.
 pub(super) const PRECISION_PER_CURVATURE: f32 = 2.0 * LN_2;
@@ -20,7 +23,7 @@ pub(super) const PRECISION_PER_CURVATURE: f32 = 2.0 * LN_2;
 #[inline(always)]
 pub(super) fn add_slopes<S: Simd>(
     simd: S,
-    memory: &Memory,
+    memory: &Store,
     entries: &[Entry],
     pulls: &[Lanes],
     points: &[Lanes],
@@ -45,9 +48,15 @@ fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
     // A few slopes are summed in registers, and meet the factor at the end.
     let few_points = first_few(points, dimensions);
     let mut few = [Lanes::default(); 3];
-    let (points, sums) = match ROWS {
-        1 => (&few_points[..dimensions], &mut few[..dimensions]),
-        _ => (&points[..dimensions], &mut slopes[..dimensions]),
+    let points = if ROWS == 1 {
+        &few_points[..dimensions]
+    } else {
+        &points[..dimensions]
+    };
+    let sums = if ROWS == 1 {
+        &mut few[..dimensions]
+    } else {
+        &mut slopes[..dimensions]
     };
     for (group, given) in entries
         .as_chunks::<ROWS>()
@@ -84,12 +93,20 @@ fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
 #[derive(Debug)]
 pub(crate) struct Chosen {
     pub rows: Vec<usize>,
-    /// Each of their entries in order, with its row's place among the chosen.
-    pub(super) entries: Vec<(usize, usize)>,
+    /// The entries of those rows, in the plan's order.
+    pub(super) entries: Vec<ChosenEntry>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ChosenEntry {
+    /// The entry's index in the plan.
+    pub entry: usize,
+    /// Its row's place among the chosen rows.
+    pub place: usize,
 }
 
 impl Chosen {
-    pub fn new(memory: &Memory, rows: &[usize]) -> Result<Self, InvalidSetting> {
+    pub fn new(memory: &Store, rows: &[usize]) -> Result<Self, InvalidSetting> {
         if rows.is_empty() {
             return Ok(Self {
                 rows: Vec::new(),
@@ -105,7 +122,13 @@ impl Chosen {
         }
         let entries = memory.plan().entries.iter().enumerate();
         let entries = entries
-            .filter_map(|(index, entry)| Some((index, places[entry.row as usize]?)))
+            .filter_map(|(index, entry)| {
+                let place = places[entry.row as usize]?;
+                Some(ChosenEntry {
+                    entry: index,
+                    place,
+                })
+            })
             .collect();
         Ok(Self {
             rows: rows.to_vec(),
@@ -115,7 +138,7 @@ impl Chosen {
 
     /// Where the entries of a tile lie in `self.entries`.
     pub(super) fn within(&self, tile: &Tile) -> Range<usize> {
-        let before = |limit| self.entries.partition_point(|&(entry, _)| entry < limit);
+        let before = |limit| self.entries.partition_point(|chosen| chosen.entry < limit);
         before(tile.entries.start)..before(tile.entries.end)
     }
 }
