@@ -77,9 +77,12 @@ impl Data {
         if self.from.is_some() && self.names.is_empty() && ready > 0 {
             failures.retain(|(_, error)| !matches!(error, Error::Malformed { .. }));
         }
-        failures
-            .iter()
-            .for_each(|(name, error)| note(format_args!("{name}: {error}")));
+        failures.iter().for_each(|(name, error)| {
+            note(format_args!(
+                "{name}: {}",
+                error.worded(&indet::wording::Flags)
+            ))
+        });
         if !failures.is_empty() {
             bail!(
                 "could not get {}",

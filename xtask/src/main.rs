@@ -48,6 +48,7 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
         .build_global()?;
     let mut store = ip_data::Store::from_env()?;
     store.offline |= arguments.offline;
+    store.other_roots.push(workspace().join("datasets"));
     match arguments.task {
         Task::Reproduce(task) => task.run(store),
         Task::Data(task) => task.run(&store),

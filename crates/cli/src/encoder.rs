@@ -19,7 +19,9 @@ pub struct ImageOptions {
 }
 
 pub fn store(offline: bool) -> Result<Store> {
-    let store = Store::from_env()?;
+    let mut store = Store::from_env()?;
+    // In a clone of indet, this folder has the Multiple Features set.
+    store.other_roots.push("datasets".into());
     Ok(Store {
         offline: store.offline || offline,
         ..store

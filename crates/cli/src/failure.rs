@@ -39,7 +39,10 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
                 name.replace('_', "-")
             ));
         }
-        _ => note(format_args!("error: {error:#}{hint}")),
+        _ => note(format_args!(
+            "error: {}{hint}",
+            crate::wording::message(error)
+        )),
     }
     ExitCode::from(if setting.is_some() || error.is::<Usage>() {
         2

@@ -55,7 +55,13 @@ impl Fuse {
         }
         let format = self.table.format();
         let read = |path: &PathBuf| {
-            ip_data::read_predictions_as(path, self.label.as_deref(), false, &format, &mut note)
+            ip_data::read_predictions_as(
+                path,
+                self.label.as_deref(),
+                false,
+                &format,
+                &mut indet::wording::data_note,
+            )
         };
         let files = self.files.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let aligned = self.files.iter().zip(&files).map(|(path, file)| {

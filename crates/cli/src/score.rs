@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use indet::output::note;
+use indet::wording::data_note;
 
 use crate::scores::print_scores;
 use crate::source::TableOptions;
@@ -28,8 +28,13 @@ pub struct Score {
 impl Score {
     pub fn run(&self) -> Result<()> {
         let format = self.table.format();
-        let scored =
-            ip_data::read_predictions_as(&self.file, Some(&self.label), true, &format, &mut note)?;
+        let scored = ip_data::read_predictions_as(
+            &self.file,
+            Some(&self.label),
+            true,
+            &format,
+            &mut data_note,
+        )?;
         let truth = scored
             .labels
             .expect("labels were required")

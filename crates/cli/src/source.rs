@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use indet::failure::Usage;
 use indet::output::note;
-use ip_data::{Dataset, DecimalMark, Encoding, Format, NamedSet, Photos, Wanted};
+use indet::wording::data_note;
+use ip_data::{Dataset, DecimalMark, Encoding, Format, NamedSet, Note, Photos, Wanted};
 use ip_pipeline::{MismatchCounter, Pipeline};
 
 use crate::device::DeviceOption;
@@ -14,6 +15,12 @@ use crate::encoder;
 
 /// The most rows times classes that are predicted at once.
 const BATCH_VALUES: usize = 1 << 17;
+
+/// The fewest rows that are predicted at once, however many classes there are.
+const LEAST_BATCH_ROWS: usize = 256;
+
+/// The most notes that are shown on data that is read in batches.
+const MOST_NOTES: usize = 20;
 
 #[derive(Args, Clone, Default)]
 pub struct Data {
@@ -172,7 +179,7 @@ impl Data {
 
     pub fn load(&self, wanted: Wanted, offline: bool) -> Result<Dataset> {
         if let Some(path) = self.file() {
-            return Ok(ip_data::read(path, wanted, &self.format(), &mut note)?);
+            return Ok(ip_data::read(path, wanted, &self.format(), &mut data_note)?);
         }
         let set = self
             .given
@@ -186,11 +193,9 @@ impl Data {
             .into());
         }
         let data = encoder::store(offline)?.load(&set, &mut indet::progress::downloads())?;
-        data.features
-            .photos()
-            .and_then(Photos::skipped_note)
-            .into_iter()
-            .for_each(note);
+        if let Some(skipped) = data.features.photos().and_then(Photos::skipped_note) {
+            note(skipped);
+        }
         if let Some(whole) = set.whole_rows_if_sample(&data) {
             note(format_args!(
                 "This copy of {set} is a sample: {} of {whole} images.",
@@ -216,7 +221,7 @@ impl Data {
         offline: bool,
         mut each: impl FnMut(&Dataset) -> Result<()>,
     ) -> Result<()> {
-        let most = (BATCH_VALUES / pipeline.description().classes.len()).max(256);
+        let most = (BATCH_VALUES / pipeline.description().classes.len()).max(LEAST_BATCH_ROWS);
         let mut counter = MismatchCounter::new(&pipeline.description().schema);
         let mut in_slices = |data: Dataset| {
             counter.add(&data.features);
@@ -230,12 +235,12 @@ impl Data {
         };
         // A note that one batch has would come again with every other.
         let mut notes = 0;
-        let mut first_notes = |text: String| {
+        let mut first_notes = |heard: Note| {
             notes += 1;
-            match notes {
-                ..=20 => note(text),
-                21 => note("Further notes are not shown."),
-                _ => {}
+            if notes <= MOST_NOTES {
+                data_note(heard);
+            } else if notes == MOST_NOTES + 1 {
+                note("Further notes are not shown.");
             }
         };
         let known = pipeline.known(false);

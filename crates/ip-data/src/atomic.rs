@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::Error;
+use crate::error::Error;
 use crate::partial::{PartialPath, unless_abandoned};
 
 const STANDARD_OUTPUT: u32 = 1;

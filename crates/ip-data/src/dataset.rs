@@ -1,10 +1,18 @@
-use std::fmt;
+//! Rows in memory: their features and their labels.
+
+use std::ops::Range;
 
 use ip_prob::{Inputs, Labels, Pixels};
-use ndarray::Axis;
-use serde::{Deserialize, Serialize};
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
 
-use crate::{Photos, PixelScale, Table, match_names};
+use crate::error::Error;
+use crate::image_shape::ImageShape;
+use crate::names::match_names;
+use crate::photos::files::Photos;
+use crate::photos::resize;
+use crate::pixel_scale::PixelScale;
+use crate::table::{Table, record_of};
 
 /// Rows in memory, with their labels if they have any.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,17 +34,6 @@ pub enum Features {
     Photos(Photos),
     /// Named columns.
     Table(Table),
-}
-
-/// The size of an image.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ImageShape {
-    /// 1 for grey, 3 for colour.
-    pub channels: usize,
-    /// In pixels.
-    pub height: usize,
-    /// In pixels.
-    pub width: usize,
 }
 
 /// Labels with the names of their classes.
@@ -73,26 +70,6 @@ impl NamedLabels {
     }
 }
 
-impl ImageShape {
-    /// The number of values in an image.
-    pub fn values(&self) -> usize {
-        self.channels
-            .saturating_mul(self.height)
-            .saturating_mul(self.width)
-    }
-}
-
-impl fmt::Display for ImageShape {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let kind = if self.channels == 1 { "grey" } else { "colour" };
-        write!(
-            formatter,
-            "{kind} images of {} x {} pixels",
-            self.width, self.height
-        )
-    }
-}
-
 impl Features {
     /// The values as they are: pixels from 0 to 1, and columns unscaled.
     pub fn inputs(&self) -> &dyn Inputs {
@@ -101,6 +78,51 @@ impl Features {
             Self::Photos(photos) => photos,
             Self::Table(table) => &table.values,
         }
+    }
+
+    /// The size of the images, or the usual size of photos. A table has none.
+    pub fn image_shape(&self) -> Option<ImageShape> {
+        match self {
+            Self::Images(shape, _) | Self::ScaledImages(shape, ..) => Some(*shape),
+            Self::Photos(photos) => Some(photos.usual),
+            Self::Table(_) => None,
+        }
+    }
+
+    /// Some of the images, each stretched to `shape` with a bilinear filter.
+    ///
+    /// # Errors
+    /// If a photo no longer decodes.
+    ///
+    /// # Panics
+    /// If this is a table, or `shape` has no pixels, or neither 1 nor 3 channels.
+    pub fn pixels(&self, rows: &[usize], shape: ImageShape) -> Result<Pixels, Error> {
+        let mut all = vec![0; rows.len() * shape.values()];
+        let tasks = all.par_chunks_mut(shape.values()).zip(rows);
+        tasks.try_for_each(|(out, &row)| -> Result<(), Error> {
+            out.copy_from_slice(&self.levels(row, shape)?);
+            Ok(())
+        })?;
+        let all = Array2::from_shape_vec((rows.len(), shape.values()), all);
+        Ok(Pixels(all.expect("whole images")))
+    }
+
+    /// One image stretched to `shape`, channel after channel.
+    fn levels(&self, row: usize, shape: ImageShape) -> Result<Vec<u8>, Error> {
+        let image = match self {
+            Self::Images(own_shape, pixels) | Self::ScaledImages(own_shape, pixels, _) => {
+                let levels = pixels.0.row(row).to_vec();
+                if *own_shape == shape {
+                    return Ok(levels);
+                }
+                resize::image(&levels, *own_shape)
+            }
+            Self::Photos(photos) => photos
+                .open(row)
+                .map_err(|problem| Error::malformed(photos.path(row), problem))?,
+            Self::Table(_) => panic!("a table has no pixels"),
+        };
+        Ok(resize::planes(&image, shape))
     }
 
     /// The size and the bytes of images that are in memory, scaled or not.
@@ -173,5 +195,47 @@ impl Dataset {
             features: self.features.select(rows),
             labels: self.labels.as_ref().map(select),
         }
+    }
+
+    /// As in [`Table::skipped_rows`]. Images have none.
+    pub fn skipped_rows(&self) -> &[usize] {
+        if let Features::Table(table) = &self.features {
+            &table.skipped_rows
+        } else {
+            &[]
+        }
+    }
+
+    /// The place of a row among its file's records, which include the skipped ones.
+    pub fn record_of(&self, row: usize) -> usize {
+        record_of(row, self.skipped_rows())
+    }
+
+    /// The row that holds a record of its file, unless that was skipped or is past the end.
+    pub fn row_of(&self, record: usize) -> Option<usize> {
+        let skipped_before = self.skipped_rows().binary_search(&record).err()?;
+        Some(record - skipped_before).filter(|&row| row < self.rows())
+    }
+
+    /// A copy of some adjacent rows, with the records that were skipped before each of them.
+    #[must_use]
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        let start = rows
+            .start
+            .checked_sub(1)
+            .map_or(0, |previous| self.record_of(previous) + 1);
+        let end = rows
+            .end
+            .checked_sub(1)
+            .map_or(0, |last| self.record_of(last));
+        let mut slice = self.select(&Vec::from_iter(rows));
+        if let Features::Table(table) = &mut slice.features {
+            let skipped = self
+                .skipped_rows()
+                .iter()
+                .filter(|record| (start..end).contains(record));
+            table.skipped_rows = skipped.map(|record| record - start).collect();
+        }
+        slice
     }
 }

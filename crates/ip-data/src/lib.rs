@@ -1,18 +1,13 @@
 #![doc = include_str!("../README.md")]
-//!
-//! [`read`] reads users' files, and a [`Store`] has the named sets.
-//!
-//! Downloads need the `download` feature.
 
-mod archives;
 mod atomic;
+mod cells;
 mod dataset;
-#[cfg(feature = "download")]
-mod download;
 mod error;
 mod extent;
-mod hub;
-mod named;
+mod image_shape;
+mod infer;
+mod message;
 mod names;
 mod npz;
 mod partial;
@@ -20,29 +15,48 @@ mod photos;
 mod pixel_scale;
 mod predictions;
 mod read;
-mod sources;
-mod store;
+mod sets;
 mod table;
+mod values;
 
-pub use archives::{ARCHIVES, Archive, CIFAR_10, DOGS_VS_CATS, STL_10};
 pub use atomic::{check_writable, is_standard_output, write_atomically};
-pub use dataset::{Dataset, Features, ImageShape, NamedLabels};
+pub use cells::amounts::DecimalMark;
+pub use cells::missing::is_missing;
+pub use dataset::{Dataset, Features, NamedLabels};
 pub use error::Error;
-pub use hub::{Hub, Repository};
-pub use named::{MFEAT_VIEWS, NamedSet, Split};
+pub use image_shape::ImageShape;
+pub use infer::column_names::{is_named_as_identifier, name_words};
+pub use infer::memory::{NamedColumn, from_columns};
+pub use infer::wanted::{CellRules, Known, Roles, Wanted};
+pub use message::note::{Note, OnNote};
+pub use message::place::{BadCells, CellPlace, ColumnPlace, RecordKind, RecordPlace};
+pub use message::problem::{BadCellRemedy, Problem};
+pub use message::quote::{quoted, some_of};
+pub use message::reason::Reason;
+pub use message::wording::{Setting, Wording};
 pub use names::match_names;
 pub use npz::write_npz;
 pub use partial::{PartialPath, abandon_writes, stop_flag};
-pub use photos::{Photos, Thumbnail, photo_files};
+pub use photos::decode::Thumbnail;
+pub use photos::files::Photos;
+pub use photos::listing::photo_files;
 pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::{
     PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell,
 };
-pub use read::{
-    DecimalMark, Encoding, Format, Known, Note, Roles, Scored, Wanted, is_missing,
-    is_named_as_identifier, labels_beside, name_words, quoted, read, read_batches,
-    read_predictions, read_predictions_as, some_of,
+pub use read::array::open::labels_beside;
+pub use read::encoding::Encoding;
+pub use read::file::{read, read_batches};
+pub use read::format::Format;
+pub use read::scored::{Scored, read_predictions, read_predictions_as};
+pub use sets::archives::{ARCHIVES, Archive, CIFAR_10, DOGS_VS_CATS, STL_10};
+pub use sets::half::Split;
+pub use sets::hub::Hub;
+pub use sets::named::{MFEAT_VIEWS, NamedSet};
+pub use sets::sources::{
+    FASHION_MNIST, MFEAT, MNIST, RESNET50, Repository, SOURCES, Source, SourceFile,
 };
-pub use sources::{FASHION_MNIST, MFEAT, MNIST, RESNET50, SOURCES, Source, SourceFile};
-pub use store::{Store, Transfer};
+pub use sets::store::Store;
+pub use sets::transfer::Transfer;
 pub use table::{SideColumn, SideRole, Table};
+pub use values::Values;

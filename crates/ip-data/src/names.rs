@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use crate::DecimalMark;
-use crate::read::cells::amounts::{Amount, Unit};
-use crate::read::cells::{is_digits, yes_no};
-use crate::read::spelling;
+use crate::cells::amounts::{Amount, DecimalMark, Unit};
+use crate::cells::digits::is_digits;
+use crate::cells::spelling::spelling;
+use crate::cells::yes_no;
 
 /// Whole numbers with more digits may share a double.
 const EXACT_DIGITS: usize = 15;

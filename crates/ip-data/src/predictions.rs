@@ -7,8 +7,9 @@ use std::io::{self, Write};
 use ip_prob::LogProbabilities;
 use rayon::prelude::*;
 
+use crate::dataset::NamedLabels;
+use crate::photos::files::Photos;
 use crate::table::record_of;
-use crate::{NamedLabels, Photos};
 
 /// Rows that one thread turns into text at a time.
 const TASK_ROWS: usize = 1024;

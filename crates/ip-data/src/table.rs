@@ -1,11 +1,9 @@
 //! Named columns of numbers or categories.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
-use ndarray::{Array2, Axis, Zip};
-
-use crate::{Dataset, DecimalMark, Features};
+use crate::cells::amounts::DecimalMark;
+use crate::values::Values;
 
 /// Columns of numbers or categories.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -13,7 +11,7 @@ pub struct Table {
     /// The name of each column.
     pub names: Vec<String>,
     /// One row a sample. NaN is a missing value.
-    pub values: Array2<f64>,
+    pub values: Values,
     /// For each column of categories, their names. Its values are indices of those.
     pub categories: BTreeMap<usize, Vec<String>>,
     /// The places of the columns whose type the user gave.
@@ -54,24 +52,18 @@ pub enum SideRole {
 }
 
 impl Table {
-    /// A table with no categories.
-    pub fn of_numbers(names: Vec<String>, values: Array2<f64>) -> Self {
+    /// A table with no categories, from an array of `f64` or `f32`. It keeps that precision.
+    pub fn of_numbers(names: Vec<String>, values: impl Into<Values>) -> Self {
         Self {
             names,
-            values,
+            values: values.into(),
             ..Self::default()
         }
     }
 
     /// The number of missing values in each column.
     pub fn missing_counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.values.ncols()];
-        for row in self.values.outer_iter() {
-            Zip::from(&mut counts[..])
-                .and(row)
-                .for_each(|count, value| *count += usize::from(value.is_nan()));
-        }
-        counts
+        self.values.missing_counts()
     }
 
     /// A copy of the given rows, as a table of its own that has skipped none.
@@ -84,7 +76,7 @@ impl Table {
         };
         Self {
             names: self.names.clone(),
-            values: self.values.select(Axis(0), rows),
+            values: self.values.select(rows),
             categories: self.categories.clone(),
             declared: self.declared.clone(),
             positions: self.positions,
@@ -93,50 +85,6 @@ impl Table {
             side_columns: self.side_columns.iter().map(select).collect(),
             skipped_rows: Vec::new(),
         }
-    }
-}
-
-impl Dataset {
-    /// As in [`Table::skipped_rows`]. Images have none.
-    pub fn skipped_rows(&self) -> &[usize] {
-        if let Features::Table(table) = &self.features {
-            &table.skipped_rows
-        } else {
-            &[]
-        }
-    }
-
-    /// The place of a row among its file's records, which include the skipped ones.
-    pub fn record_of(&self, row: usize) -> usize {
-        record_of(row, self.skipped_rows())
-    }
-
-    /// The row that holds a record of its file, unless that was skipped or is past the end.
-    pub fn row_of(&self, record: usize) -> Option<usize> {
-        let skipped_before = self.skipped_rows().binary_search(&record).err()?;
-        Some(record - skipped_before).filter(|&row| row < self.rows())
-    }
-
-    /// A copy of some adjacent rows, with the records that were skipped before each of them.
-    #[must_use]
-    pub fn slice(&self, rows: Range<usize>) -> Self {
-        let start = rows
-            .start
-            .checked_sub(1)
-            .map_or(0, |previous| self.record_of(previous) + 1);
-        let end = rows
-            .end
-            .checked_sub(1)
-            .map_or(0, |last| self.record_of(last));
-        let mut slice = self.select(&Vec::from_iter(rows));
-        if let Features::Table(table) = &mut slice.features {
-            let skipped = self
-                .skipped_rows()
-                .iter()
-                .filter(|record| (start..end).contains(record));
-            table.skipped_rows = skipped.map(|record| record - start).collect();
-        }
-        slice
     }
 }
 

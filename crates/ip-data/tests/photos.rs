@@ -13,7 +13,7 @@ fn read(folder: &Path) -> Result<(Dataset, String), String> {
         folder,
         Wanted::All(&Roles::default()),
         &Format::default(),
-        &mut |note| notes += &note,
+        &mut |note| notes += &note.to_string(),
     );
     data.map(|data| (data, notes))
         .map_err(|error| error.to_string())

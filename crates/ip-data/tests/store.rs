@@ -60,7 +60,7 @@ fn a_missing_set_says_how_to_supply_it() {
     for part in [
         "t10k-images-idx3-ubyte.gz",
         "downloads are turned off",
-        "--from",
+        "Store::import",
         "dataset-fashion-mnist",
     ] {
         assert!(message.contains(part), "{message}");

@@ -194,7 +194,11 @@ fn neither_the_batch_nor_the_column_order_matters() {
         }
         let shuffled = edited(&data, |table| {
             table.names = ["c", "extra", "a", "b"].map(String::from).into();
-            table.values = table.values.select(Axis(1), &[2, 0, 0, 1]);
+            table.values = table
+                .values
+                .to_doubles()
+                .select(Axis(1), &[2, 0, 0, 1])
+                .into();
         });
         assert_eq!(model.predict(&shuffled).unwrap(), all);
         let renamed = edited(&data, |table| table.names[1] = "other".into());
@@ -208,7 +212,7 @@ fn neither_the_batch_nor_the_column_order_matters() {
 fn rows_sum_to_one_however_far_away() {
     let data = three_classes();
     let far = edited(&data, |table| {
-        for (row, mut values) in table.values.outer_iter_mut().enumerate() {
+        for (row, mut values) in table.values.doubles_mut().outer_iter_mut().enumerate() {
             values[row % 3] =
                 if row % 2 == 0 { 1.0 } else { -1.0 } * 10f64.powi(row as i32 * 3).min(f64::MAX);
         }
@@ -236,7 +240,9 @@ fn rows_sum_to_one_however_far_away() {
 fn infinity_is_refused_with_its_place() {
     let data = three_classes();
     let broken = Dataset {
-        features: edited(&data, |table| table.values[[100, 2]] = f64::INFINITY),
+        features: edited(&data, |table| {
+            table.values.doubles_mut()[[100, 2]] = f64::INFINITY
+        }),
         ..data.clone()
     };
     for_each_model(&data, |model| {
@@ -255,7 +261,7 @@ fn missing_values_are_taken_in_training_and_in_prediction() {
         features: edited(&data, |table| {
             (4..150)
                 .step_by(12)
-                .for_each(|row| table.values[[row, 2]] = f64::NAN)
+                .for_each(|row| table.values.doubles_mut()[[row, 2]] = f64::NAN)
         }),
         ..data.clone()
     };
@@ -313,6 +319,7 @@ fn few_usual_rows_are_novel_and_far_ones_are() {
     let far = edited(&usual, |table| {
         table
             .values
+            .doubles_mut()
             .column_mut(0)
             .mapv_inplace(|value| value + 30.0)
     });
@@ -343,6 +350,7 @@ fn a_cipnn_explanation_adds_up_to_its_probabilities() {
         features: edited(&data, |table| {
             table
                 .values
+                .doubles_mut()
                 .indexed_iter_mut()
                 .for_each(|((row, column), value)| *value = ((row * 3 + column) as f64).sin())
         }),

@@ -40,7 +40,7 @@ fn values(data: &mut Dataset) -> &mut Array2<f64> {
     let Features::Table(table) = &mut data.features else {
         panic!("a table")
     };
-    &mut table.values
+    table.values.doubles_mut()
 }
 
 fn classes(data: &Dataset) -> &Labels {

@@ -45,6 +45,7 @@ impl Data {
                 }),
                 Features::Table(table) => table
                     .values
+                    .to_doubles()
                     .iter()
                     .for_each(|value| hash.update(&value.to_le_bytes())),
             }

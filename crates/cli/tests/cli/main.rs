@@ -39,6 +39,12 @@ impl Sandbox {
     }
 
     fn command(&self, line: &str) -> Command {
+        // As in a clone, the bundled digits are in `datasets` under the working folder.
+        if line.contains("mfeat") && !self.path("datasets").exists() {
+            let bundled = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets");
+
+            copy_folder(&bundled, &self.path("datasets"));
+        }
         let mut command = Command::new(env!("CARGO_BIN_EXE_indet"));
         command
             .args(line.split(' '))

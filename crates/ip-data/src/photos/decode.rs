@@ -12,8 +12,10 @@ use image::{
     RgbaImage,
 };
 
-use super::{jpeg, resize};
-use crate::{ImageShape, PixelScale};
+use super::jpeg;
+use super::resize;
+use crate::image_shape::ImageShape;
+use crate::pixel_scale::PixelScale;
 
 const THUMBNAIL_QUALITY: u8 = 80;
 
@@ -30,7 +32,7 @@ pub(crate) fn is_photo(path: &Path) -> bool {
 }
 
 /// The image upright, with the values that its file holds, or why it cannot be had.
-pub(super) fn open(path: &Path) -> Result<DynamicImage, String> {
+pub(crate) fn open(path: &Path) -> Result<DynamicImage, String> {
     let image = decode(path).map_err(reason)?;
     if image.width() == 0 || image.height() == 0 {
         return Err("it has no pixels".into());
@@ -85,7 +87,7 @@ fn check_floats(image: &DynamicImage) -> Result<(), String> {
 }
 
 /// The colour values of an image that has 16 bits for each.
-pub(super) fn deep_values(image: &DynamicImage) -> Option<impl Iterator<Item = u16>> {
+pub(crate) fn deep_values(image: &DynamicImage) -> Option<impl Iterator<Item = u16>> {
     let channels = usize::from(image.color().channel_count());
     let colours = channels - usize::from(image.color().has_alpha());
     let pixels = image.as_flat_samples_u16()?.samples.chunks(channels);
@@ -93,7 +95,7 @@ pub(super) fn deep_values(image: &DynamicImage) -> Option<impl Iterator<Item = u
 }
 
 /// One byte a colour, on white where the image is transparent. Values of 16 bits are on `deep_scale`.
-pub(super) fn to_bytes(image: DynamicImage, deep_scale: PixelScale) -> RgbImage {
+pub(crate) fn to_bytes(image: DynamicImage, deep_scale: PixelScale) -> RgbImage {
     if image.as_flat_samples_u16().is_some() {
         let image = image.into_rgba16();
         return on_white(&RgbaImage::from_fn(

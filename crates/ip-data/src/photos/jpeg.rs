@@ -17,7 +17,7 @@ const END_MARKER: [u8; 2] = [0xFF, 0xD9];
 const UNWRITTEN_END: [u8; 8] = [0; 8];
 
 /// The image upright.
-pub(super) fn decode(mut file: impl Read) -> Result<DynamicImage, ImageError> {
+pub(crate) fn decode(mut file: impl Read) -> Result<DynamicImage, ImageError> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     let mut decoder = new_decoder(&bytes, true)

@@ -5,13 +5,15 @@ use std::sync::{Mutex, MutexGuard};
 
 use rayon::prelude::*;
 
-use super::{Photos, decode};
+use super::decode;
+use super::files::Photos;
 use crate::extent::Extent;
-use crate::{ImageShape, PixelScale, PixelType};
+use crate::image_shape::ImageShape;
+use crate::pixel_scale::{PixelScale, PixelType};
 
 /// The values of the photos that have 16 bits a colour.
 #[derive(Default)]
-pub(super) struct DeepCounts(Mutex<Tally>);
+pub(crate) struct DeepCounts(Mutex<Tally>);
 
 #[derive(Default)]
 struct Tally {
@@ -72,7 +74,7 @@ impl Photos {
     }
 
     /// [`Self::checked`], which also adds the values of 16-bit photos to `counts`.
-    pub(super) fn surveyed(mut self, counts: &DeepCounts) -> Self {
+    pub(crate) fn surveyed(mut self, counts: &DeepCounts) -> Self {
         let results: Vec<_> = self
             .files
             .par_iter()

@@ -4,10 +4,8 @@ use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::container::Bytes;
-use super::quoted;
-
-pub(super) const NOT_TEXT: &str = "is not UTF-8 text; name its encoding, as in --encoding windows-1252, or save it as \"CSV UTF-8\"";
+use super::bytes::Bytes;
+use crate::message::quote::quoted;
 
 /// The encoding of a text file. It is parsed from a name such as `windows-1252` or `shift_jis`,
 /// and is UTF-8 by default. A byte-order mark overrules it.
@@ -27,9 +25,8 @@ impl FromStr for Encoding {
             .or_else(|| find(&name.replace('_', "-")))
             .or_else(|| find(&name.replace('-', "")));
         match found {
-            Some(encoding) => Ok(Self(
-                Some(encoding).filter(|&encoding| encoding != encoding_rs::UTF_8),
-            )),
+            Some(encoding) if encoding == encoding_rs::UTF_8 => Ok(Self(None)),
+            Some(encoding) => Ok(Self(Some(encoding))),
             None => Err(format!(
                 "there is no encoding {}; usual ones are utf-8, windows-1252, macintosh, utf-16le, shift_jis and gbk",
                 quoted(name)
@@ -40,7 +37,7 @@ impl FromStr for Encoding {
 
 impl Encoding {
     /// The bytes as UTF-8.
-    pub(super) fn decode(self, bytes: Bytes) -> Bytes {
+    pub(crate) fn decode(self, bytes: Bytes) -> Bytes {
         let mut builder = DecodeReaderBytesBuilder::new();
         Box::new(
             builder

@@ -26,7 +26,7 @@ const SIGNATURES: [(&[u8], &str, &str); 14] = [
 ];
 
 /// Why a file that starts with these bytes is refused, if it is of such a kind.
-pub(super) fn refusal(start: &[u8]) -> Option<String> {
+pub(crate) fn refusal(start: &[u8]) -> Option<String> {
     let (kind, remedy) = match start {
         // A table could start with the name `PAR1`, but a separator or a letter would follow.
         [b'P', b'A', b'R', b'1', next, ..]

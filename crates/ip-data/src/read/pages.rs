@@ -9,7 +9,7 @@ const LARGE_VALUES: usize = 1 << 20;
 
 /// [`Vec::reserve`], in huge pages where the system gives them on request. Every thread helps to
 /// touch them.
-pub(super) fn reserve(values: &mut Vec<f64>, more: usize) {
+pub(crate) fn reserve(values: &mut Vec<f64>, more: usize) {
     let before = values.capacity();
     values.reserve(more);
     if values.capacity() > before.max(LARGE_VALUES) {

@@ -4,19 +4,36 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use ip_prob::LogProbabilities;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
-use super::cells::missing::Missing;
-use super::columns::{Index, Kind, Selection};
-use super::container::{self, Opened};
-use super::grid::{Grid, text_index};
-use super::skipped::{Skipped, leave_out_unlabelled};
-use super::{Format, Known, Note, Problem, Wanted, is_missing, labels, malformed, quoted};
-use crate::{Error, NamedLabels, label_heading, unguard_cell};
+use super::bytes::in_file;
+use super::container;
+use super::format::Format;
+use super::formats;
+use super::source::Opened;
+use crate::cells::missing::{Missing, is_missing};
+use crate::cells::spelling::class_name;
+use crate::dataset::NamedLabels;
+use crate::error::Error;
+use crate::infer::grid::{Grid, text_index};
+use crate::infer::labels;
+use crate::infer::selection::{Feature, Index, Kind, Selection};
+use crate::infer::skipped::{Skipped, leave_out_unlabelled};
+use crate::infer::wanted::{Known, Wanted};
+use crate::message::note::OnNote;
+use crate::message::problem::Problem;
+use crate::message::quote::quoted;
+use crate::message::wording::Setting;
+use crate::predictions::{guard_cell, label_heading, unguard_cell};
 
-/// A row's sum may always be this far from 1, and by its rounding at most that far.
+/// How far a row's sum may always be from 1.
 const LEAST_TOLERANCE: f64 = 1e-3;
+
+/// How far rounding can ever excuse a row's sum being from 1.
 const MOST_TOLERANCE: f64 = 0.05;
+
+/// The steps that probabilities may have been rounded to, the coarsest first.
+const ROUNDING_STEPS: [f64; 5] = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 
 /// A file of predictions.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,12 +54,12 @@ pub struct Scored {
 /// without a label are left out.
 ///
 /// # Errors
-/// As [`read`](super::read), or if a row's probabilities do not sum to 1 within their rounding.
+/// As [`read`](crate::read()), or if a row's probabilities do not sum to 1 within their rounding.
 pub fn read_predictions(
     path: &Path,
     label: Option<&str>,
     labelled: bool,
-    note: &mut Note,
+    note: &mut OnNote,
 ) -> Result<Scored, Error> {
     read_predictions_as(path, label, labelled, &Format::default(), note)
 }
@@ -56,21 +73,23 @@ pub fn read_predictions_as(
     label: Option<&str>,
     labelled: bool,
     format: &Format,
-    note: &mut Note,
+    note: &mut OnNote,
 ) -> Result<Scored, Error> {
-    let mut file = container::open(path)?;
+    let file = container::open(path)?;
     // A file is always taken to have a header where a model's columns have names.
     let named = Known {
         columns: vec![(String::new(), false)],
         ..Known::default()
     };
-    let mut read = || {
-        let Opened::Rows(mut rows) = file.contents(path, Wanted::Known(&named), format, note)?
+    let read = || {
+        let mut npz = None;
+        let Opened::Rows(mut rows) =
+            formats::open(file, &mut npz, path, Wanted::Known(&named), format, note)?
         else {
             unreachable!("no images were asked for")
         };
         let (mut selection, classes) = select(&rows.heading().names, label, labelled)?;
-        let mut grid = rows.read(&selection, true)?.0;
+        let mut grid = rows.read(&selection, true)?.grid;
         clear_missing_labels(&mut grid, &classes);
         selection.missing = Missing::new(Some(Vec::new()));
         skip_unpredicted(&mut grid, &selection, classes.len());
@@ -79,7 +98,7 @@ pub fn read_predictions_as(
         }
         scored(grid, &selection, classes, labelled)
     };
-    read().map_err(malformed(path))
+    read().map_err(in_file(path))
 }
 
 fn select(
@@ -89,63 +108,61 @@ fn select(
 ) -> Result<(Selection, Vec<String>), Problem> {
     let index = Index::new(names);
     let label = match label {
-        // `predict` renames a label that clashes with its own columns.
-        Some(label) => match index
-            .find(&label_heading(label))?
-            .or(index.find(&crate::guard_cell(label))?)
-        {
-            None => index
-                .find_or_count(label, "--label")
-                .map(Some)
-                .or_else(|problem| if labelled { Err(problem) } else { Ok(None) })?,
-            found => found,
-        },
+        Some(name) => find_label(&index, name, labelled)?,
         None => None,
     };
-    let class_of = |(place, name): (usize, &String)| {
-        Some((
-            place,
-            labels::class_name(name.strip_prefix("p_").or(name.strip_prefix("P_"))?.trim())
-                .to_owned(),
-        ))
-    };
-    let (places, classes): (Vec<usize>, Vec<String>) = names
-        .iter()
-        .enumerate()
-        .filter(|&(place, _)| Some(place) != label)
-        .filter_map(class_of)
-        .unzip();
+    let mut features = Vec::new();
+    let mut classes = Vec::new();
+    for (place, name) in names.iter().enumerate() {
+        if Some(place) != label
+            && let Some(class) = name.strip_prefix("p_").or(name.strip_prefix("P_"))
+        {
+            features.push(Feature {
+                place,
+                kind: Kind::Probabilities,
+            });
+            classes.push(class_name(class.trim()).to_owned());
+        }
+    }
     if classes.is_empty() {
         return Err(format!(
             "each class's probability must be in a column called p_<class>, but the columns are {}",
-            index.all()
-        ));
+            index.listed()
+        )
+        .into());
     }
     let mut seen = HashSet::new();
     if let Some(twice) = classes.iter().find(|class| !seen.insert(*class)) {
-        return Err(format!(
-            "two columns hold the probability of {}",
-            quoted(twice)
-        ));
+        return Err(format!("two columns hold the probability of {}", quoted(twice)).into());
     }
-    let row = index
-        .find("row")?
-        .filter(|&place| Some(place) != label)
-        .map(|place| (place, Kind::Numbers));
-    let features = places
-        .into_iter()
-        .map(|place| (place, Kind::Probabilities))
-        .chain(row)
-        .collect();
-    Ok((
-        Selection {
-            names: names.into(),
-            features,
-            label,
-            ..Selection::default()
-        },
-        classes,
-    ))
+    if let Some(place) = index.find("row")?
+        && Some(place) != label
+    {
+        features.push(Feature {
+            place,
+            kind: Kind::Numbers,
+        });
+    }
+    let selection = Selection {
+        names: names.into(),
+        features,
+        label,
+        ..Selection::default()
+    };
+    Ok((selection, classes))
+}
+
+fn find_label(index: &Index, name: &str, is_required: bool) -> Result<Option<usize>, Problem> {
+    // A file of predictions renames a label that clashes with its own columns.
+    let renamed = index.find(&label_heading(name))?;
+    let guarded = index.find(&guard_cell(name))?;
+    if let Some(place) = renamed.or(guarded) {
+        return Ok(Some(place));
+    }
+    match index.resolve(name, Setting::Label) {
+        Err(problem) if is_required => Err(problem),
+        place => Ok(place.ok()),
+    }
 }
 
 /// A label such as `NA` is a class if it has a column of probabilities.
@@ -186,19 +203,11 @@ fn scored(
         });
         return Err(format!(
             "{}: {text} is not a probability",
-            grid.place(row, selection.features[class].0, selection)
-        ));
+            grid.place(row, selection.features[class].place, selection)
+        )
+        .into());
     }
-    let rounded_to = |step: &f64| {
-        logs.iter()
-            .all(|log| (log.exp() / step - (log.exp() / step).round()).abs() < 1e-4)
-    };
-    let step = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6]
-        .into_iter()
-        .find(rounded_to)
-        .unwrap_or(0.0);
-    let tolerance =
-        (0.5 * step * classes.len() as f64).clamp(LEAST_TOLERANCE, MOST_TOLERANCE) + 1e-9;
+    let tolerance = tolerance(logs);
     let sums = logs
         .outer_iter()
         .map(|row| row.iter().map(|log| log.exp()).sum::<f64>());
@@ -207,11 +216,11 @@ fn scored(
         .find(|(_, sum)| (sum - 1.0).abs() > tolerance)
     {
         return Err(format!(
-            "the probabilities of data row {} ({} {}) sum to {sum:.4}, not 1",
+            "the probabilities of data row {} ({}) sum to {sum:.4}, not 1",
             row + 1,
-            grid.unit,
-            grid.lines[row]
-        ));
+            grid.record(row)
+        )
+        .into());
     }
     Ok(Scored {
         skipped_rows: Skipped::default().places(&grid),
@@ -226,4 +235,18 @@ fn scored(
             .map(|rows| rows.to_vec())
             .filter(|rows| !rows.iter().any(|row| row.is_nan())),
     })
+}
+
+/// How far a row's sum may be from 1, given the rounding that these log-probabilities show.
+fn tolerance(logs: ArrayView2<f64>) -> f64 {
+    const STEP_ERROR: f64 = 1e-4;
+    const SUM_ERROR: f64 = 1e-9;
+    let is_whole = |steps: f64| (steps - steps.round()).abs() < STEP_ERROR;
+    let is_rounded_to = |step: &f64| logs.iter().all(|log| is_whole(log.exp() / step));
+    let step = ROUNDING_STEPS
+        .into_iter()
+        .find(is_rounded_to)
+        .unwrap_or(0.0);
+    let most_rounding = 0.5 * step * logs.ncols() as f64;
+    most_rounding.clamp(LEAST_TOLERANCE, MOST_TOLERANCE) + SUM_ERROR
 }

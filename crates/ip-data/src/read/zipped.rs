@@ -3,21 +3,18 @@
 use std::fs::File;
 use std::io::{self, Seek};
 
-use zip::ZipArchive;
+use super::bytes::ZipFile;
+use crate::message::problem::Problem;
+use crate::message::quote::{quoted, some_of};
 
-use super::container::Seekable;
-use super::{Problem, quoted, some_of};
-
-pub(super) type Archive = ZipArchive<Box<dyn Seekable>>;
-
-pub(super) enum Contents {
+pub(crate) enum Contents {
     Workbook,
     Arrays,
     /// One file, unpacked into a temporary one without a name.
     Table(File),
 }
 
-pub(super) fn contents(archive: &mut Archive) -> Result<Contents, Problem> {
+pub(crate) fn contents(archive: &mut ZipFile) -> Result<Contents, Problem> {
     if archive.index_for_name("[Content_Types].xml").is_some() {
         return Ok(Contents::Workbook);
     }
@@ -45,7 +42,8 @@ pub(super) fn contents(archive: &mut Archive) -> Result<Contents, Problem> {
         _ => Err(format!(
             "this zip archive holds {}; unpack it, and give the table or the folder of photos",
             some_of(files.iter().map(|(_, name)| quoted(name)), 6)
-        )),
+        )
+        .into()),
     }
 }
 
@@ -60,7 +58,7 @@ fn is_companion(path: &str) -> bool {
             .any(|ending| name.ends_with(ending))
 }
 
-fn unpack(archive: &mut Archive, index: usize) -> io::Result<File> {
+fn unpack(archive: &mut ZipFile, index: usize) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;
     io::copy(&mut archive.by_index(index)?, &mut file)?;
     file.rewind()?;

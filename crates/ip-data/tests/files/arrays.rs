@@ -172,3 +172,30 @@ fn a_header_is_not_taken_at_its_word() {
             && (0..sound.len()).all(|length| fit(&sound[..length], "last").is_err())
     );
 }
+
+#[test]
+fn an_array_of_singles_is_not_doubled() {
+    let is_single = |file: Vec<u8>| {
+        let data = predict(file, &known(&["column 1"], "label")).unwrap();
+        matches!(table(data).values, ip_data::Values::Single(_))
+    };
+    assert!(is_single(npy("<f4", "False", "1, 1", 0.1f32.to_le_bytes())));
+    assert!(is_single(npy(
+        "<i2",
+        "False",
+        "1, 1",
+        i16::MAX.to_le_bytes()
+    )));
+    assert!(!is_single(npy(
+        "<i4",
+        "False",
+        "1, 1",
+        i32::MAX.to_le_bytes()
+    )));
+    assert!(!is_single(npy(
+        "<f8",
+        "False",
+        "1, 1",
+        0.1f64.to_le_bytes()
+    )));
+}

@@ -28,7 +28,7 @@ fn numbers(text: &str, format: &Format) -> [f64; 2] {
         table.names[0] == "x" && table.categories.is_empty(),
         "{text}"
     );
-    [table.values[[0, 0]], table.values[[1, 0]]]
+    [table.values.at(0, 0), table.values.at(1, 0)]
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_mark_that_could_be_either_kind_needs_the_option() {
             let text = file(&cells, separator);
             assert_fails(
                 fit_as(&text, &Format::default()),
-                "give --decimal point or --decimal comma",
+                "give `decimal_mark: Some(Point)` or `decimal_mark: Some(Comma)`",
             );
             let with = |mark| Format {
                 decimal_mark: Some(mark),
@@ -116,7 +116,9 @@ fn a_model_remembers_that_a_column_had_thousands() {
         ..known(&["x"], "y")
     };
     assert_eq!(
-        table(predict("x;z\n2.500;1\n", &model).unwrap()).values[[0, 0]],
+        table(predict("x;z\n2.500;1\n", &model).unwrap())
+            .values
+            .at(0, 0),
         2500.0
     );
 }
@@ -136,17 +138,17 @@ fn bad_cells_are_offered_as_missing_only_if_others_remain() {
     let text = file(&Vec::from_iter(weights.iter().map(String::as_str)), ',');
     let message = fit(&text, "y").unwrap_err();
     assert!(
-        message.contains("--categorical") && !message.contains("--bad-cells"),
+        message.contains("Roles::categorical") && !message.contains("bad_cells_missing"),
         "{message}"
     );
     let lenient = Format {
         bad_cells_missing: true,
         ..Format::default()
     };
-    assert_fails(fit_as(&text, &lenient), "--ignore");
+    assert_fails(fit_as(&text, &lenient), "Roles::ignore");
 
     let text = text.replacen(" kg", "", 58);
-    assert_fails(fit(&text, "y"), "--bad-cells missing");
+    assert_fails(fit(&text, "y"), "bad_cells_missing");
     assert_eq!(fit_as(&text, &lenient).unwrap().missing_counts(), [2, 0]);
 }
 
@@ -232,7 +234,7 @@ fn empty_records_keep_their_places_from_batch_to_batch() {
             Vec::from_iter((0..batch.rows()).map(|row| (records + batch.record_of(row)) as f64));
         records += batch.rows() + batch.skipped_rows().len();
         batches += 1;
-        assert!(table(batch).values.iter().eq(&places));
+        assert!(table(batch).values.to_doubles().iter().eq(&places));
         Ok(())
     };
     let model = known(&["x"], "y");

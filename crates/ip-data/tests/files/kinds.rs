@@ -27,7 +27,8 @@ fn what_cannot_be_learnt_from_is_left_out_and_named() {
     let table = table(data);
     assert!(table.names == ["sorted area", "colour"] && table.categories[&1] == ["Blue", "red"]);
     assert!(
-        table.values.column(1).iter().take(3).eq(&[1.0, 0.0, 1.0]) && table.values[[3, 1]].is_nan()
+        table.values.column(1).iter().take(3).eq(&[1.0, 0.0, 1.0])
+            && table.values.at(3, 1).is_nan()
     );
     for reason in [
         "row numbers: `n`",
@@ -92,7 +93,7 @@ fn options_overrule_the_guesses() {
     let (data, notes) = read("x,y\n1,a\n2,b\n", Wanted::All(&labelled("2")), &lenient).unwrap();
     assert!(notes.contains("`x` on line 1"), "{notes}");
     assert_eq!(
-        table(data).values.mapv(f64::is_nan),
+        table(data).values.to_doubles().mapv(f64::is_nan),
         array![[true], [false], [false]]
     );
 }

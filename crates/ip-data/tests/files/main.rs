@@ -4,6 +4,7 @@ mod arrays;
 mod cells;
 mod containers;
 mod kinds;
+mod memory;
 mod pixel_scales;
 mod respelling;
 mod scored;
@@ -32,7 +33,9 @@ fn read(
 ) -> Result<(Dataset, String), String> {
     let mut notes = String::new();
     let data = with_file(bytes, |path| {
-        ip_data::read(path, wanted, format, &mut |note| notes += &(note + "\n"))
+        ip_data::read(path, wanted, format, &mut |note| {
+            notes += &format!("{note}\n")
+        })
     })?;
     Ok((data, notes))
 }

@@ -172,7 +172,10 @@ fn every_spelling_of_yes_and_no_finds_every_other() {
             zero_or_one: [0].into(),
             ..known(&["x"], "y")
         };
-        let values = table(predict(&respelt, &numeric).unwrap()).values;
+        let values = table(predict(&respelt, &numeric).unwrap())
+            .values
+            .column(0)
+            .to_vec();
         assert_eq!(
             Vec::from_iter(values.iter().map(|&value| value as usize)),
             answers

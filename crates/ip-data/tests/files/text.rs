@@ -62,7 +62,7 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
 fn a_file_without_a_header_loses_no_row() {
     let data = table(fit("7,cat,NA,red\n8,dog,2,blue\n9,dog,3,red\n", "2").unwrap());
     assert!(data.names == ["column 1", "column 3", "column 4"] && data.positions == Some(4));
-    assert!(data.values[[0, 1]].is_nan() && data.values.column(0) == array![7.0, 8.0, 9.0]);
+    assert!(data.values.at(0, 1).is_nan() && data.values.column(0) == array![7.0, 8.0, 9.0]);
     assert_eq!(fit("red,yes\nblue,no\nred,no\n", "2").unwrap().rows(), 3);
     for named in [
         "colour,bought\nblue,no\nred,yes\n",
@@ -144,13 +144,13 @@ fn blocks_and_batches_change_nothing() {
             &Format::default(),
             &mut |_| {},
             &mut |batch| {
-                batches.push(table(batch).values);
+                batches.push(table(batch).values.column(0).to_vec());
                 Ok(())
             },
         )
     })
     .unwrap();
-    assert!(batches.len() > 1 && batches.iter().flatten().eq(whole.values.column(0)));
+    assert!(batches.len() > 1 && batches.iter().flatten().eq(&whole.values.column(0)));
     assert_fails(
         fit(long_text() + "oops,a,1\n", "y"),
         "`oops` on line 210002",

@@ -93,7 +93,7 @@ fn a_sheet_reads_as_its_csv_would() {
     };
     assert_fails(
         read(workbook(&PETS), Wanted::All(&labelled("kind")), &other),
-        "give --sheet one of `Blank`, `Pets`",
+        "give `Format::sheet` one of `Blank`, `Pets`",
     );
 }
 

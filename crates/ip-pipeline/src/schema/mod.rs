@@ -78,7 +78,7 @@ impl Schema {
             decimal_mark: table.decimal_marks.get(&place).copied(),
             ..Column::of(
                 name,
-                table.values.column(place),
+                table.values.column(place).view(),
                 table.categories.get(&place),
                 standardise,
             )

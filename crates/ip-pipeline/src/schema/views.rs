@@ -76,14 +76,10 @@ impl<'a> Scaled<'a> {
 
     /// Refuses infinity here, where its column is known.
     pub fn check_finite(&self) -> Result<(), Error> {
-        if !self
-            .table
-            .values
-            .fold(false, |any, value| any | value.is_infinite())
-        {
+        if !self.table.values.has_infinity() {
             return Ok(());
         }
-        for (values, row) in self.table.values.outer_iter().zip(1..) {
+        for (values, row) in self.table.values.rows().zip(1..) {
             if let Some(&Source { place, .. }) = self
                 .columns
                 .iter()

@@ -3,7 +3,7 @@
 use ip_data::{SideRole, Table, is_named_as_identifier, name_words};
 use ip_leaks::{Identifiers, Naming};
 use ip_prob::Labels;
-use ndarray::{ArrayView1, aview1};
+use ndarray::{CowArray, Ix1, aview1};
 use rayon::prelude::*;
 
 const PERSONS: [&str; 14] = [
@@ -25,7 +25,7 @@ const PERSONS: [&str; 14] = [
 
 pub(super) struct Candidate<'a> {
     pub name: &'a str,
-    pub values: ArrayView1<'a, f64>,
+    pub values: CowArray<'a, f64, Ix1>,
     /// Its place among the features, if it is one so far.
     pub place: Option<usize>,
     /// False for a measurement that happens to tell persons apart, such as a height.
@@ -63,7 +63,7 @@ pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate
         if naming.fits(values) {
             candidates.push(Candidate {
                 name: &column.name,
-                values,
+                values: values.into(),
                 place: None,
                 is_only_a_name: true,
                 naming,

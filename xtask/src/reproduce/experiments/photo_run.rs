@@ -52,7 +52,7 @@ impl<'a> PhotoLab<'a> {
             .resnet50_weights(&mut indet::progress::downloads());
         match weights {
             Err(error @ ip_data::Error::Missing { .. }) => {
-                Err(Unavailable(error.to_string().replace('\n', " ")).into())
+                Err(Unavailable(error.worded(&indet::wording::Flags).replace('\n', " ")).into())
             }
             weights => Ok(Self {
                 lab,

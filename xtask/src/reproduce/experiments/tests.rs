@@ -147,7 +147,7 @@ fn lab_of_small_images() -> (Lab, tempfile::TempDir) {
         let Features::Table(table) = half.features else {
             panic!("a table")
         };
-        let pixels = ip_prob::Pixels(table.values.mapv(|level| (level * 42.5) as u8));
+        let pixels = ip_prob::Pixels(table.values.to_doubles().mapv(|level| (level * 42.5) as u8));
         Dataset {
             features: Features::Images(
                 ImageShape {

@@ -1,7 +1,7 @@
 //! The types of an array's values.
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Boolean,
     Unsigned,
     Signed,
@@ -12,7 +12,7 @@ pub(super) enum Class {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Element {
+pub(crate) struct Element {
     pub class: Class,
     /// In bytes.
     pub size: usize,
@@ -28,6 +28,14 @@ impl Element {
 
     pub fn is_text(self) -> bool {
         matches!(self.class, Class::Bytes | Class::Unicode)
+    }
+
+    /// Whether every number of this type is exact as an `f32`.
+    pub fn fits_single(self) -> bool {
+        match self.class {
+            Class::Float => self.size <= size_of::<f32>(),
+            _ => self.size <= size_of::<u16>(),
+        }
     }
 
     fn bits(self, bytes: &[u8]) -> u64 {

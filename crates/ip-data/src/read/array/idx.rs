@@ -4,11 +4,11 @@
 use std::io::Read;
 
 use super::element::{Class, Element};
-use super::{Header, take_exactly};
-use crate::read::Problem;
+use super::header::{Header, take_exactly};
+use crate::message::problem::Problem;
 
 /// `start` is the first four bytes.
-pub(super) fn header(start: &[u8], rest: &mut dyn Read) -> Result<Header, Problem> {
+pub(crate) fn header(start: &[u8], rest: &mut dyn Read) -> Result<Header, Problem> {
     let (class, size) = match *start {
         [0, 0, 0x08, _] => (Class::Unsigned, 1),
         [0, 0, 0x09, _] => (Class::Signed, 1),

@@ -4,52 +4,51 @@ use ip_prob::Pixels;
 use ndarray::{Array2, Array4};
 
 use super::element::{Class, Element};
+use crate::dataset::Features;
 use crate::extent::Extent;
-use crate::read::{Note, Problem};
-use crate::{Features, ImageShape, PixelScale, PixelType};
+use crate::image_shape::ImageShape;
+use crate::message::note::{Note, OnNote};
+use crate::message::problem::Problem;
+use crate::pixel_scale::{PixelScale, PixelType};
 
 /// An array is a table if bytes would flatten more than one in this many of its positions.
 const POSITIONS_FOR_EACH_FLAT_ONE: usize = 10;
 
 /// The images' size, and whether their channels come last, if the axes are those of images.
-pub(super) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
-    match *axes {
-        [_, height, width] => Some((
-            ImageShape {
-                channels: 1,
-                height,
-                width,
-            },
-            false,
-        )),
-        [_, height, width, channels @ (1 | 3)] => Some((
-            ImageShape {
-                channels,
-                height,
-                width,
-            },
-            true,
-        )),
-        [_, channels @ (1 | 3), height, width] => Some((
-            ImageShape {
-                channels,
-                height,
-                width,
-            },
-            false,
-        )),
-        _ => None,
-    }
+pub(crate) fn shape(axes: &[usize]) -> Option<(ImageShape, bool)> {
+    let (channels, height, width) = match *axes {
+        [_, height, width] => (1, height, width),
+        [_, height, width, channels @ (1 | 3)] => {
+            return Some((
+                ImageShape {
+                    channels,
+                    height,
+                    width,
+                },
+                true,
+            ));
+        }
+        [_, channels @ (1 | 3), height, width] => (channels, height, width),
+        _ => return None,
+    };
+    Some((
+        ImageShape {
+            channels,
+            height,
+            width,
+        },
+        false,
+    ))
 }
 
 /// The values of an array of images, as its file holds them.
-pub(super) struct Values {
+pub(crate) struct ImageValues {
     pub element: Element,
     pub bytes: Vec<u8>,
     pub shape: ImageShape,
 }
 
-impl Values {
+impl ImageValues {
     fn images(&self) -> impl Iterator<Item = Vec<f64>> {
         self.bytes
             .chunks(self.element.size * self.shape.values())
@@ -119,33 +118,36 @@ impl Values {
     }
 
     /// Their own scale, unless they are not the values of images.
-    pub fn detect_scale(&self, note: &mut Note) -> Option<PixelScale> {
+    pub fn detect_scale(&self, note: &mut OnNote) -> Option<PixelScale> {
         let extent = self.extent()?;
         let scale = PixelScale::detect(&extent, self.pixel_type(&extent))?;
         if self.have_mixed_units(&scale, &extent) {
             return None;
         }
-        note(format!("Pixels are read {scale}."));
-        scale
-            .warnings(&extent, self.clipped_share(&scale, &extent))
-            .into_iter()
-            .for_each(note);
+        note(Note::PixelScale(scale));
+        let clipped_share = self.clipped_share(&scale, &extent);
+        for warning in scale.warnings(&extent, clipped_share) {
+            note(Note::Other(warning));
+        }
         Some(scale)
     }
 
     /// Their scale for a model that was fitted on `training`.
-    pub fn scale_for(&self, training: PixelScale, note: &mut Note) -> Result<PixelScale, Problem> {
+    pub fn scale_for(
+        &self,
+        training: PixelScale,
+        note: &mut OnNote,
+    ) -> Result<PixelScale, Problem> {
         let extent = self.extent().ok_or("a pixel is NaN or infinite")?;
         let scale = training.for_new_images(&extent, self.pixel_type(&extent));
         let clipped_share = self.clipped_share(&scale, &extent);
         scale.check(&extent, clipped_share)?;
         if !scale.has_ends_of(&training) {
-            note(format!("Pixels are read {scale}."));
+            note(Note::PixelScale(scale));
         }
-        scale
-            .warnings(&extent, clipped_share)
-            .into_iter()
-            .for_each(note);
+        for warning in scale.warnings(&extent, clipped_share) {
+            note(Note::Other(warning));
+        }
         Ok(scale)
     }
 
@@ -160,21 +162,19 @@ impl Values {
 }
 
 /// One row an image, channel after channel.
-pub(super) fn pixels(levels: Vec<u8>, shape: ImageShape, channels_last: bool) -> Pixels {
+pub(crate) fn pixels(levels: Vec<u8>, shape: ImageShape, channels_last: bool) -> Pixels {
     let rows = levels.len() / shape.values();
     let ImageShape {
         channels,
         height,
         width,
     } = shape;
-    let levels = match channels_last && channels > 1 {
-        true => Array4::from_shape_vec((rows, height, width, channels), levels)
-            .expect("whole images")
-            .permuted_axes([0, 3, 1, 2])
-            .iter()
-            .copied()
-            .collect(),
-        false => levels,
+    let levels = if channels_last && channels > 1 {
+        let images = Array4::from_shape_vec((rows, height, width, channels), levels);
+        let planes = images.expect("whole images").permuted_axes([0, 3, 1, 2]);
+        planes.iter().copied().collect()
+    } else {
+        levels
     };
     Pixels(Array2::from_shape_vec((rows, shape.values()), levels).expect("whole images"))
 }

@@ -4,14 +4,15 @@
 use std::io::Read;
 
 use super::element::{Class, Element};
-use super::{Header, take_exactly};
-use crate::read::{Problem, quoted};
+use super::header::{Header, take_exactly};
+use crate::message::problem::Problem;
+use crate::message::quote::quoted;
 
 /// NumPy's own default limit.
 const MOST_HEADER_BYTES: usize = 10_000;
 
 /// `rest` follows the first four bytes.
-pub(super) fn header(rest: &mut dyn Read) -> Result<Header, Problem> {
+pub(crate) fn header(rest: &mut dyn Read) -> Result<Header, Problem> {
     let length_bytes = match take_exactly(rest, 4)?[..] {
         [b'P', b'Y', 1, _] => 2,
         [b'P', b'Y', 2 | 3, _] => 4,
@@ -23,12 +24,13 @@ pub(super) fn header(rest: &mut dyn Read) -> Result<Header, Problem> {
     if length > MOST_HEADER_BYTES {
         return Err(format!(
             "the npy header claims {length} bytes, but may have {MOST_HEADER_BYTES}"
-        ));
+        )
+        .into());
     }
     let text = String::from_utf8_lossy(&take_exactly(rest, length)?)
         .replace('"', "'")
         .replace(' ', "");
-    let damaged = || "the npy header is damaged".to_owned();
+    let damaged = || Problem::from("the npy header is damaged");
     let after = |key: &str| {
         text.split_once(key)
             .map(|(_, value)| value)

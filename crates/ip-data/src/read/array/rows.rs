@@ -3,28 +3,29 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Array;
 use super::element::Element;
-use crate::NamedLabels;
-use crate::read::columns::{Heading, Selection};
-use crate::read::grid::{Grid, Rows, Text, text_cell};
-use crate::read::text::MOST_VALUES;
-use crate::read::{Problem, labels};
+use super::stream::Array;
+use crate::dataset::NamedLabels;
+use crate::infer::grid::{BATCH_VALUES, Grid, MOST_VALUES};
+use crate::infer::labels;
+use crate::infer::selection::{Heading, Selection};
+use crate::message::place::RecordKind;
+use crate::message::problem::Problem;
+use crate::read::source::{Batch, Rows};
 
-const BATCH_VALUES: usize = 1 << 17;
-
-pub(in crate::read) struct ArrayLabels {
+pub(crate) struct ArrayLabels {
     element: Element,
     bytes: Vec<u8>,
 }
 
 impl ArrayLabels {
-    pub(super) fn read(mut array: Array) -> Result<Self, Problem> {
+    pub(crate) fn read(mut array: Array) -> Result<Self, Problem> {
         if array.width() > 1 {
             return Err(format!(
                 "labels must be one value a sample, not one-hot, but have the shape {:?}",
                 array.shape
-            ));
+            )
+            .into());
         }
         Ok(Self {
             element: array.element,
@@ -45,10 +46,10 @@ impl ArrayLabels {
         );
     }
 
-    pub(super) fn classes(&self, strict: bool) -> Result<NamedLabels, Problem> {
+    pub(crate) fn classes(&self, strict: bool) -> Result<NamedLabels, Problem> {
         let mut grid = Grid {
             lines: (1..=self.rows() as u64).collect(),
-            unit: "sample",
+            record_kind: RecordKind::Sample,
             ..Grid::default()
         };
         self.add_to(&mut grid, 0..self.rows());
@@ -64,18 +65,14 @@ impl ArrayLabels {
 fn add_labels<'a>(grid: &mut Grid, element: Element, values: impl Iterator<Item = &'a [u8]>) {
     let mut known = HashMap::new();
     for value in values {
-        let index = *known.entry(value).or_insert_with(|| {
-            grid.texts.push(Text {
-                feature: None,
-                text: element.text(value),
-            });
-            grid.texts.len() - 1
-        });
+        let index = *known
+            .entry(value)
+            .or_insert_with(|| grid.add_text(None, element.text(value)));
         grid.labels.push(index);
     }
 }
 
-pub(super) struct ArrayRows<'a> {
+pub(crate) struct ArrayRows<'a> {
     array: Array<'a>,
     labels: Option<ArrayLabels>,
     heading: Heading,
@@ -88,9 +85,9 @@ impl<'a> ArrayRows<'a> {
             own_labels: labels.is_some(),
             ..Heading::without_names(array.width())
         };
-        heading
-            .names
-            .extend(labels.as_ref().map(|_| "label".into()));
+        if labels.is_some() {
+            heading.names.push("label".into());
+        }
         Self {
             array,
             labels,
@@ -109,19 +106,15 @@ impl<'a> ArrayRows<'a> {
         let first = grid.cells.len();
         for row in numbers.chunks(width) {
             grid.cells
-                .extend(selection.features.iter().map(|&(place, _)| row[place]));
+                .extend(selection.features.iter().map(|feature| row[feature.place]));
         }
-        for (place, cell) in grid.cells[first..]
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, cell)| cell.is_infinite())
-        {
-            grid.texts.push(Text {
-                feature: Some(place % selection.features.len()),
-                text: cell.to_string(),
-            });
-            *cell = text_cell(grid.texts.len() - 1);
+        if numbers.iter().any(|number| number.is_infinite()) {
+            for index in first..grid.cells.len() {
+                let feature = index % selection.features.len();
+                grid.cells[index] = grid.number_cell(feature, grid.cells[index]);
+            }
         }
+        grid.narrow();
         match (&self.labels, selection.label) {
             (Some(labels), _) => labels.add_to(grid, rows.clone()),
             (None, Some(place)) => add_labels(
@@ -142,24 +135,27 @@ impl Rows for ArrayRows<'_> {
         &self.heading
     }
 
-    fn read(&mut self, selection: &Selection, whole: bool) -> Result<(Grid, bool), Problem> {
+    fn read(&mut self, selection: &Selection, whole: bool) -> Result<Batch, Problem> {
         if whole && self.array.shape[0] * selection.features.len() > MOST_VALUES {
             return Err(format!(
                 "the array has the shape {:?}, but a table may have {MOST_VALUES} values",
                 self.array.shape
-            ));
+            )
+            .into());
         }
-        let mut grid = Grid {
-            unit: "row",
-            ..Grid::default()
+        let mut grid = if self.array.element.fits_single() {
+            Grid::for_singles(selection)
+        } else {
+            Grid::default()
         };
         loop {
             self.add_batch(selection, &mut grid)?;
-            if self.done == self.array.shape[0] {
-                return self.array.check_end().map(|()| (grid, true));
+            let is_last = self.done == self.array.shape[0];
+            if is_last {
+                self.array.check_end()?;
             }
-            if !whole {
-                return Ok((grid, false));
+            if is_last || !whole {
+                return Ok(Batch { grid, is_last });
             }
         }
     }

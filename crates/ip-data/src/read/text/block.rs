@@ -1,17 +1,10 @@
 //! One task of reading: whole records, into a grid.
 
-use std::collections::HashMap;
-
-use super::cells::{comma_number, log_probability, may_be_digit_code, plain_number};
 use super::records::Splitter;
-use crate::DecimalMark;
-use crate::read::Problem;
-use crate::read::cells::is_digit_code;
-use crate::read::cells::missing::Missing;
-use crate::read::columns::{Kind, Selection};
-use crate::read::encoding::NOT_TEXT;
-use crate::read::grid::{Grid, Text, text_cell};
-use crate::read::marks::Marks;
+use crate::infer::grid::Grid;
+use crate::infer::marks::Marks;
+use crate::infer::parser::{CellParser, Filling};
+use crate::infer::selection::{Feature, Kind, Selection};
 
 /// What to do with a column of the file.
 #[derive(Clone, Copy)]
@@ -26,31 +19,22 @@ enum Role {
     Bytes(u32),
 }
 
-pub(super) struct BlockReader {
+pub(crate) struct BlockReader {
     roles: Vec<Role>,
     features: usize,
-    separator: u8,
-    /// In a sheet, rows may stop short of the last column, and a plain number was stored as one.
-    is_sheet: bool,
-    missing: Missing,
+    parser: CellParser,
 }
 
-/// A fault on a line that was counted from the block's start.
-pub(super) type Fault = (u64, Problem);
-
-#[derive(Default)]
-struct Filling {
-    grid: Grid,
-    /// The index of each text, under its column's four bytes and its own.
-    known: HashMap<Vec<u8>, usize>,
-    key: Vec<u8>,
-    not_text: bool,
+/// What is wrong with a line, which is counted from the block's start.
+pub(crate) enum Fault {
+    NotText { line: u64 },
+    WrongWidth { line: u64, cells: usize },
 }
 
 impl BlockReader {
     pub fn new(selection: &Selection, separator: u8, is_sheet: bool) -> Self {
         let mut roles = vec![Role::Skip; selection.names.len()];
-        for (&(place, kind), feature) in selection.features.iter().zip(0..) {
+        for (&Feature { place, kind }, feature) in selection.features.iter().zip(0..) {
             roles[place] = match kind {
                 Kind::Probabilities => Role::Probability(feature),
                 Kind::Categories | Kind::Side => Role::Exact(feature),
@@ -58,23 +42,25 @@ impl BlockReader {
                 Kind::Undecided | Kind::Numbers => Role::Feature(feature),
             };
         }
-        selection
-            .label
-            .into_iter()
-            .for_each(|place| roles[place] = Role::Label);
+        if let Some(place) = selection.label {
+            roles[place] = Role::Label;
+        }
         Self {
             roles,
             features: selection.features.len(),
-            separator,
-            is_sheet,
-            missing: selection.missing.clone(),
+            parser: CellParser {
+                missing: selection.missing.clone(),
+                separator,
+                is_sheet,
+            },
         }
     }
 
     /// The grid, whose cells overwrite `spare`, and the number of lines.
     pub fn read(&self, mut text: &[u8], mut spare: Vec<f64>) -> Result<(Grid, u64), Fault> {
+        let parser = &self.parser;
         let mut filling = Filling::default();
-        let mut splitter = Splitter::new(self.separator);
+        let mut splitter = Splitter::new(parser.separator);
         let mut line = 0;
         filling.grid.marks = Marks::new(self.features);
         let mut row = vec![f64::NAN; self.features];
@@ -85,6 +71,7 @@ impl BlockReader {
         filling.grid.cells = spare;
         while !text.is_empty() {
             let mut count = 0;
+            // The number of cells up to the last filled one.
             let mut reach = 0;
             let mut label = None;
             row.fill(f64::NAN);
@@ -107,19 +94,20 @@ impl BlockReader {
                     match role {
                         Some(&Role::Feature(feature)) => {
                             row[feature as usize] =
-                                self.number(cell, feature as usize, line, &mut filling)
+                                parser.number(cell, feature as usize, line, &mut filling)
                         }
                         Some(&Role::Probability(feature)) => {
                             row[feature as usize] =
-                                self.probability(cell, feature as usize, &mut filling)
+                                parser.probability(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Exact(feature)) => {
-                            row[feature as usize] = self.exact(cell, feature as usize, &mut filling)
+                            row[feature as usize] =
+                                parser.exact(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Bytes(feature)) => {
                             let escaped = cell.escape_ascii().to_string();
                             row[feature as usize] =
-                                self.exact(escaped.as_bytes(), feature as usize, &mut filling)
+                                parser.exact(escaped.as_bytes(), feature as usize, &mut filling)
                         }
                         Some(Role::Label) => label = Some(filling.text(None, cell)),
                         Some(Role::Skip) | None => {}
@@ -128,25 +116,20 @@ impl BlockReader {
             );
             let length = length.expect("whole records");
             if filling.not_text {
-                return Err((line, NOT_TEXT.into()));
+                return Err(Fault::NotText { line });
             }
-            // Spreadsheets may write empty cells past the table.
-            if reach > self.roles.len() || (reach > 0 && count < self.roles.len() && !self.is_sheet)
-            {
-                return Err((
-                    line,
-                    format!(
-                        "has {count} cells, but the table has {} columns",
-                        self.roles.len()
-                    ),
-                ));
+            // Spreadsheets may write empty cells past the table, and a sheet's rows may stop short.
+            let is_long = reach > self.roles.len();
+            let is_short = reach > 0 && count < self.roles.len() && !parser.is_sheet;
+            if is_long || is_short {
+                return Err(Fault::WrongWidth { line, cells: count });
             }
             if reach > 0 {
                 let label = has_label.then(|| label.unwrap_or_else(|| filling.text(None, b"")));
                 filling.grid.cells.extend_from_slice(&row);
                 filling.grid.labels.extend(label);
                 filling.grid.lines.push(line);
-            } else if self.is_sheet || count > 1 || text[..length].contains(&b'"') {
+            } else if parser.is_sheet || count > 1 || text[..length].contains(&b'"') {
                 // An empty record, unlike a blank line, has its separators or its quotes.
                 filling.grid.skipped_lines.push(line);
             }
@@ -154,91 +137,5 @@ impl BlockReader {
             text = &text[length..];
         }
         Ok((filling.grid, line))
-    }
-
-    #[inline(always)]
-    fn number(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {
-        match plain_number(cell) {
-            Some(value) if !may_be_digit_code(cell, value) => {
-                self.observe_point(cell, feature, line, filling);
-                value
-            }
-            _ => self.unusual(cell, feature, line, filling),
-        }
-    }
-
-    /// A sheet's own numbers say nothing about the decimal mark of those that it holds as text.
-    #[inline(always)]
-    fn observe_point(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) {
-        if !self.is_sheet {
-            filling
-                .grid
-                .marks
-                .observe(cell, feature, DecimalMark::Point, line);
-        }
-    }
-
-    /// A missing value, a number with a decimal comma, or text that the whole column will decide on.
-    #[inline(never)]
-    fn unusual(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {
-        let text = std::str::from_utf8(cell).map(str::trim);
-        if text.is_ok_and(|text| self.missing.matches(text)) {
-            return f64::NAN;
-        }
-        if let Some(value) = plain_number(cell).filter(|_| !text.is_ok_and(is_digit_code)) {
-            self.observe_point(cell, feature, line, filling);
-            return value;
-        }
-        // Where commas separate the cells, one within a cell is more often part of a category.
-        if self.separator != b','
-            && let Some(value) = comma_number(cell)
-        {
-            filling
-                .grid
-                .marks
-                .observe(cell, feature, DecimalMark::Comma, line);
-            return value;
-        }
-        text_cell(filling.text(Some(feature), cell))
-    }
-
-    /// No probability has thousands, so either mark is a decimal one.
-    fn probability(&self, cell: &[u8], feature: usize, filling: &mut Filling) -> f64 {
-        // A sheet puts a no-break space before a number that it holds as text.
-        let cell = cell.strip_prefix("\u{A0}".as_bytes()).unwrap_or(cell);
-        let value = plain_number(cell).or_else(|| comma_number(cell));
-        let log = value.and_then(|value| log_probability(&String::from_utf8_lossy(cell), value));
-        log.unwrap_or_else(|| self.exact(cell, feature, filling))
-    }
-
-    fn exact(&self, cell: &[u8], feature: usize, filling: &mut Filling) -> f64 {
-        if std::str::from_utf8(cell).is_ok_and(|text| self.missing.matches(text.trim())) {
-            return f64::NAN;
-        }
-        text_cell(filling.text(Some(feature), cell))
-    }
-}
-
-impl Filling {
-    fn text(&mut self, feature: Option<usize>, cell: &[u8]) -> usize {
-        self.key.clear();
-        self.key.extend(
-            feature
-                .map_or(u32::MAX, |feature| feature as u32)
-                .to_le_bytes(),
-        );
-        self.key.extend_from_slice(cell);
-        if let Some(&index) = self.known.get(&self.key) {
-            return index;
-        }
-        let text = std::str::from_utf8(cell)
-            .inspect_err(|_| self.not_text = true)
-            .unwrap_or_default();
-        self.known.insert(self.key.clone(), self.grid.texts.len());
-        self.grid.texts.push(Text {
-            feature,
-            text: text.trim().into(),
-        });
-        self.grid.texts.len() - 1
     }
 }

@@ -1,13 +1,20 @@
 //! What the first rows show: the separator, title lines, and whether there is a header.
 
-use super::cells::is_number;
 use super::records::{Splitter, WHITESPACE};
 use super::subheader;
-use crate::read::columns::{Heading, MOST_COLUMNS, counted, position_of};
-use crate::read::encoding::NOT_TEXT;
-use crate::read::{Format, Note, Problem, Wanted, is_missing, quoted, spelling};
+use crate::cells::missing::is_missing;
+use crate::cells::numbers::is_number;
+use crate::cells::spelling::spelling;
+use crate::infer::selection::{Heading, MOST_COLUMNS, counted};
+use crate::infer::wanted::{Known, Wanted};
+use crate::message::note::{Note, OnNote};
+use crate::message::place::position_of;
+use crate::message::problem::Problem;
+use crate::read::format::Format;
 
 const SAMPLE_ROWS: usize = 60;
+
+const USUAL_LABEL_NAMES: [&str; 6] = ["label", "class", "target", "outcome", "category", "type"];
 
 /// A row that holds anything, and where it starts and ends in the text.
 struct Row {
@@ -19,6 +26,11 @@ struct Row {
 impl Row {
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    fn first_text(&self) -> &str {
+        let first = self.cells.iter().find(|cell| !cell.is_empty());
+        first.expect("a filled row")
     }
 
     /// The cells up to the last filled one.
@@ -37,50 +49,60 @@ fn survey(sample: &[u8], separator: u8) -> Vec<Row> {
     while rows.len() < SAMPLE_ROWS {
         let mut cells = Vec::new();
         let keep = |cell: &[u8]| {
-            cells.extend(
-                (cells.len() <= MOST_COLUMNS)
-                    .then(|| String::from_utf8_lossy(cell).trim().to_owned()),
-            )
+            if cells.len() <= MOST_COLUMNS {
+                cells.push(String::from_utf8_lossy(cell).trim().to_owned());
+            }
         };
         let Some(length) = splitter.split(&sample[start..], keep) else {
             break;
         };
-        rows.extend(
-            Some(Row {
-                cells,
-                start,
-                end: start + length,
-            })
-            .filter(|row| row.filled() > 0),
-        );
+        let row = Row {
+            cells,
+            start,
+            end: start + length,
+        };
+        if row.filled() > 0 {
+            rows.push(row);
+        }
         start += length;
     }
     rows
 }
 
-/// The commonest of the sizes above 1, and how many rows have it. A tie goes to the wider.
-fn usual(sizes: impl Iterator<Item = usize> + Clone) -> (usize, usize) {
-    sizes
+/// The commonest number of cells above 1 in a row.
+struct UsualWidth {
+    cells: usize,
+    /// How many rows have it.
+    rows: usize,
+}
+
+/// A tie goes to the wider rows.
+fn usual_width(rows: &[Row]) -> UsualWidth {
+    let widths = rows.iter().map(|row| row.cells.len());
+    let with_count = |cells| UsualWidth {
+        cells,
+        rows: widths.clone().filter(|&other| other == cells).count(),
+    };
+    widths
         .clone()
-        .filter(|&size| size > 1)
-        .map(|size| (sizes.clone().filter(|&other| other == size).count(), size))
-        .max()
-        .unwrap_or((0, 1))
+        .filter(|&cells| cells > 1)
+        .map(with_count)
+        .max_by_key(|width| (width.rows, width.cells))
+        .unwrap_or(UsualWidth { cells: 1, rows: 0 })
 }
 
 /// The separator that gives the most rows one width. In a tie the comma loses, as it may be a
 /// decimal mark. Spaces also pad cells, so they must do better than any other.
-pub(super) fn separator(sample: &[u8]) -> u8 {
+pub(crate) fn separator(sample: &[u8]) -> u8 {
     if has_quoted_names_between_spaces(sample) {
         return WHITESPACE;
     }
-    let agreement =
-        |separator: u8| usual(survey(sample, separator).iter().map(|row| row.cells.len())).0;
-    let (rows, best) = [b',', b'|', b';', b'\t']
-        .map(|separator| (agreement(separator), separator))
+    let agreement = |separator: u8| usual_width(&survey(sample, separator)).rows;
+    let best = [b',', b'|', b';', b'\t']
         .into_iter()
-        .max_by_key(|pair| pair.0)
-        .expect("four");
+        .max_by_key(|&separator| agreement(separator))
+        .expect("four separators");
+    let rows = agreement(best);
     let numbers = |separator| {
         survey(sample, separator)
             .iter()
@@ -116,39 +138,39 @@ fn has_quoted_names_between_spaces(sample: &[u8]) -> bool {
 
 /// The columns, and where in `sample` the data starts. Rows of a sheet are `ragged`: they end at
 /// their last filled cell.
-pub(super) fn heading(
+pub(crate) fn heading(
     sample: &[u8],
     separator: u8,
     ragged: bool,
     wanted: Wanted,
     format: &Format,
-    note: &mut Note,
+    note: &mut OnNote,
 ) -> Result<(Heading, usize), Problem> {
     let rows = survey(sample, separator);
-    let width = usual(rows.iter().map(|row| row.cells.len())).1;
+    let width = usual_width(&rows).cells;
     let titles = (0..rows.len())
         .take_while(|&place| is_title(&rows[place], &rows[place + 1..], width, separator))
         .count();
     if titles > 0 {
-        note(format!("Skipped {titles} line(s) above the table."));
+        note(Note::SkippedTitles { lines: titles });
     }
     let Some((first, below)) = rows[titles..].split_first() else {
-        return Err(if sample.contains(&b'"') {
+        let problem = if sample.contains(&b'"') {
             "a quote is never closed"
         } else {
             "the file is empty"
-        }
-        .into());
+        };
+        return Err(problem.into());
     };
     if first.cells.len() > MOST_COLUMNS {
-        return Err(format!("the table has over {MOST_COLUMNS} columns"));
+        return Err(format!("the table has over {MOST_COLUMNS} columns").into());
     }
     if first
         .cells
         .iter()
         .any(|cell| cell.contains(['\0', '\u{FFFD}']))
     {
-        return Err(format!("the first row {NOT_TEXT}"));
+        return Err(Problem::NotText { record: None });
     }
     let mut names = first.cells.clone();
     // NumPy writes its header as a comment.
@@ -169,11 +191,9 @@ pub(super) fn heading(
     let has_header = format
         .header
         .unwrap_or_else(|| is_header(&names, below, wanted));
-    let by_position = matches!(wanted, Wanted::Known(known) if known.columns.iter().all(|(name, _)| position_of(name).is_some()));
+    let by_position = wanted.known().is_some_and(goes_by_position);
     if !has_header {
-        note(
-            "The first row is data, so columns go by position. --header yes says otherwise.".into(),
-        );
+        note(Note::NoHeader);
         let widest = if ragged {
             rows[titles..].iter().map(Row::reach).max().unwrap_or(0)
         } else {
@@ -184,7 +204,7 @@ pub(super) fn heading(
         return Ok((Heading::without_names(widest), start));
     }
     if is_short {
-        note("The header is one name short, so the first column has none.".into());
+        note(Note::ShortHeader);
     }
     let mut start = first.end;
     let below_cells = Vec::from_iter(below.iter().map(|row| &row.cells[..]));
@@ -192,45 +212,27 @@ pub(super) fn heading(
         let subheaders = subheader::count(
             &names,
             &below_cells,
-            &wanted.missing(format),
+            &wanted.missing(format.missing.as_ref()),
             wanted.needs_labels(),
         );
         for row in &below[..subheaders] {
-            let text = row
-                .cells
-                .iter()
-                .find(|cell| !cell.is_empty())
-                .expect("a filled row");
-            note(format!(
-                "Skipped a second header, which starts with {}. --header yes reads it as data.",
-                quoted(text)
-            ));
+            note(Note::SkippedSubheader {
+                text: row.first_text().into(),
+            });
             start = row.end;
         }
     }
     if by_position && !names.iter().any(|name| position_of(name).is_some()) {
-        note("Skipped the header: the model's columns go by position.".into());
+        note(Note::SkippedHeader);
         return Ok((Heading::without_names(names.len()), start));
     }
-    Ok((
-        Heading {
-            names,
-            positional: false,
-            own_labels: false,
-        },
-        start,
-    ))
+    Ok((Heading::with_names(names), start))
 }
 
 /// A title or comment is text that fills much less than the rows below it.
 fn is_title(row: &Row, below: &[Row], width: usize, separator: u8) -> bool {
-    let (filled, text) = (
-        row.filled(),
-        row.cells
-            .iter()
-            .find(|cell| !cell.is_empty())
-            .expect("a filled row"),
-    );
+    let filled = row.filled();
+    let text = row.first_text();
     let fullest = below.iter().map(Row::filled).max().unwrap_or(0);
     let is_comment = text.starts_with(['#', ';', '%'])
         && !(width..=width + usize::from(separator == WHITESPACE)).contains(&row.cells.len());
@@ -254,88 +256,80 @@ fn is_title(row: &Row, below: &[Row], width: usize, separator: u8) -> bool {
     !below.is_empty() && !is_number(text) && (is_comment || is_sparse || over_names())
 }
 
+/// Whether a model was fitted on columns that had no names.
+fn goes_by_position(known: &Known) -> bool {
+    known
+        .columns
+        .iter()
+        .all(|(name, _)| position_of(name).is_some())
+}
+
+/// Whether the `first` row names the columns.
 fn is_header(first: &[String], below: &[Row], wanted: Wanted) -> bool {
-    let has_name = |name: &str| first.iter().any(|cell| spelling(cell) == spelling(name));
-    let (label, ignored) = match wanted {
-        Wanted::Known(known)
-            if !known
-                .columns
-                .iter()
-                .all(|(name, _)| position_of(name).is_some()) =>
-        {
-            return true;
-        }
-        Wanted::Known(known) => (
-            position_of(&known.label)
-                .filter(|_| known.positions.is_none_or(|width| width == first.len())),
-            Vec::new(),
-        ),
+    let width = first.len();
+    let mut ignored = Vec::new();
+    let label = match wanted {
+        Wanted::Known(known) if !goes_by_position(known) => return true,
+        Wanted::Known(known) if known.positions.is_some_and(|trained| trained != width) => None,
+        Wanted::Known(known) => position_of(&known.label),
         Wanted::All(roles) => {
             let label = roles.label.as_deref().unwrap_or("label");
-            if label.parse::<usize>().is_err() && has_name(label) {
+            let is_position = label.parse::<usize>().is_ok();
+            if !is_position && first.iter().any(|cell| spelling(cell) == spelling(label)) {
                 return true;
             }
-            (
-                counted(label, first.len()),
-                Vec::from_iter(
-                    roles
-                        .ignore
-                        .iter()
-                        .filter_map(|given| counted(given, first.len())),
-                ),
-            )
+            ignored.extend(
+                roles
+                    .ignore
+                    .iter()
+                    .filter_map(|given| counted(given, width)),
+            );
+            counted(label, width)
         }
     };
-    let is_text = |cell: &str| !is_number(cell) && !is_missing(cell);
+
+    let is_text = |place: usize| !is_number(&first[place]) && !is_missing(&first[place]);
     let column = |place: usize| {
         below
             .iter()
             .filter_map(move |row| row.cells.get(place))
             .filter(|cell| !is_missing(cell))
     };
-    let holds_numbers = |place| {
-        column(place)
-            .map(|cell| if is_number(cell) { 1 } else { -1 })
-            .sum::<i32>()
-            > 0
+    let holds_numbers = |place: usize| {
+        let numbers = column(place).filter(|cell| is_number(cell)).count();
+        2 * numbers > column(place).count()
     };
     let recurs = |place: usize| column(place).any(|cell| *cell == first[place]);
-    let label_is_named = label
-        .filter(|&place| place < first.len())
-        .is_some_and(|place| {
-            let usual_name = ["label", "class", "target", "outcome", "category", "type"]
-                .contains(&&*spelling(&first[place]));
-            is_text(&first[place]) && !recurs(place) && (usual_name || holds_numbers(place))
-        });
-    // pandas numbers its columns from 0.
-    if label_is_named
-        || (first.len() > 2
-            && first
-                .iter()
-                .zip(0..)
-                .all(|(cell, place)| cell.parse() == Ok(place)))
+
+    if let Some(place) = label
+        && place < width
+        && is_text(place)
+        && !recurs(place)
     {
+        let is_usual_name = USUAL_LABEL_NAMES.contains(&spelling(&first[place]).as_str());
+        if is_usual_name || holds_numbers(place) {
+            return true;
+        }
+    }
+    // pandas numbers its columns from 0.
+    let counts_from_zero = first
+        .iter()
+        .zip(0..)
+        .all(|(cell, place)| cell.parse() == Ok(place));
+    if width > 2 && counts_from_zero {
         return true;
     }
-    let vote = |place: usize| {
-        if is_text(&first[place]) {
-            1
-        } else {
-            -i32::from(is_number(&first[place]))
-        }
-    };
-    match (0..first.len())
-        .filter(|&place| holds_numbers(place))
-        .map(vote)
-        .sum::<i32>()
-    {
-        // A model that was fitted without a header is likely to get none.
-        0 if matches!(wanted, Wanted::Known(_)) => false,
-        0 => {
-            !(0..first.len()).any(recurs)
-                && (0..first.len())
-                    .all(|place| !is_number(&first[place]) || ignored.contains(&place))
-        }
-        votes => votes > 0,
+
+    let over_numbers = Vec::from_iter((0..width).filter(|&place| holds_numbers(place)));
+    let names = over_numbers.iter().filter(|&&place| is_text(place)).count();
+    let numbers = over_numbers
+        .iter()
+        .filter(|&&place| is_number(&first[place]))
+        .count();
+    if names != numbers {
+        return names > numbers;
     }
+    // A model that was fitted without a header is likely to get none.
+    let may_be_name = |place: usize| !is_number(&first[place]) || ignored.contains(&place);
+    wanted.is_training() && !(0..width).any(recurs) && (0..width).all(may_be_name)
 }

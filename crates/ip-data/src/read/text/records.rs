@@ -3,12 +3,12 @@
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 use memchr::{memchr, memchr2, memrchr};
 
-use super::cells::short_integer;
+use super::integers::short_integer;
 
 /// As a separator, this stands for any run of spaces and tabs.
-pub(super) const WHITESPACE: u8 = b' ';
+pub(crate) const WHITESPACE: u8 = b' ';
 
-pub(super) struct Splitter {
+pub(crate) struct Splitter {
     separator: u8,
     parser: Option<csv_core::Reader>,
     unquoted: Vec<u8>,

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::read::cells::amounts::Amount;
-use crate::read::cells::missing::Missing;
-use crate::read::cells::yes_no;
+use crate::cells::amounts::Amount;
+use crate::cells::missing::Missing;
+use crate::cells::yes_no;
 
 /// Survey tools write up to two such rows.
 const MOST_ROWS: usize = 2;
 
 /// How many of the first `rows` below the header describe the columns too. Where they are
 /// `labelled`, such a row would become a class, so less evidence will do.
-pub(super) fn count(
+pub(crate) fn count(
     names: &[String],
     rows: &[&[String]],
     missing: &Missing,

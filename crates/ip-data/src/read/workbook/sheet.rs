@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use calamine::{DataRef, ExcelDateTime, Xlsx};
 
-use crate::read::Problem;
-use crate::read::container::Seekable;
+use crate::message::problem::Problem;
+use crate::read::bytes::Seekable;
 
 /// A time of day or a duration is a small count of days. Spreadsheets show one that is not marked
 /// as a duration as a date in early 1900.
@@ -16,7 +16,7 @@ const LAST_DATE: f64 = 3e6;
 
 /// A cell's place. Both count from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub(in crate::read) struct Position {
+pub(crate) struct Position {
     pub row: u32,
     pub column: u32,
 }
@@ -35,7 +35,7 @@ impl fmt::Display for Position {
 }
 
 #[derive(Default)]
-pub(in crate::read) struct Sheet {
+pub(crate) struct Sheet {
     /// Row n of the sheet is line n. Rows end at their last filled cell.
     pub csv: Vec<u8>,
     /// The number of columns, up to the last that holds anything.
@@ -45,7 +45,7 @@ pub(in crate::read) struct Sheet {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Options {
+pub(crate) struct Options {
     /// The most bytes of text, and the most cells of the grid.
     pub limit: u64,
     /// Whether a formula's value of zero is only a stand-in.
@@ -55,7 +55,7 @@ pub(super) struct Options {
 /// The last row of each merged range, by its first cell.
 type Merges = HashMap<Position, u32>;
 
-pub(super) fn read(
+pub(crate) fn read(
     workbook: &mut Xlsx<Box<dyn Seekable>>,
     name: &str,
     options: Options,
@@ -179,7 +179,7 @@ impl Writer {
 
     fn write(&mut self, position: Position, text: &[u8]) -> Result<(), Problem> {
         if self.last.is_some_and(|last| position <= last) {
-            return Err(format!("the cell {position} is out of order"));
+            return Err(format!("the cell {position} is out of order").into());
         }
         let last = self.last.unwrap_or_default();
         let new_lines = position.row - last.row;

@@ -1,0 +1,28 @@
+//! What a column's name says of its contents.
+
+/// The words of a name such as `Customer No` or `customerId`, in lower case.
+pub fn name_words(name: &str) -> Vec<String> {
+    let letters = Vec::from_iter(name.chars());
+    let words = letters
+        .split(|letter| !letter.is_alphanumeric())
+        .flat_map(|word| word.chunk_by(|a, b| !(a.is_lowercase() && b.is_uppercase())));
+    words
+        .map(|word| String::from_iter(word).to_lowercase())
+        .collect()
+}
+
+/// Whether a column's name is that of an identifier, as `id`, `patient_id` and `Customer No` are.
+pub fn is_named_as_identifier(name: &str) -> bool {
+    const LAST_WORDS: [&str; 6] = ["id", "no", "nr", "number", "key", "identifier"];
+    const WHOLE_NAMES: [&str; 2] = ["index", "unnamed: 0"];
+    let ends_so = name_words(name)
+        .last()
+        .is_some_and(|word| LAST_WORDS.contains(&word.as_str()));
+    ends_so || WHOLE_NAMES.contains(&name.to_lowercase().as_str())
+}
+
+pub(crate) fn is_named_as_date(name: &str) -> bool {
+    name_words(name)
+        .iter()
+        .any(|word| matches!(word.as_str(), "date" | "datetime" | "timestamp"))
+}

@@ -1,0 +1,75 @@
+//! The steps from a source's heading and cells to a [`Dataset`].
+
+use super::grid::Grid;
+use super::labels;
+use super::selection::{Heading, Selection};
+use super::skipped::{Skipped, leave_out_unlabelled};
+use super::total_row;
+use super::wanted::{CellRules, Wanted};
+use crate::dataset::{Dataset, Features};
+use crate::infer::kinds::builder;
+use crate::infer::kinds::decimal::Conventions;
+use crate::message::note::OnNote;
+use crate::message::problem::Problem;
+
+/// Type inference for one source. It lasts from batch to batch, so that they all agree.
+pub(crate) struct Inference<'a> {
+    wanted: Wanted<'a>,
+    rules: &'a CellRules,
+    selection: Selection,
+    conventions: Conventions,
+    skipped: Skipped,
+}
+
+impl<'a> Inference<'a> {
+    pub fn new(
+        heading: &Heading,
+        wanted: Wanted<'a>,
+        rules: &'a CellRules,
+        note: &mut OnNote,
+    ) -> Result<Self, Problem> {
+        Ok(Self {
+            wanted,
+            rules,
+            selection: Selection::new(heading, wanted, rules, note)?,
+            conventions: Conventions::new(rules.decimal_mark),
+            skipped: Skipped::default(),
+        })
+    }
+
+    /// The columns that the source must put in each grid.
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
+    /// The next batch of rows, with their labels and the types of their columns.
+    pub fn dataset(
+        &mut self,
+        mut grid: Grid,
+        is_last: bool,
+        note: &mut OnNote,
+    ) -> Result<Dataset, Problem> {
+        let selection = &self.selection;
+        let needs_labels = self.wanted.needs_labels();
+        if needs_labels {
+            leave_out_unlabelled(&mut grid, selection, self.wanted.is_training(), note)?;
+        }
+        let labels = labels::classes(&grid, selection, needs_labels)?;
+        if is_last {
+            total_row::check(&grid, labels.as_ref(), needs_labels, note)?;
+        }
+        let mut table = builder::table(
+            &mut grid,
+            selection,
+            self.wanted,
+            self.rules,
+            &mut self.conventions,
+            note,
+        )?;
+        table.skipped_rows = self.skipped.places(&grid);
+        Ok(Dataset {
+            features: Features::Table(table),
+            labels,
+        })
+    }
+}

@@ -1,0 +1,311 @@
+//! Puts a table together from a grid, column by column.
+
+use std::collections::BTreeMap;
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::categories;
+use super::column::Column;
+use super::decimal::{Conventions, Evidence};
+use super::guess::{self, Guess};
+use super::numbers;
+use super::sides;
+use super::useless;
+use crate::cells::amounts::Amount;
+use crate::infer::grid::{Grid, Text};
+use crate::infer::selection::{Feature, Kind, Selection};
+use crate::infer::wanted::{CellRules, Wanted};
+use crate::message::note::{Note, OnNote};
+use crate::message::problem::Problem;
+use crate::message::reason::Reason;
+use crate::table::{SideRole, Table};
+use crate::values::Values;
+
+/// What is to become of a column.
+enum Plan {
+    Numbers(Evidence),
+    Categories,
+    DigitCodes,
+    Side,
+}
+
+/// A table that is being put together, column by column.
+struct Builder<'a, 'n> {
+    wanted: Wanted<'a>,
+    selection: &'a Selection,
+    rules: &'a CellRules,
+    conventions: &'a mut Conventions,
+    note: &'a mut OnNote<'n>,
+    /// All but the values.
+    table: Table,
+    /// The features that the table keeps.
+    kept: Vec<usize>,
+    left_out: BTreeMap<Reason, Vec<String>>,
+    digit_codes: Vec<String>,
+}
+
+/// The grid's features with their types. `conventions` are those of the source's earlier batches.
+pub(crate) fn table(
+    grid: &mut Grid,
+    selection: &Selection,
+    wanted: Wanted,
+    rules: &CellRules,
+    conventions: &mut Conventions,
+    note: &mut OnNote,
+) -> Result<Table, Problem> {
+    if grid.rows() == 0 && wanted.is_training() {
+        return Err("there are no rows".into());
+    }
+    let mut builder = Builder {
+        wanted,
+        selection,
+        rules,
+        conventions,
+        note,
+        table: Table::default(),
+        kept: Vec::new(),
+        left_out: BTreeMap::new(),
+        digit_codes: Vec::new(),
+    };
+    let values = match grid.singles.take() {
+        Some(singles) => Values::Single(builder.add_singles(singles, grid)?),
+        None => {
+            let cells = std::mem::take(&mut grid.cells);
+            Values::Double(builder.add_cells(cells, grid)?)
+        }
+    };
+    builder.finish(values)
+}
+
+/// What each text is as a number, where its column may hold numbers.
+fn amounts(grid: &Grid, selection: &Selection) -> Vec<Option<Amount>> {
+    let amount = |text: &Text| match selection.features[text.feature?].kind {
+        Kind::Undecided | Kind::Numbers => Amount::parse(&text.text),
+        _ => None,
+    };
+    grid.texts.par_iter().map(amount).collect()
+}
+
+fn columns<'a>(
+    values: &'a mut Array2<f64>,
+    grid: &'a Grid,
+    selection: &'a Selection,
+    amounts: &'a [Option<Amount>],
+) -> Vec<Column<'a>> {
+    let mut has_text = vec![false; values.ncols()];
+    for feature in grid.texts.iter().filter_map(|text| text.feature) {
+        has_text[feature] = true;
+    }
+    let runs = grid.marks.runs_by_feature(values.ncols());
+    let column = |(feature, (cells, doubtful_runs))| Column {
+        grid,
+        selection,
+        amounts,
+        feature,
+        cells,
+        has_text: has_text[feature],
+        doubtful_runs,
+    };
+    values
+        .columns_mut()
+        .into_iter()
+        .zip(runs)
+        .enumerate()
+        .map(column)
+        .collect()
+}
+
+impl Builder<'_, '_> {
+    /// Gives a type to each column of `cells`, and returns the values of those that are kept.
+    fn add_cells(&mut self, mut cells: Vec<f64>, grid: &Grid) -> Result<Array2<f64>, Problem> {
+        self.selection.missing.clear_numbers(&mut cells);
+        let shape = (grid.rows(), self.selection.features.len());
+        let mut values = Array2::from_shape_vec(shape, cells).expect("whole rows");
+        let amounts = amounts(grid, self.selection);
+        let columns = columns(&mut values, grid, self.selection, &amounts);
+        let plans = columns
+            .iter()
+            .map(|column| self.plan(column))
+            .collect::<Result<Vec<_>, _>>()?;
+        for (mut column, plan) in columns.into_iter().zip(plans) {
+            match plan {
+                Plan::Numbers(evidence) => self.add_numbers(&mut column, &evidence)?,
+                Plan::Categories => self.add_categories(&mut column, false)?,
+                Plan::DigitCodes => self.add_categories(&mut column, true)?,
+                Plan::Side => self.add_side(&column)?,
+            }
+        }
+        Ok(keep_columns(values, &self.kept))
+    }
+
+    /// [`Self::add_cells`] for singles. They hold no text, so a column is either kept as it is or
+    /// is no feature. Only the second kind is copied to doubles.
+    fn add_singles(&mut self, mut singles: Vec<f32>, grid: &Grid) -> Result<Array2<f32>, Problem> {
+        self.selection.missing.clear_numbers(&mut singles);
+        let shape = (grid.rows(), self.selection.features.len());
+        let values = Array2::from_shape_vec(shape, singles).expect("whole rows");
+        for (feature, numbers) in values.columns().into_iter().enumerate() {
+            let kind = self.selection.features[feature].kind;
+            let is_side = matches!(kind, Kind::Side | Kind::IgnoredIdentifier);
+            let reason = match kind {
+                Kind::Undecided => useless::numbers(numbers, self.selection, feature),
+                _ => None,
+            };
+            if !is_side && reason.is_none() {
+                self.keep(feature);
+                continue;
+            }
+            let mut doubles = numbers.mapv(f64::from);
+            let column = Column {
+                grid,
+                selection: self.selection,
+                amounts: &[],
+                feature,
+                cells: doubles.view_mut(),
+                has_text: false,
+                doubtful_runs: Vec::new(),
+            };
+            match reason {
+                Some(reason) => self.leave_out(&column, reason)?,
+                None => self.add_side(&column)?,
+            }
+        }
+        Ok(keep_columns(values, &self.kept))
+    }
+
+    fn plan(&mut self, column: &Column) -> Result<Plan, Problem> {
+        let guess = match column.kind() {
+            Kind::Side | Kind::IgnoredIdentifier => return Ok(Plan::Side),
+            Kind::Undecided => guess::guess(column, self.rules.bad_cells_missing),
+            Kind::Categories => Guess::Categories,
+            Kind::Numbers | Kind::Probabilities => Guess::Numbers,
+        };
+        Ok(match guess {
+            Guess::Numbers => Plan::Numbers(self.conventions.examine(column)?),
+            Guess::Categories => Plan::Categories,
+            Guess::DigitCodes => Plan::DigitCodes,
+        })
+    }
+
+    fn add_numbers(&mut self, column: &mut Column, evidence: &Evidence) -> Result<(), Problem> {
+        let known = self.wanted.known();
+        let trained_mark =
+            known.and_then(|known| known.decimal_marks.get(&column.feature).copied());
+        let rules = numbers::Rules {
+            mark: self.conventions.settle(column, evidence, trained_mark)?,
+            takes_yes_no: known.is_some_and(|known| known.zero_or_one.contains(&column.feature)),
+            bad_cells_missing: self.rules.bad_cells_missing,
+            is_training: known.is_none(),
+        };
+        numbers::read(column, &rules, self.note)?;
+        if column.kind() == Kind::Undecided
+            && let Some(reason) =
+                useless::numbers(column.cells.view(), self.selection, column.feature)
+        {
+            return self.leave_out(column, reason);
+        }
+        if rules.is_training && evidence.has_thousands(rules.mark) {
+            self.table.decimal_marks.insert(self.kept.len(), rules.mark);
+        }
+        self.keep(column.feature);
+        Ok(())
+    }
+
+    fn add_categories(&mut self, column: &mut Column, is_digit_code: bool) -> Result<(), Problem> {
+        let is_guess = column.kind() == Kind::Undecided;
+        let categories = categories::read(column, is_guess);
+        if is_guess
+            && let Some(reason) = useless::categories(column.cells.view(), &categories.names)
+        {
+            return self.leave_out(column, reason);
+        }
+        if let Some(spellings) = categories.merged {
+            (self.note)(Note::MergedSpellings {
+                column: column.name(),
+                spellings,
+            });
+        }
+        if is_digit_code {
+            self.digit_codes.push(column.name());
+        }
+        self.table
+            .categories
+            .insert(self.kept.len(), categories.names);
+        self.keep(column.feature);
+        Ok(())
+    }
+
+    fn add_side(&mut self, column: &Column) -> Result<(), Problem> {
+        if column.kind() == Kind::IgnoredIdentifier {
+            self.table
+                .side_columns
+                .extend(sides::read(column, SideRole::Identifier)?);
+        }
+        for &(place, role) in &self.selection.sides {
+            if place == column.place() {
+                self.table.side_columns.extend(sides::read(column, role)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, feature: usize) {
+        let Feature { place, kind } = self.selection.features[feature];
+        let name = match self.wanted {
+            Wanted::Known(known) => known.columns[feature].0.clone(),
+            Wanted::All(_) => self.selection.name(place),
+        };
+        if kind != Kind::Undecided && self.wanted.is_training() {
+            self.table.declared.insert(self.kept.len());
+        }
+        self.table.names.push(name);
+        self.kept.push(feature);
+    }
+
+    fn leave_out(&mut self, column: &Column, reason: Reason) -> Result<(), Problem> {
+        if reason.may_identify() {
+            self.table
+                .side_columns
+                .extend(sides::read(column, SideRole::Identifier)?);
+        }
+        self.left_out.entry(reason).or_default().push(column.name());
+        Ok(())
+    }
+
+    fn finish(self, values: Values) -> Result<Table, Problem> {
+        if !self.digit_codes.is_empty() {
+            (self.note)(Note::DigitCodes {
+                columns: self.digit_codes,
+            });
+        }
+        for (reason, columns) in self.left_out {
+            (self.note)(Note::LeftOut { reason, columns });
+        }
+        if self.kept.is_empty() && self.wanted.is_training() {
+            return Err("no columns are left beside the label".into());
+        }
+        Ok(Table {
+            values,
+            positions: self.selection.positions,
+            missing: self.selection.missing.given.clone(),
+            ..self.table
+        })
+    }
+}
+
+/// Drops the other columns in place, so that a large table is never held twice.
+fn keep_columns<T: Copy>(values: Array2<T>, kept: &[usize]) -> Array2<T> {
+    let (rows, width) = values.dim();
+    if kept.len() == width {
+        return values;
+    }
+    let mut cells = values.into_raw_vec_and_offset().0;
+    for row in 0..rows {
+        for (to, from) in kept.iter().enumerate() {
+            cells[row * kept.len() + to] = cells[row * width + from];
+        }
+    }
+    cells.truncate(rows * kept.len());
+    Array2::from_shape_vec((rows, kept.len()), cells).expect("whole rows")
+}

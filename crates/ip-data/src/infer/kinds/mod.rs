@@ -1,0 +1,11 @@
+//! Gives each column its type, or leaves it out.
+
+pub(crate) mod builder;
+mod categories;
+mod column;
+pub(crate) mod decimal;
+mod guess;
+mod numbers;
+mod sides;
+mod times;
+mod useless;

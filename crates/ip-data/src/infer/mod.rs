@@ -1,0 +1,14 @@
+//! Type inference: from cells to a typed table, wherever the cells came from.
+
+pub(crate) mod column_names;
+pub(crate) mod grid;
+pub(crate) mod inference;
+mod kinds;
+pub(crate) mod labels;
+pub(crate) mod marks;
+pub(crate) mod memory;
+pub(crate) mod parser;
+pub(crate) mod selection;
+pub(crate) mod skipped;
+mod total_row;
+pub(crate) mod wanted;

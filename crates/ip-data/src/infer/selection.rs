@@ -1,0 +1,354 @@
+//! The names of the data's columns, and which of them to read.
+
+use std::collections::HashMap;
+
+use super::column_names::is_named_as_identifier;
+use super::wanted::{CellRules, Known, Roles, Wanted};
+use crate::cells::missing::Missing;
+use crate::cells::spelling::spelling;
+use crate::message::note::{Note, OnNote};
+use crate::message::place::{ColumnPlace, position_of, positional};
+use crate::message::problem::Problem;
+use crate::message::quote::{MOST_NAMES, quoted, some_names};
+use crate::message::wording::Setting;
+use crate::table::SideRole;
+
+pub(crate) const MOST_COLUMNS: usize = 1_000_000;
+
+/// What a source says of its columns.
+pub(crate) struct Heading {
+    /// Empty for a column that the header does not name.
+    pub names: Vec<String>,
+    /// Whether there is no header, so that the names are positions.
+    pub positional: bool,
+    /// Whether the last column holds labels that came apart from the others.
+    pub own_labels: bool,
+}
+
+impl Heading {
+    pub fn with_names(names: Vec<String>) -> Self {
+        Self {
+            names,
+            positional: false,
+            own_labels: false,
+        }
+    }
+
+    pub fn without_names(width: usize) -> Self {
+        Self {
+            names: (0..width).map(positional).collect(),
+            positional: true,
+            own_labels: false,
+        }
+    }
+}
+
+/// What a feature is to be.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Undecided,
+    Numbers,
+    Categories,
+    /// Read as their natural logarithms, so that the tiniest survive.
+    Probabilities,
+    /// No feature, but read as exact text for [`Selection::sides`].
+    Side,
+    /// The same for an identifier that the user left out. Nothing in it is an error.
+    IgnoredIdentifier,
+}
+
+/// A column that is read, other than the label.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Feature {
+    /// Its index among the source's columns.
+    pub place: usize,
+    pub kind: Kind,
+}
+
+/// The columns that are to be read from a source.
+#[derive(Default)]
+pub(crate) struct Selection {
+    /// The name of every column of the source.
+    pub names: Vec<String>,
+    pub features: Vec<Feature>,
+    /// The place and the role of each column that tells how rows are related.
+    pub sides: Vec<(usize, SideRole)>,
+    /// The label's place.
+    pub label: Option<usize>,
+    /// The number of columns, if they have no names.
+    pub positions: Option<usize>,
+    pub missing: Missing,
+}
+
+/// Finds columns by name.
+pub(crate) struct Index<'a> {
+    names: &'a [String],
+    by_spelling: HashMap<String, Vec<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(names: &'a [String]) -> Self {
+        let mut by_spelling: HashMap<String, Vec<usize>> = HashMap::new();
+        for (place, name) in names.iter().enumerate() {
+            by_spelling.entry(spelling(name)).or_default().push(place);
+        }
+        Self { names, by_spelling }
+    }
+
+    /// Letter case counts only where it tells columns apart.
+    pub fn find(&self, name: &str) -> Result<Option<usize>, Problem> {
+        let Some(alike) = self.by_spelling.get(&spelling(name.trim())) else {
+            return Ok(None);
+        };
+        if let [only] = alike[..] {
+            return Ok(Some(only));
+        }
+        let exact = Vec::from_iter(alike.iter().filter(|&&place| self.names[place] == name));
+        if let [&only] = exact[..] {
+            return Ok(Some(only));
+        }
+        Err(format!(
+            "columns {} and {} are both called {}; rename one",
+            alike[0] + 1,
+            alike[1] + 1,
+            quoted(name)
+        )
+        .into())
+    }
+
+    /// The column that was given for a `role`, by its name, by its position or as `last`.
+    pub fn resolve(&self, given: &str, role: Setting<'static>) -> Result<usize, Problem> {
+        let place = self.find(given)?.or(counted(given, self.names.len()));
+        place.ok_or_else(|| Problem::NoSuchColumn {
+            name: given.into(),
+            role,
+            columns: self.names.into(),
+        })
+    }
+
+    /// The first few names, for a message.
+    pub fn listed(&self) -> String {
+        some_names(self.names, MOST_NAMES)
+    }
+}
+
+/// The column that a position or `last` stands for.
+pub(crate) fn counted(given: &str, width: usize) -> Option<usize> {
+    let position = if given.eq_ignore_ascii_case("last") {
+        width
+    } else {
+        given.parse().ok()?
+    };
+    (1..=width).contains(&position).then(|| position - 1)
+}
+
+impl Selection {
+    pub fn new(
+        heading: &Heading,
+        wanted: Wanted,
+        rules: &CellRules,
+        note: &mut OnNote,
+    ) -> Result<Self, Problem> {
+        let chosen = match wanted {
+            Wanted::All(roles) => for_training(heading, roles, note)?,
+            Wanted::Known(known) => for_model(heading, known)?,
+        };
+        let positions = heading
+            .positional
+            .then_some(heading.names.len() - usize::from(heading.own_labels));
+        Ok(Self {
+            names: heading.names.clone(),
+            positions,
+            missing: wanted.missing(rules.missing.as_ref()),
+            ..chosen
+        })
+    }
+
+    /// The source's column at this place, for a message.
+    pub fn describe(&self, place: usize) -> ColumnPlace {
+        ColumnPlace {
+            index: place,
+            name: self.names[place].clone(),
+        }
+    }
+
+    /// The name of the source's column at this place. Without one, it goes by its position.
+    pub fn name(&self, place: usize) -> String {
+        match self.names[place].as_str() {
+            "" => positional(place),
+            name => name.into(),
+        }
+    }
+}
+
+fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<Selection, Problem> {
+    let names = &heading.names;
+    let index = Index::new(names);
+    let label = match roles.label.as_deref() {
+        Some(label) if heading.own_labels && !["y", "label"].contains(&label) => {
+            return Err(Problem::LabelsGivenTwice);
+        }
+        _ if heading.own_labels => Some(names.len() - 1),
+        None if roles.label_optional => index.find("label")?,
+        label => Some(index.resolve(label.unwrap_or("label"), Setting::Label)?),
+    };
+    let mut kinds = vec![Some(Kind::Undecided); names.len()];
+    for column in &roles.numeric {
+        kinds[index.resolve(column, Setting::Numeric)?] = Some(Kind::Numbers);
+    }
+    for column in &roles.categorical {
+        kinds[index.resolve(column, Setting::Categorical)?] = Some(Kind::Categories);
+    }
+    for column in &roles.ignore {
+        let place = index.resolve(column, Setting::Ignore)?;
+        kinds[place] = is_named_as_identifier(&names[place]).then_some(Kind::IgnoredIdentifier);
+    }
+    let sides = side_roles(&index, roles, label)?;
+    for &(place, _) in &sides {
+        kinds[place] = Some(Kind::Side);
+    }
+
+    let mut features = Vec::new();
+    let mut unnamed = Vec::new();
+    for (place, kind) in kinds.into_iter().enumerate() {
+        let Some(kind) = kind else { continue };
+        if Some(place) == label {
+            continue;
+        }
+        if matches!(kind, Kind::Side | Kind::IgnoredIdentifier) {
+            features.push(Feature { place, kind });
+        } else if names[place].is_empty() {
+            unnamed.push(place);
+        } else {
+            // A model finds its columns by name, so a feature must not share one.
+            index.find(&names[place])?;
+            features.push(Feature { place, kind });
+        }
+    }
+    if !unnamed.is_empty() {
+        note(Note::UnnamedColumns { columns: unnamed });
+    }
+    Ok(Selection {
+        features,
+        sides,
+        label,
+        ..Selection::default()
+    })
+}
+
+fn side_roles(
+    index: &Index,
+    roles: &Roles,
+    label: Option<usize>,
+) -> Result<Vec<(usize, SideRole)>, Problem> {
+    let groups = roles
+        .groups
+        .iter()
+        .map(|column| (column, Setting::Group, SideRole::Group));
+    let time = roles
+        .time
+        .iter()
+        .map(|column| (column, Setting::Time, SideRole::Time));
+    let mut sides = Vec::new();
+    for (column, setting, role) in groups.chain(time) {
+        let place = index.resolve(column, setting)?;
+        if Some(place) == label {
+            return Err(Problem::ColumnIsLabel {
+                name: column.clone(),
+                role: setting,
+            });
+        }
+        if !sides.contains(&(place, role)) {
+            sides.push((place, role));
+        }
+    }
+    Ok(sides)
+}
+
+fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
+    if known.images {
+        return Err("the model takes images, not a table".into());
+    }
+    let index = Index::new(&heading.names);
+    let width = heading.names.len() - usize::from(heading.own_labels);
+    let gap = place_of_absent_label(heading, known, width)?;
+    let is_unnamed = |place: usize| heading.names.get(place).is_some_and(String::is_empty);
+    let find = |name: &str| match (position_of(name), gap) {
+        (Some(place), Some(gap)) if place == gap => Ok(None),
+        (Some(place), Some(gap)) => {
+            let moved = place - usize::from(place > gap);
+            Ok((moved < width).then_some(moved))
+        }
+        (Some(place), None) if is_unnamed(place) => Ok(Some(place)),
+        _ => index.find(name),
+    };
+    let label = if heading.own_labels {
+        Some(width)
+    } else {
+        find(&known.label)?
+    };
+    let mut features = Vec::new();
+    let mut absent = Vec::new();
+    for (name, is_categorical) in &known.columns {
+        let kind = if *is_categorical {
+            Kind::Categories
+        } else {
+            Kind::Numbers
+        };
+        match find(name)? {
+            Some(place) => features.push(Feature { place, kind }),
+            None => absent.push(name.clone()),
+        }
+    }
+    if known.labelled && label.is_none() {
+        absent.push(known.label.clone());
+    }
+    if !absent.is_empty() {
+        return Err(format!(
+            "the model needs {}, but the columns are {}",
+            some_names(&absent, MOST_NAMES),
+            index.listed()
+        )
+        .into());
+    }
+    let mut places = Vec::from_iter(features.iter().map(|feature| feature.place).chain(label));
+    places.sort_unstable();
+    if let Some(pair) = places.windows(2).find(|pair| pair[0] == pair[1]) {
+        let name = quoted(&heading.names[pair[0]]);
+        return Err(format!("the model has two columns spelt like {name}, and needs both").into());
+    }
+    Ok(Selection {
+        features,
+        label,
+        ..Selection::default()
+    })
+}
+
+/// Where the label stood in training, if the data lacks it and so its later columns have moved up.
+/// Without names, only the `width` can show that.
+fn place_of_absent_label(
+    heading: &Heading,
+    known: &Known,
+    width: usize,
+) -> Result<Option<usize>, Problem> {
+    let Some(trained) = known.positions else {
+        return Ok(None);
+    };
+    if !heading.positional || width == trained {
+        return Ok(None);
+    }
+    let label = position_of(&known.label);
+    if label.is_some() && width + 1 == trained {
+        return Ok(label);
+    }
+    let or_less = if label.is_some() {
+        ", or one fewer without the label"
+    } else {
+        ""
+    };
+    Err(format!(
+        "the model's columns go by position, so there must be {trained}{or_less}, \
+         but there are {width}"
+    )
+    .into())
+}

@@ -1,0 +1,95 @@
+//! What the caller asks of the data: which columns, and how their cells are to be taken.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::cells::amounts::DecimalMark;
+use crate::cells::missing::Missing;
+use crate::pixel_scale::PixelScale;
+
+/// How to take cells. The default suits nearly all data.
+#[derive(Debug, Clone, Default)]
+pub struct CellRules {
+    /// Whether a cell that is no number, in a column of numbers, is missing instead of an error.
+    pub bad_cells_missing: bool,
+    /// The spellings of a missing value, beside the empty cell. Unset, they are a fitted model's,
+    /// or else the usual ones.
+    pub missing: Option<Vec<String>>,
+    /// The decimal mark of columns whose own cells leave it in doubt, as `1,200` does.
+    pub decimal_mark: Option<DecimalMark>,
+}
+
+/// The parts that columns play in training. A column is given by its name in any letter case, by
+/// its position from 1, or as `last`.
+#[derive(Debug, Clone, Default)]
+pub struct Roles {
+    /// The label. Unset, it is the column called `label`.
+    pub label: Option<String>,
+    /// Whether the data may have no label, if none was given.
+    pub label_optional: bool,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns to keep as numbers, whatever they look like.
+    pub numeric: Vec<String>,
+    /// Columns to keep as categories, exactly as they are spelt.
+    pub categorical: Vec<String>,
+    /// Columns whose equal values mark rows that belong together. They are no features.
+    pub groups: Vec<String>,
+    /// The column of dates or numbers that orders the rows. It is no feature.
+    pub time: Option<String>,
+}
+
+/// The columns of a fitted model.
+#[derive(Debug, Clone, Default)]
+pub struct Known {
+    /// Each feature's name, and whether it holds categories. The table gets them in this order.
+    pub columns: Vec<(String, bool)>,
+    /// The places of the columns of numbers that held only 0 and 1. They also take no and yes.
+    pub zero_or_one: BTreeSet<usize>,
+    /// As in [`Table::decimal_marks`](crate::Table::decimal_marks).
+    pub decimal_marks: BTreeMap<usize, DecimalMark>,
+    /// As in [`Table::missing`](crate::Table::missing).
+    pub missing: Option<Vec<String>>,
+    /// As in [`Table::positions`](crate::Table::positions).
+    pub positions: Option<usize>,
+    /// Whether the model takes images.
+    pub images: bool,
+    /// The scale of the model's training images. Unset, the images' own values decide.
+    pub pixel_scale: Option<PixelScale>,
+    /// The label's name.
+    pub label: String,
+    /// Whether the label must be there. A table's rows that lack it are then left out.
+    pub labelled: bool,
+}
+
+/// Which columns to read.
+#[derive(Debug, Clone, Copy)]
+pub enum Wanted<'a> {
+    /// For training: the label, and every other column that can be learnt from.
+    All(&'a Roles),
+    /// For a fitted model: its columns, and its label if the data has it.
+    Known(&'a Known),
+}
+
+impl<'a> Wanted<'a> {
+    /// The fitted model's columns, unless the data is for training.
+    pub(crate) fn known(self) -> Option<&'a Known> {
+        match self {
+            Self::All(_) => None,
+            Self::Known(known) => Some(known),
+        }
+    }
+
+    pub(crate) fn is_training(self) -> bool {
+        self.known().is_none()
+    }
+
+    pub(crate) fn needs_labels(self) -> bool {
+        self.known().is_none_or(|known| known.labelled)
+    }
+
+    /// The spellings of a missing value: those that are `given`, or else a fitted model's.
+    pub(crate) fn missing(self, given: Option<&Vec<String>>) -> Missing {
+        let stored = self.known().and_then(|known| known.missing.as_ref());
+        Missing::new(given.or(stored).cloned())
+    }
+}

@@ -1,0 +1,62 @@
+//! Why a column is left out.
+
+use std::fmt;
+
+use super::wording::Setting;
+
+/// The most categories in a column whose type is guessed.
+pub(crate) const MOST_CATEGORIES: usize = 1000;
+
+/// Why nothing should be learnt from a column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Every row has the same value, or none has any.
+    Constant,
+    /// It numbers the rows.
+    Counter,
+    /// It holds identifiers that are numbers.
+    NumericIdentifier,
+    /// It holds identifiers that are text.
+    Identifier,
+    /// It holds dates as counts of days or seconds.
+    NumericDate,
+    /// It holds dates as text.
+    Date,
+    /// It holds sentences.
+    FreeText,
+    /// It has too many categories.
+    TooVaried,
+}
+
+impl Reason {
+    /// Whether rows that share a value of such a column may belong together.
+    pub(crate) fn may_identify(self) -> bool {
+        matches!(
+            self,
+            Self::Counter | Self::NumericIdentifier | Self::Identifier | Self::TooVaried
+        )
+    }
+
+    /// The setting that keeps such a column, if keeping it can be of use.
+    pub fn remedy(self) -> Option<Setting<'static>> {
+        match self {
+            Self::Constant => None,
+            Self::Counter | Self::NumericIdentifier | Self::NumericDate => Some(Setting::Numeric),
+            _ => Some(Setting::Categorical),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Constant => formatter.write_str("constant or empty"),
+            Self::Counter => formatter.write_str("row numbers"),
+            Self::NumericIdentifier | Self::Identifier => formatter.write_str("identifiers"),
+            Self::NumericDate | Self::Date => formatter.write_str("dates"),
+            Self::FreeText => formatter.write_str("free text"),
+            Self::TooVaried => write!(formatter, "having over {MOST_CATEGORIES} categories"),
+        }
+    }
+}

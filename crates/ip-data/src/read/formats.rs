@@ -1,0 +1,47 @@
+//! The reader of each kind of file.
+
+use std::path::Path;
+
+use super::bytes::ZipFile;
+use super::container::Container;
+use super::format::Format;
+use super::source::Opened;
+use crate::infer::wanted::Wanted;
+use crate::message::note::OnNote;
+use crate::message::problem::Problem;
+use crate::read::array::open::{open_array, open_npz};
+use crate::read::text::rows::TextRows;
+use crate::read::workbook::choice;
+
+/// Starts to read a file. An npz archive stays in `npz` while its rows are read.
+pub(crate) fn open<'a>(
+    container: Container,
+    npz: &'a mut Option<ZipFile>,
+    path: &Path,
+    wanted: Wanted,
+    format: &Format,
+    note: &mut OnNote,
+) -> Result<Opened<'a>, Problem> {
+    if format.labels.is_some() && !matches!(container, Container::Array(_) | Container::Arrays(_)) {
+        return Err(Problem::LabelsFileForTable);
+    }
+    if format.sheet.is_some() && !matches!(container, Container::Workbook(_)) {
+        return Err(Problem::SheetWithoutWorkbook);
+    }
+    match container {
+        Container::Text(bytes) => {
+            let rows = TextRows::open(bytes, wanted, format, note)?;
+            Ok(Opened::Rows(Box::new(rows)))
+        }
+        Container::Workbook(archive) => {
+            // A sheet of one column is a page of notes, unless a model needs no more.
+            let needs_one_column = wanted.known().is_some_and(|known| known.columns.len() == 1);
+            let least_columns = if needs_one_column { 1 } else { 2 };
+            let sheet = choice::read(archive, format.sheet.as_deref(), least_columns, note)?;
+            let rows = TextRows::of_sheet(sheet, wanted, format, note)?;
+            Ok(Opened::Rows(Box::new(rows)))
+        }
+        Container::Array(bytes) => open_array(bytes, path, wanted, format, note),
+        Container::Arrays(archive) => open_npz(npz.insert(archive), wanted, format, note),
+    }
+}
