@@ -38,18 +38,10 @@ pub fn write_atomically<E: From<Error>>(
         return write(&mut open_in_place(path).map_err(Error::io(path))?);
     };
     write(staged.temporary.as_file_mut())?;
-    staged
-        .temporary
-        .as_file()
-        .sync_all()
-        .map_err(Error::io(path))?;
-    unless_abandoned(|| {
-        staged
-            .temporary
-            .persist(staged.target)
-            .map_err(|failure| failure.error)
-    })
-    .map_err(Error::io(path))?;
+    let file = staged.temporary.as_file();
+    file.sync_all().map_err(Error::io(path))?;
+    let renamed = unless_abandoned(|| staged.temporary.persist(staged.target));
+    renamed.map_err(|failure| Error::io(path)(failure.error))?;
     Ok(())
 }
 
@@ -102,7 +94,7 @@ fn duplicate(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {
     Ok(stream.as_handle().try_clone_to_owned()?.into())
 }
 
-/// Nothing for what is written in place.
+/// The temporary file for `path`, or none if that is written in place.
 fn stage(path: &Path) -> io::Result<Option<Staged>> {
     if is_standard_output(path) {
         return Ok(None);

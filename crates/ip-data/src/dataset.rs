@@ -28,7 +28,7 @@ pub struct Dataset {
 pub enum Features {
     /// Images of one size: channel after channel, each row by row.
     Images(ImageShape, Pixels),
-    /// The same, from values that were not bytes from 0 to 255, with the scale that made them so.
+    /// Images whose values were not bytes from 0 to 255, with the scale that made them so.
     ScaledImages(ImageShape, Pixels, PixelScale),
     /// Image files.
     Photos(Photos),
@@ -54,19 +54,15 @@ impl NamedLabels {
     /// If a label has no name.
     pub fn among(&self, known: &[String]) -> Result<Labels, ip_prob::Error> {
         ip_prob::Error::check_count("class names", self.labels.classes(), self.classes.len())?;
-        let mut unseen = known.len()..;
-        let places = match_names(&self.classes, known)
-            .into_iter()
-            .map(|place| place.or_else(|| unseen.next()));
-        let places = Vec::from_iter(places.flatten());
-        Labels::new(
-            self.labels
-                .indices()
-                .iter()
-                .map(|&class| places[class as usize] as u32)
-                .collect(),
-            unseen.start,
-        )
+        let mut class_count = known.len();
+        let mut places = Vec::new();
+        for place in match_names(&self.classes, known) {
+            places.push(place.unwrap_or(class_count) as u32);
+            class_count += usize::from(place.is_none());
+        }
+        let indices = self.labels.indices().iter();
+        let indices = indices.map(|&class| places[class as usize]).collect();
+        Labels::new(indices, class_count)
     }
 }
 
@@ -164,9 +160,10 @@ impl Features {
             Self::ScaledImages(shape, pixels, scale) => {
                 Self::ScaledImages(*shape, Pixels(pixels.0.select(Axis(0), rows)), *scale)
             }
-            Self::Photos(photos) => Self::Photos(
-                photos.with_files(rows.iter().map(|&row| photos.files[row].clone()).collect()),
-            ),
+            Self::Photos(photos) => {
+                let files = rows.iter().map(|&row| photos.files[row].clone());
+                Self::Photos(photos.with_files(files.collect()))
+            }
             Self::Table(table) => Self::Table(table.select(rows)),
         }
     }

@@ -4,12 +4,9 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::cells::amounts::{Amount, DecimalMark, Unit};
-use crate::cells::digits::is_digits;
+use crate::cells::digits::{EXACT_DIGITS, is_digits};
 use crate::cells::spelling::spelling;
 use crate::cells::yes_no;
-
-/// Whole numbers with more digits may share a double.
-const EXACT_DIGITS: usize = 15;
 
 /// Where each of `names` is among `known`.
 ///

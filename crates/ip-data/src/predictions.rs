@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use ip_prob::LogProbabilities;
 use rayon::prelude::*;
@@ -50,6 +51,10 @@ fn cell(text: &str) -> String {
     }
 }
 
+fn cells(texts: &[String]) -> Vec<String> {
+    texts.iter().map(|text| cell(text)).collect()
+}
+
 /// Writes a probability in full, even one too small for a double.
 fn push_probability(line: &mut String, log_probability: f64) {
     let probability = log_probability.exp();
@@ -57,12 +62,9 @@ fn push_probability(line: &mut String, log_probability: f64) {
         line.push_str(ryu::Buffer::new().format(probability));
     } else {
         let decades = log_probability / std::f64::consts::LN_10;
-        let _ = write!(
-            line,
-            "{:.12}e{:.0}",
-            10f64.powf(decades - decades.floor()),
-            decades.floor()
-        );
+        let exponent = decades.floor();
+        let mantissa = 10f64.powf(decades - exponent);
+        let _ = write!(line, "{mantissa:.12}e{exponent:.0}");
     }
 }
 
@@ -95,8 +97,8 @@ pub struct PredictionColumns<'a> {
 pub struct PredictionWriter<W> {
     out: W,
     classes: Vec<String>,
-    /// None until the header is written.
-    rows: Option<usize>,
+    /// The number of records so far, or none until the header is written.
+    records: Option<usize>,
 }
 
 impl<W: Write> PredictionWriter<W> {
@@ -105,33 +107,25 @@ impl<W: Write> PredictionWriter<W> {
         Self {
             out,
             classes: classes.into(),
-            rows: None,
+            records: None,
         }
     }
 
     /// The header's cells.
     fn names(&self, columns: PredictionColumns) -> Vec<String> {
         let mut names = vec!["row".to_owned()];
-        names.extend(
-            columns
-                .photos
-                .map(|_| "file".into())
-                .into_iter()
-                .chain(["prediction".into()]),
-        );
+        if columns.photos.is_some() {
+            names.push("file".into());
+        }
+        names.push("prediction".into());
         names.extend(self.classes.iter().map(|class| format!("p_{class}")));
-        names.extend(
-            columns
-                .novelty
-                .iter()
-                .flat_map(|_| ["novelty".into(), "is_novel".into()]),
-        );
-        names.extend(
-            columns
-                .labels
-                .map(|named| label_heading(&named.column).into_owned()),
-        );
-        names.iter().map(|name| cell(name)).collect()
+        if columns.novelty.is_some() {
+            names.extend(["novelty".into(), "is_novel".into()]);
+        }
+        if let Some(named) = columns.labels {
+            names.push(label_heading(&named.column).into_owned());
+        }
+        cells(&names)
     }
 
     /// Writes the next rows, after the header if they are the first. Every batch must have the
@@ -145,68 +139,93 @@ impl<W: Write> PredictionWriter<W> {
         columns: PredictionColumns,
     ) -> io::Result<()> {
         let names = self.names(columns);
-        if self.rows.is_none() {
+        if self.records.is_none() {
             writeln!(self.out, "{}", names.join(","))?;
         }
-        let empty_cells = ",".repeat(names.len() - 1);
-        let classes = Vec::from_iter(self.classes.iter().map(|class| cell(class)));
-        let first = self.rows.unwrap_or(0) + 1;
-        let truths = columns.labels.map(|named| {
-            (
-                Vec::from_iter(named.classes.iter().map(|class| cell(class))),
-                named.labels.indices(),
-            )
-        });
-        let lines = |start: usize| {
-            let mut text = String::new();
-            let mut record = start
-                .checked_sub(1)
-                .map_or(0, |previous| record_of(previous, columns.skipped_rows) + 1);
-            for row in start..log_probabilities.rows().min(start + TASK_ROWS) {
-                while columns.skipped_rows.get(record - row) == Some(&record) {
-                    let _ = writeln!(text, "{}{empty_cells}", first + record);
-                    record += 1;
-                }
-                let file = columns
-                    .photos
-                    .map_or(String::new(), |photos| cell(&photos.name(row)) + ",");
-                let _ = write!(
-                    text,
-                    "{},{file}{}",
-                    first + record,
-                    classes[log_probabilities.top_class(row)]
-                );
-                for &log_probability in log_probabilities.view().row(row) {
-                    text.push(',');
-                    push_probability(&mut text, log_probability);
-                }
-                if let Some((novelty, threshold)) = columns.novelty {
-                    let is_novel = threshold.map_or("", |threshold| {
-                        if novelty[row] > threshold {
-                            "true"
-                        } else {
-                            "false"
-                        }
-                    });
-                    text.extend([",", ryu::Buffer::new().format(novelty[row]), ",", is_novel]);
-                }
-                if let Some((names, indices)) = &truths {
-                    text.extend([",", &names[indices[row] as usize]]);
-                }
-                text.push('\n');
-                record += 1;
-            }
-            text
+        let batch = Batch {
+            log_probabilities,
+            columns,
+            records_before: self.records.unwrap_or(0),
+            classes: cells(&self.classes),
+            true_classes: columns
+                .labels
+                .map_or(Vec::new(), |named| cells(&named.classes)),
+            empty_cells: ",".repeat(names.len() - 1),
         };
-        let parts: Vec<String> = (0..log_probabilities.rows())
+        let rows = log_probabilities.rows();
+        let parts: Vec<String> = (0..rows)
             .into_par_iter()
             .step_by(TASK_ROWS)
-            .map(lines)
+            .map(|start| batch.lines(start..rows.min(start + TASK_ROWS)))
             .collect();
-        self.rows = Some(first - 1 + log_probabilities.rows() + columns.skipped_rows.len());
-        parts
-            .iter()
-            .try_for_each(|part| self.out.write_all(part.as_bytes()))
+        self.records = Some(batch.records_before + rows + columns.skipped_rows.len());
+        for part in parts {
+            self.out.write_all(part.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+/// One batch of predictions, with the cells that its lines share.
+struct Batch<'a> {
+    log_probabilities: &'a LogProbabilities,
+    columns: PredictionColumns<'a>,
+    /// The records of earlier batches, skipped ones included.
+    records_before: usize,
+    /// The cell of each predicted class.
+    classes: Vec<String>,
+    /// The cell of each of the labels' classes.
+    true_classes: Vec<String>,
+    /// What follows the number of a skipped record.
+    empty_cells: String,
+}
+
+impl Batch<'_> {
+    /// The lines of these rows, and of the records that were skipped before each.
+    fn lines(&self, rows: Range<usize>) -> String {
+        let skipped = self.columns.skipped_rows;
+        let number = |record: usize| self.records_before + record + 1;
+        let mut text = String::new();
+        let mut record = match rows.start {
+            0 => 0,
+            start => record_of(start - 1, skipped) + 1,
+        };
+        for row in rows {
+            while skipped.get(record - row) == Some(&record) {
+                let _ = writeln!(text, "{}{}", number(record), self.empty_cells);
+                record += 1;
+            }
+            let _ = write!(text, "{}", number(record));
+            self.push_cells(&mut text, row);
+            text.push('\n');
+            record += 1;
+        }
+        text
+    }
+
+    /// Adds the cells that follow a row's number.
+    fn push_cells(&self, line: &mut String, row: usize) {
+        if let Some(photos) = self.columns.photos {
+            line.extend([",", &cell(&photos.name(row))]);
+        }
+        let predicted = self.log_probabilities.top_class(row);
+        line.extend([",", &self.classes[predicted]]);
+        for &log_probability in self.log_probabilities.view().row(row) {
+            line.push(',');
+            push_probability(line, log_probability);
+        }
+        if let Some((novelty, threshold)) = self.columns.novelty {
+            let is_novel = match threshold {
+                None => "",
+                Some(threshold) if novelty[row] > threshold => "true",
+                Some(_) => "false",
+            };
+            line.extend([",", ryu::Buffer::new().format(novelty[row]), ",", is_novel]);
+        }
+        if let Some(named) = self.columns.labels {
+            let class = named.labels.indices()[row] as usize;
+            line.extend([",", &self.true_classes[class]]);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::digits::is_digits;
 
+pub const SECONDS_AN_HOUR: f64 = 3600.0;
 pub const SECONDS_A_DAY: f64 = 86_400.0;
 
 /// The seconds since midnight, or the length of a duration, in lower-case text. As in a
@@ -10,15 +11,15 @@ pub fn seconds(text: &str) -> Option<f64> {
     const HALF_A_DAY: f64 = SECONDS_A_DAY / 2.0;
     for (endings, start) in [(["am", "a.m."], 0.0), (["pm", "p.m."], HALF_A_DAY)] {
         if let Some(clock) = endings.iter().find_map(|ending| text.strip_suffix(ending)) {
-            let seconds =
-                elapsed(clock.trim_end()).filter(|&seconds| seconds < HALF_A_DAY + 3600.0)?;
+            let seconds = elapsed(clock.trim_end())
+                .filter(|&seconds| seconds < HALF_A_DAY + SECONDS_AN_HOUR)?;
             return Some(start + seconds % HALF_A_DAY);
         }
     }
     elapsed(text)
 }
 
-/// The same in days, as a spreadsheet counts. A duration may be negative, or start with whole
+/// [`seconds`] in days, as a spreadsheet counts. A duration may be negative, or start with whole
 /// days as in Python's `2 days, 1:30:00`.
 pub fn days(text: &str) -> Option<f64> {
     if let Some((whole_days, rest)) = text.split_once(" day") {
@@ -38,10 +39,10 @@ fn elapsed(text: &str) -> Option<f64> {
     let first: f64 = first.parse().ok().filter(|_| is_digits(first))?;
     match rest.split_once(':') {
         Some((minutes, seconds)) if is_digits(minutes) => {
-            Some(3600.0 * first + 60.0 * sixtieths(minutes)? + sixtieths(seconds)?)
+            Some(SECONDS_AN_HOUR * first + 60.0 * sixtieths(minutes)? + sixtieths(seconds)?)
         }
         Some(_) => None,
-        None if is_digits(rest) => Some(3600.0 * first + 60.0 * sixtieths(rest)?),
+        None if is_digits(rest) => Some(SECONDS_AN_HOUR * first + 60.0 * sixtieths(rest)?),
         None => Some(60.0 * first + sixtieths(rest)?),
     }
 }

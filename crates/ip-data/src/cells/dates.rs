@@ -74,7 +74,7 @@ fn time_in_utc(mut text: &str) -> Option<f64> {
     // The longest match, so that `cest` is not taken for `est`.
     let zones = ZONES.iter().filter(|(name, _)| text.ends_with(name));
     if let Some((name, hours)) = zones.max_by_key(|(name, _)| name.len()) {
-        east = east.or(Some(3600.0 * hours));
+        east = east.or(Some(clock::SECONDS_AN_HOUR * hours));
         text = text[..text.len() - name.len()].trim_end();
     }
     let seconds = clock::seconds(text).filter(|&seconds| seconds <= clock::SECONDS_A_DAY)?;

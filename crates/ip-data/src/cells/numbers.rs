@@ -36,12 +36,15 @@ pub(crate) fn may_be_digit_code(cell: &[u8], value: f64) -> bool {
 
 /// The natural logarithm of a probability, even one that is too small for a double.
 pub(crate) fn log_probability(cell: &str, value: f64) -> Option<f64> {
-    match cell.split_once(['e', 'E']).filter(|_| !value.is_normal()) {
-        _ if value < 0.0 => None,
-        Some((digits, decades)) => Some(
-            digits.replacen(',', ".", 1).parse::<f64>().ok()?.abs().ln()
-                + decades.parse::<f64>().ok()? * std::f64::consts::LN_10,
-        ),
-        None => Some(value.abs().ln()),
+    if value < 0.0 {
+        return None;
     }
+    if !value.is_normal()
+        && let Some((mantissa, exponent)) = cell.split_once(['e', 'E'])
+    {
+        let mantissa: f64 = mantissa.replacen(',', ".", 1).parse().ok()?;
+        let exponent: f64 = exponent.parse().ok()?;
+        return Some(mantissa.abs().ln() + exponent * std::f64::consts::LN_10);
+    }
+    Some(value.abs().ln())
 }

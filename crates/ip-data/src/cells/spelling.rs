@@ -18,7 +18,8 @@ pub(crate) fn spelling(name: &str) -> String {
         .to_lowercase()
 }
 
-/// Some programs write the class 1 as `1.0`. Three zeros could be a thousand.
+/// A label without the zeros of `1.0`, as some programs write the class 1. Three zeros stay, as
+/// they could be a thousand.
 pub(crate) fn class_name(cell: &str) -> &str {
     match cell.split_once(['.', ',']) {
         Some((whole, zeros))
@@ -32,7 +33,7 @@ pub(crate) fn class_name(cell: &str) -> &str {
     }
 }
 
-/// Numbers by value, then text. Returns each name's new place.
+/// Sorts numbers by value, and then text. Returns each name's new place.
 pub(crate) fn sort_names(names: &mut Vec<String>) -> Vec<u32> {
     let value = |name: &str| {
         name.parse()
@@ -40,18 +41,19 @@ pub(crate) fn sort_names(names: &mut Vec<String>) -> Vec<u32> {
             .filter(|value: &f64| value.is_finite())
             .unwrap_or(f64::INFINITY)
     };
-    let mut order = Vec::from_iter(
-        names
-            .drain(..)
-            .enumerate()
-            .map(|(old, name)| (value(&name), name, old)),
-    );
-    order.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-    let mut places = vec![0; order.len()];
-    order
-        .iter()
-        .zip(0..)
-        .for_each(|((_, _, old), new)| places[*old] = new);
-    names.extend(order.into_iter().map(|(_, name, _)| name));
+    let mut entries = Vec::new();
+    for (old_place, name) in names.drain(..).enumerate() {
+        entries.push((value(&name), name, old_place));
+    }
+    entries.sort_by(|(value, name, _), (other_value, other_name, _)| {
+        value
+            .total_cmp(other_value)
+            .then_with(|| name.cmp(other_name))
+    });
+    let mut places = vec![0; entries.len()];
+    for (_, name, old_place) in entries {
+        places[old_place] = names.len() as u32;
+        names.push(name);
+    }
     places
 }

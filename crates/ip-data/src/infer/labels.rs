@@ -58,7 +58,8 @@ fn answer_names(grid: &Grid) -> Option<[&str; 2]> {
     let mut spellings = HashSet::new();
     let mut is_seen = vec![false; grid.texts.len()];
     for &text in &grid.labels {
-        if !std::mem::replace(&mut is_seen[text], true) {
+        if !is_seen[text] {
+            is_seen[text] = true;
             let label = &*grid.texts[text].text;
             names[usize::from(yes_no::answer(label)?)].get_or_insert(label);
             spellings.insert(label);

@@ -53,7 +53,7 @@ pub(crate) enum Kind {
     Probabilities,
     /// No feature, but read as exact text for [`Selection::sides`].
     Side,
-    /// The same for an identifier that the user left out. Nothing in it is an error.
+    /// An identifier that the user left out, read as exact text. Nothing in it is an error.
     IgnoredIdentifier,
 }
 

@@ -14,7 +14,7 @@ const POSSIBLE_CLASSES: [&str; 3] = ["na", "n/a", "null"];
 /// Counts skipped records from batch to batch.
 #[derive(Default)]
 pub(crate) struct Skipped {
-    /// Those since the last row. They do not count unless a row follows.
+    /// The skipped records since the last row. They do not count unless a row follows.
     trailing: usize,
 }
 
@@ -112,7 +112,7 @@ fn looks_like_a_class(grid: &Grid, selection: &Selection, rows: usize) -> bool {
                 && class.bytes().all(|byte| byte.is_ascii_uppercase()))
     };
     let has_other_gaps = labels.len() > classes.len() + 1;
-    has_other_gaps
-        || 5 * rows >= grid.rows()
-        || 2 * classes.iter().filter(is_abbreviation).count() >= classes.len()
+    let labels_a_fifth = 5 * rows >= grid.rows();
+    let abbreviations = classes.iter().filter(is_abbreviation).count();
+    has_other_gaps || labels_a_fifth || 2 * abbreviations >= classes.len()
 }

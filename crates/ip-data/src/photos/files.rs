@@ -11,6 +11,7 @@ use crate::image_shape::ImageShape;
 use crate::message::quote::{quoted, some_of};
 use crate::pixel_scale::PixelScale;
 
+/// How many skipped files a note names.
 const MOST_NAMED: usize = 100;
 
 /// Image files of any sizes, each of which has decoded once. As [`Inputs`] they have their usual
@@ -37,14 +38,11 @@ pub(crate) fn with_slashes(file: &std::path::Path) -> String {
 impl Photos {
     /// Other files of the same folder, which are read in the same way.
     pub(crate) fn with_files(&self, files: Vec<PathBuf>) -> Self {
-        let Self {
-            usual, deep_scale, ..
-        } = *self;
         Self {
             root: self.root.clone(),
             files,
-            usual,
-            deep_scale,
+            usual: self.usual,
+            deep_scale: self.deep_scale,
             skipped: Vec::new(),
         }
     }
@@ -69,26 +67,22 @@ impl Photos {
 
     /// Names and counts the skipped files, if there are any.
     pub fn skipped_note(&self) -> Option<String> {
+        if self.skipped.is_empty() {
+            return None;
+        }
         let line = |(file, why): &(PathBuf, String)| {
-            let folder = file
-                .parent()
-                .map(with_slashes)
-                .filter(|folder| !folder.is_empty());
             let name = quoted(&file.file_name().unwrap_or_default().to_string_lossy());
-            format!(
-                "\n  {name}{}: {why}",
-                folder.map_or(String::new(), |folder| format!(" in {}", quoted(&folder)))
-            )
+            let folder = file.parent().map(with_slashes).unwrap_or_default();
+            if folder.is_empty() {
+                format!("\n  {name}: {why}")
+            } else {
+                format!("\n  {name} in {}: {why}", quoted(&folder))
+            }
         };
+        let lines = some_of(self.skipped.iter().map(line), MOST_NAMED).replace(", \n", "\n");
         let count = self.skipped.len();
-        let lines = some_of(self.skipped.iter().map(line), MOST_NAMED);
-        (count > 0).then(|| {
-            format!(
-                "Skipped {count} of what {} holds:{}",
-                self.root.display(),
-                lines.replace(", \n", "\n")
-            )
-        })
+        let root = self.root.display();
+        Some(format!("Skipped {count} of what {root} holds:{lines}"))
     }
 }
 
@@ -106,9 +100,9 @@ impl Inputs for Photos {
         match self.open(row) {
             Ok(image) => {
                 let levels = resize::planes(&image, self.usual);
-                out.iter_mut()
-                    .zip(levels)
-                    .for_each(|(out, level)| *out = f32::from(level) * (1.0 / 255.0));
+                for (out, level) in out.iter_mut().zip(levels) {
+                    *out = f32::from(level) * (1.0 / 255.0);
+                }
             }
             Err(_) => out.fill(f32::NAN),
         }

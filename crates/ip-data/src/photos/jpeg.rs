@@ -49,10 +49,12 @@ pub(crate) fn decode(mut file: impl Read) -> Result<DynamicImage, ImageError> {
     };
     let levels = levels.map_err(failure)?;
 
-    let [width, height] = [info.width, info.height].map(u32::from);
-    let image = match is_grey {
-        true => ImageBuffer::from_raw(width, height, levels).map(DynamicImage::ImageLuma8),
-        false => ImageBuffer::from_raw(width, height, levels).map(DynamicImage::ImageRgb8),
+    let width = u32::from(info.width);
+    let height = u32::from(info.height);
+    let image = if is_grey {
+        ImageBuffer::from_raw(width, height, levels).map(DynamicImage::ImageLuma8)
+    } else {
+        ImageBuffer::from_raw(width, height, levels).map(DynamicImage::ImageRgb8)
     };
     let mut image = image.ok_or_else(|| failure(DecodeErrors::ExhaustedData))?;
     image.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));

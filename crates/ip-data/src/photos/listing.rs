@@ -55,12 +55,8 @@ pub(crate) fn list(root: &Path) -> Result<Photos, Error> {
             Ok(entry) if !entry.file_type().is_dir() => photos
                 .skipped
                 .push((inside(entry.path()), "not a file".into())),
-            // Programs keep copies and previews there, which would pass for a class.
-            Ok(entry)
-                if entry.file_name().to_str().is_some_and(|name| {
-                    name.starts_with('.') || ["__MACOSX", "@eaDir"].contains(&name)
-                }) =>
-            {
+
+            Ok(entry) if entry.file_name().to_str().is_some_and(is_hidden) => {
                 photos
                     .skipped
                     .push((inside(entry.path()), "a hidden folder".into()));
@@ -85,4 +81,9 @@ pub fn photo_files(folder: &Path) -> Vec<PathBuf> {
         .flat_map(|photos| photos.files)
         .map(|file| folder.join(file));
     files.filter(|path| decode::is_photo(path)).collect()
+}
+
+/// Programs keep copies and previews in folders of such names, which would pass for a class.
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || ["__MACOSX", "@eaDir"].contains(&name)
 }

@@ -5,19 +5,16 @@ use image::{Pixel, Rgb, RgbImage};
 
 use crate::image_shape::ImageShape;
 
-/// From one byte a value, channel after channel.
-pub(crate) fn image(
-    levels: &[u8],
-    ImageShape {
-        channels,
-        height,
-        width,
-    }: ImageShape,
-) -> RgbImage {
-    RgbImage::from_fn(width as u32, height as u32, |x, y| {
-        Rgb([0, 1, 2]
-            .map(|colour| levels[(colour % channels * height + y as usize) * width + x as usize]))
-    })
+/// An image from one byte a value, channel after channel.
+pub(crate) fn image(levels: &[u8], shape: ImageShape) -> RgbImage {
+    let level = |colour: usize, x: u32, y: u32| {
+        // A grey image has one plane for all three colours.
+        let plane = colour % shape.channels;
+        let line = plane * shape.height + y as usize;
+        levels[line * shape.width + x as usize]
+    };
+    let pixel = |x, y| Rgb([0, 1, 2].map(|colour| level(colour, x, y)));
+    RgbImage::from_fn(shape.width as u32, shape.height as u32, pixel)
 }
 
 /// The image stretched to `shape`, channel after channel.

@@ -91,19 +91,10 @@ impl Photos {
             }
         }
         if let Some(channels) = shapes.iter().map(|shape| shape.channels).max() {
-            let middle = shapes.len() / 2;
-            let height = shapes
-                .select_nth_unstable_by_key(middle, |shape| shape.height)
-                .1
-                .height;
-            let width = shapes
-                .select_nth_unstable_by_key(middle, |shape| shape.width)
-                .1
-                .width;
             self.usual = ImageShape {
                 channels,
-                height,
-                width,
+                height: median(shapes.iter().map(|shape| shape.height).collect()),
+                width: median(shapes.iter().map(|shape| shape.width).collect()),
             };
         }
         self
@@ -113,9 +104,11 @@ impl Photos {
         let image = decode::open(&self.root.join(file))?;
         let height = image.height() as usize;
         let width = image.width() as usize;
-        let is_deep = decode::deep_values(&image)
-            .map(|values| counts.add(values))
-            .is_some();
+        let mut is_deep = false;
+        if let Some(values) = decode::deep_values(&image) {
+            counts.add(values);
+            is_deep = true;
+        }
         let is_grey = if !image.color().has_color() {
             true
         } else if is_deep {
@@ -136,4 +129,11 @@ impl Photos {
 
 fn is_grey<T: PartialEq>([red, green, blue]: [T; 3]) -> bool {
     red == green && red == blue
+}
+
+/// The upper one, if there are two in the middle.
+fn median(mut sides: Vec<usize>) -> usize {
+    let middle = sides.len() / 2;
+    sides.select_nth_unstable(middle);
+    sides[middle]
 }

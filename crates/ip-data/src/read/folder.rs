@@ -8,7 +8,7 @@ use ip_prob::Labels;
 use crate::cells::spelling::{sort_names, spelling};
 use crate::dataset::{Dataset, Features, NamedLabels};
 use crate::error::Error;
-use crate::infer::wanted::{Known, Wanted};
+use crate::infer::wanted::{Roles, Wanted};
 use crate::message::note::{Note, OnNote};
 use crate::message::quote::quoted;
 use crate::photos::decode;
@@ -66,14 +66,34 @@ fn check_classes(photos: &Photos, classes: &[String]) -> Result<(), String> {
         ));
     }
     let mut spellings = HashMap::new();
-    match classes.iter().find_map(|class| {
-        Some([spellings.insert(spelling(class), class)?, class].map(|name| quoted(name)))
-    }) {
-        Some([one, other]) => Err(format!(
-            "the folders {one} and {other} differ only in letter case or an invisible detail; merge them"
-        )),
-        None => Ok(()),
+    for class in classes {
+        if let Some(twin) = spellings.insert(spelling(class), class) {
+            return Err(format!(
+                "the folders {} and {} differ only in letter case or an invisible detail; merge them",
+                quoted(twin),
+                quoted(class)
+            ));
+        }
     }
+    Ok(())
+}
+
+/// Refuses what only a table can give.
+fn check_wanted(wanted: Wanted) -> Result<(), String> {
+    match wanted {
+        Wanted::Known(known) if !known.images => {
+            Err("this is a folder, but the model takes a table".into())
+        }
+        Wanted::All(roles) if names_columns(roles) => {
+            Err("a folder of photos has no columns; each subfolder is a class".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn names_columns(roles: &Roles) -> bool {
+    let lists = [&roles.ignore, &roles.numeric, &roles.categorical];
+    roles.label.is_some() || lists.iter().any(|list| !list.is_empty())
 }
 
 /// Reads a folder, or one photo, whole or in batches.
@@ -85,20 +105,7 @@ pub(crate) fn read_parts<E: From<Error>>(
     each: &mut dyn FnMut(Dataset) -> Result<(), E>,
 ) -> Result<(), E> {
     let refuse = |problem: String| Error::malformed(path, problem);
-    match wanted {
-        Wanted::Known(Known { images: false, .. }) => Err(refuse(
-            "this is a folder, but the model takes a table".into(),
-        ))?,
-        Wanted::All(roles)
-            if roles.label.is_some()
-                || roles.ignore.len() + roles.numeric.len() + roles.categorical.len() > 0 =>
-        {
-            Err(refuse(
-                "a folder of photos has no columns; each subfolder is a class".into(),
-            ))?
-        }
-        _ => {}
-    }
+    check_wanted(wanted).map_err(refuse)?;
     let mut all = list(path)?;
     let mut count = 0;
     let files = std::mem::take(&mut all.files);
@@ -127,9 +134,8 @@ pub(crate) fn read_parts<E: From<Error>>(
         photos.deep_scale = all.deep_scale;
         all.skipped.append(&mut photos.skipped);
         if needs_labels && !has_classes && !photos.files.is_empty() {
-            Err(refuse(
-                "the photos have no labels; put them in one subfolder a class".into(),
-            ))?;
+            let problem = "the photos have no labels; put them in one subfolder a class";
+            return Err(refuse(problem.into()).into());
         }
         let loose = photos
             .files

@@ -67,7 +67,7 @@ pub fn read_predictions(
 /// [`read_predictions`], for a file whose encoding or sheet must be given.
 ///
 /// # Errors
-/// The same.
+/// As [`read_predictions`].
 pub fn read_predictions_as(
     path: &Path,
     label: Option<&str>,
@@ -222,18 +222,18 @@ fn scored(
         )
         .into());
     }
+    let row_numbers = others
+        .columns()
+        .into_iter()
+        .next()
+        .map(|column| column.to_vec());
     Ok(Scored {
         skipped_rows: Skipped::default().places(&grid),
         classes,
         log_probabilities: LogProbabilities::from_scores(logs.to_owned())
             .map_err(|error| error.to_string())?,
         labels: labels::classes(&grid, selection, labelled)?,
-        row_numbers: others
-            .columns()
-            .into_iter()
-            .next()
-            .map(|rows| rows.to_vec())
-            .filter(|rows| !rows.iter().any(|row| row.is_nan())),
+        row_numbers: row_numbers.filter(|rows| !rows.iter().any(|row| row.is_nan())),
     })
 }
 

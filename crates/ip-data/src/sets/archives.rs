@@ -5,7 +5,7 @@ use std::path::Path;
 use ip_prob::Pixels;
 use ndarray::{Array2, aview1, s};
 
-use super::half::{Split, numbered};
+use super::half::{Split, USUAL_CLASSES, numbered};
 use crate::dataset::{Dataset, Features};
 use crate::error::Error;
 use crate::image_shape::ImageShape;
@@ -104,11 +104,12 @@ impl Archive {
     /// Whether this path from the set's folder is one of its files. Nothing else is ever unpacked,
     /// so no archive can write elsewhere.
     pub(crate) fn wants(&self, inside: &str) -> bool {
-        match (self.members.concat(), inside.split_once('/')) {
-            (files, Some((pet, name))) => {
+        let files = self.members.concat();
+        match inside.split_once('/') {
+            Some((pet, name)) => {
                 files.is_empty() && PETS.contains(&pet) && photo_number(name).is_some()
             }
-            (files, None) => files.contains(&inside),
+            None => files.contains(&inside),
         }
     }
 
@@ -131,41 +132,38 @@ impl Archive {
     }
 }
 
-/// A record is a label, then three planes line by line.
+/// CIFAR-10's batches. A record is a label, then three planes line by line.
 fn cifar(batches: &[Vec<u8>]) -> Result<Dataset, String> {
+    const SIDE: usize = 32;
+    const RECORD_BYTES: usize = 1 + 3 * SIDE * SIDE;
     let mut levels = Vec::new();
     let mut labels = Vec::new();
     for batch in batches {
         let records = aview1(batch)
-            .into_shape_with_order((batch.len() / 3073, 3073))
+            .into_shape_with_order((batch.len() / RECORD_BYTES, RECORD_BYTES))
             .map_err(|_| "a record is cut short")?;
         labels.extend(records.column(0).iter().map(|&label| u32::from(label)));
-        records
-            .slice(s![.., 1..])
-            .outer_iter()
-            .for_each(|image| levels.extend(image.to_slice().expect("a row")));
+        for image in records.slice(s![.., 1..]).outer_iter() {
+            levels.extend(image.to_slice().expect("a row"));
+        }
     }
-    numbered(colour(32, levels), labels, 10)
+    numbered(colour(SIDE, levels), labels, USUAL_CLASSES)
 }
 
-/// Planes go column by column, and labels from 1.
+/// A half of STL-10. Planes go column by column, and labels from 1.
 fn stl(images: &[u8], labels: &[u8]) -> Result<Dataset, String> {
+    const SIDE: usize = 96;
     let images = aview1(images)
-        .into_shape_with_order((labels.len(), 3, 96, 96))
+        .into_shape_with_order((labels.len(), 3, SIDE, SIDE))
         .map_err(|_| "there is not one image a label")?;
     let mut levels = Vec::with_capacity(images.len());
+    // An ndarray iterator is far quicker through `for_each` than through a loop.
     images
         .permuted_axes([0, 1, 3, 2])
         .iter()
         .for_each(|&level| levels.push(level));
-    numbered(
-        colour(96, levels),
-        labels
-            .iter()
-            .map(|&label| u32::from(label.wrapping_sub(1)))
-            .collect(),
-        10,
-    )
+    let labels = labels.iter().map(|&label| u32::from(label.wrapping_sub(1)));
+    numbered(colour(SIDE, levels), labels.collect(), USUAL_CLASSES)
 }
 
 fn pets(mut photos: Photos, split: Split) -> Result<Dataset, String> {
@@ -182,5 +180,5 @@ fn pets(mut photos: Photos, split: Split) -> Result<Dataset, String> {
         .iter()
         .filter_map(|file| Some(class(file)? as u32))
         .collect();
-    numbered(Features::Photos(photos), labels, 2)
+    numbered(Features::Photos(photos), labels, PETS.len())
 }

@@ -4,6 +4,9 @@ use ip_prob::Labels;
 
 use crate::dataset::{Dataset, Features, NamedLabels};
 
+/// The number of classes in every named set but Dogs vs. Cats.
+pub(crate) const USUAL_CLASSES: usize = 10;
+
 /// A half of a named set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Split {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use ndarray::{Array2, Axis};
 
 use super::archives::{ARCHIVES, Archive};
-use super::half::{Split, numbered};
+use super::half::{Split, USUAL_CLASSES, numbered};
 use super::sources::{FASHION_MNIST, MFEAT, MNIST, Source, SourceFile};
 use crate::dataset::{Dataset, Features};
 use crate::error::Error;
@@ -18,6 +18,7 @@ pub const MFEAT_VIEWS: [&str; 6] = ["fou", "fac", "kar", "pix", "zer", "mor"];
 
 const MFEAT_ROWS: usize = 2000;
 const MFEAT_ROWS_OF_A_DIGIT: usize = 200;
+const MFEAT_TRAINING_ROWS_OF_A_DIGIT: usize = 100;
 
 /// A parsed `NAME:train` or `NAME:test`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,7 +88,8 @@ impl NamedSet {
             .features
             .photos()
             .map_or(0, |photos| photos.skipped.len());
-        Some(archive.rows[self.split as usize]).filter(|&whole| data.rows() + skipped < whole)
+        let whole = archive.rows[self.split as usize];
+        (data.rows() + skipped < whole).then_some(whole)
     }
 
     pub(crate) fn parse(&self, contents: Vec<Vec<u8>>) -> Result<Dataset, String> {
@@ -95,7 +97,7 @@ impl NamedSet {
             Origin::Files(&MFEAT, files) => self.parse_views(files, &contents)?,
             _ => parse_images(&contents[0], &contents[1]).map_err(|problem| problem.to_string())?,
         };
-        numbered(features, indices, 10)
+        numbered(features, indices, USUAL_CLASSES)
     }
 
     fn parse_views(
@@ -103,8 +105,10 @@ impl NamedSet {
         files: &[SourceFile],
         contents: &[Vec<u8>],
     ) -> Result<(Features, Vec<u32>), String> {
-        let in_split =
-            |row: &usize| (row % MFEAT_ROWS_OF_A_DIGIT < 100) == (self.split == Split::Train);
+        let in_split = |row: &usize| {
+            (row % MFEAT_ROWS_OF_A_DIGIT < MFEAT_TRAINING_ROWS_OF_A_DIGIT)
+                == (self.split == Split::Train)
+        };
         let rows: Vec<usize> = (0..MFEAT_ROWS).filter(in_split).collect();
         let mut names = Vec::new();
         let mut values = Array2::zeros((rows.len(), 0));
@@ -120,18 +124,12 @@ impl NamedSet {
             values
                 .append(Axis(1), view.select(Axis(0), &rows).view())
                 .map_err(|error| error.to_string())?;
-            names.extend(
-                (1..=width)
-                    .map(|column| format!("{}{column}", file.name.trim_start_matches("mfeat-"))),
-            );
+            let prefix = file.name.trim_start_matches("mfeat-");
+            names.extend((1..=width).map(|column| format!("{prefix}{column}")));
         }
         let table = Table::of_numbers(names, values.as_standard_layout().into_owned());
-        Ok((
-            Features::Table(table),
-            rows.iter()
-                .map(|row| (row / MFEAT_ROWS_OF_A_DIGIT) as u32)
-                .collect(),
-        ))
+        let digits = rows.iter().map(|row| (row / MFEAT_ROWS_OF_A_DIGIT) as u32);
+        Ok((Features::Table(table), digits.collect()))
     }
 }
 
@@ -155,15 +153,10 @@ impl FromStr for NamedSet {
 
 impl fmt::Display for NamedSet {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "{}:{}",
-            self.name,
-            if self.split == Split::Train {
-                "train"
-            } else {
-                "test"
-            }
-        )
+        let half = match self.split {
+            Split::Train => "train",
+            Split::Test => "test",
+        };
+        write!(formatter, "{}:{half}", self.name)
     }
 }

@@ -47,14 +47,16 @@ impl SourceFile {
     pub(crate) fn verified(&self, reader: impl Read, gzipped: bool) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::with_capacity(self.most_bytes as usize + 1);
         let limit = self.most_bytes + 1;
-        let read = match gzipped {
-            true => MultiGzDecoder::new(reader)
+        let read = if gzipped {
+            MultiGzDecoder::new(reader)
                 .take(limit)
-                .read_to_end(&mut bytes),
-            false => reader.take(limit).read_to_end(&mut bytes),
+                .read_to_end(&mut bytes)
+        } else {
+            reader.take(limit).read_to_end(&mut bytes)
         };
         read.map_err(|error| error.to_string())?;
-        check_digest(Sha256::new_with_prefix(&bytes), self.sha256).map(|()| bytes)
+        check_digest(Sha256::new_with_prefix(&bytes), self.sha256)?;
+        Ok(bytes)
     }
 }
 

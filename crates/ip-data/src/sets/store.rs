@@ -92,11 +92,8 @@ impl Store {
         };
         let mut contents = Vec::new();
         for file in files {
-            let path = match self.find(source, file) {
-                Some(path) => path,
-                None => self.download(source, file, progress)?,
-            };
-            contents.push(read(file, &path)?);
+            let path = self.find_or_download(source, file, progress)?;
+            contents.push(read_verified(file, &path)?);
         }
         set.parse(contents)
             .map_err(|problem| Error::malformed(self.root.join(source.name), problem))
@@ -112,15 +109,15 @@ impl Store {
         source: &Source,
         progress: &mut dyn FnMut(Transfer),
     ) -> Result<Vec<PathBuf>, Error> {
-        let sound = |file| {
-            self.find(source, file)
-                .filter(|path| read(file, path).is_ok())
-        };
-        source
-            .files
-            .iter()
-            .map(|file| sound(file).map_or_else(|| self.download(source, file, progress), Ok))
-            .collect()
+        let mut paths = Vec::new();
+        for file in source.files {
+            let path = match self.find(source, file) {
+                Some(path) if read_verified(file, &path).is_ok() => path,
+                _ => self.download(source, file, progress)?,
+            };
+            paths.push(path);
+        }
+        Ok(paths)
     }
 
     /// Copies a set's files into the store from `from`: one of them, or a folder that holds some,
@@ -146,7 +143,7 @@ impl Store {
             let mut results = candidates
                 .iter()
                 .filter(|path| is_named(path, file))
-                .map(|path| read(file, path).map(|_| path));
+                .map(|path| read_verified(file, path).map(|_| path));
             let Some(first) = results.next() else {
                 continue;
             };
@@ -225,12 +222,8 @@ impl Store {
     /// As [`Store::load`].
     pub fn resnet50_weights(&self, progress: &mut dyn FnMut(Transfer)) -> Result<Vec<u8>, Error> {
         let file = &RESNET50.files[0];
-        read(
-            file,
-            &self
-                .find(&RESNET50, file)
-                .map_or_else(|| self.download(&RESNET50, file, progress), Ok)?,
-        )
+        let path = self.find_or_download(&RESNET50, file, progress)?;
+        read_verified(file, &path)
     }
 
     /// Where frozen encoders' features are cached.
@@ -258,12 +251,24 @@ impl Store {
             .or_else(|| self.find_in_hub_cache(source, file))
     }
 
+    fn find_or_download(
+        &self,
+        source: &Source,
+        file: &SourceFile,
+        progress: &mut dyn FnMut(Transfer),
+    ) -> Result<PathBuf, Error> {
+        match self.find(source, file) {
+            Some(path) => Ok(path),
+            None => self.download(source, file, progress),
+        }
+    }
+
     /// Only a sound copy counts, as other programs write there too.
     fn find_in_hub_cache(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         self.hub
             .copies(source.repository?, file)
             .into_iter()
-            .find(|path| read(file, path).is_ok())
+            .find(|path| read_verified(file, path).is_ok())
     }
 
     /// Saves a download. A hub's cache may be shared and read-only, which is no reason to lose it.
@@ -291,7 +296,7 @@ impl Store {
         let twin = folder.join(file_name(file, !gzipped));
         write_with_folder(&path, bytes)?;
         // A damaged copy under the other name could be found first. It is set aside, not lost.
-        if twin.is_file() && read(file, &twin).is_err() {
+        if twin.is_file() && read_verified(file, &twin).is_err() {
             fs::rename(&twin, twin.with_added_extension("corrupt")).map_err(Error::io(&twin))?;
         }
         Ok(path)
@@ -316,29 +321,20 @@ impl Store {
         };
         let most_bytes = file.most_bytes + MOST_GZIP_OVERHEAD_BYTES;
         let comes_from_hub = source.repository.is_some() && self.mirror.is_none();
-        let received = match comes_from_hub && self.hub.offline {
-            true => Err("HF_HUB_OFFLINE turns downloads off".into()),
-            false => self.receive(
-                &mirrors,
-                &file_name(file, source.gzipped),
-                most_bytes,
-                progress,
-                verify,
-            ),
+        let received = if comes_from_hub && self.hub.offline {
+            Err("HF_HUB_OFFLINE turns downloads off".into())
+        } else {
+            let name = file_name(file, source.gzipped);
+            self.receive(&mirrors, &name, most_bytes, progress, verify)
         };
         let why = match received {
             Ok(bytes) => return self.keep(source, file, &bytes),
             Err(why) => why,
         };
+        let is_missing = |other: &&SourceFile| *other == file || self.find(source, other).is_none();
         Err(Error::Missing {
             set: source.name,
-            files: names(
-                source,
-                source
-                    .files
-                    .iter()
-                    .filter(|other| *other == file || self.find(source, other).is_none()),
-            ),
+            files: names(source, source.files.iter().filter(is_missing)),
             why: why.into(),
             address: mirrors
                 .first()
@@ -380,12 +376,12 @@ impl Store {
             }
             return Err(format!("the download failed ({})", failures.join("; ")));
         }
-        Err(if self.offline {
+        let why = if self.offline {
             "downloads are turned off"
         } else {
             "this build has no `download` feature"
-        }
-        .into())
+        };
+        Err(why.into())
     }
 }
 
@@ -425,7 +421,7 @@ fn is_named(path: &Path, file: &SourceFile) -> bool {
     })
 }
 
-fn read(file: &SourceFile, path: &Path) -> Result<Vec<u8>, Error> {
+fn read_verified(file: &SourceFile, path: &Path) -> Result<Vec<u8>, Error> {
     let opened = File::open(path).map_err(Error::io(path))?;
     file.verified(opened, is_gzipped(path))
         .map_err(|problem| Error::Corrupt {

@@ -70,10 +70,8 @@ impl<'a> Staging<'a> {
             fs::create_dir_all(target.parent().expect("inside a folder"))?;
             File::create(&target)
         })?;
-        self.bytes += io::copy(
-            &mut contents.take(self.archive.most_bytes + 1 - self.bytes),
-            &mut file,
-        )?;
+        let bytes_left = self.archive.most_bytes - self.bytes;
+        self.bytes += io::copy(&mut contents.take(bytes_left + 1), &mut file)?;
         if self.bytes > self.archive.most_bytes {
             Err(io::Error::other("it holds more than the published set"))
         } else {
@@ -156,9 +154,8 @@ impl<'a> Staging<'a> {
             }
             fs::rename(self.folder(), &target)
         };
-        unless_abandoned(replace)
-            .map(|()| target.clone())
-            .map_err(|error| error.to_string())
+        unless_abandoned(replace).map_err(|error| error.to_string())?;
+        Ok(target)
     }
 }
 

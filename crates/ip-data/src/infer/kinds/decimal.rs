@@ -7,6 +7,9 @@ use crate::cells::amounts::DecimalMark::{self, Comma, Point};
 use crate::cells::amounts::Unit;
 use crate::message::problem::Problem;
 
+/// A mark is proven if at least one in this many of a column's cells needs it.
+const CELLS_FOR_EACH_PROOF: usize = 10;
+
 /// What one column's own cells show.
 #[derive(Default)]
 pub(crate) struct Evidence {
@@ -58,7 +61,9 @@ impl Evidence {
         };
         match proofs[commoner as usize] {
             0 => {}
-            count if 10 * count >= column.filled().count() => self.proven = Some(commoner),
+            count if CELLS_FOR_EACH_PROOF * count >= column.filled().count() => {
+                self.proven = Some(commoner)
+            }
             _ => self.hinted = Some(commoner),
         }
     }

@@ -16,7 +16,8 @@ const SAMPLE_CELLS: usize = 10_000;
 /// The most different numbers on a scale that also has words, as `0`, `1`, `2` and `3+` is.
 const MOST_LEVELS: usize = 12;
 
-/// The same where the words are bands or letters, which never stand in for an unknown amount.
+/// The most different numbers on a scale whose words are bands or letters. Those never stand in
+/// for an unknown amount.
 const MOST_LEVELS_BESIDE_BANDS: usize = 30;
 
 /// Padded numbers of this length are accounts, telephone numbers or the like.

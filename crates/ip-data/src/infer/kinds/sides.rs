@@ -45,7 +45,7 @@ fn number_groups(column: &Column) -> Vec<f64> {
     column.cells.iter().map(group).collect()
 }
 
-/// Without a repeat, the groups' numbers would count up from 0.
+/// Whether a group has several rows. If none had, the groups' numbers would count up from 0.
 fn repeats(groups: &[f64]) -> bool {
     groups
         .iter()

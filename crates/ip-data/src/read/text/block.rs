@@ -15,7 +15,7 @@ enum Role {
     Probability(u32),
     /// Text that keeps its spelling, even where it is a number.
     Exact(u32),
-    /// The same, in any encoding.
+    /// Exact text in any encoding.
     Bytes(u32),
 }
 

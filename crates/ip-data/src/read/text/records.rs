@@ -39,10 +39,12 @@ impl Splitter {
         let end = memchr2(b'\n', b'"', text)?;
         match (text[end], self.separator) {
             (b'"', _) => return self.split_quoted(text, &mut |cell| each(cell, None)),
-            (_, WHITESPACE) => text[..end]
-                .split(u8::is_ascii_whitespace)
-                .filter(|cell| !cell.is_empty())
-                .for_each(|cell| each(cell, None)),
+            (_, WHITESPACE) => {
+                let cells = text[..end].split(u8::is_ascii_whitespace);
+                for cell in cells.filter(|cell| !cell.is_empty()) {
+                    each(cell, None);
+                }
+            }
             (_, separator) => {
                 let mut rest = &text[..end];
                 loop {
@@ -82,11 +84,9 @@ impl Splitter {
                 .iter()
                 .take_while(|&&byte| byte == b' ')
                 .count();
-            read += if length == 0 && text.get(read + padding) == Some(&b'"') {
-                padding
-            } else {
-                0
-            };
+            if length == 0 && text.get(read + padding) == Some(&b'"') {
+                read += padding;
+            }
             self.unquoted
                 .resize(self.unquoted.len().max(2 * length + 64), 0);
             let (result, taken, written) =

@@ -6,8 +6,14 @@ use crate::cells::amounts::Amount;
 use crate::cells::missing::Missing;
 use crate::cells::yes_no;
 
-/// Survey tools write up to two such rows.
+/// Survey tools write up to two further header rows.
 const MOST_ROWS: usize = 2;
+
+/// How often a value comes on average in a column of categories.
+const REPEATS_OF_CATEGORIES: usize = 3;
+
+/// How often a value comes on average where the first rows are likely to show every category.
+const REPEATS_OF_FEW_CATEGORIES: usize = 8;
 
 /// How many of the first `rows` below the header describe the columns too. Where they are
 /// `labelled`, such a row would become a class, so less evidence will do.
@@ -55,7 +61,7 @@ fn is_subheader(
         }
         filled += 1;
         unlike += usize::from(names.get(place) == Some(cell) || describes(cell, &below));
-        over_few_categories += usize::from(recurs(&below, 8));
+        over_few_categories += usize::from(recurs(&below, REPEATS_OF_FEW_CATEGORIES));
     }
     let is_new_throughout = filled >= 3 && over_few_categories == filled;
     (unlike >= 2 && 2 * unlike >= filled) || (labelled && is_new_throughout)
@@ -79,7 +85,7 @@ fn describes(text: &str, below: &[&str]) -> bool {
         return !below.iter().any(|cell| is_question(cell));
     }
     let is_phrase = text.contains([' ', '{']) && below.iter().all(|cell| cell.len() < text.len());
-    is_phrase && recurs(below, 3)
+    is_phrase && recurs(below, REPEATS_OF_CATEGORIES)
 }
 
 /// Whether a value comes this many times on average.

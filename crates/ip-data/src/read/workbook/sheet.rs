@@ -21,6 +21,15 @@ pub(crate) struct Position {
     pub column: u32,
 }
 
+impl Position {
+    fn below(self) -> Self {
+        Self {
+            row: self.row + 1,
+            ..self
+        }
+    }
+}
+
 /// As spreadsheets name it: `B7`.
 impl fmt::Display for Position {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -68,16 +77,14 @@ pub(crate) fn read(
     let ranges = workbook
         .merge_cells_by_sheet_name(name)
         .map_err(|error| error.to_string())?;
-    let tall_ranges = ranges.iter().filter(|range| range.end.0 > range.start.0);
-    let merges = Merges::from_iter(tall_ranges.map(|range| {
-        (
-            Position {
-                row: range.start.0,
-                column: range.start.1,
-            },
-            range.end.0,
-        )
-    }));
+    let mut merges = Merges::new();
+    for range in ranges {
+        let (row, column) = range.start;
+        let (last_row, _) = range.end;
+        if last_row > row {
+            merges.insert(Position { row, column }, last_row);
+        }
+    }
     if merges.is_empty() {
         return Ok(unmerged.sheet);
     }
@@ -128,13 +135,9 @@ fn write_cells(
             writer.write(position, &text)?;
         }
         if let Some(&last_row) = merges.get(&position) {
-            writer.repeats.insert(
-                Position {
-                    row: position.row + 1,
-                    ..position
-                },
-                (last_row, text.clone()),
-            );
+            writer
+                .repeats
+                .insert(position.below(), (last_row, text.clone()));
         }
     }
     writer.repeat_merged_up_to(Position {
@@ -165,13 +168,7 @@ impl Writer {
             self.write(position, &text)?;
             self.last_repeated = Some(position);
             if position.row < last_row {
-                self.repeats.insert(
-                    Position {
-                        row: position.row + 1,
-                        ..position
-                    },
-                    (last_row, text),
-                );
+                self.repeats.insert(position.below(), (last_row, text));
             }
         }
         Ok(())
