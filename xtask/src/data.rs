@@ -77,7 +77,10 @@ impl Data {
             failures.retain(|(_, error)| !matches!(error, Error::Malformed { .. }));
         }
         for (name, error) in &failures {
-            note(format_args!("{name}: {error}"));
+            note(format_args!(
+                "{name}: {}",
+                error.worded(&ip_terminal::wording::Flags)
+            ));
         }
         if !failures.is_empty() {
             let names = Vec::from_iter(failures.iter().map(|(name, _)| *name));

@@ -1,5 +1,6 @@
 //! The options that choose how images are encoded.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -20,7 +21,9 @@ pub struct ImageOptions {
 }
 
 pub fn store(offline: bool) -> Result<Store> {
-    let store = Store::from_env()?;
+    let mut store = Store::from_env()?;
+    // In a clone of indet, this folder has the Multiple Features set.
+    store.other_roots.push("datasets".into());
     Ok(Store {
         offline: store.offline || offline,
         ..store
@@ -57,12 +60,11 @@ impl ImageOptions {
     }
 
     /// Names the weights in an error about them, and otherwise the data.
-    pub fn blame(&self, error: ip_pipeline::Error, data: &crate::source::Data) -> anyhow::Error {
-        match (&error, &self.weights) {
-            (ip_pipeline::Error::Weights(_), Some(path)) => {
-                anyhow::Error::from(error).context(path.display().to_string())
-            }
-            _ => data.blame(error),
-        }
+    pub fn blame(&self, error: ip_pipeline::Error, data: &impl Display) -> anyhow::Error {
+        let culprit = match (&error, &self.weights) {
+            (ip_pipeline::Error::Weights(_), Some(path)) => path.display().to_string(),
+            _ => data.to_string(),
+        };
+        anyhow::Error::from(error).context(culprit)
     }
 }

@@ -54,7 +54,13 @@ impl Fuse {
         }
         let format = self.table.format();
         let read = |path: &PathBuf| {
-            ip_data::read_predictions_as(path, self.label.as_deref(), false, &format, &mut note)
+            ip_data::read_predictions_as(
+                path,
+                self.label.as_deref(),
+                false,
+                &format,
+                &mut ip_terminal::wording::data_note,
+            )
         };
         let tables = self.files.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let worded = |error| self.word(error, &tables);

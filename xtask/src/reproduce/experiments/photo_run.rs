@@ -67,9 +67,12 @@ impl<'a> PhotoLab<'a> {
             .store()
             .resnet50_weights(&mut ip_terminal::progress::downloads());
         match weights {
-            Err(error @ ip_data::Error::Missing { .. }) => {
-                Err(Unavailable(error.to_string().replace('\n', " ")).into())
-            }
+            Err(error @ ip_data::Error::Missing { .. }) => Err(Unavailable(
+                error
+                    .worded(&ip_terminal::wording::Flags)
+                    .replace('\n', " "),
+            )
+            .into()),
             weights => Ok(Self {
                 lab,
                 data,

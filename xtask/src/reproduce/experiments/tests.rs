@@ -153,7 +153,8 @@ fn lab_of_small_images() -> (Lab, tempfile::TempDir) {
         let Features::Table(table) = half.features else {
             panic!("a table")
         };
-        let levels = table.values.slice(ndarray::s![.., ..;step]);
+        let values = table.values.to_doubles();
+        let levels = values.slice(ndarray::s![.., ..;step]);
         let bytes = levels.mapv(|level| (level * 42.5) as u8);
         let pixels = ip_prob::Pixels(bytes.as_standard_layout().into_owned());
         Dataset {

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use calamine::{DataRef, ExcelDateTime, Xlsx};
 
-use crate::read::Problem;
-use crate::read::container::Seekable;
+use crate::message::problem::Problem;
+use crate::read::bytes::Seekable;
 
 /// A time of day or a duration is a small count of days. Spreadsheets show one that is not marked
 /// as a duration as a date in early 1900.
@@ -16,9 +16,18 @@ const LAST_DATE: f64 = 3e6;
 
 /// A cell's place. Both count from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub(in crate::read) struct Position {
+pub(crate) struct Position {
     pub row: u32,
     pub column: u32,
+}
+
+impl Position {
+    fn below(self) -> Self {
+        Self {
+            row: self.row + 1,
+            ..self
+        }
+    }
 }
 
 /// As spreadsheets name it: `B7`.
@@ -35,7 +44,7 @@ impl fmt::Display for Position {
 }
 
 #[derive(Default)]
-pub(in crate::read) struct Sheet {
+pub(crate) struct Sheet {
     /// Row n of the sheet is line n. Rows end at their last filled cell.
     pub csv: Vec<u8>,
     /// The number of columns, up to the last that holds anything.
@@ -45,7 +54,7 @@ pub(in crate::read) struct Sheet {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Options {
+pub(crate) struct Options {
     /// The most bytes of text, and the most cells of the grid.
     pub limit: u64,
     /// Whether a formula's value of zero is only a stand-in.
@@ -55,7 +64,7 @@ pub(super) struct Options {
 /// The last row of each merged range, by its first cell.
 type Merges = HashMap<Position, u32>;
 
-pub(super) fn read(
+pub(crate) fn read(
     workbook: &mut Xlsx<Box<dyn Seekable>>,
     name: &str,
     options: Options,
@@ -68,16 +77,14 @@ pub(super) fn read(
     let ranges = workbook
         .merge_cells_by_sheet_name(name)
         .map_err(|error| error.to_string())?;
-    let tall_ranges = ranges.iter().filter(|range| range.end.0 > range.start.0);
-    let merges = Merges::from_iter(tall_ranges.map(|range| {
-        (
-            Position {
-                row: range.start.0,
-                column: range.start.1,
-            },
-            range.end.0,
-        )
-    }));
+    let mut merges = Merges::new();
+    for range in ranges {
+        let (row, column) = range.start;
+        let (last_row, _) = range.end;
+        if last_row > row {
+            merges.insert(Position { row, column }, last_row);
+        }
+    }
     if merges.is_empty() {
         return Ok(unmerged.sheet);
     }
@@ -128,13 +135,9 @@ fn write_cells(
             writer.write(position, &text)?;
         }
         if let Some(&last_row) = merges.get(&position) {
-            writer.repeats.insert(
-                Position {
-                    row: position.row + 1,
-                    ..position
-                },
-                (last_row, text.clone()),
-            );
+            writer
+                .repeats
+                .insert(position.below(), (last_row, text.clone()));
         }
     }
     writer.repeat_merged_up_to(Position {
@@ -165,13 +168,7 @@ impl Writer {
             self.write(position, &text)?;
             self.last_repeated = Some(position);
             if position.row < last_row {
-                self.repeats.insert(
-                    Position {
-                        row: position.row + 1,
-                        ..position
-                    },
-                    (last_row, text),
-                );
+                self.repeats.insert(position.below(), (last_row, text));
             }
         }
         Ok(())
@@ -179,7 +176,7 @@ impl Writer {
 
     fn write(&mut self, position: Position, text: &[u8]) -> Result<(), Problem> {
         if self.last.is_some_and(|last| position <= last) {
-            return Err(format!("the cell {position} is out of order"));
+            return Err(format!("the cell {position} is out of order").into());
         }
         let last = self.last.unwrap_or_default();
         let new_lines = position.row - last.row;
