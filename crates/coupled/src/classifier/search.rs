@@ -142,31 +142,72 @@ fn folds(
         .min(full.unwrap_or(FOLDS));
     let splits = splitter.folds(labels, count, used, SEED);
 
-    // Of a large set, nearly every row is in every fold's training rows, and is summarised once.
-    let mut uses = vec![0; labels.rows()];
-    for &row in splits.iter().flat_map(|split| &split.training) {
-        uses[row] += 1;
-    }
-    let learnable = splitter.learnable_rows(labels.rows());
-    let is_shared = |row: &usize| uses[*row] == splits.len();
-    let shared_rows = Vec::from_iter(learnable.iter().copied().filter(is_shared));
-    let shared = Statistics::of_rows(inputs, labels, &shared_rows)?;
-    let statistics_of = |rows: &[usize]| -> Result<Statistics, Error> {
-        let own_rows = Vec::from_iter(rows.iter().copied().filter(|row| !is_shared(row)));
-        let mut statistics = shared.clone();
-        statistics.merge(&Statistics::of_rows(inputs, labels, &own_rows)?)?;
-        Ok(statistics)
+    let parts = parts(inputs, labels, splitter, &splits)?;
+    let merged = |parts: &[&Part]| -> Result<Statistics, Error> {
+        let mut total = Statistics::of_rows(inputs, labels, &[])?;
+        for part in parts {
+            total.merge(&part.statistics)?;
+        }
+        Ok(total)
     };
 
     let mut folds = Vec::new();
-    for split in &splits {
-        let rows = full.map(|_| (inputs, labels, &split.training[..]));
-        let estimate = Estimate::new(&statistics_of(&split.training)?, rows)?;
+    for (index, split) in splits.iter().enumerate() {
+        let own_parts = Vec::from_iter(
+            parts
+                .iter()
+                .filter(|part| part.absent_from & (1 << index) == 0),
+        );
+        let training = full
+            .map(|_| Vec::from_iter(own_parts.iter().flat_map(|part| part.rows.iter().copied())));
+        let rows = training.as_ref().map(|rows| (inputs, labels, &rows[..]));
+        let estimate = Estimate::new(&merged(&own_parts)?, rows)?;
         let stride = (split.held_out.len() / wanted).max(1);
         let held_out = split.held_out.iter().copied().step_by(stride).collect();
         folds.push(Fold { estimate, held_out });
     }
-    Ok((folds, statistics_of(&learnable)?))
+    Ok((folds, merged(&Vec::from_iter(&parts))?))
+}
+
+/// Rows that the same folds train on. Each part is summarised once, and folds merge the parts.
+struct Part {
+    /// One bit for each fold that does not train on them.
+    absent_from: usize,
+    rows: Vec<usize>,
+    statistics: Statistics,
+}
+
+/// The parts of the rows that may be learnt from. The part that every fold trains on comes last.
+fn parts(
+    inputs: &dyn Inputs,
+    labels: &Labels,
+    splitter: &Splitter,
+    splits: &[ip_prob::Fold],
+) -> Result<Vec<Part>, Error> {
+    let every_fold = (1 << splits.len()) - 1;
+    let mut absences = vec![every_fold; labels.rows()];
+    for (index, split) in splits.iter().enumerate() {
+        for &row in &split.training {
+            absences[row] ^= 1 << index;
+        }
+    }
+    let mut rows_by_absence = vec![Vec::new(); every_fold + 1];
+    for row in splitter.learnable_rows(labels.rows()) {
+        rows_by_absence[absences[row]].push(row);
+    }
+    let mut parts = Vec::new();
+    for absent_from in (1..=every_fold).chain([0]) {
+        let rows = std::mem::take(&mut rows_by_absence[absent_from]);
+        if !rows.is_empty() {
+            let statistics = Statistics::of_rows(inputs, labels, &rows)?;
+            parts.push(Part {
+                absent_from,
+                rows,
+                statistics,
+            });
+        }
+    }
+    Ok(parts)
 }
 
 impl Search<'_> {

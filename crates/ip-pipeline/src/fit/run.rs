@@ -96,7 +96,7 @@ impl Run<'_> {
             grouping.join_similar_rows(batch.columns());
         }
         let must_hold_out = holds_out && grouping.is_declared();
-        let (splitter, mut findings) = grouping.finish()?;
+        let (splitter, mut findings) = grouping.finish(self.recipe.is_guarded())?;
         let batch = match splitter.groups() {
             Some(groups) => batch.with_groups(groups),
             None => batch,

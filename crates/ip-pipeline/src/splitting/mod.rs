@@ -178,11 +178,16 @@ impl<'a> Grouping<'a> {
         self.has_declared_groups || self.times().is_some()
     }
 
-    /// The splitter, and what it keeps together.
-    pub fn finish(self) -> Result<(Splitter, Findings), Error> {
+    /// The splitter, and what it keeps together. Unless runs were looked for, or the user has ruled
+    /// them out, neighbouring rows stay together.
+    pub fn finish(self, has_examined_rows: bool) -> Result<(Splitter, Findings), Error> {
         let rows = self.data.rows();
         let leaders = self.sets.leaders();
-        let mut splitter = Splitter::default();
+        let mut splitter = if has_examined_rows {
+            Splitter::default()
+        } else {
+            Splitter::keeping_neighbours()
+        };
         if !self.relations.is_empty() {
             splitter = splitter.with_groups(&leaders);
         }
