@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-/// Runs `|simd| body` with the processor's best instructions, or with a given [`Arch`] first.
+/// Runs `|simd| body` with the processor's best instructions, or with a given [`Arch`](crate::simd::Arch) first.
 #[macro_export]
 macro_rules! dispatch {
     (|$simd:ident| $body:expr) => {
