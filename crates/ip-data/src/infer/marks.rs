@@ -27,6 +27,8 @@ struct ColumnMarks {
 pub(crate) struct Marks {
     columns: Vec<ColumnMarks>,
     runs: Vec<DoubtfulRun>,
+    /// Whether any column has a proof, which a table of whole numbers has not.
+    has_proofs: bool,
 }
 
 impl Marks {
@@ -34,6 +36,7 @@ impl Marks {
         Self {
             columns: vec![ColumnMarks::default(); features],
             runs: Vec::new(),
+            has_proofs: false,
         }
     }
 
@@ -54,6 +57,7 @@ impl Marks {
         };
         if !could_be_thousands(&cell[..place], &cell[place + 1..]) {
             self.columns[feature].proofs[mark as usize] = Some(line);
+            self.has_proofs = true;
             return;
         }
         match self.runs.get_mut(self.columns[feature].last_run) {
@@ -77,7 +81,13 @@ impl Marks {
     pub fn append(&mut self, later: &Self, first_line: u64) {
         self.columns
             .resize(later.columns.len(), ColumnMarks::default());
-        for (column, later) in self.columns.iter_mut().zip(&later.columns) {
+        self.has_proofs |= later.has_proofs;
+        let proving = if later.has_proofs {
+            &later.columns[..]
+        } else {
+            &[]
+        };
+        for (column, later) in self.columns.iter_mut().zip(proving) {
             for (proof, later) in column.proofs.iter_mut().zip(later.proofs) {
                 *proof = proof.or(later.map(|line| line + first_line));
             }

@@ -1,6 +1,6 @@
 //! One task of reading: whole records, into a grid.
 
-use super::records::Splitter;
+use super::records::{Record, Splitter};
 use crate::infer::grid::Grid;
 use crate::infer::marks::Marks;
 use crate::infer::parser::{CellParser, Filling};
@@ -21,6 +21,8 @@ enum Role {
 
 pub(crate) struct BlockReader {
     roles: Vec<Role>,
+    /// For each column, the feature that takes a whole number as it is, or one past any feature.
+    integer_slots: Vec<u32>,
     features: usize,
     parser: CellParser,
 }
@@ -45,7 +47,15 @@ impl BlockReader {
         if let Some(place) = selection.label {
             roles[place] = Role::Label;
         }
+        let slot = |role: &Role| {
+            if let Role::Feature(feature) = role {
+                *feature
+            } else {
+                u32::MAX
+            }
+        };
         Self {
+            integer_slots: roles.iter().map(slot).collect(),
             roles,
             features: selection.features.len(),
             parser: CellParser {
@@ -65,48 +75,50 @@ impl BlockReader {
         filling.grid.marks = Marks::new(self.features);
         let mut row = vec![f64::NAN; self.features];
         let has_label = self.roles.iter().any(|role| matches!(role, Role::Label));
-        let lines = memchr::memchr_iter(b'\n', text).count();
         spare.clear();
-        spare.reserve((lines * self.features).min(text.len()));
+        let line_breaks = memchr::memchr_iter(b'\n', text).count();
+        spare.reserve((line_breaks * self.features).min(text.len()));
         filling.grid.cells = spare;
         while !text.is_empty() {
-            let mut count = 0;
             // The number of cells up to the last filled one.
             let mut reach = 0;
             let mut label = None;
             row.fill(f64::NAN);
-            let length = splitter.split_with_integers(
+            let slots = &self.integer_slots[..];
+            let values = &mut row[..];
+            let record = splitter.split_with_integers(
                 text,
                 #[inline(always)]
-                |cell, integer| {
-                    let role = self.roles.get(count);
-                    count += 1;
-                    if let (Some(&Role::Feature(feature)), Some(value)) = (role, integer) {
-                        row[feature as usize] = value.into();
-                        reach = count;
+                |place, cell, integer| {
+                    if let Some(integer) = integer
+                        && let Some(&slot) = slots.get(place)
+                        && let Some(value) = values.get_mut(slot as usize)
+                    {
+                        *value = integer.into();
+                        reach = place + 1;
                         return;
                     }
                     let cell = cell.trim_ascii();
                     if cell.is_empty() {
                         return;
                     }
-                    reach = count;
-                    match role {
+                    reach = place + 1;
+                    match self.roles.get(place) {
                         Some(&Role::Feature(feature)) => {
-                            row[feature as usize] =
+                            values[feature as usize] =
                                 parser.number(cell, feature as usize, line, &mut filling)
                         }
                         Some(&Role::Probability(feature)) => {
-                            row[feature as usize] =
+                            values[feature as usize] =
                                 parser.probability(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Exact(feature)) => {
-                            row[feature as usize] =
+                            values[feature as usize] =
                                 parser.exact(cell, feature as usize, &mut filling)
                         }
                         Some(&Role::Bytes(feature)) => {
                             let escaped = cell.escape_ascii().to_string();
-                            row[feature as usize] =
+                            values[feature as usize] =
                                 parser.exact(escaped.as_bytes(), feature as usize, &mut filling)
                         }
                         Some(Role::Label) => label = Some(filling.text(None, cell)),
@@ -114,7 +126,11 @@ impl BlockReader {
                     }
                 },
             );
-            let length = length.expect("whole records");
+            let Record {
+                length,
+                cells: count,
+                lines,
+            } = record.expect("whole records");
             if filling.not_text {
                 return Err(Fault::NotText { line });
             }
@@ -133,7 +149,7 @@ impl BlockReader {
                 // An empty record, unlike a blank line, has its separators or its quotes.
                 filling.grid.skipped_lines.push(line);
             }
-            line += memchr::memchr_iter(b'\n', &text[..length]).count() as u64;
+            line += lines as u64;
             text = &text[length..];
         }
         Ok((filling.grid, line))

@@ -14,6 +14,15 @@ pub(crate) struct Splitter {
     unquoted: Vec<u8>,
 }
 
+/// The size of a record that was split.
+pub(crate) struct Record {
+    /// In bytes, with its line's end.
+    pub length: usize,
+    pub cells: usize,
+    /// More than one if a quoted cell holds a line break.
+    pub lines: usize,
+}
+
 impl Splitter {
     pub fn new(separator: u8) -> Self {
         Self {
@@ -26,41 +35,72 @@ impl Splitter {
     /// Gives `each` the cells of the record at the start of `text`, and returns its length with
     /// its line end. Nothing is returned if it does not end there.
     pub fn split(&mut self, text: &[u8], mut each: impl FnMut(&[u8])) -> Option<usize> {
-        self.split_with_integers(text, |cell, _| each(cell))
+        Some(
+            self.split_with_integers(text, |_, cell, _| each(cell))?
+                .length,
+        )
     }
 
-    /// [`Self::split`], with the value of most cells that are short integers.
+    /// [`Self::split`], with each cell's place, and the value of most cells that are short integers.
+
     #[inline(always)]
     pub fn split_with_integers(
         &mut self,
         text: &[u8],
-        mut each: impl FnMut(&[u8], Option<u32>),
-    ) -> Option<usize> {
+        mut each: impl FnMut(usize, &[u8], Option<u32>),
+    ) -> Option<Record> {
         let end = memchr2(b'\n', b'"', text)?;
-        match (text[end], self.separator) {
-            (b'"', _) => return self.split_quoted(text, &mut |cell| each(cell, None)),
-            (_, WHITESPACE) => {
-                let cells = text[..end].split(u8::is_ascii_whitespace);
-                for cell in cells.filter(|cell| !cell.is_empty()) {
-                    each(cell, None);
-                }
+        if text[end] == b'"' {
+            // This count is apart from the one below, which can then stay in a register.
+            let mut cells = 0;
+            let length = self.split_quoted(text, &mut |cell| {
+                each(cells, cell, None);
+                cells += 1;
+            })?;
+            let lines = memchr::memchr_iter(b'\n', &text[..length]).count();
+            return Some(Record {
+                length,
+                cells,
+                lines,
+            });
+        }
+        let separator = self.separator;
+        let mut rest = &text[..end];
+        let mut cells = 0;
+        if separator == WHITESPACE {
+            for cell in rest
+                .split(u8::is_ascii_whitespace)
+                .filter(|cell| !cell.is_empty())
+            {
+                each(cells, cell, None);
+                cells += 1;
             }
-            (_, separator) => {
-                let mut rest = &text[..end];
-                loop {
-                    while let Some((value, length)) = short_integer(rest, separator) {
-                        each(&rest[..length], Some(value));
-                        rest = &rest[length + 1..];
-                    }
-                    let Some(length) = memchr(separator, rest) else {
-                        break each(rest, None);
-                    };
-                    each(&rest[..length], None);
-                    rest = &rest[length + 1..];
+            return Some(Record {
+                length: end + 1,
+                cells,
+                lines: 1,
+            });
+        }
+        loop {
+            while let Some((value, length)) = short_integer(rest, separator) {
+                each(cells, &rest[..length], Some(value));
+                cells += 1;
+                rest = &rest[length + 1..];
+            }
+            let length = memchr(separator, rest);
+            each(cells, &rest[..length.unwrap_or(rest.len())], None);
+            cells += 1;
+            match length {
+                Some(length) => rest = &rest[length + 1..],
+                None => {
+                    return Some(Record {
+                        length: end + 1,
+                        cells,
+                        lines: 1,
+                    });
                 }
             }
         }
-        Some(end + 1)
     }
 
     fn split_quoted(&mut self, text: &[u8], each: &mut dyn FnMut(&[u8])) -> Option<usize> {
