@@ -42,7 +42,6 @@ impl Splitter {
     }
 
     /// [`Self::split`], with each cell's place, and the value of most cells that are short integers.
-
     #[inline(always)]
     pub fn split_with_integers(
         &mut self,
