@@ -107,7 +107,7 @@ impl Recipe {
             images,
             side: self.images.image_size,
             schema,
-            seed: settings.schedule().map_or(0, |schedule| schedule.seed),
+            seed: settings.seed(),
             is_papers_cipnn: self.paper && settings.name() == CIPNN,
         };
         Ok(Some(backbone.build(&request)?.on(self.device)?))

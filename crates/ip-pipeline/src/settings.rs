@@ -105,12 +105,17 @@ impl Settings {
         self.members.iter().any(|member| member.needs_labels())
     }
 
-    /// The schedule of its first network, whose seed is also that of the folds.
+    /// The schedule of its first network.
     pub fn schedule(&self) -> Option<Schedule> {
         self.clone()
             .networks_mut()
             .next()
             .map(|(_, schedule)| schedule.clone())
+    }
+
+    /// The seed of the folds and of an encoder's weights: that of its first network, or else 0.
+    pub(crate) fn seed(&self) -> u64 {
+        self.schedule().map_or(0, |schedule| schedule.seed)
     }
 
     pub(crate) fn draws_mut(&mut self) -> impl Iterator<Item = &mut usize> {

@@ -2,6 +2,9 @@
 
 use ip_data::ImageShape;
 
+/// No encoder takes larger images than this.
+pub(crate) const MOST_SIDE: usize = 1024;
+
 pub(crate) fn square(shape: ImageShape, side: usize) -> ImageShape {
     ImageShape {
         height: side,

@@ -33,6 +33,15 @@ pub(crate) struct ImageTask<'a> {
     pub checkpoint: Option<&'a Checkpoint>,
 }
 
+/// A trained model that has yet to learn the rows that it held out.
+pub(crate) struct Draft<T> {
+    pub model: T,
+    /// The rows that it was trained on.
+    pub rows: Vec<usize>,
+    /// The predictions of every fold's held-out rows.
+    pub held_out: Predictions,
+}
+
 impl Task<'_> {
     /// Its rows, less any validation rows.
     pub fn learnable_rows(&self) -> &[usize] {
@@ -99,6 +108,34 @@ impl Task<'_> {
             };
             let fold_seed = seed.wrapping_mul(folds.len() as u64).wrapping_add(index);
             train(fold, fold_seed, &mut report)
+        })
+    }
+
+    /// For a member that keeps one model: that of the first fold, or without folds one of every row.
+    pub(crate) fn train_first_draft<T: Send>(
+        &self,
+        observer: &mut Observer,
+        train: impl Fn(&[usize], &mut Observer) -> Result<T, Error> + Sync,
+        predict_held_out: impl Fn(&T, &Fold) -> Result<Predictions, Error> + Sync,
+    ) -> Result<Draft<T>, Error> {
+        let each = self.train_on_folds(0, observer, |fold, _, observer| {
+            let model = train(&fold.training, observer)?;
+            let held_out = predict_held_out(&model, fold)?;
+            Ok((model, held_out))
+        })?;
+        let (models, by_fold): (Vec<_>, Vec<_>) = each.into_iter().unzip();
+        let rows = self
+            .folds
+            .first()
+            .map_or(self.learnable_rows(), |fold| &fold.training);
+        let model = match models.into_iter().next() {
+            Some(model) => model,
+            None => train(rows, observer)?,
+        };
+        Ok(Draft {
+            model,
+            rows: rows.to_vec(),
+            held_out: self.join(by_fold),
         })
     }
 

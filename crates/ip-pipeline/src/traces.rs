@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ip_core::Targets;
 use ip_data::Features;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::album::Album;
 use crate::error::Error;
+use crate::members::remembered_labels;
 use crate::model::Model;
 use crate::schema::Schema;
 
@@ -54,9 +54,7 @@ pub(crate) fn remembered_classes(model: &Model) -> BTreeMap<u32, u32> {
     let mut classes = BTreeMap::new();
     for network in model.posteriors() {
         let memory = network.memory();
-        let Targets::Hard(labels) = memory.targets() else {
-            unreachable!("a pipeline is fitted on hard labels")
-        };
+        let labels = remembered_labels(memory);
         classes.extend(memory.ids().iter().zip(labels.indices()));
     }
     classes

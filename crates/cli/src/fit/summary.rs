@@ -24,18 +24,18 @@ pub fn describe_data(data: &Dataset) {
         Features::Table(table) => describe_table(table),
     }
     if let Some(named) = &data.labels {
-        let groups = named.labels.rows_by_class();
+        let class_rows = named.labels.class_rows();
         let classes = named
             .classes
             .iter()
-            .zip(&groups)
-            .map(|(class, rows)| format!("{} {}", quoted(class), rows.len()));
+            .zip(&class_rows)
+            .map(|(class, rows)| format!("{} {rows}", quoted(class)));
         note(format_args!(
             "  label {}, with the rows of each class: {}",
             quoted(&named.column),
             some_of(classes, MOST_NAMES)
         ));
-        if data.rows() >= 50 && 2 * groups.len() > data.rows() {
+        if data.rows() >= 50 && 2 * class_rows.len() > data.rows() {
             note(
                 "Most classes have a single row. Is this the label? indet predicts classes, not amounts.",
             );

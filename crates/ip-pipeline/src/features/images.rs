@@ -9,13 +9,11 @@ use ip_prob::InvalidSetting;
 use super::backbone::Backbone;
 use super::embedding::Embedding;
 use crate::error::Error;
-use crate::sizes::{at_most, square};
+use crate::sizes::{MOST_SIDE, at_most, square};
 
 /// A model takes images as they are up to this side, or else at the second.
 const MOST_OWN_SIDE: usize = 96;
 const REDUCED_SIDE: usize = 64;
-
-const MOST_SIDE: usize = 1024;
 
 /// How images reach the members. The default gives them the pixels, and also suits tables.
 #[derive(Debug, Clone, Default)]

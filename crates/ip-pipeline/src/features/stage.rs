@@ -58,7 +58,7 @@ impl<'a> FeatureStage<'a, '_> {
                 .filter(|&place| columns[place].categories.is_some())
                 .collect(),
             vector_width: encoded_width.unwrap_or(self.schema.network_width()),
-            image_values: matches!(self.schema, Schema::Images(_)).then(|| self.schema.width()),
+            image_values: self.schema.image_shape().map(|shape| shape.values()),
         }
     }
 }

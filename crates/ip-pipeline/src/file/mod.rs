@@ -14,6 +14,7 @@ use crate::features::FeatureStage;
 use crate::model::Model;
 use crate::pipeline::Pipeline;
 use crate::registry::Registry;
+use crate::sizes::MOST_SIDE;
 use crate::tensors::{self, Tensors};
 use crate::traces::Traces;
 
@@ -21,9 +22,6 @@ use crate::traces::Traces;
 const LONG_HEADER: &str = "header";
 
 const ENCODER_PREFIX: &str = "trunk.";
-
-/// No encoder takes larger images than this.
-const MOST_SIDE: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 struct Header<D> {

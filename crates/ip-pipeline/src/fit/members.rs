@@ -49,8 +49,8 @@ pub(super) struct Fitted {
     pub model: Model,
     /// The rows that it was tuned on.
     pub held_out: Option<HeldOut>,
-    /// The novelty of rows that it had not learnt from.
-    pub usual_novelty: Vec<f64>,
+    /// The novelty of the audit rows, if they are enough to place a threshold.
+    pub audit_novelty: Option<Vec<f64>>,
     /// Rows that nothing was tuned on, if it set any aside.
     pub audit: Option<Audit>,
     /// The trunk that learnt along with it.
@@ -80,10 +80,6 @@ impl Fitting<'_> {
         }
     }
 
-    fn seed(&self) -> u64 {
-        self.settings.schedule().map_or(0, |schedule| schedule.seed)
-    }
-
     fn task<'t>(&'t self, rows: &'t [usize], folds: &'t [Fold]) -> Task<'t> {
         Task {
             set: self.set,
@@ -99,7 +95,7 @@ impl Fitting<'_> {
         observer: &mut Observer,
     ) -> Result<Fitted, Error> {
         let folds = if self.holds_out {
-            config.folds_alone(self.set, self.seed())
+            config.folds_alone(self.set, self.settings.seed())
         } else {
             Vec::new()
         };
@@ -110,7 +106,7 @@ impl Fitting<'_> {
                 members: vec![member],
                 pool: None,
             },
-            usual_novelty: trained.held_out.novelty.clone(),
+            audit_novelty: None,
             held_out: HeldOut::of_folds(&folds, trained.held_out),
             audit: None,
             trunk: trained.trunk,
@@ -123,13 +119,20 @@ impl Fitting<'_> {
         let audit_fold = if has_validation {
             None
         } else {
-            self.set.one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.seed())
+            self.set
+                .one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.settings.seed())
         };
         let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
         let Some(fold) = audit_fold else {
             let model = self.assemble(&outcome, &self.set.learnable_rows())?;
-            return Ok(Self::fitted(model, outcome));
+            return Ok(Fitted {
+                model,
+                held_out: outcome.held_out,
+                audit_novelty: None,
+                audit: None,
+                trunk: None,
+            });
         };
 
         let draft = self.assemble(&outcome, &fold.training)?;
@@ -151,28 +154,14 @@ impl Fitting<'_> {
                 pool.pooling
                     .refit(&probabilities_of(&by_member), &pool.prior, &truth)?;
         }
-        let mut fitted = Self::fitted(model, outcome);
-        if pooled.novelty.len() >= LEAST_THRESHOLD_ROWS {
-            fitted.usual_novelty = pooled.novelty;
-        }
+        let is_large_audit = pooled.novelty.len() >= LEAST_THRESHOLD_ROWS;
         Ok(Fitted {
-            audit: Some(audit),
-            ..fitted
-        })
-    }
-
-    fn fitted(model: Model, outcome: CrossValidation) -> Fitted {
-        let novelty = outcome
-            .held_out
-            .as_ref()
-            .map(|held_out| held_out.predictions.novelty.clone());
-        Fitted {
             model,
             held_out: outcome.held_out,
-            usual_novelty: novelty.unwrap_or_default(),
-            audit: None,
+            audit_novelty: is_large_audit.then_some(pooled.novelty),
+            audit: Some(audit),
             trunk: None,
-        }
+        })
     }
 
     fn cross_validate(
@@ -212,7 +201,7 @@ impl Fitting<'_> {
     }
 
     fn folds(&self, rows: &[usize]) -> Vec<Fold> {
-        let seed = self.seed().wrapping_add(1);
+        let seed = self.settings.seed().wrapping_add(1);
         let width = self.set.batch.vectors().width().max(1);
         if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
             let count = HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS);

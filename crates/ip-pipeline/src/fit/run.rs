@@ -219,7 +219,7 @@ impl Run<'_> {
         let Fitted {
             mut model,
             held_out,
-            usual_novelty,
+            audit_novelty,
             audit,
             trunk,
         } = fitted;
@@ -234,6 +234,8 @@ impl Run<'_> {
             .recipe
             .is_guarded()
             .then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
+        let of_folds = || Some(held_out.as_ref()?.predictions.novelty.clone());
+        let usual_novelty = audit_novelty.or_else(of_folds).unwrap_or_default();
         let traces = Traces::of(
             &model,
             &self.data.features,

@@ -13,7 +13,7 @@ use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
 use crate::options::{Options, take};
-use crate::task::Task;
+use crate::task::{Draft, Task};
 use crate::tensors::{RestoreError, Tensors};
 
 /// A fitted CIPAE.
@@ -89,27 +89,24 @@ impl MemberConfig for Config {
     /// Of several folds' encoders, the first is kept.
     fn train(&self, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {
         let pixels = task.pixels()?;
-        let drafts = task.train_on_folds(self.schedule.seed, observer, |fold, _, observer| {
-            let draft = train_on_rows(self, task, pixels.as_ref(), &fold.training, observer)?;
-            let mut held_out = draft.predict(task.set.batch.select(&fold.held_out).vectors())?;
-            posterior::allow_for_held_out_rows(&mut held_out, task, fold);
-            Ok((draft, held_out))
-        })?;
-        let (drafts, by_fold): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
-        let (draft, draft_rows) = match drafts.into_iter().next() {
-            Some(draft) => (draft, task.folds[0].training.clone()),
-            None => {
-                let rows = task.learnable_rows();
-                (
-                    train_on_rows(self, task, pixels.as_ref(), rows, observer)?,
-                    rows.to_vec(),
-                )
-            }
-        };
+        let Draft {
+            model: draft,
+            rows: draft_rows,
+            held_out,
+        } = task.train_first_draft(
+            observer,
+            |rows, observer| train_on_rows(self, task, pixels.as_ref(), rows, observer),
+            |draft, fold| {
+                let mut held_out =
+                    draft.predict(task.set.batch.select(&fold.held_out).vectors())?;
+                posterior::allow_for_held_out_rows(&mut held_out, task, fold);
+                Ok(held_out)
+            },
+        )?;
 
         let trunk = draft.encoder().trunk.clone();
         let config = self.clone();
-        let trained = Trained::new(task.join(by_fold), move |set, rows| {
+        let trained = Trained::new(held_out, move |set, rows| {
             let (memory, rows) = match config.keep {
                 Keep::Rows(budget) if rows != draft_rows => {
                     let examples = set.select(rows);

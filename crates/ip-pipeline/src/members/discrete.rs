@@ -11,7 +11,7 @@ use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::{Member, MemberConfig, Purpose, Shape, Trained};
 use crate::options::{Options, take};
-use crate::task::Task;
+use crate::task::{Draft, Task};
 use crate::tensors::{RestoreError, Tensors};
 use crate::training_set::Examples;
 
@@ -52,26 +52,22 @@ impl MemberConfig for Config {
 
     /// Of several folds' models, the first is kept, and counts the rows that it held out.
     fn train(&self, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {
-        let drafts = task.train_on_folds(self.schedule.seed, observer, |fold, _, observer| {
-            let draft = train_on_rows(self, task, &fold.training, observer)?;
-            let held_out =
-                Classifier::predict(&draft, task.set.batch.select(&fold.held_out).vectors())?;
-            Ok((draft, held_out))
-        })?;
-        let (drafts, by_fold): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
-        let counted = task
-            .folds
-            .first()
-            .map_or(task.learnable_rows(), |fold| &fold.training)
-            .to_vec();
-        let draft = match drafts.into_iter().next() {
-            Some(draft) => draft,
-            None => train_on_rows(self, task, &counted, observer)?,
-        };
+        let Draft {
+            model: draft,
+            rows: counted,
+            held_out,
+        } = task.train_first_draft(
+            observer,
+            |rows, observer| train_on_rows(self, task, rows, observer),
+            |draft, fold| {
+                let batch = task.set.batch.select(&fold.held_out);
+                Ok(Classifier::predict(draft, batch.vectors())?)
+            },
+        )?;
 
         let trunk = draft.encoder().trunk.clone();
         let smoothing = self.smoothing;
-        let trained = Trained::new(task.join(by_fold), move |set, rows| {
+        let trained = Trained::new(held_out, move |set, rows| {
             let mut model = Model::new(
                 draft.encoder().clone(),
                 draft.table().clone(),

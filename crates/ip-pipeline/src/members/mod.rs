@@ -9,3 +9,4 @@ mod posterior;
 mod softmax;
 
 pub use auto_encoder::AutoEncoder;
+pub(crate) use posterior::remembered_labels;

@@ -12,7 +12,7 @@ use crate::member::{Reasons, Shape, Vote};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
 
-fn labels(memory: &Memory) -> &Labels {
+pub(crate) fn remembered_labels(memory: &Memory) -> &Labels {
     let Targets::Hard(labels) = memory.targets() else {
         unreachable!("a pipeline is fitted on hard labels")
     };
@@ -26,7 +26,10 @@ pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
     tensors.put("memory.log_vars", memory.gaussians().log_vars());
     tensors.put("memory.log_weights", aview1(memory.log_weights()));
     tensors.put("memory.rows", aview1(memory.ids()));
-    tensors.put("memory.classes", aview1(labels(memory).indices()));
+    tensors.put(
+        "memory.classes",
+        aview1(remembered_labels(memory).indices()),
+    );
 }
 
 pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
@@ -82,7 +85,7 @@ pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, E
         }
         votes.extend(shares.into_iter().enumerate().map(|(place, share)| Vote {
             row: memory.ids()[place],
-            class: labels(memory).indices()[place],
+            class: remembered_labels(memory).indices()[place],
             share: share / models.len() as f64,
             weight: f64::from(memory.log_weights()[place]).exp(),
         }));
