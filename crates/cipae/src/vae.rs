@@ -7,7 +7,7 @@ use ip_nn::{
 use ip_prob::Inputs;
 use ip_prob::simd::{exp_in_place, ln_in_place};
 use ndarray::{Array2, ArrayView2, Zip, s};
-use rand::Rng as _;
+use rand::RngExt;
 
 use crate::config::Config;
 use crate::fit::{Examples, one_class};

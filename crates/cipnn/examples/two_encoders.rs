@@ -11,7 +11,7 @@ use ip_nn::Rng;
 
 use ip_prob::{Classifier, Labels};
 use ndarray::Array2;
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const POINT: usize = 2;
 const SIGNAL: usize = 12;

@@ -7,7 +7,7 @@ use ip_core::Targets;
 use ip_nn::{Head as _, Rng};
 use ip_prob::{Classifier, Labels, LogProbabilities, SoftLabels};
 use ndarray::{Array2, array};
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 /// Four blobs, one in each quadrant. A class is two bits: the signs of the coordinates.
 fn quadrants(rows: usize, seed: u64) -> (Array2<f32>, Labels) {

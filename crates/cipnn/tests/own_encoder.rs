@@ -8,7 +8,7 @@ use cipnn::{CandleEncoder, Config, Encoder, Progress, Rows, quietly};
 use ip_nn::{Device, Layer, Mlp, Rng};
 use ip_prob::{Classifier, Labels};
 use ndarray::Array2;
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const DEVICES: &[Device] = if cfg!(feature = "cuda") {
     &[Device::Cpu, Device::Candle, Device::Cuda]

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use ip_prob::InvalidSetting;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
-use rand::Rng;
+use rand::{Rng, RngExt};
 use rand_distr::{Distribution, Gamma, StandardNormal};
 
 use crate::Error;

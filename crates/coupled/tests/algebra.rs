@@ -7,7 +7,7 @@ use coupled::information::*;
 use coupled::{Gaussian, bayes};
 use ip_prob::LogProbabilities;
 use ndarray::array;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 #[track_caller]
 fn assert_close(found: f64, expected: f64, context: impl std::fmt::Debug) {

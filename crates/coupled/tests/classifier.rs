@@ -3,7 +3,7 @@
 use coupled::{Config, Covariance, Model, MultivariateGaussian, Rule, Statistics};
 use ip_prob::{Classifier, Labels};
 use ndarray::{Array2, Axis, array, concatenate, s};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 /// Three overlapping classes of unequal size and spread, with correlated columns.

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use coupled::{Error, Gaussian, MultivariateGaussian, PairwiseField};
 use ndarray::{Array2, array};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 const SAMPLES: usize = 40_000;

@@ -3,7 +3,7 @@
 use ip_core::joint::{JointTable, JointWindow, SplitShape};
 use ip_prob::Labels;
 use ndarray::{Array1, Array2, Axis, s};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const CLASSES: usize = 4;
 const SPLITS: [&[usize]; 6] = [

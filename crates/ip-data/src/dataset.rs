@@ -37,7 +37,7 @@ pub enum Features {
 }
 
 /// Labels with the names of their classes.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct NamedLabels {
     /// The name of the label column.
     pub column: String,

@@ -7,7 +7,7 @@
 use coupled::algebra::{exp, ln_from_log};
 use coupled::information::log_generalised_mean;
 use ip_prob::log_sum_exp;
-use rand::{RngCore, SeedableRng};
+use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 

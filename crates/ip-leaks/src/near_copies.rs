@@ -6,7 +6,7 @@
 
 use ip_prob::Labels;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
@@ -53,7 +53,7 @@ pub(crate) fn find(
         members[labels.indices()[row] as usize].push(row);
     }
     let probe_count = (COMPARISONS / rows.len()).clamp(LEAST_PROBES, MOST_PROBES);
-    let probes = Vec::from_iter(rows.choose_multiple(&mut generator(), probe_count).copied());
+    let probes = Vec::from_iter(rows.sample(&mut generator(), probe_count).copied());
     let largest = usual_squared_distance(&probes, sketches)?;
     let mut neighbours = Vec::new();
     for (classmates, own_probes) in members.iter().zip(labels.select(&probes).rows_by_class()) {

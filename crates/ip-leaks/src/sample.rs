@@ -71,7 +71,7 @@ impl Sample {
     /// Up to `wanted` of the given rows.
     pub fn of(inputs: &dyn Inputs, rows: &[usize], wanted: usize) -> Self {
         let count = room_for(wanted, inputs.width());
-        let rows = Vec::from_iter(rows.choose_multiple(&mut generator(), count).copied());
+        let rows = Vec::from_iter(rows.sample(&mut generator(), count).copied());
         Self {
             values: read_rows(inputs, &rows),
             rows,

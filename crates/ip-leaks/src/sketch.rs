@@ -3,7 +3,7 @@
 
 use ip_prob::{Inputs, dispatch};
 use ndarray::{Array2, ArrayView1};
-use rand::Rng;
+use rand::RngExt;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 

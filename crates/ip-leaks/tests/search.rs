@@ -6,7 +6,7 @@ use ip_leaks::{Found, Identifiers, Naming, Search, Sets, telltale_columns};
 use ip_prob::{Inputs, Labels, Splitter};
 use ndarray::{Array2, Axis, concatenate};
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 

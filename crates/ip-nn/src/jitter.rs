@@ -1,7 +1,7 @@
 //! Noise and dropout on the inputs during training.
 
 use ip_prob::{Inputs, dispatch};
-use rand::{Rng as _, RngCore, SeedableRng};
+use rand::{Rng as _, RngExt, SeedableRng};
 
 use crate::schedule::Rng;
 

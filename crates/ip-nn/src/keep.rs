@@ -85,11 +85,7 @@ fn choose_rows(all_labels: &[&Targets], budget: usize, rng: &mut Rng) -> (Vec<us
         let even_share = budget.saturating_sub(kept.len()) / (groups.len() - index);
         let count = even_share.clamp(1, group.len());
         let log_weight = (group.len() as f32 / count as f32).ln();
-        kept.extend(
-            group
-                .choose_multiple(rng, count)
-                .map(|&row| (row, log_weight)),
-        );
+        kept.extend(group.sample(rng, count).map(|&row| (row, log_weight)));
     }
     // The kernel goes class by class, and reads a large memory fastest in that order.
     kept.sort_by_key(|&(row, _)| (top_class(all_labels[0], row), row));

@@ -1,6 +1,6 @@
 use ip_prob::Inputs;
 
-use rand::Rng as _;
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::encoder::{Encoder, gather};

@@ -6,7 +6,7 @@ use ip_core::{Gaussians, Memory, Targets};
 use ip_prob::simd::LANES;
 use ip_prob::{Inputs, InvalidSetting};
 use ndarray::{Array2, ArrayView2};
-use rand::Rng as _;
+use rand::RngExt;
 
 use crate::candle::{PosteriorOptions, PosteriorPass};
 use crate::device::Device;

@@ -11,7 +11,7 @@ use ip_nn::{
 };
 use ip_prob::{Labels, SoftLabels};
 use ndarray::{Array2, ArrayView2, Axis};
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const DEVICES: &[Device] = if cfg!(feature = "cuda") {
     &[Device::Candle, Device::Cuda]

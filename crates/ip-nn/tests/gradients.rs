@@ -9,7 +9,7 @@ use ip_nn::ops::{self, Activation};
 use ip_nn::{Adam, Encoder, Mlp, PosteriorOptions, Rng};
 use ip_prob::Labels;
 use ndarray::{Array2, s};
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 fn random(seed: u64, shape: (usize, usize)) -> Array2<f32> {
     let mut rng = Rng::seed_from_u64(seed);

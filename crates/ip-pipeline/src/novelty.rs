@@ -126,7 +126,7 @@ pub(crate) fn threshold(mut novelty: Vec<f64>, rate: f64) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use ip_nn::{Schedule, Stream};
-    use rand::Rng;
+    use rand::RngExt;
 
     use super::*;
 

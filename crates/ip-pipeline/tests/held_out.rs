@@ -6,7 +6,7 @@ use ip_pipeline::{JudgedOn, Pipeline, Recipe, RelationKind, Settings, Splitting}
 use ip_prob::Labels;
 use ndarray::Array2;
 use rand::seq::{IndexedRandom, SliceRandom};
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 const COLUMNS: usize = 6;

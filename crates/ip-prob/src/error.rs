@@ -5,6 +5,8 @@ use std::fmt::Display;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message describes its variant and fields")]
 pub enum Error {
+    #[error("row {row} has the weight {value}, but a weight must be finite and above 0")]
+    Weight { row: usize, value: f32 },
     #[error("row {row} has class {class}, but the classes are numbered below {classes}")]
     UnknownClass {
         row: usize,

@@ -5,11 +5,12 @@ use crate::Error;
 /// How far from 1 the sum of a soft label may be.
 const SUM_TOLERANCE: f32 = 1e-3;
 
-/// One class index a row.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// One class index a row, and perhaps one weight a row.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Labels {
     indices: Vec<u32>,
     classes: usize,
+    weights: Option<Vec<f32>>,
 }
 
 impl Labels {
@@ -24,8 +25,53 @@ impl Labels {
                 class: indices[row],
                 classes,
             }),
-            None => Ok(Self { indices, classes }),
+            None => Ok(Self {
+                indices,
+                classes,
+                weights: None,
+            }),
         }
+    }
+
+    /// Makes each row count in proportion to its weight, in every loss, memory and estimate.
+    ///
+    /// # Errors
+    /// If there is not one weight a row, or one is not finite and above 0.
+    pub fn with_weights(self, weights: Vec<f32>) -> Result<Self, Error> {
+        Error::check_count("weights", self.rows(), weights.len())?;
+        match weights
+            .iter()
+            .position(|weight| !(weight.is_finite() && *weight > 0.0))
+        {
+            Some(row) => Err(Error::Weight {
+                row: row + 1,
+                value: weights[row],
+            }),
+            None => Ok(Self {
+                weights: Some(weights),
+                ..self
+            }),
+        }
+    }
+
+    /// The weight of each row, if they have any.
+    pub fn weights(&self) -> Option<&[f32]> {
+        self.weights.as_deref()
+    }
+
+    /// The weight of a row, which is 1 if they have none.
+    #[inline]
+    pub fn weight(&self, row: usize) -> f32 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The total weight of each class's rows.
+    pub fn class_weights(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.classes];
+        for (row, &class) in self.indices.iter().enumerate() {
+            totals[class as usize] += f64::from(self.weight(row));
+        }
+        totals
     }
 
     /// The class of each row.
@@ -48,6 +94,10 @@ impl Labels {
         Self {
             indices: rows.iter().map(|&row| self.indices[row]).collect(),
             classes: self.classes,
+            weights: self
+                .weights
+                .as_ref()
+                .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
         }
     }
 
@@ -79,6 +129,11 @@ impl Labels {
             self.indices.push(0);
         }
         self.indices[to] = source.indices[from];
+        if self.weights.is_some() || source.weights.is_some() {
+            let weights = self.weights.get_or_insert_default();
+            weights.resize(self.indices.len(), 1.0);
+            weights[to] = source.weight(from);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_prob::simd::Arch;
 use ip_prob::{Labels, SoftLabels, log_sum_exp};
 use ndarray::{Array1, Array2, ArrayView1, Axis};
-use rand::{Rng, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// Every instruction set that this processor can run.

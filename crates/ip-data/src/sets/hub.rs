@@ -1,12 +1,9 @@
 //! The Hugging Face Hub: its address, and the cache that its other clients share.
 //!
-//! The variables mean what they do to Python's `huggingface_hub`. The crate `hf-hub` gives the
-//! cache's layout. Its own client is not used: that trusts only built-in certificates, has no
-//! timeouts, checks no checksum and ignores `HF_HUB_OFFLINE`.
+//! The variables and the cache's layout are those of Python's `huggingface_hub`. The Hub's Rust
+//! client is not used, as it would bring a second HTTP stack and an asynchronous runtime.
 
 use std::path::PathBuf;
-
-use hf_hub::{Cache, Repo};
 
 use super::environment::variable;
 use super::sources::{Repository, SourceFile};
@@ -74,19 +71,23 @@ impl Hub {
 
     /// Where the cache keeps a file of this revision.
     pub(crate) fn snapshot(&self, repository: Repository, file: &SourceFile) -> Option<PathBuf> {
-        let cache = Cache::new(self.cache.clone()?).model(repository.id.into());
-        Some(cache.pointer_path(repository.revision).join(file.name))
+        let snapshots = self.folder_of(repository)?.join("snapshots");
+        Some(snapshots.join(repository.revision).join(file.name))
+    }
+
+    /// The cache's folder for a model, such as `models--timm--resnet50.a1_in1k`.
+    fn folder_of(&self, repository: Repository) -> Option<PathBuf> {
+        let name = format!("models--{}", repository.id.replace('/', "--"));
+        Some(self.cache.as_ref()?.join(name))
     }
 
     /// The cache's copies of a file, not yet verified. A large file is also kept under its SHA-256,
     /// which finds it if it came with another revision.
     pub(crate) fn copies(&self, repository: Repository, file: &SourceFile) -> Vec<PathBuf> {
-        let Some(cache) = &self.cache else {
+        let Some(folder) = self.folder_of(repository) else {
             return Vec::new();
         };
-        let blobs = cache
-            .join(Repo::model(repository.id.into()).folder_name())
-            .join("blobs");
+        let blobs = folder.join("blobs");
         let by_checksum = file.sha256.iter().map(|checksum| blobs.join(checksum));
         self.snapshot(repository, file)
             .into_iter()

@@ -2,7 +2,7 @@
 
 use ip_data::match_names;
 use rand::seq::IndexedRandom;
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
 use crate::*;

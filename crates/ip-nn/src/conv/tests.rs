@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ip_prob::Labels;
 use ndarray::{Array2, Array4};
-use rand::{Rng as _, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::learner::TrunkLearner;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use candle_core::Tensor;
 use ip_prob::Inputs;
 use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, Axis};
-use rand::Rng as _;
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::convolve::TILE_ROWS;

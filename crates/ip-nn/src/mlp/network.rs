@@ -4,7 +4,7 @@ use candle_core::Tensor;
 use ip_prob::InvalidSetting;
 use ip_prob::simd::LaneMatrix;
 use ndarray::{Array1, Array2, Axis};
-use rand::Rng as _;
+use rand::RngExt;
 
 use crate::activation::activate;
 use crate::candle::placement::{Placed, Placement};

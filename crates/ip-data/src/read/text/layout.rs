@@ -98,7 +98,7 @@ pub(crate) fn separator(sample: &[u8]) -> u8 {
         return WHITESPACE;
     }
     let agreement = |separator: u8| usual_width(&survey(sample, separator)).rows;
-    let best = [b',', b'|', b';', b'\t']
+    let best = (*b",|;\t")
         .into_iter()
         .max_by_key(|&separator| agreement(separator))
         .expect("four separators");
