@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
+use ip_core::Memory;
 use ip_nn::{Device, Observer, Schedule, Trunk};
 use ip_prob::{Fold, InvalidSetting, LogProbabilities, Predictions};
 use ndarray::Array2;
@@ -210,24 +211,32 @@ pub trait Member: Any + Debug + Send + Sync {
         Ok(None)
     }
 
-    /// Its encoders, each with its memory of training rows.
-    fn posteriors(&self) -> &[cipnn::Model] {
-        &[]
+    /// Its memories of training rows.
+    fn memories(&self) -> Vec<&Memory> {
+        self.posteriors().iter().map(cipnn::Model::memory).collect()
     }
 
-    /// The same, to change.
-    fn posteriors_mut(&mut self) -> &mut [cipnn::Model] {
-        &mut []
+    /// Gives each remembered row another number, such as its place in a file.
+    fn renumber_rows(&mut self, _new_number: &dyn Fn(u32) -> u32) {}
+
+    /// Sets the number of latent points that a prediction averages over, if it draws any.
+    ///
+    /// # Errors
+    /// If they are too many.
+    fn set_draws(&mut self, _draws: usize) -> Result<(), InvalidSetting> {
+        Ok(())
+    }
+
+    /// Those of its memories that lie behind dense layers, each with them. These can rebuild images.
+    fn posteriors(&self) -> &[cipnn::Model] {
+        &[]
     }
 
     /// Runs its networks on this device from now on.
     ///
     /// # Errors
     /// If the device is missing or full.
-    fn move_to(&mut self, device: Device) -> Result<(), Error> {
-        for posterior in self.posteriors_mut() {
-            posterior.move_to(device)?;
-        }
+    fn move_to(&mut self, _device: Device) -> Result<(), Error> {
         Ok(())
     }
 }

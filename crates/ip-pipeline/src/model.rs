@@ -1,7 +1,9 @@
 //! A list of fitted members, and their pool.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 
+use ip_core::Memory;
 use ip_prob::{LogProbabilities, Predictions};
 
 use crate::batch::Batch;
@@ -37,20 +39,20 @@ impl Model {
         self.pool.as_ref()
     }
 
-    /// Every encoder that has a memory of training rows.
+    /// Every memory of training rows.
+    pub fn memories(&self) -> impl Iterator<Item = &Memory> {
+        self.members.iter().flat_map(|member| member.memories())
+    }
+
+    /// Every memory that lies behind dense layers, with them.
     pub fn posteriors(&self) -> impl Iterator<Item = &cipnn::Model> {
         self.members.iter().flat_map(|member| member.posteriors())
     }
 
-    /// How many training rows its first memory holds, if it has one.
+    /// How many different training rows it remembers, if it has a memory.
     pub fn remembered_rows(&self) -> Option<usize> {
-        self.posteriors().next().map(|model| model.memory().rows())
-    }
-
-    pub(crate) fn posteriors_mut(&mut self) -> impl Iterator<Item = &mut cipnn::Model> {
-        self.members
-            .iter_mut()
-            .flat_map(|member| member.posteriors_mut())
+        let rows = BTreeSet::from_iter(self.memories().flat_map(Memory::ids));
+        (!rows.is_empty()).then_some(rows.len())
     }
 
     pub(crate) fn ask_members(&self, batch: &Batch) -> Result<Vec<Predictions>, Error> {

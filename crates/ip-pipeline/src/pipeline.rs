@@ -145,8 +145,8 @@ impl Pipeline {
             *setting = draws;
         }
         self.description.settings = self.settings.to_json();
-        for posterior in self.model.posteriors_mut() {
-            posterior.set_draws(draws)?;
+        for member in &mut self.model.members {
+            member.set_draws(draws)?;
         }
         Ok(self)
     }

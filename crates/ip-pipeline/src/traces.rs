@@ -52,8 +52,7 @@ impl Traces {
 /// The class of each training row that a model remembers.
 pub(crate) fn remembered_classes(model: &Model) -> BTreeMap<u32, u32> {
     let mut classes = BTreeMap::new();
-    for network in model.posteriors() {
-        let memory = network.memory();
+    for memory in model.memories() {
         let labels = remembered_labels(memory);
         classes.extend(memory.ids().iter().zip(labels.indices()));
     }

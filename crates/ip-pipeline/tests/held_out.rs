@@ -275,10 +275,7 @@ fn every_model_is_judged_on_given_times_or_validation_rows() {
             "{}",
             settings.name()
         );
-        let mut remembered = model
-            .model()
-            .posteriors()
-            .flat_map(|network| network.memory().ids());
+        let mut remembered = model.model().memories().flat_map(|memory| memory.ids());
         assert!(remembered.all(|&row| row < 200));
     }
 }

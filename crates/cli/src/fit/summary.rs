@@ -184,7 +184,7 @@ pub fn pooling(pipeline: &Pipeline) -> Option<String> {
     let mut parts = Vec::new();
     for ((kind, member), &weight) in kinds.zip(pipeline.model().members()).zip(&pooling.weights) {
         if weight > 0.0 {
-            parts.push((member_in_words(kind, member.posteriors().len()), weight));
+            parts.push((member_in_words(kind, member.memories().len()), weight));
         }
     }
     if let [(only, _)] = &parts[..] {

@@ -223,8 +223,8 @@ impl Run<'_> {
             audit,
             trunk,
         } = fitted;
-        for posterior in model.posteriors_mut() {
-            posterior.renumber_rows(|row| self.data.record_of(row as usize) as u32);
+        for member in &mut model.members {
+            member.renumber_rows(&|row| self.data.record_of(row as usize) as u32);
         }
         let frozen = encoder.is_some() && trunk.is_none();
         let encoder = trunk

@@ -2,7 +2,7 @@
 
 use cipae::Config;
 use ip_core::Memory;
-use ip_nn::{Keep, Network, Observer, Schedule, Stream, remember_rows};
+use ip_nn::{Device, Keep, Network, Observer, Schedule, Stream, remember_rows};
 use ip_prob::{
     Classifier, Inputs, InvalidSetting, LogProbabilities, Pixels, Predictions, Selection,
 };
@@ -216,7 +216,15 @@ impl Member for AutoEncoder {
         std::slice::from_ref(&self.classifier)
     }
 
-    fn posteriors_mut(&mut self) -> &mut [cipnn::Model] {
-        std::slice::from_mut(&mut self.classifier)
+    fn renumber_rows(&mut self, new_number: &dyn Fn(u32) -> u32) {
+        self.classifier.renumber_rows(new_number);
+    }
+
+    fn set_draws(&mut self, draws: usize) -> Result<(), InvalidSetting> {
+        self.classifier.set_draws(draws)
+    }
+
+    fn move_to(&mut self, device: Device) -> Result<(), Error> {
+        Ok(self.classifier.move_to(device)?)
     }
 }

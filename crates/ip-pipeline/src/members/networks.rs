@@ -1,7 +1,7 @@
 //! CIPNN as a member: one network for each fold, whose probabilities are averaged.
 
 use cipnn::{Config, Keep, Rows, Validated};
-use ip_nn::{Network, Observer, Schedule};
+use ip_nn::{Device, Network, Observer, Schedule};
 use ip_prob::{Classifier, Fold, InvalidSetting, LogProbabilities, Predictions, log_sum_exp};
 use ndarray::Array2;
 
@@ -247,7 +247,22 @@ impl Member for Networks {
         &self.models
     }
 
-    fn posteriors_mut(&mut self) -> &mut [cipnn::Model] {
-        &mut self.models
+    fn renumber_rows(&mut self, new_number: &dyn Fn(u32) -> u32) {
+        for model in &mut self.models {
+            model.renumber_rows(new_number);
+        }
+    }
+
+    fn set_draws(&mut self, draws: usize) -> Result<(), InvalidSetting> {
+        self.models
+            .iter_mut()
+            .try_for_each(|model| model.set_draws(draws))
+    }
+
+    fn move_to(&mut self, device: Device) -> Result<(), Error> {
+        Ok(self
+            .models
+            .iter_mut()
+            .try_for_each(|model| model.move_to(device))?)
     }
 }
