@@ -1,4 +1,4 @@
-use ip_nn::{Keep, MAX_DRAWS, Mlp, Schedule, Window, losses};
+use ip_nn::{Keep, MAX_DRAWS, Mlp, Schedule, TableSettings, Window, losses, tune};
 use ip_prob::InvalidSetting;
 use serde::{Deserialize, Serialize};
 
@@ -7,8 +7,14 @@ use serde::{Deserialize, Serialize};
 pub struct Config {
     /// The widths of the built-in encoder's hidden layers.
     pub hidden: Vec<usize>,
+    /// In a pipeline or [`Config::fit_table_validated`], the encoder that embeds a table's cells comes before those layers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<TableSettings>,
     /// Latent dimensions (the paper's N).
     pub latent: usize,
+    /// [`Config::for_classes`] adds dimensions, so that each class has one, up to this many.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub most_latent: usize,
     /// Recent rows remembered during training (T).
     pub memory: usize,
     /// Draws from each input during training (C).
@@ -41,8 +47,8 @@ pub struct Config {
     pub schedule: Schedule,
 }
 
-fn is_zero(value: &f32) -> bool {
-    *value == 0.0
+fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Default for Config {
@@ -68,7 +74,9 @@ impl Config {
     pub fn paper() -> Self {
         Self {
             hidden: vec![128, 36],
+            table: None,
             latent: 3,
+            most_latent: 0,
             memory: 3000,
             training_draws: 2,
             beta: 1.0,
@@ -99,6 +107,44 @@ impl Config {
         }
     }
 
+    /// The recipe for tables of numbers, categories and gaps, whose cells it embeds.
+    pub fn for_mixed_tables() -> Self {
+        Self {
+            hidden: [tune("H1", 128.0) as usize, tune("H2", 128.0) as usize]
+                .into_iter()
+                .filter(|&width| width > 0)
+                .collect(),
+            table: Some(TableSettings::default()),
+            latent: tune("LATENT", 8.0) as usize,
+            most_latent: 32,
+            memory: tune("BATCH", 256.0) as usize,
+            training_draws: 0,
+            beta: tune("BETA", 0.05),
+            gamma: vec![tune("GAMMA", 1.0)],
+            batch_gradient: true,
+            anchor: tune("ANCHOR", 1.0),
+            damp_latent: false,
+            keep: Keep::Rows(tune("KEEP", 1500.0) as usize),
+            schedule: Schedule {
+                batch: tune("BATCH", 256.0) as usize,
+                weight_decay: tune("WD", 0.3),
+                warm_up: tune("WARM", 0.02),
+                input_noise: tune("NOISE", 0.0),
+                input_dropout: tune("IDROP", 0.0),
+                ..Schedule::regularised(tune("LR", 0.01))
+            },
+            ..Self::default()
+        }
+    }
+
+    /// The same settings with another seed.
+    #[must_use]
+    pub fn with_seed(&self, seed: u64) -> Self {
+        let mut config = self.clone();
+        config.schedule.seed = seed;
+        config
+    }
+
     /// The default recipe, adapted to pixels.
     pub fn for_images() -> Self {
         let default = Self::default();
@@ -120,6 +166,9 @@ impl Config {
     pub(crate) fn check_for(&self, rows: usize) -> Result<(), InvalidSetting> {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;
+        if let Some(table) = &self.table {
+            table.check()?;
+        }
         losses::check_regulariser(self.latent, self.beta, &self.gamma)?;
         InvalidSetting::check_amount("anchor", self.anchor)?;
         InvalidSetting::check_range("prediction_draws", self.prediction_draws, 0, MAX_DRAWS)?;

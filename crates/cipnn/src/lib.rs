@@ -8,6 +8,7 @@ mod config;
 mod fit;
 mod head;
 mod model;
+mod tables;
 mod validated;
 
 pub use config::Config;

@@ -97,6 +97,11 @@ impl<E: Encoder> Model<E> {
         &self.encoder
     }
 
+    /// The same, to move it to a device. It must go on ending as it does.
+    pub fn encoder_mut(&mut self) -> &mut E {
+        &mut self.encoder
+    }
+
     /// The same model with the encoder that `change` makes of this one, which must end as it does.
     pub fn map_encoder<F>(self, change: impl FnOnce(E) -> F) -> Model<F> {
         let Self {

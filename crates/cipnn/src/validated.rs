@@ -82,7 +82,7 @@ impl Config {
         held_out: Rows,
         observer: &mut Observer,
     ) -> Result<Validated<E>, Error> {
-        let budget = self.budget()?;
+        self.budget()?;
         let supervision = Supervision::from(training.labels.clone());
         ip_prob::Error::check_count(
             "labels",
@@ -106,13 +106,6 @@ impl Config {
             0,
         )?;
         let mut head = Head::new(self, &supervision)?.with_groups_of(training.inputs);
-        let stride = held_out.labels.rows().div_ceil(CHECKED_ROWS);
-        let sample = Vec::from_iter((0..held_out.labels.rows()).step_by(stride));
-        let sample_inputs = Selection {
-            inputs: held_out.inputs,
-            rows: &sample,
-        };
-        let sample_labels = held_out.labels.select(&sample);
         if self.schedule.epochs.is_some() {
             ip_nn::train(
                 &mut encoder,
@@ -122,13 +115,7 @@ impl Config {
                 observer,
             )?;
         } else {
-            let mut judge = |encoder: &dyn Encoder| {
-                let memory = self.memory_of(encoder, training, budget.min(CHECKED_ROWS))?;
-                let encoded = encode_all(encoder, &sample_inputs)?;
-                let predicted = predict(&memory, &encoded)?.log_probabilities;
-                let losses = POWERS.map(|power| log_loss(predicted.view(), power, &sample_labels));
-                Ok(losses.into_iter().fold(f64::INFINITY, f64::min))
-            };
+            let mut judge = self.judge(training, held_out, CHECKED_ROWS);
             let epochs = STEPS * self.schedule.batch / training.labels.rows().max(1);
             let epochs = epochs.clamp(LEAST_EPOCHS, MOST_EPOCHS);
             let schedule = Schedule {
@@ -145,7 +132,56 @@ impl Config {
             )?;
         }
 
-        let memory = self.memory_of(&encoder, training, budget)?;
+        self.calibrate(encoder, training, held_out)
+    }
+
+    /// Gives an encoder's loss on the held-out rows, against a memory of up to `remembered` rows.
+    pub(crate) fn judge<'a>(
+        &'a self,
+        training: Rows<'a>,
+        held_out: Rows<'a>,
+        remembered: usize,
+    ) -> impl FnMut(&dyn Encoder) -> Result<f64, Error> + Send + 'a {
+        let sample = checked_rows(held_out.labels);
+        let labels = held_out.labels.select(&sample);
+        move |encoder| {
+            let memory = self.memory_of(encoder, training, self.budget()?.min(remembered))?;
+            let encoded = encode_all(
+                encoder,
+                &Selection {
+                    inputs: held_out.inputs,
+                    rows: &sample,
+                },
+            )?;
+            let predicted = predict(&memory, &encoded)?.log_probabilities;
+            let losses = POWERS.map(|power| log_loss(predicted.view(), power, &labels));
+            Ok(losses.into_iter().fold(f64::INFINITY, f64::min))
+        }
+    }
+
+    /// A trained encoder that no held-out rows have seen, for [`Config::remember`].
+    pub fn uncalibrated<E>(&self, encoder: E, classes: usize) -> Validated<E> {
+        Validated {
+            encoder,
+            widening: 0.0,
+            held_out: Predictions::concatenate(classes, Vec::new()),
+        }
+    }
+
+    /// Chooses the kernel of a trained encoder on the held-out rows, and predicts them.
+    pub(crate) fn calibrate<E: Encoder>(
+        &self,
+        encoder: E,
+        training: Rows,
+        held_out: Rows,
+    ) -> Result<Validated<E>, Error> {
+        let sample = checked_rows(held_out.labels);
+        let sample_inputs = Selection {
+            inputs: held_out.inputs,
+            rows: &sample,
+        };
+        let sample_labels = held_out.labels.select(&sample);
+        let memory = self.memory_of(&encoder, training, self.budget()?)?;
         let encoded = encode_all(&encoder, &sample_inputs)?;
         let widening = best_widening(&memory, &encoded, &sample_labels)?;
         let encoded = encode_all(&encoder, held_out.inputs)?;
@@ -190,6 +226,13 @@ impl Config {
         let rng = &mut self.schedule.rng(Stream::Keep);
         remember_rows(encoder, rows.inputs, &[&labels], budget, rng)
     }
+}
+
+/// The held-out rows that a check looks at.
+fn checked_rows(labels: &Labels) -> Vec<usize> {
+    (0..labels.rows())
+        .step_by(labels.rows().div_ceil(CHECKED_ROWS).max(1))
+        .collect()
 }
 
 /// The predictions at the latent means.

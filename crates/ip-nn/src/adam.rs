@@ -17,25 +17,37 @@ pub(crate) struct AdamStep {
     pub epsilon: f32,
     /// The share of each value that weight decay leaves.
     pub kept: f32,
+    square_decay: f32,
 }
 
 impl AdamStep {
     /// The update with this number, counted from 1.
     pub fn new(number: usize, learning_rate: f32) -> Self {
+        Self::with_square_decay(number, learning_rate, SQUARE_DECAY)
+    }
+
+    /// [`AdamStep::new`] with another decay of the mean square.
+    pub fn with_square_decay(number: usize, learning_rate: f32, square_decay: f32) -> Self {
         let warmed = |decay: f32| 1.0 - f64::from(decay).powf(number as f64);
-        let correction = warmed(SQUARE_DECAY).sqrt();
+        let correction = warmed(square_decay).sqrt();
         Self {
             rate: learning_rate * (correction / warmed(MEAN_DECAY)) as f32,
             epsilon: EPSILON * correction as f32,
             kept: 1.0,
+            square_decay,
         }
     }
 
     /// [`AdamStep::new`] with decoupled weight decay, as in AdamW.
     pub fn decaying(number: usize, learning_rate: f32, decay: f32) -> Self {
+        Self::new(number, learning_rate).shrinking(learning_rate * decay)
+    }
+
+    /// The same step, which also shrinks each value by this share.
+    pub fn shrinking(self, share: f32) -> Self {
         Self {
-            kept: (1.0 - learning_rate * decay).max(0.0),
-            ..Self::new(number, learning_rate)
+            kept: (1.0 - share).max(0.0),
+            ..self
         }
     }
 
@@ -56,8 +68,8 @@ impl AdamStep {
             values.iter_mut().zip(gradient).zip(means).zip(squares)
         {
             *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient + MEAN_FLUSH - MEAN_FLUSH;
-            *square = SQUARE_DECAY * *square
-                + ((1.0 - SQUARE_DECAY) * gradient * gradient + SQUARE_FLOOR);
+            *square = self.square_decay * *square
+                + ((1.0 - self.square_decay) * gradient * gradient + SQUARE_FLOOR);
             *value = self.kept * *value - self.rate * *mean / (square.sqrt() + self.epsilon);
         }
     }

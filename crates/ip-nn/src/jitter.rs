@@ -49,7 +49,7 @@ impl Inputs for Jittered<'_> {
     }
 }
 
-fn add_noise(values: &mut [f32], deviation: f32, mut rng: Rng) {
+pub(crate) fn add_noise(values: &mut [f32], deviation: f32, mut rng: Rng) {
     let scale = deviation * 3f32.sqrt() / NOISE_RANGE;
     for four in values.chunks_mut(4) {
         let parts: [i16; 4] = bytemuck::cast(rng.random::<u64>());
@@ -59,7 +59,7 @@ fn add_noise(values: &mut [f32], deviation: f32, mut rng: Rng) {
     }
 }
 
-fn drop_out(values: &mut [f32], share: f32, mut rng: Rng) {
+pub(crate) fn drop_out(values: &mut [f32], share: f32, mut rng: Rng) {
     let least = (share * LOTS).round() as u8;
     let mut lots = [0; RUN];
     let growth = LOTS / (LOTS - f32::from(least));

@@ -28,6 +28,7 @@ mod side_by_side;
 pub mod softmax;
 mod stopping;
 mod supervision;
+mod table;
 mod training;
 mod window;
 mod workers;
@@ -54,5 +55,8 @@ pub use schedule::{Decay, Rng, Schedule, Stream};
 pub use side_by_side::side_by_side;
 pub use stopping::Judge;
 pub use supervision::{Degree, Supervision, check_dimensions, columns_of};
+pub use table::{
+    Codes, ColumnCoder, Lookups, TableCoder, TableDraft, TableNetwork, TableSettings, tune,
+};
 pub use training::{train, train_until_best};
 pub use window::{Identities, Window};

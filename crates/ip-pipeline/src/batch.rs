@@ -7,7 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 /// Vectors are worked out once, and not at every reading, up to this many values.
-const MOST_HELD_VALUES: usize = 250_000_000;
+const MOST_HELD_VALUES: usize = 64_000_000;
 
 /// The features of some rows. For images, both forms are the same pixels or encoded features.
 pub struct Batch<'a> {

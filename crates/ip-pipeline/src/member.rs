@@ -72,6 +72,11 @@ pub trait MemberConfig: ConfigData + Any + Debug + Send + Sync {
         None
     }
 
+    /// Whether it reads [`Batch::vectors`], which are then worth computing once.
+    fn reads_vectors(&self) -> bool {
+        true
+    }
+
     /// Whether its training rows must have labels.
     fn needs_labels(&self) -> bool {
         true

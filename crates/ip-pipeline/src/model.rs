@@ -64,6 +64,9 @@ impl Model {
 
     pub(crate) fn predict(&self, batch: &Batch) -> Result<Predictions, Error> {
         match &self.pool {
+            Some(_) if ip_nn::tune("ONLY", -1.0) >= 0.0 => {
+                self.members[ip_nn::tune("ONLY", 0.0) as usize].predict(batch)
+            }
             Some(pool) => pool.combine(&self.ask_members(batch)?),
             None => self.members[0].predict(batch),
         }

@@ -203,8 +203,7 @@ impl Pipeline {
         features: &Features,
         predict: impl Fn(&Batch) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
-        let has_several_readers =
-            self.model.posteriors().count() > 1 || self.model.members().len() > 2;
+        let has_several_readers = self.settings.reads_vectors() && self.model.pool().is_some();
         self.stage()
             .map_parts(features, has_several_readers, predict)
     }

@@ -124,6 +124,10 @@ impl Settings {
             .filter_map(|member| member.draws_mut())
     }
 
+    pub(crate) fn reads_vectors(&self) -> bool {
+        self.members.iter().any(|member| member.reads_vectors())
+    }
+
     pub(crate) fn can_hold_out(&self) -> bool {
         self.members.len() > 1 || self.members[0].holds_out_alone()
     }

@@ -116,7 +116,7 @@ impl Fitting<'_> {
     fn fit_ensemble(&self, observer: &mut Observer) -> Result<Fitted, Error> {
         let all = self.set.all_rows();
         let has_validation = self.set.splitter.has_validation();
-        let audit_fold = if has_validation {
+        let audit_fold = if has_validation || ip_nn::tune("NOAUDIT", 0.0) > 0.0 {
             None
         } else {
             self.set
@@ -202,12 +202,23 @@ impl Fitting<'_> {
 
     fn folds(&self, rows: &[usize]) -> Vec<Fold> {
         let seed = self.settings.seed().wrapping_add(1);
-        let width = self.set.batch.vectors().width().max(1);
+        let batch = self.set.batch;
+        let read = if self.settings.reads_vectors() {
+            batch.vectors()
+        } else {
+            batch.columns()
+        };
+        let width = read.width().max(1);
         if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
             let count = HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS);
             return self.set.folds(rows, count, 1, seed);
         }
-        let folds = self.set.folds(rows, FOLDS, FOLDS, seed);
+        let folds = self.set.folds(
+            rows,
+            ip_nn::tune("FOLDS", 4.0) as usize,
+            ip_nn::tune("USED", 4.0) as usize,
+            seed,
+        );
         match &folds[..] {
             // Each fold's network still has a seed of its own.
             [only] if self.set.splitter.has_validation() => vec![only.clone(); FOLDS],

@@ -192,8 +192,10 @@ impl Run<'_> {
             })?;
             batch = batch.followed_by(later);
         }
-        let has_networks = self.settings.schedule().is_some();
-        Ok((if has_networks { batch.held() } else { batch }, checkpoint))
+        if self.settings.reads_vectors() {
+            batch = batch.held();
+        }
+        Ok((batch, checkpoint))
     }
 
     /// All that its training depends on, besides the data and the encoder.

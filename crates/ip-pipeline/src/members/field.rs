@@ -54,6 +54,10 @@ impl MemberConfig for Config {
         take(&mut options.risk, &mut self.risk);
     }
 
+    fn reads_vectors(&self) -> bool {
+        false
+    }
+
     fn folds_alone(&self, set: &TrainingSet, seed: u64) -> Vec<Fold> {
         let rows = set.all_rows();
         let count = FOLDS.max(rows.len() / HELD_OUT_ROWS);

@@ -1,12 +1,14 @@
 //! The kinds of model that indet has. Each file holds all that a pipeline needs of one kind.
 
 mod auto_encoder;
+mod bag;
 mod dense;
 mod discrete;
 mod field;
 mod networks;
 mod posterior;
 mod softmax;
+mod table_networks;
 
 pub use auto_encoder::AutoEncoder;
 pub(crate) use posterior::remembered_labels;

@@ -1,26 +1,20 @@
 //! CIPNN as a member: one network for each fold, whose probabilities are averaged.
 
 use cipnn::{Config, Keep, Rows, Validated};
-use ip_nn::{Device, Network, Observer, Schedule};
-use ip_prob::{Classifier, Fold, InvalidSetting, LogProbabilities, Predictions, log_sum_exp};
+use ip_nn::{Device, Mlp, Network, Observer, Schedule};
+use ip_prob::{Fold, InvalidSetting, LogProbabilities, Predictions};
 use ndarray::Array2;
 
-use super::posterior;
+use super::bag::{self, Bag};
+use super::{posterior, table_networks};
 use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
-use crate::novelty::NoveltyScale;
+
 use crate::options::{Options, take};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
 use crate::training_set::Examples;
-
-#[derive(Debug)]
-struct Networks {
-    models: Vec<cipnn::Model>,
-    /// Puts the networks' novelty on one scale. A single network needs none.
-    novelty_scales: Vec<NoveltyScale>,
-}
 
 impl MemberConfig for Config {
     fn kind(&self) -> &'static str {
@@ -33,7 +27,11 @@ impl MemberConfig for Config {
         } else if purpose.images {
             Self::for_images()
         } else {
-            Self::for_tables()
+            if ip_nn::tune("OLD", 0.0) > 0.0 {
+                Self::for_tables()
+            } else {
+                Self::for_mixed_tables()
+            }
         }
     }
 
@@ -42,6 +40,9 @@ impl MemberConfig for Config {
     }
 
     fn take_options(&mut self, options: &mut Options) {
+        if options.latent.is_some() || options.gamma.as_ref().is_some_and(|gamma| gamma.len() > 1) {
+            self.most_latent = 0;
+        }
         take(&mut options.latent, &mut self.latent);
         take(&mut options.memory, &mut self.memory);
         take(&mut options.gamma, &mut self.gamma);
@@ -59,30 +60,29 @@ impl MemberConfig for Config {
         Some(&mut self.prediction_draws)
     }
 
+    fn reads_vectors(&self) -> bool {
+        self.table.is_none()
+    }
+
     /// A model that keeps only its last window could not learn held-out rows afterwards.
     fn holds_out_alone(&self) -> bool {
         self.keep != Keep::Window
     }
 
     fn train(&self, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {
+        if self.table.is_some() {
+            return table_networks::train(self, task, observer);
+        }
         if task.folds.is_empty() {
             return train_on_every_row(self, task, observer);
         }
         let networks =
             task.train_on_folds(self.schedule.seed, observer, |fold, seed, observer| {
-                let mut config = self.clone();
-                config.schedule.seed = seed;
-                train_on_fold(&config, task, fold, observer)
+                train_on_fold(&self.with_seed(seed), task, fold, observer)
             })?;
 
         let is_averaged = networks.len() > 1;
-        let mut by_fold = Vec::from_iter(networks.iter().map(|network| network.held_out.clone()));
-        let mut novelty_scales = Vec::new();
-        for predictions in by_fold.iter_mut().filter(|_| is_averaged) {
-            let scale = NoveltyScale::of(&predictions.novelty);
-            scale.apply(&mut predictions.novelty);
-            novelty_scales.push(scale);
-        }
+        let (by_fold, novelty_scales) = bag::held_out(&networks);
         let trunk = networks[0].encoder.trunk.clone();
         let config = self.clone();
         let trained = Trained::new(task.join(by_fold), move |set, rows| {
@@ -92,7 +92,7 @@ impl MemberConfig for Config {
                 let model = config.remember(network, rows_of(&examples))?;
                 models.push(model.map_encoder(|network| network.top));
             }
-            Ok(Box::new(Networks {
+            Ok(Box::new(Bag {
                 models,
                 novelty_scales: novelty_scales.clone(),
             }))
@@ -105,23 +105,12 @@ impl MemberConfig for Config {
     }
 
     fn restore(&self, tensors: &Tensors, shape: &Shape) -> Result<Box<dyn Member>, RestoreError> {
-        let restore = |tensors: &Tensors| -> Result<_, RestoreError> {
-            Ok(posterior::restore(tensors, shape)?
-                .with_draws(self.prediction_draws, self.schedule.seed)?)
-        };
-        if !tensors.has("novelty_scales") {
-            return Ok(Box::new(Networks {
-                models: vec![restore(tensors)?],
-                novelty_scales: Vec::new(),
-            }));
+        if self.table.is_some() {
+            return table_networks::restore(self, tensors, shape);
         }
-        let novelty_scales = NoveltyScale::restore(tensors)?;
-        let models = (0..novelty_scales.len())
-            .map(|index| restore(&tensors.within(&format!("network.{index}."))));
-        Ok(Box::new(Networks {
-            models: models.collect::<Result<_, _>>()?,
-            novelty_scales,
-        }))
+        Ok(Box::new(Bag::restore(self, tensors, |tensors| {
+            posterior::restore(tensors, shape)
+        })?))
     }
 }
 
@@ -161,73 +150,22 @@ fn train_on_every_row(
         let top = model.encoder().top.clone();
         let model =
             cipnn::Model::new(top, model.memory().clone(), Vec::new())?.with_draws(draws, seed)?;
-        Ok(Box::new(Networks {
-            models: vec![model],
-            novelty_scales: Vec::new(),
-        }))
+        Ok(Box::new(Bag::of_one(model)))
     });
     Ok(Trained { trunk, ..trained })
 }
 
-fn mean_probabilities(each: &[LogProbabilities]) -> Result<LogProbabilities, Error> {
-    let logs = Vec::from_iter(each.iter().map(LogProbabilities::view));
-    let sums = Array2::from_shape_fn(logs[0].dim(), |place| {
-        log_sum_exp(logs.iter().map(|logs| logs[place]))
-    });
-    Ok(LogProbabilities::from_scores(sums)?)
-}
-
-impl Member for Networks {
+impl Member for Bag<Mlp> {
     fn predict(&self, batch: &Batch) -> Result<Predictions, Error> {
-        if self.novelty_scales.is_empty() {
-            return Ok(self.models[0].predict(batch.vectors())?);
-        }
-        let mut each = Vec::new();
-        let mut total_novelty = vec![0.0; batch.rows()];
-        for (model, scale) in self.models.iter().zip(&self.novelty_scales) {
-            let Predictions {
-                log_probabilities,
-                mut novelty,
-            } = model.predict(batch.vectors())?;
-            scale.apply(&mut novelty);
-            for (total, novelty) in total_novelty.iter_mut().zip(novelty) {
-                *total += novelty;
-            }
-            each.push(log_probabilities);
-        }
-        Ok(Predictions {
-            log_probabilities: mean_probabilities(&each)?,
-            novelty: total_novelty
-                .into_iter()
-                .map(|total| total / each.len() as f64)
-                .collect(),
-        })
+        Bag::predict(self, batch.vectors())
     }
 
-    /// With draws, novelty takes a pass of its own.
     fn log_probabilities(&self, batch: &Batch) -> Result<LogProbabilities, Error> {
-        let each = self
-            .models
-            .iter()
-            .map(|model| model.log_probabilities(batch.vectors()));
-        let mut each = each.collect::<Result<Vec<_>, _>>()?;
-        if self.novelty_scales.is_empty() {
-            Ok(each.remove(0))
-        } else {
-            mean_probabilities(&each)
-        }
+        Bag::log_probabilities(self, batch.vectors())
     }
 
     fn store(&self, tensors: &mut Tensors) {
-        if self.novelty_scales.is_empty() {
-            return posterior::store(&self.models[0], tensors);
-        }
-        NoveltyScale::store(&self.novelty_scales, tensors);
-        for (index, model) in self.models.iter().enumerate() {
-            tensors.nest(&format!("network.{index}."), |tensors| {
-                posterior::store(model, tensors)
-            });
-        }
+        Bag::store(self, tensors, posterior::store);
     }
 
     fn explain(
@@ -248,15 +186,11 @@ impl Member for Networks {
     }
 
     fn renumber_rows(&mut self, new_number: &dyn Fn(u32) -> u32) {
-        for model in &mut self.models {
-            model.renumber_rows(new_number);
-        }
+        Bag::renumber_rows(self, new_number);
     }
 
     fn set_draws(&mut self, draws: usize) -> Result<(), InvalidSetting> {
-        self.models
-            .iter_mut()
-            .try_for_each(|model| model.set_draws(draws))
+        Bag::set_draws(self, draws)
     }
 
     fn move_to(&mut self, device: Device) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! What CIPNN and CIPAE share: an encoder with a memory of labelled training rows.
 
 use ip_core::{Gaussians, Memory, Targets};
-use ip_nn::encode_all;
+use ip_nn::{Encoder, encode_all};
 use ip_prob::{Fold, Labels, Predictions};
 use ndarray::{Array1, Array2, aview1, s};
 
@@ -21,7 +21,10 @@ pub(crate) fn remembered_labels(memory: &Memory) -> &Labels {
 
 pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
     dense::store(model.encoder(), tensors);
-    let memory = model.memory();
+    store_memory(model.memory(), tensors);
+}
+
+pub(super) fn store_memory(memory: &Memory, tensors: &mut Tensors) {
     tensors.put("memory.means", memory.gaussians().means());
     tensors.put("memory.log_vars", memory.gaussians().log_vars());
     tensors.put("memory.log_weights", aview1(memory.log_weights()));
@@ -32,7 +35,7 @@ pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
     );
 }
 
-pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
+pub(super) fn restore_memory(tensors: &Tensors, shape: &Shape) -> Result<Memory, RestoreError> {
     let means: Array2<f32> = tensors.get("memory.means")?;
     let log_vars: Array2<f32> = tensors.get("memory.log_vars")?;
     let log_weights: Array1<f32> = tensors.get("memory.log_weights")?;
@@ -42,6 +45,11 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, 
     let memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
         .with_ids(rows.to_vec())?
         .with_log_weights(log_weights.to_vec())?;
+    Ok(memory)
+}
+
+pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
+    let memory = restore_memory(tensors, shape)?;
     let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
     Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
 }
@@ -55,13 +63,13 @@ pub(super) fn allow_for_held_out_rows(held_out: &mut Predictions, task: &Task, f
     }
 }
 
-fn latent_means(model: &cipnn::Model, batch: &Batch) -> Result<Array2<f32>, Error> {
+fn latent_means(model: &cipnn::Model<impl Encoder>, batch: &Batch) -> Result<Array2<f32>, Error> {
     let encoded = encode_all(model.encoder(), batch.vectors())?;
     Ok(encoded.slice_move(s![.., ..model.memory().dimensions()]))
 }
 
 pub(super) fn latent_points(
-    model: &cipnn::Model,
+    model: &cipnn::Model<impl Encoder>,
     batch: &Batch,
 ) -> Result<(&'static str, Array2<f64>), Error> {
     Ok((
@@ -71,7 +79,10 @@ pub(super) fn latent_points(
 }
 
 /// The remembered rows' shares at a row's latent mean. Each model has an equal part of the vote.
-pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, Error> {
+pub(super) fn explain(
+    models: &[cipnn::Model<impl Encoder>],
+    row: &Batch,
+) -> Result<Reasons, Error> {
     let mut votes = Vec::new();
     for model in models {
         let memory = model.memory();

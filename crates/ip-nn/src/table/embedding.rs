@@ -1,0 +1,246 @@
+//! The embeddings in training.
+//!
+//! The table that cells look up is made anew at each step from what is learnt. For a column of
+//! numbers, that is a multiple of the value and the rise of each piece, so that a row teaches every
+//! piece between itself and the median. A gate on each column lets the useless ones fade.
+
+use ip_prob::simd::LaneMatrix;
+use ndarray::{Array2, ArrayView2};
+use rand::RngExt;
+
+use super::coder::{ColumnCoder, TableCoder};
+use super::lookup::{Lookup, Lookups};
+use super::parameter::{Moments, Step};
+use super::settings::{TableSettings, tune};
+use crate::schedule::Rng;
+
+/// Up to this many slots, categories start apart from each other. Beyond it they start at 0, so that
+/// a rare one adds no noise.
+const MOST_SCATTERED_SLOTS: usize = 16;
+
+/// A standardised number is softly clipped at this.
+const CLIP: f32 = 3.0;
+
+/// What is learnt.
+#[derive(Debug, Clone)]
+struct Learnt {
+    /// One row a slot: a category's embedding, or the rise of a piece. The median knot has no rise,
+    /// and its row holds the multiple of the value instead.
+    rows: Vec<f32>,
+    /// One a look-up.
+    gates: Vec<f32>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Embedding {
+    /// The table as it stands.
+    pub lookups: Lookups,
+    /// For each look-up, the clipped value at each knot. Categories have none.
+    knot_values: Vec<Vec<f32>>,
+    learnt: Learnt,
+    row_moments: Moments,
+    gate_moments: Moments,
+    /// The table before the gates.
+    ungated: Vec<f32>,
+    gradient: Vec<f32>,
+    settings: TableSettings,
+    rise: f32,
+    gate_speed: f32,
+    row_speed: f32,
+}
+
+impl Embedding {
+    /// Embeddings of the given columns of `coder`.
+    pub fn new(
+        coder: &TableCoder,
+        columns: &[usize],
+        settings: TableSettings,
+        rng: &mut Rng,
+    ) -> Self {
+        let most_inputs = tune("INPUTS", 256.0) as usize;
+        let widest = tune("WIDTH", 4.0) as usize;
+        let width = [4, 2]
+            .into_iter()
+            .find(|width| *width <= widest && width * columns.len() <= most_inputs)
+            .unwrap_or(1);
+        let mut lookups = Vec::new();
+        let mut knot_values = Vec::new();
+        let mut rows = Vec::new();
+        let start = tune("INIT", 1.0);
+        for &column in columns {
+            let coder = &coder.columns()[column];
+            let slots = coder.slots();
+            let (values, repeats) = match coder {
+                ColumnCoder::Knots(knots) => {
+                    (knots.iter().map(|&knot| soft_clip(knot)).collect(), 1)
+                }
+                ColumnCoder::Slots(_) => (
+                    Vec::new(),
+                    (slots - 2)
+                        .clamp(1, tune("CATW", 8.0) as usize)
+                        .div_ceil(width),
+                ),
+            };
+            for _ in 0..repeats {
+                lookups.push(Lookup {
+                    column,
+                    first_slot: rows.len() / width,
+                    slots,
+                });
+                for slot in 0..slots {
+                    let is_random = if values.is_empty() {
+                        slots <= MOST_SCATTERED_SLOTS && (1..slots - 1).contains(&slot)
+                    } else {
+                        slot == values.len() / 2
+                    };
+                    let mut value = || {
+                        if !is_random {
+                            0.0
+                        } else if width == 1 && !values.is_empty() {
+                            start
+                        } else {
+                            rng.random_range(-start..start)
+                        }
+                    };
+                    rows.extend((0..width).map(|_| value()));
+                }
+                knot_values.push(values.clone());
+            }
+        }
+        let learnt = Learnt {
+            gates: vec![1.0; lookups.len()],
+            rows,
+        };
+        let table = Array2::zeros((learnt.rows.len() / width + 1, width));
+        let mut embedding = Self {
+            gradient: vec![0.0; table.len()],
+            ungated: vec![0.0; learnt.rows.len()],
+            lookups: Lookups { lookups, table },
+            knot_values,
+            row_moments: Moments::of(&learnt.rows),
+            gate_moments: Moments::of(&learnt.gates),
+            learnt,
+            settings,
+            rise: tune("RISE", 0.25),
+            gate_speed: tune("GSPEED", 3.0),
+            row_speed: tune("ESPEED", 1.0),
+        };
+        embedding.tabulate();
+        embedding
+    }
+
+    fn width(&self) -> usize {
+        self.lookups.table.ncols()
+    }
+
+    /// The places of a look-up's values among those of all rows.
+    fn span(&self, lookup: &Lookup) -> std::ops::Range<usize> {
+        lookup.first_slot * self.width()..(lookup.first_slot + lookup.slots) * self.width()
+    }
+
+    fn tabulate(&mut self) {
+        let width = self.width();
+        for (index, lookup) in self.lookups.lookups.iter().enumerate() {
+            let span = self.span(lookup);
+            let ungated = &mut self.ungated[span.clone()];
+            ungated.copy_from_slice(&self.learnt.rows[span.clone()]);
+            sum_rises(ungated, &self.knot_values[index], width, self.rise);
+            let table = &mut self.lookups.table.as_slice_mut().expect("standard layout")[span];
+            for (value, ungated) in table.iter_mut().zip(&*ungated) {
+                *value = self.learnt.gates[index] * ungated;
+            }
+        }
+    }
+
+    /// Takes a step, given the gradient of the embeddings of `codes`.
+    pub fn update(&mut self, step: Step, codes: ArrayView2<f32>, gradient: &LaneMatrix) {
+        let width = self.width();
+        self.gradient.fill(0.0);
+        self.lookups
+            .add_gradient(codes, gradient, &mut self.gradient);
+        let mut gate_gradient = Vec::with_capacity(self.learnt.gates.len());
+        for (index, lookup) in self.lookups.lookups.iter().enumerate() {
+            let span = self.span(lookup);
+            let gradient = &mut self.gradient[span.clone()];
+            gate_gradient
+                .push(ndarray::aview1(gradient).dot(&ndarray::aview1(&self.ungated[span])));
+            for value in gradient.iter_mut() {
+                *value *= self.learnt.gates[index];
+            }
+            spread_over_rises(gradient, &self.knot_values[index], width, self.rise);
+        }
+        self.row_moments.step(
+            step.faster(self.row_speed),
+            self.settings.embedding_decay,
+            &mut self.learnt.rows,
+            &self.gradient,
+        );
+        let gate_step = step.faster(self.gate_speed);
+        self.gate_moments
+            .step(gate_step, 0.0, &mut self.learnt.gates, &gate_gradient);
+        let shrinkage = self.settings.gate_penalty * gate_step.learning_rate;
+        for gate in &mut self.learnt.gates {
+            *gate = (gate.abs() - shrinkage).max(0.0).copysign(*gate);
+        }
+        self.tabulate();
+    }
+
+    /// The table of the running means.
+    pub fn average(&self) -> Lookups {
+        let mut lookups = self.lookups.clone();
+        let table = lookups.table.as_slice_mut().expect("standard layout");
+        for (index, lookup) in self.lookups.lookups.iter().enumerate() {
+            let span = self.span(lookup);
+            let rows = &mut table[span.clone()];
+            rows.copy_from_slice(&self.row_moments.average[span]);
+            sum_rises(rows, &self.knot_values[index], self.width(), self.rise);
+            for value in rows {
+                *value *= self.gate_moments.average[index];
+            }
+        }
+        lookups
+    }
+}
+
+fn soft_clip(value: f32) -> f32 {
+    value / (value / CLIP).hypot(1.0)
+}
+
+/// Turns a column's learnt rows into its embedding at each knot. The row of a missing value, and the
+/// rows of a column without knots, stay as they are.
+fn sum_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: f32) {
+    let median = knot_values.len() / 2;
+    for place in (0..width).filter(|_| !knot_values.is_empty()) {
+        let multiple = std::mem::replace(&mut rows[median * width + place], 0.0);
+        let mut walk = |knots: &mut dyn Iterator<Item = usize>| {
+            let mut height = 0.0;
+            for knot in knots {
+                let value = &mut rows[knot * width + place];
+                height += rise * *value;
+                *value = height + multiple * knot_values[knot];
+            }
+        };
+        walk(&mut (median..knot_values.len()));
+        walk(&mut (0..median).rev());
+    }
+}
+
+/// The transpose of [`sum_rises`], which takes a gradient back through it.
+fn spread_over_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: f32) {
+    let median = knot_values.len() / 2;
+    for place in (0..width).filter(|_| !knot_values.is_empty()) {
+        let mut of_multiple = rows[median * width + place] * knot_values[median];
+        let mut walk = |knots: &mut dyn Iterator<Item = usize>| {
+            let mut beyond = 0.0;
+            for knot in knots {
+                let value = &mut rows[knot * width + place];
+                of_multiple += *value * knot_values[knot];
+                beyond += *value;
+                *value = rise * beyond;
+            }
+        };
+        walk(&mut (median + 1..knot_values.len()).rev());
+        walk(&mut (0..median));
+        rows[median * width + place] = of_multiple;
+    }
+}

@@ -1,0 +1,227 @@
+//! CIPNNs that embed a table's cells, as a member.
+
+use cipnn::{Config, Model, Rows, Validated};
+use ip_core::Memory;
+use ip_nn::{ColumnCoder, Device, Lookups, Observer, TableCoder, TableNetwork};
+use ip_prob::{InvalidSetting, LogProbabilities, Predictions};
+use ndarray::{Array1, Array2, aview1};
+
+use super::bag::{self, Bag};
+use super::{dense, posterior};
+use crate::batch::Batch;
+use crate::error::Error;
+use crate::member::{Member, Reasons, Shape, Trained};
+use crate::task::Task;
+use crate::tensors::{RestoreError, Tensors};
+
+#[derive(Debug)]
+struct TableNetworks {
+    coder: TableCoder,
+    bag: Bag<TableNetwork>,
+}
+
+/// The same rows, with their codes as the vectors.
+fn coded<'a>(coder: &'a TableCoder, batch: &'a Batch) -> Batch<'a> {
+    Batch::of_table(batch.columns(), coder.codes(batch.columns()))
+}
+
+pub(super) fn train(
+    config: &Config,
+    task: &Task,
+    observer: &mut Observer,
+) -> Result<Trained, Error> {
+    let config = config.for_classes(task.set.labels.classes());
+    let pieces = config.table.unwrap_or_default().pieces;
+    let coder = TableCoder::fit(
+        task.set.batch.select(task.learnable_rows()).columns(),
+        pieces,
+    );
+    let networks = train_networks(&config, &coder, task, observer)?;
+    let (mut by_fold, novelty_scales) = bag::held_out(&networks);
+    by_fold.truncate(task.folds.len());
+    let is_averaged = networks.len() > 1;
+    let trained = Trained::new(task.join(by_fold), move |set, rows| {
+        let examples = set.select(rows);
+        let codes = coded(&coder, &examples.batch);
+        let rows = Rows {
+            inputs: codes.vectors(),
+            labels: &examples.labels,
+        };
+        let mut models = Vec::new();
+        for (network, seed) in networks.iter().zip(config.schedule.seed..) {
+            // Each network remembers a sample of its own.
+            models.push(
+                config
+                    .with_seed(seed)
+                    .remember(network, rows)?
+                    .with_draws(config.prediction_draws, config.schedule.seed)?,
+            );
+        }
+        let bag = Bag {
+            models,
+            novelty_scales: novelty_scales.clone(),
+        };
+        Ok(Box::new(TableNetworks {
+            coder: coder.clone(),
+            bag,
+        }))
+    });
+    Ok(Trained {
+        is_averaged,
+        ..trained
+    })
+}
+
+/// One for each fold, or else one of every row.
+fn train_networks(
+    config: &Config,
+    coder: &TableCoder,
+    task: &Task,
+    observer: &mut Observer,
+) -> Result<Vec<Validated<TableNetwork>>, Error> {
+    let mut codes = coded(coder, task.set.batch).held();
+    if let Some(groups) = task.set.splitter.groups() {
+        codes = codes.with_groups(groups);
+    }
+    if task.folds.is_empty() {
+        let batch = codes.select(task.learnable_rows());
+        let labels = task.set.labels.select(task.learnable_rows());
+        let rows = Rows {
+            inputs: batch.vectors(),
+            labels: &labels,
+        };
+        let encoder = config.train_table_encoder(coder, rows, None, observer)?;
+        return Ok(vec![config.uncalibrated(encoder, labels.classes())]);
+    }
+    task.train_on_folds(config.schedule.seed, observer, |fold, seed, observer| {
+        let training = codes.select(&fold.training);
+        let held_out = codes.select(&fold.held_out);
+        let mut validated = config.with_seed(seed).fit_table_validated(
+            coder,
+            Rows {
+                inputs: training.vectors(),
+                labels: &task.set.labels.select(&fold.training),
+            },
+            Rows {
+                inputs: held_out.vectors(),
+                labels: &task.set.labels.select(&fold.held_out),
+            },
+            observer,
+        )?;
+        posterior::allow_for_held_out_rows(&mut validated.held_out, task, fold);
+        Ok(validated)
+    })
+}
+
+pub(super) fn restore(
+    config: &Config,
+    tensors: &Tensors,
+    shape: &Shape,
+) -> Result<Box<dyn Member>, RestoreError> {
+    let restore_one = |tensors: &Tensors| {
+        let memory = posterior::restore_memory(tensors, shape)?;
+        let columns: Array2<u32> = tensors.get("embedding.columns")?;
+        let lookups = Lookups::from_parts(columns.view(), tensors.get("embedding.table")?)?;
+        let top = dense::restore(tensors, lookups.output_width(), memory.dimensions() + 1)?;
+        let encoder = TableNetwork::new(shape.columns, lookups, top)?;
+        Ok(Model::new(encoder, memory, Vec::new())?)
+    };
+    Ok(Box::new(TableNetworks {
+        coder: restore_coder(tensors, shape)?,
+        bag: Bag::restore(config, tensors, restore_one)?,
+    }))
+}
+
+fn store_coder(coder: &TableCoder, tensors: &mut Tensors) {
+    let mut lengths = Vec::new();
+    let mut all_knots = Vec::<f32>::new();
+    let mut all_slots = Vec::<u32>::new();
+    for column in coder.columns() {
+        match column {
+            ColumnCoder::Knots(knots) => {
+                lengths.push(knots.len() as u32);
+                all_knots.extend(knots);
+            }
+            ColumnCoder::Slots(slots) => {
+                lengths.push(slots.len() as u32);
+                all_slots.extend(slots);
+            }
+        }
+    }
+    tensors.put("coder.lengths", aview1(&lengths));
+    tensors.put("coder.knots", aview1(&all_knots));
+    tensors.put("coder.slots", aview1(&all_slots));
+}
+
+fn restore_coder(tensors: &Tensors, shape: &Shape) -> Result<TableCoder, RestoreError> {
+    let lengths: Array1<u32> = tensors.get("coder.lengths")?;
+    let all_knots: Array1<f32> = tensors.get("coder.knots")?;
+    let all_slots: Array1<u32> = tensors.get("coder.slots")?;
+    ip_prob::Error::check_count("coded columns", shape.columns, lengths.len())?;
+    let mut knots = all_knots.as_slice().expect("one axis");
+    let mut slots = all_slots.as_slice().expect("one axis");
+    let mut columns = Vec::new();
+    for (place, &length) in lengths.iter().enumerate() {
+        let own = ..length as usize;
+        columns.push(if shape.categorical_columns.binary_search(&place).is_ok() {
+            ColumnCoder::Slots(slots.split_off(own).ok_or("too few slots")?.to_vec())
+        } else {
+            ColumnCoder::Knots(knots.split_off(own).ok_or("too few knots")?.to_vec())
+        });
+    }
+    Ok(TableCoder::new(columns))
+}
+
+impl Member for TableNetworks {
+    fn predict(&self, batch: &Batch) -> Result<Predictions, Error> {
+        self.bag.predict(coded(&self.coder, batch).held().vectors())
+    }
+
+    fn log_probabilities(&self, batch: &Batch) -> Result<LogProbabilities, Error> {
+        self.bag
+            .log_probabilities(coded(&self.coder, batch).held().vectors())
+    }
+
+    fn store(&self, tensors: &mut Tensors) {
+        store_coder(&self.coder, tensors);
+        self.bag.store(tensors, |model, tensors| {
+            let (columns, table) = model.encoder().lookups().parts();
+            tensors.put("embedding.columns", columns.view());
+            tensors.put("embedding.table", table);
+            dense::store(model.encoder().top(), tensors);
+            posterior::store_memory(model.memory(), tensors);
+        });
+    }
+
+    fn explain(
+        &self,
+        row: &Batch,
+        _chosen: usize,
+        _rival: Option<usize>,
+    ) -> Result<Reasons, Error> {
+        posterior::explain(&self.bag.models, &coded(&self.coder, row))
+    }
+
+    fn latent_points(&self, batch: &Batch) -> Result<Option<(&'static str, Array2<f64>)>, Error> {
+        posterior::latent_points(&self.bag.models[0], &coded(&self.coder, batch)).map(Some)
+    }
+
+    fn memories(&self) -> Vec<&Memory> {
+        self.bag.memories()
+    }
+
+    fn renumber_rows(&mut self, new_number: &dyn Fn(u32) -> u32) {
+        self.bag.renumber_rows(new_number);
+    }
+
+    fn set_draws(&mut self, draws: usize) -> Result<(), InvalidSetting> {
+        self.bag.set_draws(draws)
+    }
+
+    fn move_to(&mut self, device: Device) -> Result<(), Error> {
+        for model in &mut self.bag.models {
+            model.encoder_mut().move_to(device)?;
+        }
+        Ok(())
+    }
+}
