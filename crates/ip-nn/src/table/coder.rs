@@ -86,7 +86,8 @@ impl ColumnCoder {
                 };
                 // Halves, so that no difference of finite numbers overflows.
                 let share = (0.5 * value - 0.5 * knots[below]) / (0.5 * next - 0.5 * knots[below]);
-                below as f32 + share.max(0.0).min(1.0)
+                // Knots too close to halve give NaN, which `min` passes over.
+                below as f32 + share.min(1.0)
             }
         }
     }

@@ -5,7 +5,7 @@
 //! piece between itself and the median. A gate on each column lets the useless ones fade.
 
 use ip_prob::simd::LaneMatrix;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, aview1};
 use rand::RngExt;
 
 use super::coder::{ColumnCoder, TableCoder};
@@ -21,14 +21,14 @@ const MOST_SCATTERED_SLOTS: usize = 16;
 /// A standardised number is softly clipped at this.
 const CLIP: f32 = 3.0;
 
-/// What is learnt.
+/// What is learnt, or its gradient.
 #[derive(Debug, Clone)]
-struct Learnt {
+pub(super) struct Learnt {
     /// One row a slot: a category's embedding, or the rise of a piece. The median knot has no rise,
     /// and its row holds the multiple of the value instead.
-    rows: Vec<f32>,
+    pub rows: Vec<f32>,
     /// One a look-up.
-    gates: Vec<f32>,
+    pub gates: Vec<f32>,
 }
 
 #[derive(Debug, Clone)]
@@ -42,7 +42,8 @@ pub(super) struct Embedding {
     gate_moments: Moments,
     /// The table before the gates.
     ungated: Vec<f32>,
-    gradient: Vec<f32>,
+    /// Its rows end with one more, like the table's.
+    pub gradient: Learnt,
     settings: TableSettings,
     rise: f32,
     gate_speed: f32,
@@ -113,7 +114,7 @@ impl Embedding {
         };
         let table = Array2::zeros((learnt.rows.len() / width + 1, width));
         let mut embedding = Self {
-            gradient: vec![0.0; table.len()],
+            gradient: Learnt { rows: vec![0.0; table.len()], gates: vec![0.0; lookups.len()] },
             ungated: vec![0.0; learnt.rows.len()],
             lookups: Lookups { lookups, table },
             knot_values,
@@ -152,32 +153,40 @@ impl Embedding {
         }
     }
 
-    /// Takes a step, given the gradient of the embeddings of `codes`.
-    pub fn update(&mut self, step: Step, codes: ArrayView2<f32>, gradient: &LaneMatrix) {
+    #[cfg(test)]
+    pub fn change(&mut self, change: impl FnOnce(&mut Learnt)) {
+        change(&mut self.learnt);
+        self.tabulate();
+    }
+
+    /// Works out the gradient of what is learnt, given that of the embeddings of `codes`.
+    pub fn find_gradient(&mut self, codes: ArrayView2<f32>, of_embeddings: &LaneMatrix) {
         let width = self.width();
-        self.gradient.fill(0.0);
-        self.lookups
-            .add_gradient(codes, gradient, &mut self.gradient);
-        let mut gate_gradient = Vec::with_capacity(self.learnt.gates.len());
+        self.gradient.rows.fill(0.0);
+        self.lookups.add_gradient(codes, of_embeddings, &mut self.gradient.rows);
         for (index, lookup) in self.lookups.lookups.iter().enumerate() {
             let span = self.span(lookup);
-            let gradient = &mut self.gradient[span.clone()];
-            gate_gradient
-                .push(ndarray::aview1(gradient).dot(&ndarray::aview1(&self.ungated[span])));
-            for value in gradient.iter_mut() {
+            let of_rows = &mut self.gradient.rows[span.clone()];
+            self.gradient.gates[index] = aview1(of_rows).dot(&aview1(&self.ungated[span]));
+            for value in of_rows.iter_mut() {
                 *value *= self.learnt.gates[index];
             }
-            spread_over_rises(gradient, &self.knot_values[index], width, self.rise);
+            spread_over_rises(of_rows, &self.knot_values[index], width, self.rise);
         }
+    }
+
+    /// Takes a step, given the gradient of the embeddings of `codes`.
+    pub fn update(&mut self, step: Step, codes: ArrayView2<f32>, gradient: &LaneMatrix) {
+        self.find_gradient(codes, gradient);
         self.row_moments.step(
             step.faster(self.row_speed),
             self.settings.embedding_decay,
             &mut self.learnt.rows,
-            &self.gradient,
+            &self.gradient.rows,
         );
         let gate_step = step.faster(self.gate_speed);
         self.gate_moments
-            .step(gate_step, 0.0, &mut self.learnt.gates, &gate_gradient);
+            .step(gate_step, 0.0, &mut self.learnt.gates, &self.gradient.gates);
         let shrinkage = self.settings.gate_penalty * gate_step.learning_rate;
         for gate in &mut self.learnt.gates {
             *gate = (gate.abs() - shrinkage).max(0.0).copysign(*gate);
