@@ -4,13 +4,14 @@
 //! weighs `w_k = Normal(z; mean_k, var_k)`, and the posterior is `sum(w_k y_k) / sum(w_k)`
 //! (Eq. 1 of the CIPNN paper), whose two sums are H and G (Eqs. 22 and 23).
 //! A [`Query`] that is itself a Gaussian averages that over draws
-//! (Eq. 14).
+//! (Eq. 14). [`Memory::with_kappa`] gives the rows heavy tails.
 //!
 //! One kernel computes it in the log domain for any number of dimensions, and a [`Tape`] gives
 //! its gradient. Results do not depend on the thread count, nor on the other queries of a batch.
 //! IPNN's posterior over discrete variables is in [`joint`].
 
 mod clamp;
+mod coupling;
 mod error;
 mod forward;
 mod gaussians;
@@ -28,6 +29,7 @@ mod targets;
 mod wide_targets;
 
 pub use clamp::log_clamp;
+pub use coupling::check_kappa;
 pub use error::Error;
 pub use forward::Posterior;
 pub use gaussians::{GaussianGradient, Gaussians};

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use ip_prob::log_sum_exp;
 use ndarray::{Axis, aview1};
 
+use crate::coupling::{Coupling, log_normaliser};
 use crate::error::Error;
 use crate::forward::{Posterior, forward};
 use crate::gaussians::Gaussians;
@@ -80,6 +81,20 @@ impl Memory {
         self.store.with_targets(targets.into()).map(Self::of)
     }
 
+    /// Makes each row's kernel the coupled Gaussian (Eq. 11 of the coupled paper): the density
+    /// proportional to `(1 - kappa Q / (2 + kappa))^(1 / kappa)`, where `Q` is the squared distance
+    /// from the row's mean in its standard deviations. Kappa 0 is the Gaussian.
+    ///
+    /// Below 0 the tails are heavy. In `N` dimensions it is then Student's t with
+    /// `-2 / kappa - N` degrees of freedom. It is quickest if `-1 / kappa` is a whole number. Queries
+    /// are still drawn from Gaussians, and no rows are skipped.
+    ///
+    /// # Errors
+    /// As [`check_kappa`](crate::check_kappa).
+    pub fn with_kappa(self, kappa: f64) -> Result<Self, Error> {
+        self.store.with_kappa(kappa).map(Self::of)
+    }
+
     /// An empty memory that can [`remember`](Self::remember) rows like these.
     #[must_use]
     pub fn without_rows(&self) -> Self {
@@ -103,7 +118,7 @@ impl Memory {
     }
 
     /// Adds the rows of `batch`, and forgets the oldest beyond `capacity` (the paper's T), which
-    /// should be the same in every call.
+    /// should be the same in every call. The new rows take this memory's kappa.
     ///
     /// Returns where the new rows are. If the batch is larger than the capacity, these are the
     /// places of its last rows.
@@ -145,6 +160,21 @@ impl Memory {
         self.store.log_weights()
     }
 
+    /// The coupling of the rows' kernel: see [`Memory::with_kappa`].
+    pub fn kappa(&self) -> f64 {
+        self.store.kappa()
+    }
+
+    /// The logarithm of what a kernel with unit variances and a peak of 1 integrates to.
+    pub fn log_normaliser(&self) -> f64 {
+        log_normaliser(self.kappa(), self.dimensions())
+    }
+
+    /// Whether [`Memory::posterior`] saves time by skipping rows.
+    pub fn skips_rows(&self) -> bool {
+        Index::suits(&self.store)
+    }
+
     fn index(&self) -> Option<&Index> {
         // Not `get_or_init`: a thread that waits for a part of this work may start another query.
         if self.index.get().is_none() {
@@ -158,8 +188,8 @@ impl Memory {
     /// Every class's weights are summed on their own, so no class
     /// rounds to probability 0, and queries far from every row are scored in double precision.
     ///
-    /// A large memory with hard labels skips rows that move no log-probability by 6.2e-5, all together.
-    /// That is quickest for thousands of queries at a time.
+    /// A large memory of Gaussians with hard labels skips rows that move no log-probability by 6.2e-5,
+    /// all together. That is quickest for thousands of queries at a time.
     ///
     /// # Errors
     /// If the query does not fit the memory or is not finite.
@@ -179,9 +209,11 @@ impl Memory {
     /// If the point does not fit the memory or is not finite.
     pub fn heaviest_rows(&self, point: &[f32], count: usize) -> Result<Vec<RowShare>, Error> {
         Query::at(aview1(point).insert_axis(Axis(0))).check(self.dimensions())?;
+        let coupling = Coupling::of(self.kappa());
         let log_weight = |row: usize| {
-            self.store.log_peaks()[row]
-                - std::f64::consts::LN_2 * precise_distance(&self.store, row, point)
+            let distance = precise_distance(&self.store, row, point);
+            let lost_bits = coupling.map_or(distance, |coupling| coupling.lost_bits(distance));
+            self.store.log_peaks()[row] - std::f64::consts::LN_2 * lost_bits
         };
         let mut scores: Vec<f64> = (0..self.rows()).map(log_weight).collect();
         let peak = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);

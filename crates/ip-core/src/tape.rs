@@ -24,7 +24,8 @@ pub struct Gradient {
     pub rows: GaussianGradient,
 }
 
-/// What the gradient needs from a forward pass: at most four bytes for each draw and memory row.
+/// What the gradient needs from a forward pass: at most four bytes for each draw and memory row,
+/// and twice that with heavy tails.
 #[derive(Debug)]
 pub struct Tape {
     memory: Arc<Memory>,

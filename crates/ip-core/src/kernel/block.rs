@@ -4,7 +4,7 @@ use ip_prob::simd::{Lanes, Simd, Vector};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::classes::{Clamp, DrawMean, mass_gradient};
-use super::gradient::{Chosen, ChosenEntry, PRECISION_PER_CURVATURE, RowPulls, add_slopes};
+use super::gradient::{Chosen, ChosenEntry, PRECISION_PER_CURVATURE, RowPulls, add_slopes, damp};
 use super::pruning::Index;
 use super::store::Store;
 use super::sweep::{Record, Recorded, Sweep, Sweeper};
@@ -237,6 +237,7 @@ impl BlockTape {
                 }
             }
             if let Recorded::Weights(_) = sweep.recorded {
+                damp(simd, &mut pulls, &sweep.dampings);
                 match sparse_slopes::threshold(simd, memory, &pulls) {
                     Some(least) => sparse_slopes::add_slopes(
                         simd,
@@ -263,10 +264,8 @@ impl BlockTape {
                     by_log_var[dimension] = (by_point * offset * 0.5 + by_log_var[dimension]).lanes;
                 }
             }
-            row_pulls.push(RowPulls {
-                points: &sweep.points,
-                pulls: on_rows,
-            });
+            let dampings = sweep.row_dampings(simd, chosen);
+            row_pulls.push(RowPulls::new(simd, &sweep.points, on_rows, &dampings));
         }
         from_lanes(&by_mean, d_means);
         from_lanes(&by_log_var, d_log_vars);

@@ -89,6 +89,14 @@ fn add_group_slopes<S: Simd, const ROWS: usize, const EXPANDED: bool>(
     }
 }
 
+/// Multiplies each pull by its damping, if there are any.
+#[inline(always)]
+pub(super) fn damp<S: Simd>(simd: S, pulls: &mut [Lanes], dampings: &[Lanes]) {
+    for (pull, &damping) in pulls.iter_mut().zip(dampings) {
+        *pull = (Vector::new(simd, *pull) * damping).lanes;
+    }
+}
+
 /// The memory rows whose own gradient is wanted.
 #[derive(Debug)]
 pub(crate) struct Chosen {
@@ -145,8 +153,30 @@ impl Chosen {
 
 /// The pulls on the chosen rows from one draw of one block.
 pub(crate) struct RowPulls<'a> {
-    pub(super) points: &'a [Lanes],
-    pub(super) pulls: Vec<Lanes>,
+    points: &'a [Lanes],
+    /// The pulls through the rows' distances, which heavy tails damp.
+    pulls: Vec<Lanes>,
+    /// The pulls through the rows' heights, if they differ.
+    undamped: Option<Vec<Lanes>>,
+}
+
+impl<'a> RowPulls<'a> {
+    /// `dampings` has one vector a row, if the kernel is coupled.
+    #[inline(always)]
+    pub(super) fn new<S: Simd>(
+        simd: S,
+        points: &'a [Lanes],
+        mut pulls: Vec<Lanes>,
+        dampings: &[Lanes],
+    ) -> Self {
+        let undamped = (!dampings.is_empty()).then(|| pulls.clone());
+        damp(simd, &mut pulls, dampings);
+        Self {
+            points,
+            pulls,
+            undamped,
+        }
+    }
 }
 
 /// The gradient for the Gaussian of the chosen row at `place`.
@@ -162,7 +192,7 @@ pub(crate) fn row_gradient<S: Simd>(
     let zero = Vector::splat(simd, 0.0);
     let mut total_pull = zero;
     for draw in draws {
-        total_pull = total_pull + draw.pulls[place];
+        total_pull = total_pull + draw.undamped.as_ref().unwrap_or(&draw.pulls)[place];
     }
     let total_pull = total_pull.sum();
     for (dimension, &Shape { mean, curvature }) in shapes.iter().enumerate() {

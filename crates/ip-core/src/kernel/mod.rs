@@ -9,6 +9,7 @@
 //! | The rows, and the order of their entries | `store`, `plan` |
 //! | Narrow Gaussians far from the origin | `shape` |
 //! | Distant queries | `scores` |
+//! | The coupled Gaussian | `tails` |
 //! | Underflow | `mass` |
 //! | One pass for sixteen points, and the mean over draws | `sweep`, `classes`, `block` |
 //! | Large memories | `pruning`, `neighbours` |
@@ -28,4 +29,5 @@ mod sparse_slopes;
 mod specialised;
 pub(crate) mod store;
 mod sweep;
+mod tails;
 mod wide;

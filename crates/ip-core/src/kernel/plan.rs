@@ -2,10 +2,12 @@
 //!
 //! A row with a soft label becomes one entry for each class that it gives weight to.
 
-use std::f64::consts::{LOG2_E, TAU};
+use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
-use super::shape::MOST_EXPANDED_REACH;
+use super::shape::{MOST_EXPANDED_REACH, Shape};
+use super::tails::{Extent, Tails};
+use crate::coupling::{Coupling, log_normaliser};
 use crate::limits::ROWS_AT_ONCE;
 use crate::targets::Targets;
 
@@ -17,6 +19,7 @@ pub(super) const TILE_ENTRIES: usize = 256;
 pub(super) struct Entry {
     pub row: u32,
     /// The vote's weight at the row's mean, or at the origin if expanded, in bits below the heaviest.
+    /// With [`Tails`], which then hold the weights, every vote starts from 0 at its mean.
     pub height: f32,
 }
 
@@ -41,17 +44,41 @@ pub(crate) struct Plan {
     pub(super) heaviest: f64,
     /// The log-density that a score of 0 stands for.
     pub(super) log_base: f64,
+    /// Set if the kernel is coupled.
+    pub(super) tails: Option<Tails>,
+}
+
+/// What a plan is made from.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub targets: &'a Targets,
+    pub log_peaks: &'a [f64],
+    pub reaches: &'a [f64],
+    pub shapes: &'a [Shape],
+    pub dimensions: usize,
+    pub kappa: f64,
+}
+
+impl Rows<'_> {
+    fn extent(&self) -> Extent {
+        // Positive numbers are in the order of their bits, whose maximum vectorises.
+        let bits = self.shapes.iter().map(|shape| shape.curvature.to_bits());
+        Extent {
+            reach: largest(self.reaches),
+            curvature: f32::from_bits(bits.fold(0, u32::max)).into(),
+        }
+    }
 }
 
 impl Plan {
-    /// The plan for rows with these targets, log-peaks and reaches, in tiles of `tile_entries`.
-    pub fn new(
-        targets: &Targets,
-        log_peaks: &[f64],
-        reaches: &[f64],
-        dimensions: usize,
-        tile_entries: usize,
-    ) -> Self {
+    /// The plan for these rows, in tiles of `tile_entries`.
+    pub(super) fn new(rows: Rows, tile_entries: usize) -> Self {
+        let Rows {
+            targets,
+            log_peaks,
+            reaches,
+            ..
+        } = rows;
         let classes = match targets {
             Targets::Wide(_) => 1,
             labels => labels.width(),
@@ -81,17 +108,24 @@ impl Plan {
             height: f32::NEG_INFINITY,
         };
         let mut entries = vec![padding; total];
+        let coupling = Coupling::of(rows.kappa);
+        let mut tail_heights = vec![padding.height; coupling.map_or(0, |_| total)];
         for_each_vote(targets, |row, class, log_share| {
             let lost_at_origin = if expanded { reaches[row] } else { 0.0 };
-            let height = (log_peaks[row] + log_share - heaviest) * LOG2_E - lost_at_origin;
+            let mut height = (log_peaks[row] + log_share - heaviest) * LOG2_E;
             let place = next[class];
             next[class] = place + 1;
+            if let Some(tail_height) = tail_heights.get_mut(place) {
+                *tail_height = height as f32;
+                height = 0.0;
+            }
             entries[place] = Entry {
                 row: row as u32,
-                height: height as f32,
+                height: (height - lost_at_origin) as f32,
             };
         });
-        let log_base = heaviest - 0.5 * dimensions as f64 * TAU.ln();
+        let log_base = heaviest - log_normaliser(rows.kappa, rows.dimensions);
+        let tails = coupling.map(|coupling| Tails::new(coupling, tail_heights, rows.extent()));
         let present = tiles
             .chunk_by(|a, b| a.class == b.class)
             .map(|tiles| tiles[0].class)
@@ -104,6 +138,7 @@ impl Plan {
             expanded,
             heaviest,
             log_base,
+            tails,
         }
     }
 }

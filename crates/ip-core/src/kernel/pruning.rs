@@ -99,13 +99,23 @@ impl Side {
 }
 
 impl Index {
+    /// Whether a memory is worth an index. Under heavy tails, too few rows could be skipped.
+    pub fn suits(memory: &Store) -> bool {
+        let Targets::Hard(labels) = memory.targets() else {
+            return false;
+        };
+        let class_rows = memory.rows() / labels.classes().max(1);
+        class_rows >= LEAST_CLASS_ROWS
+            && memory.dimensions() <= MOST_DIMENSIONS
+            && memory.kappa() == 0.0
+    }
+
     /// The index of a memory that is worth one.
     pub fn new(memory: &Store) -> Option<Self> {
         let Targets::Hard(labels) = memory.targets() else {
             return None;
         };
-        let class_rows = memory.rows() / labels.classes().max(1);
-        if class_rows < LEAST_CLASS_ROWS || memory.dimensions() > MOST_DIMENSIONS {
+        if !Self::suits(memory) {
             return None;
         }
         // At a distance d, a log-variance moves a score d / 2 times as much as a mean does.

@@ -4,8 +4,9 @@
 
 use std::ops::Range;
 
-use ip_prob::simd::{Lanes, Simd, Vector};
+use ip_prob::simd::{Lanes, NEGLIGIBLE_BITS, Simd, Vector};
 
+use super::mass::Mass;
 use super::plan::Entry;
 use super::shape::Shape;
 use super::specialised::specialised;
@@ -175,6 +176,8 @@ pub(super) struct Rescored {
     pub lane: usize,
     pub best: f64,
     pub scores: Vec<f32>,
+    /// Each entry's damping, if the kernel is coupled.
+    pub dampings: Vec<f32>,
 }
 
 impl Rescored {
@@ -184,16 +187,22 @@ impl Rescored {
         let point: Vec<f32> = points.iter().map(|point| point.0[lane]).collect();
         let hidden = hidden.map(|ids| ids.0[lane].to_bits());
         let mut scores = vec![f64::NEG_INFINITY; plan.entries.len()];
+        let coupling = plan.tails.as_ref().map(|tails| tails.coupling);
+        let mut dampings = vec![0.0; coupling.map_or(0, |_| scores.len())];
         for tile in &plan.tiles {
-            for (score, &entry) in scores[tile.entries.clone()]
-                .iter_mut()
-                .zip(&plan.entries[tile.entries.clone()])
-            {
+            for place in tile.entries.clone() {
+                let entry = plan.entries[place];
                 let row = entry.row as usize;
                 if hidden != Some(memory.ids()[row]) {
                     let log_height = memory.precise_height(tile, entry) - plan.heaviest;
                     let height = log_height * std::f64::consts::LOG2_E;
-                    *score = height - precise_distance(memory, row, &point);
+                    let distance = precise_distance(memory, row, &point);
+                    let mut lost_bits = distance;
+                    if let Some(coupling) = coupling {
+                        lost_bits = coupling.lost_bits(distance);
+                        dampings[place] = coupling.damping(distance) as f32;
+                    }
+                    scores[place] = height - lost_bits;
                 }
             }
         }
@@ -210,6 +219,35 @@ impl Rescored {
             lane,
             best,
             scores: scores.into_iter().map(relative).collect(),
+            dampings,
         }
+    }
+
+    /// Replaces this lane of a tile's weights and mass, and of its dampings unless they are empty.
+    pub fn overwrite(
+        &self,
+        entries: Range<usize>,
+        weights: &mut [Lanes],
+        dampings: &mut [Lanes],
+        mass: &mut Mass,
+    ) {
+        let scores = &self.scores[entries.clone()];
+        let peak = scores.iter().copied().fold(f32::MIN, f32::max);
+        let mut sum = 0.0;
+        for (weight, score) in weights.iter_mut().zip(scores) {
+            let bits = score - peak;
+            let value = if bits > NEGLIGIBLE_BITS {
+                bits.exp2()
+            } else {
+                0.0
+            };
+            weight.0[self.lane] = value;
+            sum += value;
+        }
+        for (damping, &value) in dampings.iter_mut().zip(&self.dampings[entries]) {
+            damping.0[self.lane] = value;
+        }
+        mass.peak.0[self.lane] = peak;
+        mass.sum.0[self.lane] = sum;
     }
 }

@@ -7,8 +7,9 @@ use ip_prob::simd::exp_in_place;
 use ip_prob::{Error as DataError, InvalidSetting};
 use ndarray::{ArrayView2, Axis, s};
 
-use super::plan::{Entry, Plan, TILE_ENTRIES, Tile};
+use super::plan::{Entry, Plan, Rows, TILE_ENTRIES, Tile};
 use super::shape::Shape;
+use crate::coupling::check_kappa;
 use crate::error::Error;
 use crate::gaussians::{Gaussians, first_beyond, first_outside, flatten};
 use crate::limits::MAX_LOG_VAR;
@@ -32,6 +33,7 @@ pub(crate) struct Store {
     log_weights: Vec<f32>,
     ids: Vec<u32>,
     targets: Targets,
+    kappa: f64,
     /// The next row to be overwritten once the memory is full.
     oldest: usize,
     /// Made on first use.
@@ -98,6 +100,7 @@ impl Store {
             log_weights: vec![0.0; rows],
             ids: (0..rows as u32).collect(),
             targets,
+            kappa: 0.0,
             oldest: 0,
             plan: OnceLock::new(),
         })
@@ -143,6 +146,15 @@ impl Store {
         })
     }
 
+    pub fn with_kappa(self, kappa: f64) -> Result<Self, Error> {
+        check_kappa(kappa, self.dimensions)?;
+        Ok(Self {
+            kappa,
+            plan: OnceLock::new(),
+            ..self
+        })
+    }
+
     pub fn without_rows(&self) -> Self {
         let nothing = ArrayView2::from_shape((0, self.dimensions), &[]).expect("no values");
         Self::new(
@@ -152,6 +164,7 @@ impl Store {
             },
             self.targets.select(&[]),
         )
+        .and_then(|empty| empty.with_kappa(self.kappa))
         .expect("nothing to refuse")
     }
 
@@ -177,7 +190,8 @@ impl Store {
             oldest: self.oldest,
             ..fresh
         }
-        .with_log_weights(self.log_weights.clone())
+        .with_log_weights(self.log_weights.clone())?
+        .with_kappa(self.kappa)
     }
 
     pub fn remember(&mut self, batch: &Self, capacity: usize) -> Result<Vec<usize>, Error> {
@@ -248,6 +262,10 @@ impl Store {
         &self.log_weights
     }
 
+    pub fn kappa(&self) -> f64 {
+        self.kappa
+    }
+
     #[inline(always)]
     pub fn shape_of(&self, row: usize) -> &[Shape] {
         &self.shapes[row * self.dimensions..][..self.dimensions]
@@ -271,13 +289,15 @@ impl Store {
     }
 
     fn plan_with(&self, tile_entries: usize) -> Plan {
-        Plan::new(
-            &self.targets,
-            &self.log_peaks,
-            &self.reaches,
-            self.dimensions,
-            tile_entries,
-        )
+        let rows = Rows {
+            targets: &self.targets,
+            log_peaks: &self.log_peaks,
+            reaches: &self.reaches,
+            shapes: &self.shapes,
+            dimensions: self.dimensions,
+            kappa: self.kappa,
+        };
+        Plan::new(rows, tile_entries)
     }
 
     /// The natural logarithm of an entry's weight at its mean, unrounded.

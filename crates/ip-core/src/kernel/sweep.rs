@@ -5,12 +5,13 @@ use std::f32::consts::LN_2;
 
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
-use super::gradient::{Chosen, add_slopes};
+use super::gradient::{Chosen, add_slopes, damp};
 use super::mass::{Mass, exponentiate};
-use super::plan::{Plan, TILE_ENTRIES};
+use super::plan::{Plan, TILE_ENTRIES, Tile};
 use super::pruning::Index;
 use super::scores::{Rescored, hide, score};
 use super::store::Store;
+use super::tails::Tails;
 
 /// The log-probability of a class with no row.
 pub(super) const ABSENT: Lanes = Lanes([f32::NEG_INFINITY; LANES]);
@@ -63,11 +64,36 @@ pub(super) struct Sweep {
     /// One vector a dimension.
     pub points: Vec<Lanes>,
     pub recorded: Recorded,
+    /// The damping of each recorded weight, or nothing if the kernel is the Gaussian.
+    pub dampings: Vec<Lanes>,
     /// For each tile, what turns its weights into shares of their class.
     pub tile_factors: Vec<Lanes>,
     /// `ln(H / G)` of each class.
     pub log_posterior: Vec<Lanes>,
     pub log_density: [f64; LANES],
+}
+
+impl Sweep {
+    /// The damping of each chosen row, or nothing if the kernel is the Gaussian.
+    #[inline(always)]
+    pub fn row_dampings<S: Simd>(&self, simd: S, chosen: &Chosen) -> Vec<Lanes> {
+        if self.dampings.is_empty() {
+            return Vec::new();
+        }
+        let mut by_row = vec![Lanes::default(); chosen.rows.len()];
+        for (index, chosen) in chosen.entries.iter().enumerate() {
+            let damping = match self.recorded {
+                Recorded::Weights(_) => self.dampings[chosen.entry],
+                Recorded::Slopes { .. } => self.dampings[index],
+            };
+            // A row's entries have one damping, except that a negligible entry may have 0.
+            let row = &mut by_row[chosen.place];
+            *row = Vector::new(simd, damping)
+                .max(Vector::new(simd, *row))
+                .lanes;
+        }
+        by_row
+    }
 }
 
 impl Sweeper<'_> {
@@ -84,8 +110,8 @@ impl Sweeper<'_> {
         });
         loop {
             let is_pruned = near.is_some() && far.is_empty();
-            let (tiles, recorded) = if is_pruned {
-                (Vec::new(), Recorded::Weights(Vec::new()))
+            let (tiles, recorded, dampings) = if is_pruned {
+                (Vec::new(), Recorded::Weights(Vec::new()), Vec::new())
             } else {
                 self.weigh_tiles(simd, &points, &far)
             };
@@ -108,7 +134,7 @@ impl Sweeper<'_> {
                 total.add(simd, &classes[class]);
             }
             if far.is_empty() {
-                for lane in (0..self.used_lanes).filter(|&lane| total.peak.0[lane] < -self.far_bits)
+                for lane in (0..self.used_lanes).filter(|&lane| self.is_far(&points, &total, lane))
                 {
                     far.push(Rescored::new(self.memory, &points, self.hidden, lane));
                 }
@@ -133,6 +159,7 @@ impl Sweeper<'_> {
             return Sweep {
                 points,
                 recorded,
+                dampings,
                 tile_factors,
                 log_posterior,
                 log_density,
@@ -140,14 +167,14 @@ impl Sweeper<'_> {
         }
     }
 
-    /// The mass of each tile, and what is to be recorded.
+    /// The mass of each tile, what is to be recorded, and its dampings.
     #[inline(always)]
     fn weigh_tiles<S: Simd>(
         &self,
         simd: S,
         points: &[Lanes],
         far: &[Rescored],
-    ) -> (Vec<Mass>, Recorded) {
+    ) -> (Vec<Mass>, Recorded, Vec<Lanes>) {
         let plan = self.memory.plan();
         let mut masses = Vec::with_capacity(plan.tiles.len());
         let mut recorded = match self.record {
@@ -159,34 +186,30 @@ impl Sweeper<'_> {
             },
         };
         let mut buffer = [Lanes::default(); TILE_ENTRIES];
+        let damped_entries = match (self.record, &plan.tails) {
+            (Record::Nothing, _) | (_, None) => 0,
+            (Record::Weights, _) => plan.entries.len(),
+            (Record::Slopes(chosen), _) => chosen.entries.len().max(TILE_ENTRIES),
+        };
+        let mut damping_buffer = vec![Lanes::default(); damped_entries.min(TILE_ENTRIES)];
+        let mut recorded_dampings = Vec::with_capacity(damped_entries);
         for (index, tile) in plan.tiles.iter().enumerate() {
             let entries = &plan.entries[tile.entries.clone()];
             let scores = &mut buffer[..entries.len()];
-            let mut peak = Vector::new(simd, score(simd, self.memory, entries, points, scores));
+            let peak = Vector::new(simd, score(simd, self.memory, entries, points, scores));
             if let Some(ids) = self.hidden {
                 hide(simd, self.memory, entries, ids, scores);
             }
-            for rescored in far {
-                for (score, &precise) in scores
-                    .iter_mut()
-                    .zip(&rescored.scores[tile.entries.clone()])
-                {
-                    score.0[rescored.lane] = precise;
-                }
-            }
-            if self.hidden.is_some() || !far.is_empty() {
-                peak = Vector::new(simd, Mass::NONE.peak);
-                for &score in &*scores {
-                    peak = peak.max(Vector::new(simd, score));
-                }
-            }
-            masses.push(outlined(
-                simd,
-                #[inline(always)]
-                || exponentiate(simd, peak, scores),
-            ));
+            let dampings = &mut damping_buffer[..entries.len().min(damped_entries)];
+            masses.push(match &plan.tails {
+                None => self.weigh_gaussians(simd, tile, far, peak, scores),
+                Some(tails) => weigh_tails(simd, tails, tile, far, scores, dampings),
+            });
             match (self.record, &mut recorded) {
-                (Record::Weights, Recorded::Weights(weights)) => weights.extend_from_slice(scores),
+                (Record::Weights, Recorded::Weights(weights)) => {
+                    weights.extend_from_slice(scores);
+                    recorded_dampings.extend_from_slice(dampings);
+                }
                 (
                     Record::Slopes(chosen),
                     Recorded::Slopes {
@@ -194,18 +217,81 @@ impl Sweeper<'_> {
                         chosen_weights,
                     },
                 ) => {
+                    let its_entries = chosen.entries[chosen.within(tile)].iter();
+                    let places = its_entries.map(|chosen| chosen.entry - tile.entries.start);
+                    chosen_weights.extend(places.clone().map(|place| scores[place]));
+                    if !dampings.is_empty() {
+                        recorded_dampings.extend(places.map(|place| dampings[place]));
+                        damp(simd, scores, dampings);
+                    }
                     let slopes = &mut by_tile[index * points.len()..][..points.len()];
                     add_slopes(simd, self.memory, entries, scores, points, slopes);
-                    let its_entries = chosen.entries[chosen.within(tile)].iter();
-                    chosen_weights.extend(
-                        its_entries.map(|chosen| scores[chosen.entry - tile.entries.start]),
-                    );
                 }
                 _ => {}
             }
         }
-        (masses, recorded)
+        (masses, recorded, recorded_dampings)
     }
+
+    /// Turns a tile's scores into weights. `peak` is their best before any was hidden or replaced.
+    #[inline(always)]
+    fn weigh_gaussians<S: Simd>(
+        &self,
+        simd: S,
+        tile: &Tile,
+        far: &[Rescored],
+        mut peak: Vector<S>,
+        scores: &mut [Lanes],
+    ) -> Mass {
+        for rescored in far {
+            for (score, &precise) in scores
+                .iter_mut()
+                .zip(&rescored.scores[tile.entries.clone()])
+            {
+                score.0[rescored.lane] = precise;
+            }
+        }
+        if self.hidden.is_some() || !far.is_empty() {
+            peak = Vector::new(simd, Mass::NONE.peak);
+            for &score in &*scores {
+                peak = peak.max(Vector::new(simd, score));
+            }
+        }
+        outlined(
+            simd,
+            #[inline(always)]
+            || exponentiate(simd, peak, scores),
+        )
+    }
+
+    /// Whether a lane must be scored again in double precision.
+    #[inline(always)]
+    fn is_far(&self, points: &[Lanes], total: &Mass, lane: usize) -> bool {
+        let tails = self.memory.plan().tails.as_ref();
+        total.peak.0[lane] < -self.far_bits
+            || tails.is_some_and(|tails| tails.may_overflow(points, lane))
+    }
+}
+
+/// Turns a tile's scores into the coupled kernel's weights, and fills in any dampings.
+#[inline(always)]
+fn weigh_tails<S: Simd>(
+    simd: S,
+    tails: &Tails,
+    tile: &Tile,
+    far: &[Rescored],
+    scores: &mut [Lanes],
+    dampings: &mut [Lanes],
+) -> Mass {
+    let mut mass = outlined(
+        simd,
+        #[inline(always)]
+        || tails.weigh(simd, tile.entries.clone(), scores, dampings),
+    );
+    for rescored in far {
+        rescored.overwrite(tile.entries.clone(), scores, dampings, &mut mass);
+    }
+    mass
 }
 
 #[inline(always)]

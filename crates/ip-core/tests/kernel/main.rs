@@ -2,6 +2,7 @@
 //! differences of that.
 
 mod behaviour;
+mod heavy_tails;
 mod oracle;
 mod properties;
 mod pruning;

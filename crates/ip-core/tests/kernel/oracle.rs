@@ -1,6 +1,6 @@
 //! The equations as written, in double precision, and random problems to put to them.
 
-use std::f64::consts::{E, TAU};
+use std::f64::consts::{E, PI, TAU};
 use std::sync::Arc;
 
 use ip_core::{Gaussians, Memory, Query, Targets};
@@ -40,6 +40,7 @@ pub struct Problem {
     pub seeds: Vec<u64>,
     pub draws: usize,
     pub epsilon: f64,
+    pub kappa: f64,
 }
 
 pub fn uniform(rng: &mut impl Rng, shape: (usize, usize), reach: f32) -> Array2<f64> {
@@ -82,6 +83,7 @@ impl Problem {
             seeds: (0..queries).map(|_| rng.random()).collect(),
             draws: rng.random_range(0..4),
             epsilon: 0.0,
+            kappa: 0.0,
         }
     }
 
@@ -93,6 +95,7 @@ impl Problem {
             targets(self.kind, &self.targets),
         );
         let memory = memory.unwrap().with_ids(self.ids.clone()).unwrap();
+        let memory = memory.with_kappa(self.kappa).unwrap();
         Arc::new(memory.with_log_weights(self.log_weights.clone()).unwrap())
     }
 
@@ -106,8 +109,9 @@ impl Problem {
 
     pub fn log_weights_at(&self, point: ArrayView1<f64>, hidden: Option<u32>) -> Array1<f64> {
         let [means, log_vars, ..] = &self.parameters;
-        let terms = (means - &point).pow2() / log_vars.exp() + log_vars + TAU.ln();
-        let mut log_weights = terms.sum_axis(Axis(1)) * -0.5;
+        let distances = ((means - &point).pow2() / log_vars.exp()).sum_axis(Axis(1));
+        let standard = distances.mapv(|distance| log_kernel(distance, self.kappa, point.len()));
+        let mut log_weights = standard - log_vars.sum_axis(Axis(1)) * 0.5;
         for (row, log_weight) in log_weights.iter_mut().enumerate() {
             *log_weight += if hidden == Some(self.ids[row]) {
                 f64::NEG_INFINITY
@@ -162,6 +166,20 @@ impl Problem {
         }
         (values, densities)
     }
+}
+
+/// The log-density at a squared distance: the normal one, or Student's t with its usual parameters.
+fn log_kernel(distance: f64, kappa: f64, dimensions: usize) -> f64 {
+    let half = dimensions as f64 / 2.0;
+    if kappa == 0.0 {
+        return -0.5 * distance - half * TAU.ln();
+    }
+    let freedom = -2.0 / kappa - dimensions as f64;
+    let squared_scale = -(2.0 + kappa) / kappa / freedom;
+    let power = freedom / 2.0 + half;
+    let gamma_ratio = libm::lgamma(power) - libm::lgamma(freedom / 2.0);
+    let log_peak = gamma_ratio - half * (freedom * PI * squared_scale).ln();
+    log_peak - power * (distance / (freedom * squared_scale)).ln_1p()
 }
 
 pub fn targets(kind: Kind, table: &Array2<f64>) -> Targets {

@@ -8,9 +8,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::oracle::{Kind, Problem, architectures, assert_close, single, uniform};
 
-const KINDS: [Kind; 3] = [Kind::Hard, Kind::Soft, Kind::Wide];
+pub const KINDS: [Kind; 3] = [Kind::Hard, Kind::Soft, Kind::Wide];
 
-fn check_values(problem: &Problem, context: impl std::fmt::Debug + Copy) {
+pub fn check_values(problem: &Problem, context: impl std::fmt::Debug + Copy) {
     let (values, densities) = problem.expected();
     let memory = problem.memory();
     for arch in architectures() {
@@ -28,7 +28,7 @@ fn check_values(problem: &Problem, context: impl std::fmt::Debug + Copy) {
 }
 
 /// Compares the slope along a random direction of each kind of parameter with a central difference.
-fn check_gradient(problem: &Problem, context: impl std::fmt::Debug + Copy) {
+pub fn check_gradient(problem: &Problem, context: impl std::fmt::Debug + Copy) {
     let memory = problem.memory();
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(1);
     let mut upstream = uniform(rng, (problem.seeds.len(), problem.targets.ncols()), 1.0);
