@@ -31,8 +31,16 @@ pub struct Config {
     /// The weight of a further loss in training, which draws each class along a latent axis of its
     /// own: the cross-entropy of a softmax over twice the first means. It needs hard labels, a
     /// dimension for each class and no [`Degree`](crate::Degree), and is otherwise left out.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub anchor: f32,
+    /// The [coupling](ip_core::Memory::with_kappa) of the remembered rows' kernels in training: 0 for
+    /// the Gaussian, or `-2 / (latent + freedom)` for Student's t with so many degrees of freedom.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kappa: f64,
+    /// Whether held-out rows, if there are any, choose the finished model's kappa. Otherwise it
+    /// keeps the one of training.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub choose_kappa: bool,
     /// What the finished model remembers.
     pub keep: Keep,
     /// Draws from each input when predicting; 0 takes the latent mean.
@@ -41,8 +49,8 @@ pub struct Config {
     pub schedule: Schedule,
 }
 
-fn is_zero(value: &f32) -> bool {
-    *value == 0.0
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Default for Config {
@@ -54,6 +62,7 @@ impl Default for Config {
             hide_self: true,
             gamma: vec![0.85],
             anchor: 1.5,
+            choose_kappa: true,
             damp_latent: true,
             keep: Keep::Rows(10_000),
             prediction_draws: 0,
@@ -78,6 +87,8 @@ impl Config {
             batch_gradient: false,
             damp_latent: false,
             anchor: 0.0,
+            kappa: 0.0,
+            choose_kappa: false,
             keep: Keep::Window,
             prediction_draws: 2,
             schedule: Schedule::paper(),
@@ -121,6 +132,7 @@ impl Config {
         Mlp::check_hidden(&self.hidden)?;
         self.schedule.check()?;
         losses::check_regulariser(self.latent, self.beta, &self.gamma)?;
+        ip_core::check_kappa(self.kappa, self.latent)?;
         InvalidSetting::check_amount("anchor", self.anchor)?;
         InvalidSetting::check_range("prediction_draws", self.prediction_draws, 0, MAX_DRAWS)?;
         self.window().check(&self.schedule, rows, self.latent)?;
@@ -132,6 +144,7 @@ impl Config {
             capacity: self.memory,
             draws: self.training_draws,
             epsilon: self.epsilon,
+            kappa: self.kappa,
             hide_self: self.hide_self,
             batch_gradient: self.batch_gradient,
             device: self.schedule.device,

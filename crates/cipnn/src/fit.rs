@@ -77,7 +77,7 @@ impl Config {
     ) -> Result<Vec<Memory>, Error> {
         let labels = Vec::from_iter(supervision.all_labels());
         let rng = &mut self.schedule.rng(Stream::Keep);
-        let main = remember_rows(encoder, inputs, &labels, budget, rng)?;
+        let main = remember_rows(encoder, inputs, &labels, budget, rng)?.with_kappa(self.kappa)?;
         let rows = Vec::from_iter(main.ids().iter().map(|&row| row as usize));
         let mut memories = vec![main];
         for degree in &supervision.degrees {

@@ -7,6 +7,7 @@
 mod config;
 mod fit;
 mod head;
+mod kernel_choice;
 mod model;
 mod validated;
 

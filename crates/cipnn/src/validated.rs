@@ -1,4 +1,4 @@
-//! Training with validation rows, which decide when to stop and how wide the Gaussians are.
+//! Training with validation rows, which decide when to stop and the shape of the kernels.
 
 use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_nn::{
@@ -10,6 +10,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::config::Config;
 use crate::head::Head;
+use crate::kernel_choice::{Kernel, Search};
 use crate::model::{Model, predictions};
 
 /// The most remembered rows, and held-out rows, in a check during training.
@@ -27,9 +28,6 @@ const POWERS: [f64; 3] = [1.0, 0.7, 0.5];
 /// Added to each probability in a log loss, so that one hopeless row cannot decide it.
 const LEAST_PROBABILITY: f64 = 1e-5;
 
-/// The logarithms of the factors that the remembered variances may be multiplied by.
-const WIDENINGS: [f32; 7] = [0.0, 0.35, -0.35, 0.7, -0.7, 1.1, 1.6];
-
 /// A trained encoder, and what held-out rows showed about it.
 #[derive(Debug, Clone)]
 pub struct Validated<E = Mlp> {
@@ -37,6 +35,8 @@ pub struct Validated<E = Mlp> {
     pub encoder: E,
     /// What is added to each remembered log-variance to make the probabilities right.
     pub widening: f32,
+    /// The [kappa](Memory::with_kappa) of the remembered rows' kernels.
+    pub kappa: f64,
     /// The held-out rows' predictions, from a memory of the other rows.
     pub held_out: Predictions,
 }
@@ -51,7 +51,7 @@ pub struct Rows<'a> {
 }
 
 impl Config {
-    /// Trains an encoder, and chooses the width of its Gaussians on `held_out`. Unless the schedule
+    /// Trains an encoder, and chooses its kernels' width and tails on `held_out`. Unless the schedule
     /// has a number of epochs, those rows also decide when to stop. [`Config::remember`] then makes
     /// a model, whose memory may have them too.
     ///
@@ -147,12 +147,13 @@ impl Config {
 
         let memory = self.memory_of(&encoder, training, budget)?;
         let encoded = encode_all(&encoder, &sample_inputs)?;
-        let widening = best_widening(&memory, &encoded, &sample_labels)?;
+        let kernel = self.best_kernel(&memory, &encoded, &sample_labels)?;
         let encoded = encode_all(&encoder, held_out.inputs)?;
-        let held_out = predict(&memory.widened(widening)?, &encoded)?;
+        let held_out = predict(&kernel.apply(&memory)?, &encoded)?;
         Ok(Validated {
             encoder,
-            widening,
+            widening: kernel.widening,
+            kappa: kernel.kappa,
             held_out,
         })
     }
@@ -168,7 +169,11 @@ impl Config {
         rows: Rows,
     ) -> Result<Model<E>, Error> {
         let memory = self.memory_of(&validated.encoder, rows, self.budget()?)?;
-        let memory = memory.widened(validated.widening)?;
+        let kernel = Kernel {
+            widening: validated.widening,
+            kappa: validated.kappa,
+        };
+        let memory = kernel.apply(&memory)?;
         let model = Model::new(validated.encoder.clone(), memory, Vec::new())?;
         Ok(model.with_draws(self.prediction_draws, self.schedule.seed)?)
     }
@@ -188,7 +193,31 @@ impl Config {
     fn memory_of(&self, encoder: &dyn Encoder, rows: Rows, budget: usize) -> Result<Memory, Error> {
         let labels = Targets::Hard(rows.labels.clone());
         let rng = &mut self.schedule.rng(Stream::Keep);
-        remember_rows(encoder, rows.inputs, &[&labels], budget, rng)
+        let memory = remember_rows(encoder, rows.inputs, &[&labels], budget, rng)?;
+        Ok(memory.with_kappa(self.kappa)?)
+    }
+
+    /// The kernel that predicts some encoded rows best.
+    fn best_kernel(
+        &self,
+        memory: &Memory,
+        encoded: &Array2<f32>,
+        labels: &Labels,
+    ) -> Result<Kernel, Error> {
+        let loss = |memory: &Memory| {
+            let predicted = predict(memory, encoded)?.log_probabilities;
+            Ok(log_loss(predicted.view(), 1.0, labels))
+        };
+        let search = Search {
+            memory,
+            log_loss: &loss,
+            held_out_rows: labels.rows(),
+        };
+        if self.choose_kappa {
+            search.best_width_and_tails()
+        } else {
+            search.best_width()
+        }
     }
 }
 
@@ -196,23 +225,6 @@ impl Config {
 fn predict(memory: &Memory, encoded: &Array2<f32>) -> Result<Predictions, Error> {
     let means = Gaussians::from_halves(encoded.view())?.means();
     predictions(memory.posterior(&Query::at(means))?)
-}
-
-/// The one of [`WIDENINGS`] that predicts some encoded rows best.
-fn best_widening(memory: &Memory, encoded: &Array2<f32>, labels: &Labels) -> Result<f32, Error> {
-    let mut best = 0.0;
-    let mut least_cost = f64::INFINITY;
-    for widening in WIDENINGS {
-        let predicted = predict(&memory.widened(widening)?, encoded)?.log_probabilities;
-        // A widening of 1 must gain a nat over all the rows, so that a few easy ones change nothing.
-        let penalty = f64::from(widening.abs()) / labels.rows() as f64;
-        let cost = log_loss(predicted.view(), 1.0, labels) + penalty;
-        if cost < least_cost {
-            least_cost = cost;
-            best = widening;
-        }
-    }
-    Ok(best)
 }
 
 /// The log loss of the probabilities, once they are raised to `power` and normalised.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use cipnn::{Config, Degree, Error, Head, Keep, Schedule, Supervision, quietly};
+use cipnn::{Config, Degree, Error, Head, Keep, Rows, Schedule, Supervision, quietly};
 use ip_core::Targets;
 use ip_nn::{Head as _, Rng};
 use ip_prob::{Classifier, Labels, LogProbabilities, SoftLabels};
@@ -230,6 +230,48 @@ fn a_small_memory_keeps_a_rare_class_and_the_priors() {
             .abs()
             < 1e-5
     );
+}
+
+#[test]
+fn heavy_tails_are_trained_with_and_kept() {
+    let (inputs, labels) = quadrants(200, 0);
+    for recipe in [Config::paper(), Config::for_tables()] {
+        let config = brief(Config {
+            kappa: -0.125,
+            ..recipe
+        });
+        let model = config.fit(&inputs, labels.clone(), &mut quietly).unwrap();
+        assert_eq!(model.memory().kappa(), -0.125);
+        assert!(accuracy(&model.log_probabilities(&inputs).unwrap(), &labels) > 0.95);
+    }
+}
+
+#[test]
+fn mislabelled_held_out_rows_choose_heavy_tails() {
+    let (inputs, labels) = quadrants(400, 0);
+    let (other_inputs, clean) = quadrants(400, 1);
+    let mut classes = clean.indices().to_vec();
+    classes[..12].rotate_left(1);
+    let training = Rows {
+        inputs: &inputs,
+        labels: &labels,
+    };
+    let held_out = Rows {
+        inputs: &other_inputs,
+        labels: &Labels::new(classes, 4).unwrap(),
+    };
+    for choose_kappa in [false, true] {
+        let config = brief(Config {
+            choose_kappa,
+            ..Config::for_tables()
+        });
+        let validated = config
+            .fit_validated(training, held_out, &mut quietly)
+            .unwrap();
+        assert_eq!(validated.kappa < 0.0, choose_kappa);
+        let model = config.remember(&validated, training).unwrap();
+        assert_eq!(model.predict(&other_inputs).unwrap(), validated.held_out);
+    }
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub struct Window {
     pub draws: usize,
     /// The clamp of Eq. 21; 0 for none.
     pub epsilon: f64,
+    /// The [coupling](Memory::with_kappa) of the rows' kernels; 0 for the Gaussian.
+    pub kappa: f64,
     /// Whether an input is hidden from its own copies.
     pub hide_self: bool,
     /// Whether gradient also flows through the rows of the current batch.
@@ -66,6 +68,7 @@ impl Window {
         rows: &[usize],
     ) -> Result<Vec<usize>, Error> {
         let batch = Memory::new(Gaussians::from_halves(encoded)?, targets)?.with_ids(ids(rows))?;
+        let batch = batch.with_kappa(self.kappa)?;
         let memory = self
             .memory
             .get_or_insert_with(|| Arc::new(batch.without_rows()));

@@ -19,6 +19,9 @@ const DEVICES: &[Device] = if cfg!(feature = "cuda") {
     &[Device::Candle]
 };
 
+/// The Gaussian, and heavy tails with a whole exponent and with another.
+const KAPPAS: [f64; 3] = [0.0, -0.25, -0.3];
+
 fn random(rows: usize, columns: usize, least: f32, rng: &mut Rng) -> Array2<f32> {
     Array2::from_shape_simple_fn((rows, columns), || rng.random_range(least..1.0))
 }
@@ -66,8 +69,12 @@ fn the_posterior_and_its_gradient_agree() {
     let upstream = random(19, 4, -1.0, rng);
     let seeds = Vec::from_iter(0..19);
     let ids = Vec::from_iter(21..40);
-    for targets in all_targets {
+    let cases = all_targets
+        .iter()
+        .flat_map(|targets| KAPPAS.map(|kappa| (targets.clone(), kappa)));
+    for (targets, kappa) in cases {
         let memory = Memory::new(Gaussians::from_halves(stored.view()).unwrap(), targets).unwrap();
+        let memory = memory.with_kappa(kappa).unwrap();
         let memory = Arc::new(
             memory
                 .with_log_weights(random(1, 40, -1.0, rng).into_iter().collect())
@@ -129,10 +136,11 @@ fn narrow_distant_gaussians_and_distant_queries_agree() {
         labels,
     )
     .unwrap();
-    for points in [
-        random(5, 2, -1.0, rng) * 0.05 + 300.0,
-        random(5, 2, -1.0, rng) * 1e4,
-    ] {
+    let near = random(5, 2, -1.0, rng) * 0.05 + 300.0;
+    let far = random(5, 2, -1.0, rng) * 1e4;
+    let cases = KAPPAS.map(|kappa| [(kappa, &near), (kappa, &far)]);
+    for &(kappa, points) in cases.as_flattened() {
+        let memory = memory.clone().with_kappa(kappa).unwrap();
         let wanted = memory.posterior(&Query::at(points.view())).unwrap();
         for device in DEVICES {
             let found = device

@@ -3,8 +3,6 @@
 //! Multiplied out, a narrow Gaussian far from the origin cancels badly, so this is all in double
 //! precision.
 
-use std::f64::consts::TAU;
-
 use candle_core::{D, DType, Device as Handle, Result, Tensor, Var};
 use ip_core::{GaussianGradient, Gradient, Memory, Posterior, Query, Targets, log_clamp};
 use ndarray::{Array2, ArrayView2, Axis};
@@ -77,7 +75,26 @@ struct Tensors {
     log_vars: Tensor,
     /// One column an entry: what multiplies a point's squares, its values, and 1.
     keys: Tensor,
+    /// Set if the kernel is coupled. The keys then give only minus half the squared distances.
+    tails: Option<Tails>,
     votes: Votes,
+}
+
+#[derive(Debug)]
+struct Tails {
+    kappa: f64,
+    /// One column an entry: the logarithm of its weight at its own mean.
+    log_peaks: Tensor,
+}
+
+impl Tails {
+    /// The logarithms of the weights (Eq. 11 of the coupled paper), given the Gaussian's exponents.
+    fn scores(&self, exponents: &Tensor) -> Result<Tensor> {
+        // Rounding can leave an exponent above 0.
+        let exponents = exponents.minimum(0.0)?;
+        let bases = exponents.affine(2.0 * self.kappa / (2.0 + self.kappa), 1.0)?;
+        (bases.log()? / self.kappa)?.broadcast_add(&self.log_peaks)
+    }
 }
 
 #[derive(Debug)]
@@ -215,15 +232,22 @@ impl Tensors {
         };
         let means = of_entries(memory.gaussians().means())?;
         let log_vars = of_entries(memory.gaussians().log_vars())?;
-        let base = -0.5 * memory.dimensions() as f64 * TAU.ln();
+        let base = -memory.log_normaliser();
         let heights = entries
             .iter()
             .map(|entry| base + entry.log_share + f64::from(memory.log_weights()[entry.row]));
         let precisions = log_vars.neg()?.exp()?;
         let slopes = (&means * &precisions)?;
         let heights = Tensor::from_iter(heights, device)?.unsqueeze(1)?;
-        let lost_at_origin = ((&slopes * &means)? + &log_vars)?.sum_keepdim(1)?;
-        let constants = (heights - (lost_at_origin * 0.5)?)?;
+        let log_peaks = (heights - (log_vars.sum_keepdim(1)? * 0.5)?)?;
+        let at_origin = ((&slopes * &means)?.sum_keepdim(1)? * -0.5)?;
+        let kappa = memory.kappa();
+        let (constants, tails) = if kappa == 0.0 {
+            ((at_origin + log_peaks)?, None)
+        } else {
+            let log_peaks = log_peaks.t()?;
+            (at_origin, Some(Tails { kappa, log_peaks }))
+        };
         let keys = Tensor::cat(&[(precisions * -0.5)?, slopes, constants], 1)?
             .t()?
             .contiguous()?;
@@ -235,6 +259,7 @@ impl Tensors {
             means,
             log_vars,
             keys,
+            tails,
             votes,
         })
     }
@@ -261,6 +286,9 @@ impl Tensors {
             let powers = Tensor::cat(&[points.sqr()?, points, ones], 1)?.contiguous()?;
             // The logarithm of each term of Eqs. 22 and 23.
             let mut scores = powers.matmul(&self.keys)?;
+            if let Some(tails) = &self.tails {
+                scores = tails.scores(&scores)?;
+            }
             if let Some(hidden) = &hidden {
                 scores = nothing_where(hidden, &scores)?;
             }
