@@ -3,7 +3,7 @@
 use ip_core::{Gaussians, Memory, Targets};
 use ip_nn::encode_all;
 use ip_prob::{Fold, Labels, Predictions};
-use ndarray::{Array1, Array2, aview1, s};
+use ndarray::{Array0, Array1, Array2, aview0, aview1, s};
 
 use super::dense;
 use crate::batch::Batch;
@@ -25,6 +25,9 @@ pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
     tensors.put("memory.means", memory.gaussians().means());
     tensors.put("memory.log_vars", memory.gaussians().log_vars());
     tensors.put("memory.log_weights", aview1(memory.log_weights()));
+    if memory.kappa() != 0.0 {
+        tensors.put("memory.kappa", aview0(&memory.kappa()));
+    }
     tensors.put("memory.rows", aview1(memory.ids()));
     tensors.put(
         "memory.classes",
@@ -39,9 +42,13 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, 
     let rows: Array1<u32> = tensors.get("memory.rows")?;
     let classes: Array1<u32> = tensors.get("memory.classes")?;
     let gaussians = Gaussians::new(means.view(), log_vars.view())?;
-    let memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
+    let mut memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
         .with_ids(rows.to_vec())?
         .with_log_weights(log_weights.to_vec())?;
+    if tensors.has("memory.kappa") {
+        let kappa: Array0<f64> = tensors.get("memory.kappa")?;
+        memory = memory.with_kappa(kappa.into_scalar())?;
+    }
     let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
     Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
 }
