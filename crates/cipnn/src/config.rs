@@ -13,7 +13,7 @@ pub struct Config {
     /// Latent dimensions (the paper's N).
     pub latent: usize,
     /// [`Config::for_classes`] adds dimensions, so that each class has one, up to this many.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub most_latent: usize,
     /// Recent rows remembered during training (T).
     pub memory: usize,
@@ -37,8 +37,16 @@ pub struct Config {
     /// The weight of a further loss in training, which draws each class along a latent axis of its
     /// own: the cross-entropy of a softmax over twice the first means. It needs hard labels, a
     /// dimension for each class and no [`Degree`](crate::Degree), and is otherwise left out.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub anchor: f32,
+    /// The [coupling](ip_core::Memory::with_kappa) of the remembered rows' kernels in training: 0 for
+    /// the Gaussian, or `-2 / (latent + freedom)` for Student's t with so many degrees of freedom.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kappa: f64,
+    /// Whether held-out rows, if there are any, choose the finished model's kappa. Otherwise it
+    /// keeps the one of training.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub choose_kappa: bool,
     /// What the finished model remembers.
     pub keep: Keep,
     /// Draws from each input when predicting; 0 takes the latent mean.
@@ -47,7 +55,7 @@ pub struct Config {
     pub schedule: Schedule,
 }
 
-fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -60,6 +68,7 @@ impl Default for Config {
             hide_self: true,
             gamma: vec![0.85],
             anchor: 1.5,
+            choose_kappa: true,
             damp_latent: true,
             keep: Keep::Rows(10_000),
             prediction_draws: 0,
@@ -86,6 +95,8 @@ impl Config {
             batch_gradient: false,
             damp_latent: false,
             anchor: 0.0,
+            kappa: 0.0,
+            choose_kappa: false,
             keep: Keep::Window,
             prediction_draws: 2,
             schedule: Schedule::paper(),
@@ -117,6 +128,8 @@ impl Config {
             table: Some(TableSettings::default()),
             latent: tune("LATENT", 8.0) as usize,
             most_latent: 32,
+            kappa: if tune("FREE", 4.0) > 0.0 { -2.0 / f64::from(tune("LATENT", 8.0) + tune("FREE", 4.0)) } else { 0.0 },
+            choose_kappa: tune("CHOOSE", 0.0) > 0.0,
             memory: tune("BATCH", 256.0) as usize,
             training_draws: 0,
             beta: tune("BETA", 0.05),
@@ -170,6 +183,7 @@ impl Config {
             table.check()?;
         }
         losses::check_regulariser(self.latent, self.beta, &self.gamma)?;
+        ip_core::check_kappa(self.kappa, self.latent)?;
         InvalidSetting::check_amount("anchor", self.anchor)?;
         InvalidSetting::check_range("prediction_draws", self.prediction_draws, 0, MAX_DRAWS)?;
         self.window().check(&self.schedule, rows, self.latent)?;
@@ -181,6 +195,7 @@ impl Config {
             capacity: self.memory,
             draws: self.training_draws,
             epsilon: self.epsilon,
+            kappa: self.kappa,
             hide_self: self.hide_self,
             batch_gradient: self.batch_gradient,
             device: self.schedule.device,

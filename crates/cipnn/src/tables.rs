@@ -14,10 +14,13 @@ impl Config {
     /// The settings for so many classes: the latent space grows to give each an axis, if it may.
     #[must_use]
     pub fn for_classes(&self, classes: usize) -> Self {
-        Self {
-            latent: self.latent.max(classes.min(self.most_latent)),
-            ..self.clone()
+        let latent = self.latent.max(classes.min(self.most_latent));
+        if latent == self.latent || self.kappa == 0.0 {
+            return Self { latent, ..self.clone() };
         }
+        // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
+        let exponent = (latent - self.latent).div_ceil(2) as f64 - 1.0 / self.kappa;
+        Self { latent, kappa: -1.0 / exponent, ..self.clone() }
     }
 
     /// Trains the encoder of [`Config::table`] on rows of codes. Held-out rows decide when to stop,

@@ -42,25 +42,28 @@ impl Activation {
     pub fn apply(self, values: &mut LaneMatrix, rng: &mut Rng) {
         let mut lots = vec![0; values.padded().len()];
         rng.fill_bytes(&mut lots);
-        dispatch!(
-            |_simd| for (value, &lot) in values.padded_mut().iter_mut().zip(&lots) {
-                let is_kept = (lot >= self.least_lot) & (*value > 0.0);
-                *value = if is_kept { *value * self.growth } else { 0.0 };
-            }
-        );
+        dispatch!(|_simd| self.keep(values.padded_mut(), &lots));
     }
 
     /// Takes a gradient back through it, given what it gave.
     pub fn undo(self, activated: &LaneMatrix, gradient: &mut LaneMatrix) {
-        dispatch!(|_simd| for (gradient, &value) in
-            gradient.padded_mut().iter_mut().zip(activated.padded())
-        {
-            *gradient = if value > 0.0 {
-                *gradient * self.growth
-            } else {
-                0.0
-            };
-        });
+        dispatch!(|_simd| self.pass(activated.padded(), gradient.padded_mut()));
+    }
+
+    // These loops only vectorise as functions, whose slices cannot overlap.
+    #[inline(always)]
+    fn keep(self, values: &mut [f32], lots: &[u8]) {
+        for (value, &lot) in values.iter_mut().zip(lots) {
+            let factor = if lot >= self.least_lot { self.growth } else { 0.0 };
+            *value = value.max(0.0) * factor;
+        }
+    }
+
+    #[inline(always)]
+    fn pass(self, activated: &[f32], gradient: &mut [f32]) {
+        for (gradient, &value) in gradient.iter_mut().zip(activated) {
+            *gradient *= if value > 0.0 { self.growth } else { 0.0 };
+        }
     }
 }
 

@@ -246,7 +246,7 @@ impl Fitting<'_> {
         for (trained, power) in outcome.members.iter().zip(&mut pool.pooling.powers) {
             members.push((trained.finish)(self.set, rows)?);
             if trained.is_averaged {
-                *power *= POWER_OF_A_MEAN;
+                *power *= f64::from(ip_nn::tune("POWER", POWER_OF_A_MEAN as f32));
             }
         }
         Ok(Model {
