@@ -11,7 +11,7 @@ const UNWIDENED: usize = 4;
 
 /// The degrees of freedom of the heavy tails, lightest first. An odd number of dimensions adds
 /// one, which keeps the kernel's exponent whole.
-const FREEDOMS: [usize; 3] = [64, 16, 4];
+const FREEDOMS: [usize; 2] = [16, 4];
 
 /// The share of the log loss that heavy tails must gain if they stop a memory from skipping rows.
 const PRICE_OF_SKIPPING: f64 = 0.01;
@@ -61,17 +61,17 @@ impl Search<'_> {
         Ok(self.descend(self.memory.kappa(), UNWIDENED)?.kernel())
     }
 
-    /// The best widening and kappa. Tails grow heavier for as long as that helps.
+    /// The best widening and kappa. Each kappa's walk starts where the lighter one's ended.
     pub fn best_width_and_tails(&self) -> Result<Kernel, Error> {
         let gaussian = self.descend(0.0, UNWIDENED)?;
         let mut best = gaussian;
+        let mut last = gaussian;
         for freedom in FREEDOMS {
             let exponent = (freedom + self.memory.dimensions()).div_ceil(2);
-            let heavier = self.descend(-1.0 / exponent as f64, best.place)?;
-            if heavier.cost >= best.cost {
-                break;
+            last = self.descend(-1.0 / exponent as f64, last.place)?;
+            if last.cost < best.cost {
+                best = last;
             }
-            best = heavier;
         }
         let is_slight = best.cost > gaussian.cost * (1.0 - PRICE_OF_SKIPPING);
         if is_slight && gaussian.kernel().apply(self.memory)?.skips_rows() {
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn the_search_finds_the_least_loss_in_few_passes() {
-        for (widening, kappa, most_passes) in [(0.0, 0.0, 6), (0.7, -0.1, 14), (-1.6, -0.25, 11)] {
+        for (widening, kappa, most_passes) in [(0.0, 0.0, 9), (0.7, -0.1, 11), (-1.6, -0.25, 9)] {
             let wanted = Kernel { widening, kappa };
             let (found, passes) = choose(10, wanted);
             assert_eq!(found, wanted);
