@@ -26,6 +26,16 @@ const SETS: [(&str, &str, &str); 2] = [
 /// One training row in so many sets softmax's temperature: as many as a CIPNN holds out.
 const HELD_OUT_EVERY: usize = 30;
 
+const SCORES: [&str; 5] = [
+    "Accuracy",
+    "Probability accuracy",
+    "Robustness",
+    "Calibration error",
+    "Novelty AUROC",
+];
+
+type Scores = [f64; SCORES.len()];
+
 #[derive(Serialize)]
 struct Contestant {
     settings: Settings,
@@ -79,7 +89,7 @@ fn fit(
     Ok((model, best.1))
 }
 
-fn measure(contestant: &Contestant, data: &Data, strange: &Data, seed: u64) -> Result<[f64; 4]> {
+fn measure(contestant: &Contestant, data: &Data, strange: &Data, seed: u64) -> Result<Scores> {
     let (model, power) = fit(contestant, &data.train, seed)?;
     let usual = model.predict(&data.test.features)?;
     let strange = model.predict(&strange.test.features)?;
@@ -92,6 +102,7 @@ fn measure(contestant: &Contestant, data: &Data, strange: &Data, seed: u64) -> R
     Ok([
         summary.accuracy,
         summary.probability_accuracy,
+        summary.robustness,
         summary.ece,
         auroc(scored).unwrap_or(f64::NAN),
     ])
@@ -103,14 +114,7 @@ fn table(
     contestants: &[(&str, Contestant)],
     seeds: u64,
 ) -> Result<Table> {
-    let mut table = Table::new([
-        "Data",
-        heading,
-        "Accuracy",
-        "Probability accuracy",
-        "Calibration error",
-        "Novelty AUROC",
-    ]);
+    let mut table = Table::new(["Data", heading].into_iter().chain(SCORES));
     let seeded = Vec::from_iter(
         contestants
             .iter()
@@ -124,7 +128,7 @@ fn table(
         })?;
         for ((name, _), runs) in contestants.iter().zip(runs) {
             let mut row = vec![title.into(), (*name).into()];
-            row.extend((0..4).map(|score| Cell::measured(&runs, |run| run[score])));
+            row.extend((0..SCORES.len()).map(|score| Cell::measured(&runs, |run| run[score])));
             table.rows.push(row);
         }
     }
@@ -177,8 +181,16 @@ fn ablation() -> Vec<(&'static str, Contestant)> {
         keep: Keep::Rows(60_000),
         ..ours.clone()
     };
+    let gaussian = Config {
+        choose_kappa: false,
+        ..ours.clone()
+    };
     steps.push((
-        "Widths fitted on held-out rows: the default",
+        "Widths fitted on held-out rows",
+        contestant(Settings::from(gaussian), true),
+    ));
+    steps.push((
+        "Kappa fitted on them too: the default",
         contestant(Settings::from(ours), true),
     ));
     steps.push(("`--keep 60000`", contestant(Settings::from(all_rows), true)));
@@ -190,7 +202,8 @@ pub fn run(lab: &Lab) -> Result<Section> {
     let seeds = lab.capped_seeds(Cost::Seconds, FULL_RUN_SEEDS);
     section.text(format!(
         "`indet fit --hidden 128,36 --epochs 10`, with the recipes for images. Seeds: {seeds}. CIPNN holds out 2,000 training \
-         images, which fit the width of its Gaussians and then join its memory; as many fit softmax's temperature. Calibration \
+         images, which fit the width and the kappa of its kernels and then join its memory; as many fit softmax's temperature. \
+         Robustness is the Risk Profile at -2/3, which the worst rows decide. Calibration \
          error is that of the top class, in 15 bins. Novelty AUROC tells the other set's test images from the model's own."
     ));
     let baseline = || Settings::from(softmax::Config::for_images());
