@@ -38,8 +38,8 @@ def by_attention(queries: Tensor, memory: Tensor, targets: Tensor) -> Tensor:
 
 def posterior(out: Tensor, memory: Tensor, targets: Tensor, mix: Mix) -> Tensor:
     mean, log_var = out.chunk(2, 1)
-    z = (mean + (0.5 * log_var).exp() * torch.randn(DRAWS, *mean.shape)).flatten(0, 1)
-    return mix(torch.cat([z * z, z, torch.ones(len(z), 1)], 1), memory, targets)
+    z = (mean + (0.5 * log_var).exp() * torch.randn(DRAWS, *mean.shape, device=out.device)).flatten(0, 1)
+    return mix(torch.cat([z * z, z, z.new_ones(len(z), 1)], 1), memory, targets)
 
 
 def loss_of(out: Tensor, wanted: Tensor, memory: Tensor, targets: Tensor, mix: Mix, pixels: bool) -> Tensor:
@@ -59,20 +59,21 @@ class Training:
         a, b = spec.hidden
         self.net = nn.Sequential(
             nn.Linear(784, a), nn.ReLU(), nn.Linear(a, b), nn.ReLU(), nn.Linear(b, 2 * spec.dims)
-        )
+        ).to(x.device)
         self.adam = torch.optim.Adam(self.net.parameters(), 1e-3, fused=True)
         self.wanted = x if spec.targets == "pixels" else F.one_hot(labels).float()
-        self.memory = torch.zeros(spec.rows, 2 * spec.dims + 1)
+        self.memory = x.new_zeros(spec.rows, 2 * spec.dims + 1)
         self.memory[:, -1] = -1e30  # empty slots weigh nothing
-        self.targets = torch.zeros(spec.rows, self.wanted.shape[1])
+        self.targets = x.new_zeros(spec.rows, self.wanted.shape[1])
 
     def run(self, steps: int = STEPS) -> None:
-        for batch in torch.randint(len(self.x), (steps, BATCH)):
+        for batch in torch.randint(len(self.x), (steps, BATCH), device=self.x.device):
             out = self.net(self.x[batch])
             if self.spec.targets == "softmax":
                 loss = F.cross_entropy(out, self.labels[batch])
             else:
-                slots, y = (self.step * BATCH + torch.arange(BATCH)) % self.spec.rows, self.wanted[batch]
+                slots = (self.step * BATCH + torch.arange(BATCH, device=out.device)) % self.spec.rows
+                y = self.wanted[batch]
                 self.memory[slots], self.targets[slots] = keys(out.detach()), y
                 pixels = self.spec.targets == "pixels"
                 loss = self.loss_of(out, y, self.memory, self.targets, self.mix, pixels)

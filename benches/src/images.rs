@@ -3,6 +3,12 @@
 use anyhow::{Context, Result, bail};
 use ip_data::{Dataset, Features, Store};
 use ip_prob::{Labels, Pixels};
+use ndarray::Array2;
+
+const MNIST_PIXELS: usize = 784;
+const MNIST_CLASSES: usize = 10;
+const MNIST_TRAINING_ROWS: usize = 60_000;
+const MNIST_TEST_ROWS: usize = 10_000;
 
 /// A set of images in memory.
 #[derive(Debug)]
@@ -36,6 +42,20 @@ impl Images {
             labels,
             test,
         })
+    }
+
+    /// Made-up images of MNIST's size and number, for work whose time does not depend on the pixels.
+    pub fn made_up() -> Self {
+        let images = |rows| {
+            let pixel = |(row, place): (usize, usize)| (row * 131 + place * place) as u8;
+            Pixels(Array2::from_shape_fn((rows, MNIST_PIXELS), pixel))
+        };
+        let classes = (0..MNIST_TRAINING_ROWS).map(|row| (row % MNIST_CLASSES) as u32);
+        Self {
+            train: images(MNIST_TRAINING_ROWS),
+            labels: Labels::new(classes.collect(), MNIST_CLASSES).expect("classes in range"),
+            test: images(MNIST_TEST_ROWS),
+        }
     }
 
     /// The training images and their labels as CSV.

@@ -8,7 +8,7 @@ mod timing;
 use anyhow::Result;
 use cipnn::Keep;
 use ip_data::{Format, Roles, Wanted};
-use ip_nn::{Schedule, quietly, softmax};
+use ip_nn::{Device, Schedule, quietly, softmax};
 use ip_prob::Classifier;
 
 pub use images::Images;
@@ -158,7 +158,16 @@ impl Task {
     /// # Errors
     /// If a model cannot be fitted.
     pub fn prepare(self, data: &Images) -> Result<Timer<'_>> {
+        self.prepare_on(data, Device::Cpu)
+    }
+
+    /// [`Task::prepare`], with any network on this device.
+    ///
+    /// # Errors
+    /// As [`Task::prepare`], or if the device is missing.
+    pub fn prepare_on(self, data: &Images, device: Device) -> Result<Timer<'_>> {
         let endless = Schedule {
+            device,
             epochs: Some(1_000_000),
             ..Schedule::paper()
         };
@@ -203,8 +212,8 @@ impl Task {
                     })
                 })
             }
-            Self::ResnetFeatures(side) => resnet::features(side)?,
-            Self::FineTune(side) => resnet::fine_tuning(side)?,
+            Self::ResnetFeatures(side) => resnet::features(side, device)?,
+            Self::FineTune(side) => resnet::fine_tuning(side, device)?,
             Self::FitCoupled => {
                 let table = data.train.0.mapv(f64::from);
                 Box::new(move |repeats| time(repeats, || Ok(diagonal.fit(&table, &data.labels)?)))
@@ -233,6 +242,7 @@ impl Task {
             Self::Predict(latent, rows) => {
                 let schedule = Schedule {
                     epochs: Some(1),
+                    device,
                     ..Schedule::paper()
                 };
                 let config = cipnn::Config {

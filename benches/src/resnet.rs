@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use ip_nn::{Architecture, Encoder, Layout, Network, Schedule, Stream, Trunk, softmax};
+use ip_nn::{Architecture, Device, Encoder, Layout, Network, Schedule, Stream, Trunk, softmax};
 use ndarray::Array2;
 
 use crate::timing::{Timer, time};
@@ -11,7 +11,7 @@ use crate::timing::{Timer, time};
 const BATCH: usize = 64;
 const EMBEDDED_IMAGES: usize = 192;
 
-fn random(side: usize, images: usize) -> Result<(Trunk, Array2<f32>)> {
+fn random(side: usize, images: usize, device: Device) -> Result<(Trunk, Array2<f32>)> {
     let layout = Layout {
         architecture: Architecture::Resnet50,
         channels: 3,
@@ -22,27 +22,26 @@ fn random(side: usize, images: usize) -> Result<(Trunk, Array2<f32>)> {
     let pixels = Array2::from_shape_fn((images, layout.input_width()), |(image, place)| {
         ((image * 131 + place * place) % 256) as f32 / 255.0
     });
-    Ok((
-        Trunk::random(layout, &mut Schedule::default().rng(Stream::Trunk))?,
-        pixels,
-    ))
+    let trunk = Trunk::random(layout, &mut Schedule::default().rng(Stream::Trunk))?;
+    Ok((trunk.on(device)?, pixels))
 }
 
-pub fn features<'a>(side: usize) -> Result<Timer<'a>> {
-    let (trunk, images) = random(side, EMBEDDED_IMAGES)?;
+pub fn features<'a>(side: usize, device: Device) -> Result<Timer<'a>> {
+    let (trunk, images) = random(side, EMBEDDED_IMAGES, device)?;
     Ok(Box::new(move |repeats| {
         time(repeats, || Ok(trunk.features(&images)?))
     }))
 }
 
 /// Steps after the first, which touches the memory. The loss is the sum of ten outputs.
-pub fn fine_tuning<'a>(side: usize) -> Result<Timer<'a>> {
-    let (trunk, images) = random(side, BATCH)?;
+pub fn fine_tuning<'a>(side: usize, device: Device) -> Result<Timer<'a>> {
+    let (trunk, images) = random(side, BATCH, device)?;
     let top = softmax::Config {
         hidden: Vec::new(),
         ..Default::default()
     }
-    .new_encoder(trunk.layout().features(), 10)?;
+    .new_encoder(trunk.layout().features(), 10)?
+    .on(device)?;
     let start = Network {
         trunk: Some(trunk),
         top,
