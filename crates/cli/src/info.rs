@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use ip_pipeline::{AutoEncoder, Description, Pipeline};
+use ip_pipeline::{AutoEncoder, Column, Description, Pipeline};
 use serde_json::Value;
 
 use ip_terminal::output::{print_fields, print_json};
@@ -116,10 +116,7 @@ impl Info {
             .iter()
             .any(|column| column.categories.is_some())
         {
-            fields.push((
-                "categories".into(),
-                "their names are stored; --json lists them".into(),
-            ));
+            fields.push(("categories".into(), names_stored(&pipeline).into()));
         }
         if let Some(rows) = remembered_rows {
             let has_images = pipeline
@@ -138,6 +135,17 @@ impl Info {
             fields.push(("privacy".into(), warning));
         }
         print_fields(&fields)
+    }
+}
+
+fn names_stored(pipeline: &Pipeline) -> &'static str {
+    let columns = pipeline.description().schema.columns();
+    let hides_names =
+        |column: &Column| column.rare_categories.is_some() || column.unseen_share.is_some();
+    if columns.iter().any(hides_names) {
+        "common ones' names are stored, and --json lists them; rare ones are hashed or left out"
+    } else {
+        "their names are stored; --json lists them"
     }
 }
 

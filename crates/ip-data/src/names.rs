@@ -14,6 +14,15 @@ use crate::cells::yes_no;
 /// case or invisible details, is the same number (`3.0` and `3`, or `2134` and `02134`), or gives
 /// the same answer (`1`, `yes` and `True`).
 pub fn match_names(names: &[String], known: &[String]) -> Vec<Option<usize>> {
+    match_among_more(names, known, 0)
+}
+
+/// [`match_names`] where the model knows so many `more` names, none of them a yes or a no.
+pub(crate) fn match_among_more(
+    names: &[String],
+    known: &[String],
+    more: usize,
+) -> Vec<Option<usize>> {
     let exact: HashMap<&String, usize> = known.iter().zip(0..).collect();
     let mut places = Vec::from_iter(names.iter().map(|name| exact.get(name).copied()));
     if !places.contains(&None) {
@@ -25,7 +34,7 @@ pub fn match_names(names: &[String], known: &[String]) -> Vec<Option<usize>> {
             .iter()
             .map(|name| number_keys(name).into_iter().next()),
     );
-    let answers = answer_places(names, known);
+    let answers = answer_places(names, known, more);
     for (name, place) in names
         .iter()
         .zip(&mut places)
@@ -44,7 +53,9 @@ pub fn match_names(names: &[String], known: &[String]) -> Vec<Option<usize>> {
 }
 
 /// The place of each key, or none for a key that comes twice.
-fn unique_places<K: Eq + Hash>(keys: impl Iterator<Item = Option<K>>) -> HashMap<K, Option<usize>> {
+pub(crate) fn unique_places<K: Eq + Hash>(
+    keys: impl Iterator<Item = Option<K>>,
+) -> HashMap<K, Option<usize>> {
     let mut places = HashMap::new();
     for (place, key) in keys.enumerate() {
         if let Some(key) = key {
@@ -58,7 +69,7 @@ fn unique_places<K: Eq + Hash>(keys: impl Iterator<Item = Option<K>>) -> HashMap
 }
 
 /// The plain spelling of each number that a name could be, the likeliest first.
-fn number_keys(name: &str) -> Vec<String> {
+pub(crate) fn number_keys(name: &str) -> Vec<String> {
     let Some(amount) = Amount::parse(name).filter(|amount| amount.unit == Unit::None) else {
         return Vec::new();
     };
@@ -76,7 +87,7 @@ fn number_keys(name: &str) -> Vec<String> {
 }
 
 /// The places of no and yes among `known`, if the answers among `names` can only mean those.
-fn answer_places(names: &[String], known: &[String]) -> Option<[usize; 2]> {
+fn answer_places(names: &[String], known: &[String], more: usize) -> Option<[usize; 2]> {
     let is_number = |name: &&String| name.parse::<f64>().is_ok();
     let is_answer = |name: &&String| yes_no::answer(name).is_some();
     // Beside a third value, 0 and 1 are the codes of some list.
@@ -86,7 +97,7 @@ fn answer_places(names: &[String], known: &[String]) -> Option<[usize; 2]> {
         .filter(is_answer)
         .any(|name| is_number(&name));
     let has_third_value =
-        known.len() > 2 || names.iter().filter(is_number).any(|name| !is_answer(&name));
+        known.len() + more > 2 || names.iter().filter(is_number).any(|name| !is_answer(&name));
     // Beside another letter, `F` may be female and `N` north.
     let has_other_letter = names.iter().chain(known).any(|name| {
         name.len() == 1

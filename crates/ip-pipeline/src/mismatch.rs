@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use ip_data::{Features, match_names, quoted};
+use ip_data::{Features, quoted};
 
 use crate::schema::{Column, Schema};
 
@@ -13,7 +13,7 @@ const LEAST_RISE: f64 = 0.2;
 /// A column that tells the model less than it did in training.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Mismatch {
-    /// Half or more of its values are categories that the model never saw.
+    /// Half or more of its values are categories that the model never saw, beyond those expected.
     Unseen {
         /// The column's name.
         column: String,
@@ -109,11 +109,10 @@ impl<'a> MismatchCounter<'a> {
                 continue;
             };
             counts.missing += missing[place];
-            let (Some(known), Some(names)) = (&column.categories, table.categories.get(&place))
-            else {
+            let (Some(_), Some(names)) = (&column.categories, table.categories.get(&place)) else {
                 continue;
             };
-            let matches = match_names(names, known);
+            let matches = column.find_categories(names);
             for value in table
                 .values
                 .column(place)
@@ -138,7 +137,7 @@ impl<'a> MismatchCounter<'a> {
             if let Some(example) = counts
                 .example
                 .clone()
-                .filter(|_| 2 * counts.unseen >= filled_rows)
+                .filter(|_| is_mostly_unseen(column, counts.unseen, filled_rows))
             {
                 found.push(Mismatch::Unseen {
                     column: column.name.clone(),
@@ -167,4 +166,10 @@ impl<'a> MismatchCounter<'a> {
         // Near 1 there is less room to rise.
         share - trained >= chance + LEAST_RISE * (1.0 - trained)
     }
+}
+
+/// Whether half of the values that the model should have known are unseen.
+fn is_mostly_unseen(column: &Column, unseen: usize, filled_rows: usize) -> bool {
+    let expected = f64::from(column.unseen_share.unwrap_or(0.0));
+    2.0 * unseen as f64 >= (1.0 + expected) * filled_rows as f64
 }

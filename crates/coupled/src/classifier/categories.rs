@@ -4,6 +4,11 @@
 use ip_prob::{Inputs, Labels};
 use ndarray::{Array2, ArrayView1, Axis};
 
+use super::many_categories;
+
+/// A column with more categories than this has its smoothing chosen on its rows.
+const MOST_EVENLY_SMOOTHED: usize = 30;
+
 /// What a column of categories adds to the energies.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Categorical {
@@ -73,11 +78,19 @@ impl Counts {
         let totals = self.by_class.sum_axis(Axis(0));
         let extra = self.by_class.ncols().saturating_sub(1).max(1) as f64;
         let rows = totals.sum();
+        let unseen_energy = 2.0 * (rows + 2.0).ln();
+        let seen_categories = totals.iter().filter(|&&total| total > 0.0).count();
+        let has_forgotten_categories = totals.last().is_some_and(|&total| total > 0.0);
+        if seen_categories > MOST_EVENLY_SMOOTHED || has_forgotten_categories {
+            return Categorical {
+                column: self.column,
+                energies: many_categories::energies(self.by_class.view(), unseen_energy),
+            };
+        }
         let class_rows = self.by_class.sum_axis(Axis(1)).insert_axis(Axis(1));
         let pseudo_counts = &totals * (extra / rows.max(1.0));
         let frequencies = (&self.by_class + pseudo_counts) / (class_rows + extra);
         let mut energies = -frequencies.ln();
-        let unseen_energy = 2.0 * (rows + 2.0).ln();
         for (category, &total) in totals.iter().enumerate() {
             if total == 0.0 {
                 energies.column_mut(category).fill(unseen_energy);

@@ -7,6 +7,7 @@ mod distances;
 mod estimate;
 mod explain;
 mod fit;
+mod many_categories;
 mod model;
 mod search;
 mod statistics;

@@ -4,9 +4,6 @@ use std::fmt;
 
 use super::wording::Setting;
 
-/// The most categories in a column whose type is guessed.
-pub(crate) const MOST_CATEGORIES: usize = 1000;
-
 /// Why nothing should be learnt from a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -25,8 +22,6 @@ pub enum Reason {
     Date,
     /// It holds sentences.
     FreeText,
-    /// It has too many categories.
-    TooVaried,
 }
 
 impl Reason {
@@ -34,7 +29,7 @@ impl Reason {
     pub(crate) fn may_identify(self) -> bool {
         matches!(
             self,
-            Self::Counter | Self::NumericIdentifier | Self::Identifier | Self::TooVaried
+            Self::Counter | Self::NumericIdentifier | Self::Identifier
         )
     }
 
@@ -56,7 +51,6 @@ impl fmt::Display for Reason {
             Self::NumericIdentifier | Self::Identifier => formatter.write_str("identifiers"),
             Self::NumericDate | Self::Date => formatter.write_str("dates"),
             Self::FreeText => formatter.write_str("free text"),
-            Self::TooVaried => write!(formatter, "having over {MOST_CATEGORIES} categories"),
         }
     }
 }

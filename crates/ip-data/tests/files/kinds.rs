@@ -143,3 +143,25 @@ fn row_numbers_and_identifiers_are_left_out_despite_a_gap() {
     let text = "n,id,size,kind\n".to_owned() + &String::from_iter((0..40).map(line));
     assert_eq!(table(fit(text, "kind").unwrap()).names, ["size"]);
 }
+
+/// The columns that are kept of 3,000 rows, beside one of numbers.
+fn kept_beside_numbers(name: &str, cell: impl Fn(usize) -> String) -> Vec<String> {
+    let line = |row: usize| format!("{},{}.5,{}\n", cell(row), row % 7, row % 2);
+    let text = format!("{name},x,y\n") + &String::from_iter((0..3000).map(line));
+    table(fit(text, "y").unwrap()).names
+}
+
+#[test]
+fn thousands_of_categories_are_a_feature() {
+    let plane = |row: usize| format!("N{}MQ", row % 1400);
+    assert_eq!(kept_beside_numbers("plane", plane), ["plane", "x"]);
+}
+
+#[test]
+fn a_long_tail_is_a_feature_only_beside_common_categories() {
+    let title = |row: usize| format!("job{}", if row % 4 == 1 { row % 80 } else { 100 + row });
+    assert_eq!(kept_beside_numbers("title", title), ["title", "x"]);
+    assert_eq!(kept_beside_numbers("patient_id", title), ["x"]);
+    let code = |row: usize| format!("K{}", if row % 4 == 1 { 1 } else { row });
+    assert_eq!(kept_beside_numbers("code", code), ["x"]);
+}

@@ -1,7 +1,8 @@
-use ip_data::DecimalMark;
+use ip_data::{DecimalMark, HashedNames, match_names};
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
+use super::categories::KnownCategories;
 use super::extremes::{Extremes, UsualRange};
 
 /// The most values of a column that its compression is chosen on.
@@ -9,6 +10,9 @@ const SAMPLE: usize = 2000;
 
 /// A compression must make a column this much more Gaussian, in nats a value.
 const LEAST_GAIN: f64 = 0.3;
+
+/// A one-hot vector has inputs for this many of a column's categories, the commonest.
+const MOST_ONE_HOT_CATEGORIES: usize = 1000;
 
 /// A column of categories, or one of numbers that the model sees as `(value - mean) / scale`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,9 +32,15 @@ pub struct Column {
     /// A value outside this makes its row novel.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usual: Option<UsualRange>,
-    /// The names of its categories, if it has them.
+    /// If it holds categories, the names of the common ones. Models of formats 1 to 4 name all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub categories: Option<Vec<String>>,
+    /// Its rare categories, the commonest first. They are numbered after the named ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rare_categories: Option<HashedNames>,
+    /// The share of new values that are expected to be unknown categories, if it has a long tail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unseen_share: Option<f32>,
     /// Whether some training rows had no value. A network is then told when one is missing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_gaps: bool,
@@ -134,6 +144,7 @@ impl Column {
         categories: Option<&Vec<String>>,
         standardise: bool,
     ) -> Self {
+        let known = categories.map_or_default(|names| KnownCategories::of(names, values));
         let mut column = Self {
             name: name.into(),
             mean: 0.0,
@@ -141,7 +152,9 @@ impl Column {
             compression: None,
             limits: None,
             usual: None,
-            categories: categories.cloned(),
+            categories: categories.map(|_| known.readable),
+            rare_categories: known.hashed,
+            unseen_share: known.unseen_share,
             has_gaps: false,
             missing_share: None,
             zero_or_one: categories.is_none()
@@ -205,8 +218,29 @@ impl Column {
         }
     }
 
+    /// The number of categories that the model knows, if it holds categories.
+    pub fn category_count(&self) -> Option<usize> {
+        let rare = self.rare_categories.as_ref().map_or(0, HashedNames::count);
+        Some(self.categories.as_ref()?.len() + rare)
+    }
+
+    /// The model's index of each of these categories, if it knows it.
+    pub(crate) fn find_categories(&self, names: &[String]) -> Vec<Option<usize>> {
+        let readable = self.categories.as_deref().unwrap_or_default();
+        match &self.rare_categories {
+            Some(rare) => rare.match_after(names, readable),
+            None => match_names(names, readable),
+        }
+    }
+
+    /// How many of its first categories have an input of their own in a one-hot vector.
+    pub(super) fn one_hot_categories(&self) -> Option<usize> {
+        let most = MOST_ONE_HOT_CATEGORIES.max(self.categories.as_ref()?.len());
+        Some(self.category_count()?.min(most))
+    }
+
     /// How many of a network's inputs it makes.
     pub(super) fn network_width(&self) -> usize {
-        self.categories.as_ref().map_or(1, Vec::len) + usize::from(self.has_gaps)
+        self.one_hot_categories().unwrap_or(1) + usize::from(self.has_gaps)
     }
 }

@@ -1,8 +1,8 @@
 //! What a model expects of its inputs, and how it scales them.
 
+mod categories;
 mod column;
 mod extremes;
-
 mod views;
 
 use ip_data::{Features, ImageShape, Known, Table};
@@ -144,7 +144,7 @@ impl Schema {
                 let scaled = Scaled::new(columns, table)?;
                 scaled.check_finite()?;
                 let expanded = Expanded {
-                    scaled: Scaled::new(columns, table)?,
+                    scaled: scaled.clone(),
                     width: self.network_width(),
                 };
                 return Ok(Batch::of_table(scaled, expanded));

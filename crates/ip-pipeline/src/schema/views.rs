@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ip_data::{Table, match_names, quoted, some_of};
+use ip_data::{Table, quoted, some_of};
 use ip_prob::{Inputs, narrow};
 
 use super::column::Column;
@@ -10,11 +10,13 @@ use crate::error::Error;
 
 /// One value a column: a scaled number, the index of a category, or NaN if it is missing. A
 /// category that the model never saw has the index after its last.
+#[derive(Clone)]
 pub(super) struct Scaled<'a> {
     table: &'a Table,
     columns: Vec<Source<'a>>,
 }
 
+#[derive(Clone)]
 struct Source<'a> {
     column: &'a Column,
     place: usize,
@@ -42,12 +44,13 @@ impl<'a> Scaled<'a> {
         }
         let source = |column: &'a Column| {
             let place = places[&*column.name];
-            let categories = match (&column.categories, table.categories.get(&place)) {
+            let categories = match (column.category_count(), table.categories.get(&place)) {
                 (None, None) => None,
                 (Some(known), Some(names)) => Some(
-                    match_names(names, known)
+                    column
+                        .find_categories(names)
                         .into_iter()
-                        .map(|index| index.unwrap_or(known.len()) as f64)
+                        .map(|index| index.unwrap_or(known) as f64)
                         .collect(),
                 ),
                 (known, _) => {
@@ -126,11 +129,7 @@ impl Inputs for Scaled<'_> {
     }
 
     fn categories(&self, column: usize) -> Option<usize> {
-        self.columns[column]
-            .column
-            .categories
-            .as_ref()
-            .map(Vec::len)
+        self.columns[column].column.category_count()
     }
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
@@ -167,10 +166,10 @@ impl Inputs for Expanded<'_> {
         let mut first = 0;
         for (column, value) in self.scaled.values(row) {
             let out = &mut out[first..first + column.network_width()];
-            match &column.categories {
+            match column.one_hot_categories() {
                 _ if value.is_nan() && column.has_gaps => out[out.len() - 1] = 1.0,
                 _ if value.is_nan() => {}
-                Some(names) if value < names.len() as f64 => out[value as usize] = 1.0,
+                Some(count) if value < count as f64 => out[value as usize] = 1.0,
                 Some(_) => {}
                 None => out[0] = narrow(value),
             }

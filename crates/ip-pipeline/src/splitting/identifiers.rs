@@ -6,6 +6,9 @@ use ip_prob::Labels;
 use ndarray::{CowArray, Ix1, aview1};
 use rayon::prelude::*;
 
+/// Under an identifier's name, this many categories are an identifier without further evidence.
+const LEAST_UNSAMPLED_CODES: usize = 1000;
+
 const PERSONS: [&str; 14] = [
     "client",
     "customer",
@@ -81,14 +84,19 @@ pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate
     let of_feature = |place: usize| {
         let name = &table.names[place];
         let naming = naming(name);
-        (!table.declared.contains(&place) && identifiers.includes(place, naming)).then(|| {
-            Candidate {
-                name,
-                values: table.values.column(place),
-                place: Some(place),
-                is_only_a_name: naming != Naming::Plain || is_categorical(place),
-                naming,
-            }
+        // A sample of a large table may hold no two rows of one person.
+        let is_named_code = naming != Naming::Plain
+            && table
+                .categories
+                .get(&place)
+                .is_some_and(|names| names.len() >= LEAST_UNSAMPLED_CODES);
+        let is_identifier = is_named_code || identifiers.includes(place, naming);
+        (is_identifier && !table.declared.contains(&place)).then(|| Candidate {
+            name,
+            values: table.values.column(place),
+            place: Some(place),
+            is_only_a_name: naming != Naming::Plain || is_categorical(place),
+            naming,
         })
     };
     candidates.par_extend((0..width).into_par_iter().filter_map(of_feature));

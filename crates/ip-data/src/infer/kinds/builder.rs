@@ -216,7 +216,8 @@ impl Builder<'_, '_> {
         let is_guess = column.kind() == Kind::Undecided;
         let categories = categories::read(column, is_guess);
         if is_guess
-            && let Some(reason) = useless::categories(column.cells.view(), &categories.names)
+            && let Some(reason) =
+                useless::categories(column.cells.view(), &categories.names, &column.name())
         {
             return self.leave_out(column, reason);
         }

@@ -8,7 +8,6 @@ use crate::cells::amounts::{Amount, DecimalMark, Unit};
 use crate::cells::digits::{is_digit_code, is_digits};
 use crate::cells::yes_no;
 use crate::infer::column_names::is_named_as_identifier;
-use crate::message::reason::MOST_CATEGORIES;
 
 /// The most cells that a guess rests on. They are spread over the whole column.
 const SAMPLE_CELLS: usize = 10_000;
@@ -194,7 +193,7 @@ fn are_digit_codes(column: &Column, sample: &[f64]) -> bool {
         return false;
     };
     // Padded numbers that seldom repeat, as in a fixed-width export, can teach only as numbers.
-    let is_learnable = 2 * counts.len() <= sample.len() && counts.len() <= MOST_CATEGORIES;
+    let is_learnable = 2 * counts.len() <= sample.len();
     let is_long = 2 * count_cells(&|text| text.len() >= LEAST_SERIAL_DIGITS) > sample.len();
     count_cells(&is_digits) == sample.len()
         && count_cells(&is_digit_code) >= 2

@@ -7,7 +7,7 @@ use ndarray::ArrayView1;
 
 use crate::infer::column_names::{is_named_as_date, is_named_as_identifier};
 use crate::infer::selection::Selection;
-use crate::message::reason::{MOST_CATEGORIES, Reason};
+use crate::message::reason::Reason;
 
 /// With fewer rows, an identifier cannot be told from a measurement.
 const LEAST_ROWS: usize = 20;
@@ -26,6 +26,12 @@ const LEAST_SERIAL_NUMBER: f64 = 1e5;
 
 /// Free text mostly has this many words.
 const LEAST_SENTENCE_WORDS: usize = 4;
+
+/// A category with this many rows is common. A column needs this many common categories, with one
+/// in this many of its cells, to be more than an identifier.
+const LEAST_COMMON_ROWS: usize = 5;
+const LEAST_COMMON_CATEGORIES: usize = 10;
+const COMMON_ONE_IN: usize = 10;
 
 /// The cells that are not missing.
 fn observed<T: Copy + Into<f64>>(cells: ArrayView1<'_, T>) -> impl Iterator<Item = f64> {
@@ -100,33 +106,40 @@ fn count_distinct(numbers: &[f64]) -> usize {
 }
 
 /// Why a column of categories is useless, if it is. `cells` are indices of `names`.
-pub(crate) fn categories(cells: ArrayView1<f64>, names: &[String]) -> Option<Reason> {
+pub(crate) fn categories(cells: ArrayView1<f64>, names: &[String], column: &str) -> Option<Reason> {
     let mut counts = vec![0; names.len()];
     for cell in observed(cells) {
         counts[cell as usize] += 1;
     }
     let most =
         |is: &dyn Fn(&str) -> bool| 2 * names.iter().filter(|name| is(name)).count() > names.len();
-    let has_digit = |name: &str| name.contains(|letter: char| letter.is_ascii_digit());
     let rows = counts.iter().sum::<usize>();
     let singles = counts.iter().filter(|&&count| count == 1).count();
     let has_many_singles = singles >= 2 && 4 * singles >= names.len();
     let is_sentence = |name: &str| name.split_whitespace().count() >= LEAST_SENTENCE_WORDS;
-    let has_repeats = 10 * names.len() < 9 * rows;
+    let mostly_differ = rows >= LEAST_ROWS && 2 * names.len() > rows;
     if is_constant(cells) {
         Some(Reason::Constant)
     } else if most(&is_date) {
         Some(Reason::Date)
     } else if has_many_singles && most(&is_sentence) {
         Some(Reason::FreeText)
-    } else if names.len() > MOST_CATEGORIES && has_repeats && !most(&has_digit) {
-        // Such as job titles.
-        Some(Reason::TooVaried)
-    } else if rows >= LEAST_ROWS && 2 * names.len() > rows {
+    } else if mostly_differ && (is_named_as_identifier(column) || !has_common_categories(&counts)) {
         Some(Reason::Identifier)
     } else {
-        (names.len() > MOST_CATEGORIES).then_some(Reason::TooVaried)
+        None
     }
+}
+
+/// Whether some categories are common however long the tail is, as among job titles. The commonest
+/// does not count, since it may stand in for an unknown identifier.
+fn has_common_categories(counts: &[usize]) -> bool {
+    let mut common = counts.to_vec();
+    common.retain(|&count| count >= LEAST_COMMON_ROWS);
+    common.sort_unstable();
+    common.pop();
+    let common_rows: usize = common.iter().sum();
+    common.len() >= LEAST_COMMON_CATEGORIES && COMMON_ONE_IN * common_rows >= counts.iter().sum()
 }
 
 /// Whether text starts with a day, a month and a year, in any order and spelling.
