@@ -14,7 +14,8 @@ pub struct Examples<'a> {
     pub inputs: &'a dyn Inputs,
     /// What is rebuilt: one image an input, with values from 0 to 1.
     pub images: &'a dyn Inputs,
-    /// Labels that make [`Keep::Rows`] keep rows of every class. Training never sees them.
+    /// Labels that make [`Keep::Rows`] keep rows of every class. Training sees only their
+    /// weights, and a VAE's not even those.
     pub labels: Option<&'a Labels>,
 }
 
@@ -84,7 +85,9 @@ impl Config {
         observer: &mut Observer,
     ) -> Result<Model<E>, Error> {
         examples.check()?;
-        let mut head = Head::new(self, examples.images)?.with_groups_of(examples.inputs);
+        let mut head = Head::new(self, examples.images)?
+            .with_groups_of(examples.inputs)
+            .with_weights_of(examples.labels);
         train(
             &mut encoder,
             &mut head,

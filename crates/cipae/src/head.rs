@@ -1,6 +1,6 @@
 use ip_core::{Memory, Targets};
 use ip_nn::{Error, Identities, Loss, Rng, Stream, Window, losses};
-use ip_prob::Inputs;
+use ip_prob::{Inputs, Labels};
 use ndarray::ArrayView2;
 
 use crate::config::Config;
@@ -11,6 +11,8 @@ use crate::pixels;
 pub struct Head<'a> {
     config: &'a Config,
     images: &'a dyn Inputs,
+    /// Only their weights are used.
+    labels: Option<Labels>,
     window: Window,
     identities: Identities,
     rng: Rng,
@@ -26,6 +28,7 @@ impl<'a> Head<'a> {
         Ok(Self {
             config,
             images,
+            labels: None,
             window: config.window(),
             identities: Identities::default(),
             rng: config.schedule.rng(Stream::Noise),
@@ -37,6 +40,15 @@ impl<'a> Head<'a> {
     pub fn with_groups_of(self, inputs: &dyn Inputs) -> Self {
         Self {
             identities: Identities::of(inputs, self.config.keep),
+            ..self
+        }
+    }
+
+    /// Makes each image count by its label's weight, in the loss and in the memory.
+    #[must_use]
+    pub fn with_weights_of(self, labels: Option<&Labels>) -> Self {
+        Self {
+            labels: labels.cloned().map(Labels::normalised),
             ..self
         }
     }
@@ -60,14 +72,16 @@ impl ip_nn::Head for Head<'_> {
             2 * latent,
             encoded.ncols(),
         )?;
-        let mut loss = losses::regulariser(encoded, *beta, gamma)?;
+        let batch = self.labels.as_ref().map(|labels| labels.select(rows));
+        let weights = batch.as_ref().and_then(Labels::weights);
+        let mut loss = losses::weighted_regulariser(encoded, *beta, gamma, weights)?;
         let images = pixels::read(self.images, rows)?;
         let identities = self.identities.of_batch(rows);
         let targets = Targets::wide(images.view())?;
-        let (rebuilt, pass) = self
-            .window
-            .step(encoded, targets, &identities, &mut self.rng)?;
-        let main = pixels::cross_entropy(rebuilt.view(), images.view());
+        let (rebuilt, pass) =
+            self.window
+                .weighted_step(encoded, targets, weights, &identities, &mut self.rng)?;
+        let main = pixels::cross_entropy(rebuilt.view(), images.view(), weights);
         pass.add_gradient(main.gradient.view(), &mut loss.gradient)?;
         loss.value += main.value;
         Ok(loss)

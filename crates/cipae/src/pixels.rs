@@ -27,17 +27,22 @@ pub(crate) fn read(images: &dyn Inputs, rows: &[usize]) -> Result<Array2<f32>, E
 }
 
 /// Eq. 20 with the logarithm that the paper leaves out: the mean over pixels and images.
-pub(crate) fn cross_entropy(rebuilt: ArrayView2<f32>, images: ArrayView2<f32>) -> Loss {
-    let share = 1.0 / images.len() as f32;
+pub(crate) fn cross_entropy(
+    rebuilt: ArrayView2<f32>,
+    images: ArrayView2<f32>,
+    weights: Option<&[f32]>,
+) -> Loss {
     let mut value = 0.0;
     let mut gradient = Array2::zeros(images.dim());
     let mut lit = vec![0.0; images.ncols()];
     let mut dark = vec![0.0; images.ncols()];
-    for ((gradient, rebuilt), image) in gradient
+    for (row, ((gradient, rebuilt), image)) in gradient
         .outer_iter_mut()
         .zip(rebuilt.outer_iter())
         .zip(images.outer_iter())
+        .enumerate()
     {
+        let share = weights.map_or(1.0, |weights| weights[row]) / images.len() as f32;
         let rebuilt = rebuilt.to_slice().expect("standard layout");
         let image = image.to_slice().expect("standard layout");
         let gradient = gradient.into_slice().expect("standard layout");

@@ -91,7 +91,9 @@ impl ip_nn::Head for Head<'_> {
             encoded.ncols(),
         )?;
         let step = || self.cross_entropy(0, encoded, &supervision.labels, rows);
-        let (mut loss, (main, pass)) = losses::regulariser_beside(encoded, *beta, gamma, step)?;
+        let batch = supervision.labels.select(rows);
+        let (mut loss, (main, pass)) =
+            losses::regulariser_beside(encoded, *beta, gamma, batch.weights(), step)?;
         loss.value += main.value;
         pass.add_gradient(main.gradient.view(), &mut loss.gradient)?;
         if let Targets::Hard(labels) = &supervision.labels

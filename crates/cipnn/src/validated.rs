@@ -218,10 +218,11 @@ fn best_widening(memory: &Memory, encoded: &Array2<f32>, labels: &Labels) -> Res
 /// The log loss of the probabilities, once they are raised to `power` and normalised.
 fn log_loss(log_probabilities: ArrayView2<f64>, power: f64, labels: &Labels) -> f64 {
     let mut total = 0.0;
-    for (row, &class) in log_probabilities.outer_iter().zip(labels.indices()) {
+    for (place, row) in log_probabilities.outer_iter().enumerate() {
+        let class = labels.indices()[place];
         let log_sum = log_sum_exp(row.iter().map(|log| power * log));
         let probability = (power * row[class as usize] - log_sum).exp();
-        total += (probability + LEAST_PROBABILITY).ln();
+        total += f64::from(labels.weight(place)) * (probability + LEAST_PROBABILITY).ln();
     }
-    -total / labels.rows() as f64
+    -total / labels.total_weight()
 }

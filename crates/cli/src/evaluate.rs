@@ -1,6 +1,8 @@
 use anyhow::Result;
 use clap::Args;
+use ip_data::Known;
 use ip_eval::Outcomes;
+use ip_terminal::failure::Usage;
 
 use crate::scores::print_scores;
 use crate::source::{Data, SavedModel};
@@ -13,6 +15,10 @@ pub struct Evaluate {
     #[command(flatten)]
     data: Data,
 
+    /// A column that says how much each row counts; 0 leaves a row out
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+
     /// Print JSON, with fractions for percentages
     #[arg(long)]
     json: bool,
@@ -21,7 +27,14 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(&self, offline: bool) -> Result<()> {
         let pipeline = self.model.open()?;
-        let data = self.data.load_for(&pipeline, true, offline)?;
+        if self.weight.is_some() && self.data.file().is_none() {
+            return Err(Usage("--weight applies to files, not to named sets".into()).into());
+        }
+        let known = Known {
+            weight: self.weight.clone(),
+            ..pipeline.known(true)
+        };
+        let data = self.data.load_known(&pipeline, &known, offline)?;
         let predicted = pipeline
             .log_probabilities(&data.features)
             .map_err(|error| self.data.blame(error))?;

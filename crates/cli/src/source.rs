@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ip_data::{Dataset, DecimalMark, Encoding, Format, NamedSet, Note, Photos, Wanted};
+use ip_data::{Dataset, DecimalMark, Encoding, Format, Known, NamedSet, Note, Photos, Wanted};
 use ip_pipeline::{MismatchCounter, Pipeline};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::note;
@@ -207,7 +207,12 @@ impl Data {
 
     /// The columns that a model knows.
     pub fn load_for(&self, pipeline: &Pipeline, labelled: bool, offline: bool) -> Result<Dataset> {
-        let data = self.load(Wanted::Known(&pipeline.known(labelled)), offline)?;
+        self.load_known(pipeline, &pipeline.known(labelled), offline)
+    }
+
+    /// These columns, with a note on any that have little in common with the model's own.
+    pub fn load_known(&self, pipeline: &Pipeline, known: &Known, offline: bool) -> Result<Dataset> {
+        let data = self.load(Wanted::Known(known), offline)?;
         let mut counter = MismatchCounter::new(&pipeline.description().schema);
         counter.add(&data.features);
         note_mismatches(&counter);

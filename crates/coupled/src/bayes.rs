@@ -71,12 +71,18 @@ pub fn fit_kappa(
     }
     // A row that some model rules out is lost under every kappa, so it cannot help to choose.
     let score = |fused: &LogProbabilities| {
-        let log_true = labels
+        let term = |(row, &class): (usize, &u32)| {
+            let log_true = fused.view().get((row, class as usize)).copied()?;
+            log_true
+                .is_finite()
+                .then(|| f64::from(labels.weight(row)) * log_true)
+        };
+        labels
             .indices()
             .iter()
             .enumerate()
-            .filter_map(|(row, &class)| fused.view().get((row, class as usize)).copied());
-        log_true.filter(|log| log.is_finite()).sum::<f64>()
+            .filter_map(term)
+            .sum::<f64>()
     };
     let coupled = |size: f64| fuse(models, prior, -size).map_or(f64::MIN, |fused| score(&fused));
     let size = maximise(coupled, LARGEST_SIZE);

@@ -83,11 +83,15 @@ pub fn generalised_mean(values: &[f64], kappa: f64) -> f64 {
 
 /// [`generalised_mean`] from and to natural logarithms.
 pub fn log_generalised_mean(log_values: impl Iterator<Item = f64> + Clone, kappa: f64) -> f64 {
-    let count = log_values.clone().count();
-    if count == 0 {
+    log_weighted_mean(log_values.map(|log_value| (1.0, log_value)), kappa)
+}
+
+/// [`log_generalised_mean`] of terms `(weight, logarithm)`. Only relative weights matter.
+pub fn log_weighted_mean(terms: impl Iterator<Item = (f64, f64)> + Clone, kappa: f64) -> f64 {
+    let total: f64 = terms.clone().map(|(weight, _)| weight).sum();
+    if total == 0.0 {
         return f64::NAN;
     }
-    let weight = 1.0 / count as f64;
-    let terms = log_values.map(|log_value| (weight, log_value));
-    log_combination(terms, 1.0, kappa)
+    let shares = terms.map(|(weight, log_value)| (weight / total, log_value));
+    log_combination(shares, 1.0, kappa)
 }

@@ -121,6 +121,9 @@ impl Pooling {
         let most_rows = (MOST_VALUES / prior.len()).clamp(LEAST_ROWS, MOST_ROWS);
         let rows =
             Vec::from_iter((0..labels.rows()).step_by(labels.rows().div_ceil(most_rows).max(1)));
+        // Against the prior, the sample counts as its effective number of rows.
+        let sample = labels.select(&rows);
+        let rows_per_weight = sample.effective_rows() / sample.total_weight();
         let coordinates = self.coordinates();
         let log_posterior = |point: &[f64]| {
             let pooling = Self::at(point, models.len());
@@ -129,7 +132,7 @@ impl Pooling {
                 pooling.score(models, row, &log_prior, totals, scores.view_mut());
                 let log_true =
                     scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied());
-                log_true.max(-MOST_LOSS)
+                rows_per_weight * f64::from(labels.weight(row)) * log_true.max(-MOST_LOSS)
             };
             let terms: Vec<f64> = rows.par_iter().map_init(buffers, log_true).collect();
             let penalty = |(value, coordinate): (&f64, &Coordinate)| {

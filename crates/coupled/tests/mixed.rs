@@ -179,3 +179,64 @@ fn a_pool_of_three_multiplies_independent_evidence_and_discounts_a_guess() {
     let pooled = pooling.apply(&models, &[0.5; 2]).unwrap().probabilities();
     assert!((pooled[[12, 0]] - 16.0 / 17.0).abs() < 0.04, "{pooling:?}");
 }
+
+#[test]
+fn weighted_statistics_match_hand_worked_values() {
+    let labels = Labels::new(vec![0; 3], 1).unwrap();
+    let labels = labels.with_weights(vec![2.0, 1.0, 1.0]).unwrap();
+    let statistics = coupled::Statistics::of(&array![[1.0], [2.0], [8.0]], &labels).unwrap();
+    assert_eq!(statistics.means(), array![[3.0]]);
+    // The squares sum to 8 + 1 + 25, and the divisor is 4 - 6 / 4.
+    assert_eq!(statistics.variances(), array![[34.0 / 2.5]]);
+}
+
+#[test]
+fn a_weighted_field_is_that_of_repeated_rows_in_any_unit() {
+    const ROWS: usize = 3000;
+    let copies_of = |row: usize| 1 + row % 3 * (1 + row % 2);
+    let value = |(row, column): (usize, usize)| match column {
+        2 => f64::from(row % 7 < copies_of(row)),
+        _ => ((row * row + column) as f64).sin() * copies_of(row) as f64 + (row % 3) as f64,
+    };
+    let rows = Mixed(Array2::from_shape_fn((ROWS, 3), value));
+    let labels = Labels::new([0, 1].repeat(ROWS / 2), 2).unwrap();
+    let copies = Vec::from_iter((0..ROWS).flat_map(|row| vec![row; copies_of(row)]));
+    let repeated_rows = Mixed(rows.0.select(Axis(0), &copies));
+    for covariance in [Covariance::Diagonal, Covariance::Full] {
+        let config = Config {
+            covariance,
+            kappa: Some(0.0),
+            blend: Some(0.0),
+            shrinkage: Some(0.01),
+            ..Config::default()
+        };
+        let predict = |training: &Mixed, labels: Labels| {
+            let model = config.fit(training, &labels).unwrap();
+            model.log_probabilities(&rows).unwrap().probabilities()
+        };
+        let in_unit = |unit: f32| {
+            let weights = (0..ROWS).map(|row| unit * copies_of(row) as f32);
+            predict(
+                &rows,
+                labels.clone().with_weights(weights.collect()).unwrap(),
+            )
+        };
+        // Against the same smoothing, copies count as more evidence than weights do.
+        let gaps = in_unit(1.0) - predict(&repeated_rows, labels.select(&copies));
+        assert!(gaps.iter().all(|gap| gap.abs() < 0.01), "{gaps}");
+        let gaps = in_unit(1.0) - in_unit(1000.0);
+        assert!(gaps.iter().all(|gap| gap.abs() < 1e-9), "{gaps}");
+    }
+}
+
+#[test]
+fn the_pool_follows_the_model_that_is_right_on_the_heavy_rows() {
+    let first = model(4.0, |pair| pair % 2 == 0);
+    let second = model(4.0, |pair| pair % 2 == 1);
+    let weights = [9.0, 9.0, 1.0, 1.0].repeat(250);
+    let labels = alternating().with_weights(weights).unwrap();
+    let models = [&first, &second];
+    let pooling = Pooling::fit(&models, &[0.5; 2], &labels).unwrap();
+    let pooled = pooling.apply(&models, &[0.5; 2]).unwrap().probabilities();
+    assert!((pooled[[0, 0]] - 0.9).abs() < 0.03, "{pooling:?}");
+}

@@ -34,7 +34,7 @@ pub use gaussians::{GaussianGradient, Gaussians};
 pub use limits::MAX_LOG_VAR;
 pub use memory::{Memory, RowShare};
 pub use query::Query;
-pub use regulariser::regulariser;
+pub use regulariser::{regulariser, weighted_regulariser};
 pub use tape::{Gradient, Tape};
 pub use targets::Targets;
 pub use wide_targets::WideTargets;

@@ -1,5 +1,5 @@
 use ip_prob::simd::exp_in_place;
-use ndarray::Array2;
+use ndarray::{Array2, Axis, aview1};
 
 use crate::error::Error;
 use crate::gaussians::{GaussianGradient, Gaussians, flatten};
@@ -10,6 +10,18 @@ use crate::gaussians::{GaussianGradient, Gaussians, flatten};
 /// # Errors
 /// If `gamma` has another length.
 pub fn regulariser(gaussians: Gaussians, gamma: &[f32]) -> Result<(f32, GaussianGradient), Error> {
+    weighted_regulariser(gaussians, gamma, None)
+}
+
+/// [`regulariser`] with each row's term multiplied by its weight, if there are any.
+///
+/// # Errors
+/// As [`regulariser`], or if there is not one weight a row.
+pub fn weighted_regulariser(
+    gaussians: Gaussians,
+    gamma: &[f32],
+    weights: Option<&[f32]>,
+) -> Result<(f32, GaussianGradient), Error> {
     let (rows, dimensions) = gaussians.means.dim();
     if gamma.len() != 1 {
         ip_prob::Error::check_count("values of gamma", dimensions, gamma.len())?;
@@ -22,10 +34,16 @@ pub fn regulariser(gaussians: Gaussians, gamma: &[f32]) -> Result<(f32, Gaussian
         .collect();
     let mut variances = flatten(gaussians.log_vars);
     exp_in_place(&mut variances);
-    let excess =
+    let mut excess =
         Array2::from_shape_vec((rows, dimensions), variances).expect("one a log-variance") - 1.0;
-    let pulled = &gaussians.means * &pull;
-    let terms = &pulled * &gaussians.means + &excess - gaussians.log_vars;
+    let mut pulled = &gaussians.means * &pull;
+    let mut terms = &pulled * &gaussians.means + &excess - gaussians.log_vars;
+    if let Some(weights) = weights {
+        ip_prob::Error::check_count("weights", rows, weights.len())?;
+        for by_row in [&mut terms, &mut pulled, &mut excess] {
+            *by_row *= &aview1(weights).insert_axis(Axis(1));
+        }
+    }
     let share = 1.0 / rows.max(1) as f32;
     let value = 0.5 * share * terms.sum();
     let gradient = GaussianGradient {

@@ -57,6 +57,15 @@ impl Targets {
         }
     }
 
+    /// The weight of each row, if they are hard labels that have any. A memory takes no notice of
+    /// them: it has [its own](crate::Memory::with_log_weights).
+    pub fn weights(&self) -> Option<&[f32]> {
+        match self {
+            Self::Hard(labels) => labels.weights(),
+            Self::Soft(_) | Self::Wide(_) => None,
+        }
+    }
+
     /// The targets of the given rows.
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {

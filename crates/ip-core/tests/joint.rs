@@ -55,10 +55,12 @@ fn outer(variables: &[Array2<f64>]) -> Array2<f64> {
 
 fn counts(joint: &Array2<f64>, labels: &Labels) -> Array2<f64> {
     let mut counts = Array2::zeros((CLASSES, joint.ncols()));
-    joint
-        .outer_iter()
-        .zip(labels.indices())
-        .for_each(|(row, &class)| counts.row_mut(class as usize).scaled_add(1.0, &row));
+    for (row, &class) in labels.indices().iter().enumerate() {
+        let weight = labels.weight(row).into();
+        counts
+            .row_mut(class as usize)
+            .scaled_add(weight, &joint.row(row));
+    }
     counts
 }
 
@@ -81,8 +83,11 @@ fn loss(
         (&joint.row(row) * &ratios.row(labels.indices()[row] as usize))
             .sum()
             .ln()
+            * f64::from(labels.weight(row))
     };
-    let mean = |rows: &Array2<f64>| rows.mean_axis(Axis(0)).unwrap().insert_axis(Axis(0));
+    let share = |(row, _)| f64::from(labels.weight(row)) / labels.total_weight();
+    let shares = Array2::from_shape_fn((rows, 1), share);
+    let mean = |rows: &Array2<f64>| (rows * &shares).sum_axis(Axis(0)).insert_axis(Axis(0));
     let window = mean(&joint);
     let apart = outer(&Vec::from_iter(variables.iter().map(mean)));
     independence * (&window * (&window / &apart).ln()).sum()
@@ -93,13 +98,19 @@ fn loss(
 fn the_loss_and_its_gradient_match_the_formulas() {
     for sizes in SPLITS {
         // The widest scores leave most branches empty.
-        for (reach, epsilon, independence) in [
-            (1.0, 1e-6, 0.0),
-            (2.0, 0.05, 0.7),
-            (16.0, 1e-6, 0.0),
-            (16.0, 1e-6, 0.3),
+        for (reach, epsilon, independence, is_weighted) in [
+            (1.0, 1e-6, 0.0, false),
+            (2.0, 0.05, 0.7, false),
+            (2.0, 0.05, 0.7, true),
+            (16.0, 1e-6, 0.0, false),
+            (16.0, 1e-6, 0.3, false),
         ] {
-            let (all, all_labels) = problem(sizes, 20, reach);
+            let (all, mut all_labels) = problem(sizes, 20, reach);
+            if is_weighted {
+                all_labels = all_labels
+                    .with_weights([0.25, 2.5, 1.0, 0.5].repeat(5))
+                    .unwrap();
+            }
             let mut window = JointWindow::new(
                 SplitShape::new(sizes).unwrap(),
                 CLASSES,

@@ -43,7 +43,7 @@ pub struct NamedLabels {
     pub column: String,
     /// The name of each class.
     pub classes: Vec<String>,
-    /// The class of each row.
+    /// The class of each row, and any weight.
     pub labels: Labels,
 }
 
@@ -62,7 +62,11 @@ impl NamedLabels {
         }
         let indices = self.labels.indices().iter();
         let indices = indices.map(|&class| places[class as usize]).collect();
-        Labels::new(indices, class_count)
+        let labels = Labels::new(indices, class_count)?;
+        match self.labels.weights() {
+            Some(weights) => labels.with_weights(weights.into()),
+            None => Ok(labels),
+        }
     }
 }
 

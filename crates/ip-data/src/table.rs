@@ -24,6 +24,8 @@ pub struct Table {
     pub decimal_marks: BTreeMap<usize, DecimalMark>,
     /// Columns that are no features, but tell how the rows are related.
     pub side_columns: Vec<SideColumn>,
+    /// The name of the column that gave the labels their weights, if one did.
+    pub weight_column: Option<String>,
     /// The file's data rows that the table lacks, such as those without a label. They count from
     /// 0 and are in rising order. Those after its last row are not listed.
     pub skipped_rows: Vec<usize>,
@@ -83,6 +85,7 @@ impl Table {
             missing: self.missing.clone(),
             decimal_marks: self.decimal_marks.clone(),
             side_columns: self.side_columns.iter().map(select).collect(),
+            weight_column: self.weight_column.clone(),
             skipped_rows: Vec::new(),
         }
     }

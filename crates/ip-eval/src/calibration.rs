@@ -12,8 +12,19 @@ const EDGE_ALLOWANCE: f64 = 1e-12;
 #[derive(Clone, Copy, Default)]
 struct Totals {
     rows: usize,
+    weight: f64,
     confidence: f64,
     right: f64,
+}
+
+impl Totals {
+    fn bin(self) -> Bin {
+        Bin {
+            rows: self.rows,
+            confidence: self.confidence / self.weight,
+            accuracy: self.right / self.weight,
+        }
+    }
 }
 
 /// The rows whose top probability lies in one range.
@@ -30,6 +41,10 @@ pub struct Bin {
 impl Outcomes<'_> {
     /// The bins that hold rows, out of `bins` of equal width. Each includes its upper edge.
     pub fn reliability_curve(&self, bins: usize) -> Vec<Bin> {
+        self.filled_bins(bins).map(Totals::bin).collect()
+    }
+
+    fn filled_bins(&self, bins: usize) -> impl Iterator<Item = Totals> {
         let mut totals = vec![Totals::default(); bins.max(1)];
         let last = totals.len() - 1;
         for (row, log_probabilities) in self.predicted.view().outer_iter().enumerate() {
@@ -37,28 +52,21 @@ impl Outcomes<'_> {
             let index = (confidence * bins as f64 - EDGE_ALLOWANCE) as usize;
             let total = &mut totals[index.min(last)];
             total.rows += 1;
-            total.confidence += confidence;
-            total.right += f64::from(self.is_right(row));
+            let weight = self.weight(row);
+            total.weight += weight;
+            total.confidence += weight * confidence;
+            total.right += weight * f64::from(self.is_right(row));
         }
-        let bin = |total: Totals| Bin {
-            rows: total.rows,
-            confidence: total.confidence / total.rows as f64,
-            accuracy: total.right / total.rows as f64,
-        };
-        totals
-            .into_iter()
-            .filter(|total| total.rows > 0)
-            .map(bin)
-            .collect()
+        totals.into_iter().filter(|total| total.rows > 0)
     }
 
     /// The expected calibration error: the gap between confidence and accuracy in each bin of the
     /// [`Self::reliability_curve`], averaged over rows.
     pub fn calibration_error(&self, bins: usize) -> f64 {
-        let gaps = self
-            .reliability_curve(bins)
-            .into_iter()
-            .map(|bin| bin.rows as f64 * (bin.confidence - bin.accuracy).abs());
-        gaps.sum::<f64>() / self.truth.rows() as f64
+        let gap = |total: Totals| {
+            let bin = total.bin();
+            total.weight * (bin.confidence - bin.accuracy).abs()
+        };
+        self.filled_bins(bins).map(gap).sum::<f64>() / self.truth.total_weight()
     }
 }

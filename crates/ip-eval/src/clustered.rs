@@ -21,19 +21,29 @@ pub struct ClusteredMean {
     /// Half the width of its 95% interval, from the cluster-robust standard error and Student's t.
     /// It is infinite with fewer than two groups.
     pub margin: f64,
-    /// How many independent rows would give as sure a mean. It lies between the number of groups
-    /// and the number of rows.
+    /// How many independent rows would give as sure a mean. Without weights, it lies between the
+    /// number of groups and the number of rows.
     pub effective_rows: f64,
 }
 
 impl ClusteredMean {
     /// `groups` has the group of each value. There must be some values, and all must be finite.
     pub fn of(values: &[f64], groups: &[u32]) -> Self {
+        Self::weighted(values, groups, None)
+    }
+
+    /// [`ClusteredMean::of`] for rows that may have weights. Unequal ones make fewer effective rows,
+    /// and fewer effective groups.
+    pub fn weighted(values: &[f64], groups: &[u32], weights: Option<&[f32]>) -> Self {
         let rows = values.len() as f64;
-        let mean = values.iter().sum::<f64>() / rows;
+        let weight = |row: usize| weights.map_or(1.0, |weights| f64::from(weights[row]));
+        let sum = |term: &dyn Fn(usize) -> f64| (0..values.len()).map(term).sum::<f64>();
+        let total_weight = sum(&weight);
+        let mean = sum(&|row| weight(row) * values[row]) / total_weight;
+        let residual = |row: usize| weight(row) * (values[row] - mean);
         let mut group_residuals = BTreeMap::<u32, f64>::new();
-        for (value, &group) in values.iter().zip(groups) {
-            *group_residuals.entry(group).or_default() += value - mean;
+        for (row, &group) in groups.iter().enumerate() {
+            *group_residuals.entry(group).or_default() += residual(row);
         }
         let group_count = group_residuals.len();
         if group_count < 2 {
@@ -44,22 +54,27 @@ impl ClusteredMean {
             };
         }
 
-        let variance_of_mean =
-            |squares: f64, count: f64| squares * count / (count - 1.0) / (rows * rows);
-        let row_squares = values.iter().map(|value| (value - mean).powi(2)).sum();
+        let variance_of_mean = |squares: f64, count: f64| {
+            squares * count / (count - 1.0) / (total_weight * total_weight)
+        };
+        let row_squares = sum(&|row| residual(row).powi(2));
         let group_squares = group_residuals.values().map(|sum| sum * sum).sum();
         let independent = variance_of_mean(row_squares, rows);
         // A few groups can agree by chance, so they never count as surer than independent rows.
         let clustered = variance_of_mean(group_squares, group_count as f64).max(independent);
+        // Kish's effective sample size, as a share of the rows.
+        let efficiency = total_weight.powi(2) / sum(&|row| weight(row).powi(2)) / rows;
+        let effective_groups = efficiency * group_count as f64;
+        let degrees_of_freedom = (effective_groups.round() as usize).max(2) - 1;
         let effective_rows = if clustered > 0.0 {
-            rows * independent / clustered
+            efficiency * rows * independent / clustered
         } else {
             0.0
         };
         Self {
             mean,
-            margin: t_quantile(group_count - 1) * clustered.sqrt(),
-            effective_rows: effective_rows.max(group_count as f64),
+            margin: t_quantile(degrees_of_freedom) * clustered.sqrt(),
+            effective_rows: effective_rows.max(effective_groups),
         }
     }
 
@@ -91,7 +106,7 @@ impl Outcomes<'_> {
     /// The 95% interval of the accuracy. `groups` has the group of each row.
     pub fn accuracy_interval(&self, groups: &[u32]) -> [f64; 2] {
         let hits = Vec::from_iter((0..self.truth.rows()).map(|row| f64::from(self.is_right(row))));
-        let hits = ClusteredMean::of(&hits, groups);
+        let hits = ClusteredMean::weighted(&hits, groups, self.truth.weights());
         [
             hits.lower_bound().max(0.0),
             (hits.mean + hits.margin).min(1.0),
@@ -103,7 +118,7 @@ impl Outcomes<'_> {
         if self.log_true.contains(&f64::NEG_INFINITY) {
             return [0.0; 2];
         }
-        let logs = ClusteredMean::of(&self.log_true, groups);
+        let logs = ClusteredMean::weighted(&self.log_true, groups, self.truth.weights());
         [
             logs.lower_bound().exp(),
             (logs.mean + logs.margin).exp().min(1.0),
@@ -130,6 +145,20 @@ mod tests {
                 t_quantile(degrees)
             );
         }
+    }
+
+    #[test]
+    fn unequal_weights_make_a_mean_less_sure() {
+        let found = ClusteredMean::weighted(
+            &[1.0, 2.0, 4.0, 9.0],
+            &[0, 1, 2, 3],
+            Some(&[3.0, 1.0, 1.0, 1.0]),
+        );
+        // The weighted residuals are -6, -1, 1 and 6. Kish's size is 36 / 12, which leaves t two
+        // degrees of freedom.
+        assert_eq!(found.mean, 3.0);
+        assert!((found.effective_rows - 3.0).abs() < 1e-12);
+        assert!((found.margin - 4.303 * (74.0f64 * 4.0 / 3.0 / 36.0).sqrt()).abs() < 1e-12);
     }
 
     #[test]

@@ -5,7 +5,8 @@ use ndarray::Array2;
 
 use crate::Error;
 
-/// Predictions beside the truth.
+/// Predictions beside the truth. If the labels have weights, every figure but a count of rows is
+/// weighted.
 #[derive(Debug, Clone)]
 pub struct Outcomes<'a> {
     pub(crate) predicted: &'a LogProbabilities,
@@ -39,8 +40,19 @@ impl<'a> Outcomes<'a> {
         })
     }
 
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.truth.weight(row).into()
+    }
+
+    /// Each row's weight, and its log-probability of its true class.
+    pub(crate) fn weighted_logs(&self) -> impl ExactSizeIterator<Item = (f64, f64)> + Clone {
+        let rows = self.log_true.iter().enumerate();
+        rows.map(|(row, &log)| (self.weight(row), log))
+    }
+
     pub(crate) fn mean(&self, of_row: impl Fn(usize) -> f64) -> f64 {
-        (0..self.truth.rows()).map(of_row).sum::<f64>() / self.truth.rows() as f64
+        let terms = (0..self.truth.rows()).map(|row| self.weight(row) * of_row(row));
+        terms.sum::<f64>() / self.truth.total_weight()
     }
 
     pub(crate) fn is_right(&self, row: usize) -> bool {

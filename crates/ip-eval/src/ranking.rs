@@ -5,8 +5,17 @@ use crate::Outcomes;
 /// The area under the ROC curve of `(score, is positive)` pairs: the chance that a positive
 /// outscores a negative, with ties counting half. None without both kinds, or if a score is NaN.
 pub fn auroc(scored: impl IntoIterator<Item = (f64, bool)>) -> Option<f64> {
+    weighted_auroc(
+        scored
+            .into_iter()
+            .map(|(score, is_positive)| (score, is_positive, 1.0)),
+    )
+}
+
+/// [`auroc`] of `(score, is positive, weight)` triples.
+fn weighted_auroc(scored: impl Iterator<Item = (f64, bool, f32)>) -> Option<f64> {
     let mut scored = Vec::from_iter(scored);
-    if scored.iter().any(|(score, _)| score.is_nan()) {
+    if scored.iter().any(|(score, ..)| score.is_nan()) {
         return None;
     }
     scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -14,8 +23,14 @@ pub fn auroc(scored: impl IntoIterator<Item = (f64, bool)>) -> Option<f64> {
     let mut positives = 0.0;
     let mut negatives = 0.0;
     for tied in scored.chunk_by(|a, b| a.0 == b.0) {
-        let above = tied.iter().filter(|(_, positive)| *positive).count() as f64;
-        let below = tied.len() as f64 - above;
+        let weight_of = |side: bool| -> f64 {
+            let rows = tied
+                .iter()
+                .filter(|&&(_, is_positive, _)| is_positive == side);
+            rows.map(|&(.., weight)| f64::from(weight)).sum()
+        };
+        let above = weight_of(true);
+        let below = weight_of(false);
         wins += above * (negatives + below / 2.0);
         positives += above;
         negatives += below;
@@ -30,13 +45,11 @@ impl Outcomes<'_> {
         let predicted = self.predicted.view();
         let classes = self.predicted.classes();
         let of_class = |class: usize| {
-            let scores = predicted.column(class).into_iter().copied();
-            let is_positive = self
-                .truth
-                .indices()
-                .iter()
-                .map(|&truth| truth as usize == class);
-            auroc(scores.zip(is_positive))
+            let scored = |(row, &truth): (usize, &u32)| {
+                let is_positive = truth as usize == class;
+                (predicted[[row, class]], is_positive, self.truth.weight(row))
+            };
+            weighted_auroc(self.truth.indices().iter().enumerate().map(scored))
         };
         let first_class = if classes == 2 { 1 } else { 0 };
         let areas: Vec<f64> = (first_class..classes)

@@ -5,7 +5,7 @@
 //! so the resamples have the same spread. A rare, grave mistake is drawn as often either way.
 
 use coupled::algebra::{exp, ln_from_log};
-use coupled::information::log_generalised_mean;
+use coupled::information::log_weighted_mean;
 use ip_prob::log_sum_exp;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -19,10 +19,10 @@ const MOST_BUNDLES: usize = 10_000;
 const CANCELLATION: f64 = -0.999;
 
 struct Bundle {
-    rows: f64,
+    weight: f64,
     /// The logarithm of its rows' profile.
     log_profile: f64,
-    /// The sum of its rows' coupled logarithms.
+    /// The weighted sum of its rows' coupled logarithms.
     sum: f64,
 }
 
@@ -38,19 +38,16 @@ fn pick(rng: &mut Xoshiro256PlusPlus, count: usize) -> usize {
 }
 
 impl Resampler {
-    /// `log_true` has each row's log-probability of its true class.
-    pub fn new(log_true: &[f64], kappa: f64, seed: u64) -> Self {
-        let bundle = |rows: usize, log_profile: f64| {
-            let rows = rows as f64;
-            Bundle {
-                rows,
-                log_profile,
-                sum: rows * ln_from_log(log_profile, kappa),
-            }
+    /// `rows` has each row's weight, and its log-probability of its true class.
+    pub fn new(rows: impl ExactSizeIterator<Item = (f64, f64)>, kappa: f64, seed: u64) -> Self {
+        let bundle = |weight: f64, log_profile: f64| Bundle {
+            weight,
+            log_profile,
+            sum: weight * ln_from_log(log_profile, kappa),
         };
-        if log_true.len() <= MOST_BUNDLES {
+        if rows.len() <= MOST_BUNDLES {
             return Self {
-                bundles: log_true.iter().map(|&log| bundle(1, log)).collect(),
+                bundles: rows.map(|(weight, log)| bundle(weight, log)).collect(),
                 kappa,
                 seed,
             };
@@ -58,17 +55,15 @@ impl Resampler {
         // At random, because any pattern would meet a file whose rows are sorted or alternate.
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
         let mut dealt = vec![Vec::new(); MOST_BUNDLES];
-        for &log in log_true {
-            dealt[pick(&mut rng, MOST_BUNDLES)].push(log);
+        for row in rows {
+            dealt[pick(&mut rng, MOST_BUNDLES)].push(row);
         }
         let bundles = dealt
             .par_iter()
-            .filter(|logs| !logs.is_empty())
-            .map(|logs| {
-                bundle(
-                    logs.len(),
-                    log_generalised_mean(logs.iter().copied(), kappa),
-                )
+            .filter(|rows| !rows.is_empty())
+            .map(|rows| {
+                let weight = rows.iter().map(|(weight, _)| weight).sum();
+                bundle(weight, log_weighted_mean(rows.iter().copied(), kappa))
             });
         Self {
             bundles: bundles.collect(),
@@ -83,18 +78,18 @@ impl Resampler {
             Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(32) ^ resample as u64);
         let count = self.bundles.len();
         let drawn = (0..count).map(move |_| &self.bundles[pick(&mut rng, count)]);
-        let mut rows = 0.0;
+        let mut weight = 0.0;
         let mut sum = 0.0;
         for bundle in drawn.clone() {
-            rows += bundle.rows;
+            weight += bundle.weight;
             sum += bundle.sum;
         }
         // The mean of coupled logarithms is quick, and exact unless it overflows or cancels.
-        let mean = sum / rows;
+        let mean = sum / weight;
         if self.kappa == 0.0 || (mean.is_finite() && self.kappa * mean > CANCELLATION) {
             return exp(mean, self.kappa);
         }
-        let log_terms = drawn.map(|bundle| bundle.rows.ln() + self.kappa * bundle.log_profile);
-        ((log_sum_exp(log_terms) - rows.ln()) / self.kappa).exp()
+        let log_terms = drawn.map(|bundle| bundle.weight.ln() + self.kappa * bundle.log_profile);
+        ((log_sum_exp(log_terms) - weight.ln()) / self.kappa).exp()
     }
 }

@@ -1,7 +1,7 @@
 //! The Risk Profile (Eq. 7 of the coupled paper) and its proper counterpart.
 
 use coupled::algebra::ln_from_log;
-use coupled::information::log_generalised_mean;
+use coupled::information::log_weighted_mean;
 use ip_prob::InvalidSetting;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub struct Interval {
 impl Outcomes<'_> {
     /// The generalised mean of the true class's probability.
     pub fn risk_profile(&self, kappa: f64) -> f64 {
-        log_generalised_mean(self.log_true.iter().copied(), kappa).exp()
+        log_weighted_mean(self.weighted_logs(), kappa).exp()
     }
 
     /// [`Self::risk_profile`] with a bootstrap interval. Below 0 a few rows decide the profile, and
@@ -65,7 +65,7 @@ impl Outcomes<'_> {
     pub fn risk_interval(&self, kappa: f64, bootstrap: Bootstrap) -> Result<Interval, Error> {
         InvalidSetting::check_range("resamples", bootstrap.resamples, 2, 10_000_000)?;
         InvalidSetting::check_range("level", bootstrap.level, 0.0, 1.0)?;
-        let resampler = Resampler::new(&self.log_true, kappa, bootstrap.seed);
+        let resampler = Resampler::new(self.weighted_logs(), kappa, bootstrap.seed);
         let resamples = (0..bootstrap.resamples).into_par_iter();
         let mut values: Vec<f64> = resamples
             .map(|resample| resampler.profile(resample))

@@ -178,3 +178,51 @@ fn intervals_of_many_rows_have_that_width_in_any_order() {
         }
     }
 }
+
+#[test]
+fn weighted_figures_are_those_of_repeated_rows() {
+    let predicted = predictions(&[
+        vec![0.9, 0.1],
+        vec![0.3, 0.7],
+        vec![0.25, 0.75],
+        vec![0.88, 0.12],
+    ]);
+    let truth = Labels::new(vec![0, 0, 1, 1], 2).unwrap();
+    let copies = [0, 0, 0, 1, 1, 2, 3, 3, 3, 3];
+    let repeated = Outcomes::new(&predicted.select(&copies), &truth.select(&copies))
+        .unwrap()
+        .summary();
+    let truth = truth.with_weights(vec![0.75, 0.5, 0.25, 1.0]).unwrap();
+    let weighted = Outcomes::new(&predicted, &truth).unwrap().summary();
+    assert_eq!((weighted.rows, weighted.accuracy), (4, 0.4));
+    let figures = |summary: ip_eval::Summary| {
+        array![
+            summary.probability_accuracy,
+            summary.decisiveness,
+            summary.robustness,
+            summary.log_loss.unwrap(),
+            summary.brier_score,
+            summary.ece,
+            summary.auroc.unwrap()
+        ]
+    };
+    let gaps = figures(weighted) - figures(repeated);
+    assert!(gaps.iter().all(|gap| gap.abs() < 1e-12), "{gaps}");
+}
+
+#[test]
+fn a_weighted_interval_lies_around_the_weighted_profile() {
+    // The second size is resampled in bundles.
+    for rows in [1000, 12_000] {
+        let predicted = predictions(&vec![vec![0.9, 0.1]; rows]);
+        let truth = Labels::new([0, 1].repeat(rows / 2), 2).unwrap();
+        let truth = truth.with_weights([9.0, 1.0].repeat(rows / 2)).unwrap();
+        let outcomes = Outcomes::new(&predicted, &truth).unwrap();
+        let found = outcomes.risk_interval(1.0, Bootstrap::default()).unwrap();
+        assert!((found.value - 0.82).abs() < 1e-9);
+        assert!(
+            (0.8..0.82).contains(&found.low) && (0.82..0.84).contains(&found.high),
+            "{found:?}"
+        );
+    }
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ip_core::{Gaussians, Memory, Targets};
 use ip_prob::{Inputs, InvalidSetting, Selection};
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +39,8 @@ impl Keep {
 }
 
 /// A memory of about `budget` training rows as `encoder` sees them, under the first of `labels`.
-/// The rows are chosen as [`Keep::Rows`] says, and their identities are their indices.
+/// The rows are chosen as [`Keep::Rows`] says, and their identities are their indices. If those
+/// labels have weights, each class keeps its total weight.
 ///
 /// # Errors
 /// If the labels do not fit the inputs, or the encoder fails.
@@ -84,12 +86,46 @@ fn choose_rows(all_labels: &[&Targets], budget: usize, rng: &mut Rng) -> (Vec<us
     for (index, group) in groups.iter().enumerate() {
         let even_share = budget.saturating_sub(kept.len()) / (groups.len() - index);
         let count = even_share.clamp(1, group.len());
+        if let Some(weights) = all_labels[0].weights() {
+            kept.extend(sample_by_weight(group, weights, count, rng));
+            continue;
+        }
         let log_weight = (group.len() as f32 / count as f32).ln();
         kept.extend(group.sample(rng, count).map(|&row| (row, log_weight)));
     }
     // The kernel goes class by class, and reads a large memory fastest in that order.
     kept.sort_by_key(|&(row, _)| (top_class(all_labels[0], row), row));
     kept.into_iter().unzip()
+}
+
+/// `count` of the rows of `group`, with log-weights that keep its total weight.
+///
+/// This is priority sampling: a row is kept with a chance in proportion to its weight, or surely
+/// if it is heavy enough, and stands for its weight over that chance.
+fn sample_by_weight(
+    group: &[usize],
+    weights: &[f32],
+    count: usize,
+    rng: &mut Rng,
+) -> Vec<(usize, f32)> {
+    let weight = |row: usize| f64::from(weights[row]);
+    let with_priority = |&row: &usize| (weight(row) / (1.0 - rng.random::<f64>()), row);
+    let mut ranked = Vec::from_iter(group.iter().map(with_priority));
+    let mut threshold = 0.0;
+    if count < ranked.len() {
+        let (_, first_dropped, _) =
+            ranked.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
+        threshold = first_dropped.0;
+        ranked.truncate(count);
+    }
+    let stands_for = |row: usize| weight(row).max(threshold);
+    let total: f64 = group.iter().map(|&row| weight(row)).sum();
+    let kept_total: f64 = ranked.iter().map(|&(_, row)| stands_for(row)).sum();
+    let log_weight = |row: usize| (stands_for(row) * total / kept_total).ln() as f32;
+    ranked
+        .iter()
+        .map(|&(_, row)| (row, log_weight(row)))
+        .collect()
 }
 
 fn top_class(labels: &Targets, row: usize) -> usize {

@@ -1,4 +1,8 @@
 //! Losses that heads are built from, each with its gradient.
+//!
+//! A row's weight multiplies its term, and the sum is divided by the number of rows. With weights
+//! whose mean over the training rows is 1, a batch's loss is then an unbiased estimate of the whole
+//! set's, even if most batches lack the heavy rows.
 
 use ip_core::{GaussianGradient, Gaussians, Targets};
 use ip_prob::simd::exp_in_place;
@@ -37,7 +41,7 @@ pub fn cross_entropy(log_probabilities: ArrayView2<f32>, labels: &Targets) -> Re
     match labels {
         Targets::Hard(labels) => {
             for (row, &class) in labels.indices().iter().enumerate() {
-                add((row, class as usize), 1.0);
+                add((row, class as usize), labels.weight(row));
             }
         }
         Targets::Soft(labels) => {
@@ -57,15 +61,17 @@ pub fn cross_entropy(log_probabilities: ArrayView2<f32>, labels: &Targets) -> Re
 pub fn softmax_cross_entropy(scores: ArrayView2<f32>, labels: &Labels) -> Result<Loss, Error> {
     ip_prob::Error::check_count("labels", scores.nrows(), labels.rows())?;
     InvalidSetting::check_range("the number of classes", labels.classes(), 0, scores.ncols())?;
-    let share = 1.0 / labels.rows() as f32;
+    let share_of = |row: usize| labels.weight(row) / labels.rows() as f32;
     let mut value = 0.0;
     let mut gradient = scores.as_standard_layout().into_owned();
-    for (mut row, &class) in gradient.outer_iter_mut().zip(labels.indices()) {
+    for (place, mut row) in gradient.outer_iter_mut().enumerate() {
         row -= row.fold(f32::NEG_INFINITY, |peak, &score| peak.max(score));
-        value -= share * row[class as usize];
+        value -= share_of(place) * row[labels.indices()[place] as usize];
     }
     exp_in_place(gradient.as_slice_mut().expect("standard layout"));
-    for (mut row, &class) in gradient.outer_iter_mut().zip(labels.indices()) {
+    for (place, mut row) in gradient.outer_iter_mut().enumerate() {
+        let class = labels.indices()[place];
+        let share = share_of(place);
         let sum = row.sum();
         value += share * sum.ln();
 
@@ -101,20 +107,34 @@ pub fn check_regulariser(latent: usize, beta: f32, gamma: &[f32]) -> Result<(), 
 /// # Errors
 /// If the width is odd, or `gamma` is neither one value nor one a dimension.
 pub fn regulariser(encoded: ArrayView2<f32>, beta: f32, gamma: &[f32]) -> Result<Loss, Error> {
+    weighted_regulariser(encoded, beta, gamma, None)
+}
+
+/// [`regulariser`] of rows that may have weights.
+///
+/// # Errors
+/// As [`regulariser`], or if there is not one weight a row.
+pub fn weighted_regulariser(
+    encoded: ArrayView2<f32>,
+    beta: f32,
+    gamma: &[f32],
+    weights: Option<&[f32]>,
+) -> Result<Loss, Error> {
     let mut loss = Loss {
         value: 0.0,
         gradient: Array2::zeros(encoded.dim()),
     };
     if beta != 0.0 {
-        let (value, gradient) = ip_core::regulariser(Gaussians::from_halves(encoded)?, gamma)?;
+        let gaussians = Gaussians::from_halves(encoded)?;
+        let (value, gradient) = ip_core::weighted_regulariser(gaussians, gamma, weights)?;
         loss.value = beta * value;
         add_to_last_rows(&mut loss.gradient, beta, &gradient);
     }
     Ok(loss)
 }
 
-/// [`regulariser`], and what `step` returns. For a wide output they run side by side, since the
-/// start of a [`Window`](crate::Window)'s step leaves the other threads idle.
+/// [`weighted_regulariser`], and what `step` returns. For a wide output they run side by side, since
+/// the start of a [`Window`](crate::Window)'s step leaves the other threads idle.
 ///
 /// # Errors
 /// As [`regulariser`], or from `step`.
@@ -122,9 +142,10 @@ pub fn regulariser_beside<T: Send>(
     encoded: ArrayView2<f32>,
     beta: f32,
     gamma: &[f32],
+    weights: Option<&[f32]>,
     step: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<(Loss, T), Error> {
-    let penalty = || regulariser(encoded, beta, gamma);
+    let penalty = || weighted_regulariser(encoded, beta, gamma, weights);
     let (stepped, loss) = if encoded.ncols() >= WIDE_OUTPUT {
         rayon::join(step, penalty)
     } else {

@@ -95,7 +95,7 @@ impl Config {
         ip_prob::Error::check_count("labels", inputs.row_count(), labels.rows())?;
         train(
             &mut encoder,
-            &mut SoftmaxHead(labels),
+            &mut SoftmaxHead(&labels.clone().normalised()),
             inputs,
             &self.schedule,
             observer,

@@ -17,7 +17,7 @@ pub struct Degree {
 /// What a classifier learns from: a main label over all latent dimensions, and any further degrees.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Supervision {
-    /// Hard or soft labels, one a training row.
+    /// Hard or soft labels, one a training row. Any weights should have a mean of 1.
     pub labels: Targets,
     /// Multi-degree labels.
     pub degrees: Vec<Degree>,
@@ -82,10 +82,11 @@ pub fn check_dimensions(dimensions: &[usize], latent: usize) -> Result<(), Inval
     )
 }
 
+/// Any weights are [normalised](Labels::normalised).
 impl From<Labels> for Supervision {
     fn from(labels: Labels) -> Self {
         Self {
-            labels: labels.into(),
+            labels: labels.normalised().into(),
             degrees: Vec::new(),
         }
     }

@@ -56,6 +56,7 @@ impl Window {
     }
 
     /// Remembers the batch of training rows `rows`, and returns where in the memory it went.
+    /// Weighted labels give their rows those weights.
     ///
     /// # Errors
     /// If `encoded` is not finite, or does not fit the targets or the earlier batches.
@@ -65,7 +66,22 @@ impl Window {
         targets: Targets,
         rows: &[usize],
     ) -> Result<Vec<usize>, Error> {
-        let batch = Memory::new(Gaussians::from_halves(encoded)?, targets)?.with_ids(ids(rows))?;
+        let weights = targets.weights().map(<[f32]>::to_vec);
+        self.remember_weighted(encoded, targets, weights.as_deref(), rows)
+    }
+
+    fn remember_weighted(
+        &mut self,
+        encoded: ArrayView2<f32>,
+        targets: Targets,
+        weights: Option<&[f32]>,
+        rows: &[usize],
+    ) -> Result<Vec<usize>, Error> {
+        let mut batch =
+            Memory::new(Gaussians::from_halves(encoded)?, targets)?.with_ids(ids(rows))?;
+        if let Some(weights) = weights {
+            batch = batch.with_log_weights(weights.iter().map(|weight| weight.ln()).collect())?;
+        }
         let memory = self
             .memory
             .get_or_insert_with(|| Arc::new(batch.without_rows()));
@@ -90,7 +106,23 @@ impl Window {
         rows: &[usize],
         rng: &mut Rng,
     ) -> Result<(Array2<f32>, PosteriorPass), Error> {
-        let own_rows = self.remember(encoded, targets, rows)?;
+        let weights = targets.weights().map(<[f32]>::to_vec);
+        self.weighted_step(encoded, targets, weights.as_deref(), rows, rng)
+    }
+
+    /// [`Window::step`] with weights that come apart from the targets, as those of images do.
+    ///
+    /// # Errors
+    /// As [`Window::remember`], or if there is not one weight above 0 a row.
+    pub fn weighted_step(
+        &mut self,
+        encoded: ArrayView2<f32>,
+        targets: Targets,
+        weights: Option<&[f32]>,
+        rows: &[usize],
+        rng: &mut Rng,
+    ) -> Result<(Array2<f32>, PosteriorPass), Error> {
+        let own_rows = self.remember_weighted(encoded, targets, weights, rows)?;
         let ids = ids(rows);
         let options = PosteriorOptions {
             draws: self.draws,

@@ -170,6 +170,11 @@ fn the_discrete_posterior_agrees() {
                 let scores = random(rows, 9, -1.0, rng) * 3.0;
                 let labels =
                     Labels::new((0..rows).map(|_| rng.random_range(0..3)).collect(), 3).unwrap();
+                let weights = (0..rows).map(|row| [0.5, 2.0, 1.0][row % 3]).collect();
+                let labels = match rows {
+                    9 => labels.with_weights(weights).unwrap(),
+                    _ => labels,
+                };
                 let found = placed.step(scores.view(), labels.clone()).unwrap();
                 let wanted = fused.step(scores.view(), labels).unwrap();
                 assert!((found.value - wanted.value).abs() < 1e-5);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use ip_data::Table;
+use ip_prob::Labels;
 use ndarray::{Array2, aview2};
 use rayon::prelude::*;
 
@@ -103,22 +104,35 @@ pub(crate) fn raise_for_far_rows(
 ///
 /// A new row is equally likely to take any rank among them, which fixes the rank of the threshold.
 /// With too few rows for that rank, the top fifth is extended as an exponential tail.
-pub(crate) fn threshold(mut novelty: Vec<f64>, rate: f64) -> Option<f64> {
-    novelty.sort_by(|a, b| b.total_cmp(a));
-    let rank = rate * (novelty.len() + 1) as f64;
-    let tail = novelty.len().div_ceil(5);
-    let base = *novelty.get(tail)?;
-    let threshold = match novelty.get((rank as usize).wrapping_sub(1)..) {
-        Some([above, below, ..]) => above + (below - above) * rank.fract(),
-        _ => {
-            novelty[0]
-                - rank.ln()
-                    * novelty[..tail]
-                        .iter()
-                        .map(|value| value - base)
-                        .sum::<f64>()
-                    / tail as f64
-        }
+/// `labels` give the rows' weights, and a row takes up ranks in proportion to its own.
+pub(crate) fn threshold(novelty: &[f64], labels: &Labels, rate: f64) -> Option<f64> {
+    let effective_rows = labels.effective_rows();
+    let ranks_per_weight = effective_rows / labels.total_weight();
+    let ranks = (0..labels.rows()).map(|row| ranks_per_weight * f64::from(labels.weight(row)));
+    let mut falling = Vec::from_iter(novelty.iter().copied().zip(ranks));
+    falling.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let tail = falling.len().div_ceil(5);
+    let (base, _) = *falling.get(tail)?;
+
+    let rank = rate * (effective_rows + 1.0);
+    let mut passed_ranks = 0.0;
+    let mut passed_rows = 0;
+    while passed_rows + 1 < falling.len() && passed_ranks + falling[passed_rows].1 <= rank {
+        passed_ranks += falling[passed_rows].1;
+        passed_rows += 1;
+    }
+    let (below, ranks) = falling[passed_rows];
+    let threshold = if passed_rows > 0 {
+        let (above, _) = falling[passed_rows - 1];
+        above + (below - above) * ((rank - passed_ranks) / ranks).min(1.0)
+    } else {
+        let tail = falling[..tail].iter();
+        let excess: f64 = tail
+            .clone()
+            .map(|(value, ranks)| ranks * (value - base))
+            .sum();
+        let tail_ranks: f64 = tail.map(|(_, ranks)| ranks).sum();
+        below - (rank / ranks).ln() * excess / tail_ranks
     };
     Some(threshold).filter(|threshold| threshold.is_finite())
 }
@@ -131,13 +145,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_threshold_flags_its_share_of_the_weight() {
+        // The upper half weighs 1,000 of 10,000, so a twentieth of all weight lies above 1,500.
+        let novelty = Vec::from_iter((0..2000).map(f64::from));
+        let weights = [[9.0; 1000], [1.0; 1000]].concat();
+        let labels = Labels::new(vec![0; 2000], 1).unwrap();
+        let found = threshold(&novelty, &labels.with_weights(weights).unwrap(), 0.05).unwrap();
+        assert!((found - 1500.0).abs() < 1.0, "{found}");
+    }
+
+    #[test]
     fn the_threshold_gives_its_rate_on_average() {
         let mut rng = Schedule::default().rng(Stream::Noise);
         // An exponential score passes t with probability exp(-t).
         for (rows, most) in [(30, 0.016), (150, 0.0115), (1000, 0.0105)] {
+            let labels = Labels::new(vec![0; rows], 1).unwrap();
             let mut rate = || {
-                (-threshold((0..rows).map(|_| -rng.random::<f64>().ln()).collect(), 0.01).unwrap())
-                    .exp()
+                let novelty = Vec::from_iter((0..rows).map(|_| -rng.random::<f64>().ln()));
+                (-threshold(&novelty, &labels, 0.01).unwrap()).exp()
             };
             let mean = (0..1000).map(|_| rate()).sum::<f64>() / 1000.0;
             assert!((0.0085..most).contains(&mean), "{rows} rows: {mean}");

@@ -63,7 +63,7 @@ impl Pipeline {
         ))
     }
 
-    /// Scores the model on labelled data.
+    /// Scores the model on labelled data, by the labels' weights if they have any.
     ///
     /// # Errors
     /// If the data has no labels or no rows, and as [`Pipeline::predict`].

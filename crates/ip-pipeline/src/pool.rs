@@ -23,8 +23,9 @@ pub struct Pool {
 }
 
 pub(crate) fn class_frequencies(labels: &Labels) -> Vec<f64> {
-    let share = |rows: usize| (rows as f64 / labels.rows() as f64).max(LEAST_PRIOR);
-    labels.class_rows().into_iter().map(share).collect()
+    let total = labels.total_weight();
+    let share = |weight: f64| (weight / total).max(LEAST_PRIOR);
+    labels.class_weights().into_iter().map(share).collect()
 }
 
 pub(crate) fn probabilities_of(each: &[Predictions]) -> Vec<&LogProbabilities> {

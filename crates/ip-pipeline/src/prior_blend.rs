@@ -43,11 +43,12 @@ pub struct PriorBlend {
 /// The class frequencies, smoothed as befits so many independent rows.
 pub(crate) fn smoothed_frequencies(labels: &Labels, effective_rows: f64) -> Vec<f64> {
     let imagined = IMAGINED_ROWS / labels.classes() as f64;
-    let smoothed = |rows: usize| {
-        let share = rows as f64 / labels.rows() as f64;
+    let total = labels.total_weight();
+    let smoothed = |weight: f64| {
+        let share = weight / total;
         (share * effective_rows + imagined) / (effective_rows + IMAGINED_ROWS)
     };
-    labels.class_rows().into_iter().map(smoothed).collect()
+    labels.class_weights().into_iter().map(smoothed).collect()
 }
 
 impl PriorBlend {
@@ -55,7 +56,7 @@ impl PriorBlend {
     pub(crate) fn untested(training: &Labels) -> Self {
         Self {
             trust: UNTESTED_TRUST,
-            prior: smoothed_frequencies(training, training.rows() as f64),
+            prior: smoothed_frequencies(training, training.effective_rows()),
         }
     }
 
@@ -68,7 +69,7 @@ impl PriorBlend {
         groups: &[u32],
     ) -> Option<Self> {
         let sample = Vec::from_iter((0..truth.rows()).step_by(truth.rows().div_ceil(MOST_ROWS)));
-        let frequencies = smoothed_frequencies(training, training.rows() as f64);
+        let frequencies = smoothed_frequencies(training, training.effective_rows());
         let ratio = |&row: &usize| {
             let class = truth.indices()[row] as usize;
             predicted.view()[[row, class]].exp() / frequencies[class]
@@ -78,15 +79,14 @@ impl PriorBlend {
         // An even blend's gain over the prior is finite, and shows how alike a group's rows fare.
         let gains = Vec::from_iter(ratios.iter().map(|&ratio| log_gain(ratio, 0.5)));
         let groups = Vec::from_iter(sample.iter().map(|&row| groups[row]));
-        let row_weight = ClusteredMean::of(&gains, &groups).effective_rows / sample.len() as f64;
+        let sampled = truth.select(&sample).normalised();
+        let mean_gain = ClusteredMean::weighted(&gains, &groups, sampled.weights());
+        let row_weight = mean_gain.effective_rows / sample.len() as f64;
         let effective_rows = row_weight * training.rows() as f64;
 
         let log_likelihood = |trust| {
-            row_weight
-                * ratios
-                    .iter()
-                    .map(|&ratio| log_gain(ratio, trust))
-                    .sum::<f64>()
+            let term = |(place, &ratio)| f64::from(sampled.weight(place)) * log_gain(ratio, trust);
+            row_weight * ratios.iter().enumerate().map(term).sum::<f64>()
         };
         let posterior = Vec::from_iter(
             log_prior_of_trust(effective_rows)

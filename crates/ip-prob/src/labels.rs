@@ -1,9 +1,12 @@
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::Error;
+use crate::{Error, narrow};
 
 /// How far from 1 the sum of a soft label may be.
 const SUM_TOLERANCE: f32 = 1e-3;
+
+/// Rescaling leaves no weight below this, so that every row keeps one that has a logarithm.
+const LEAST_WEIGHT: f64 = 1e-12;
 
 /// One class index a row, and perhaps one weight a row.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,6 +55,57 @@ impl Labels {
                 ..self
             }),
         }
+    }
+
+    /// The same labels with weights whose mean is 1, or with none if all are equal. A batch of
+    /// those then weighs as much on average as an unweighted one.
+    #[must_use]
+    pub fn normalised(self) -> Self {
+        let Some(weights) = &self.weights else {
+            return self;
+        };
+        if weights.iter().all(|&weight| weight == weights[0]) {
+            return Self {
+                weights: None,
+                ..self
+            };
+        }
+        let mean = self.mean_weight();
+        self.in_units_of(mean)
+    }
+
+    /// The same labels with any weights divided by `unit`.
+    #[must_use]
+    pub fn in_units_of(mut self, unit: f64) -> Self {
+        for weight in self.weights.iter_mut().flatten() {
+            *weight = narrow((f64::from(*weight) / unit).max(LEAST_WEIGHT));
+        }
+        self
+    }
+
+    /// The sum of the rows' weights.
+    pub fn total_weight(&self) -> f64 {
+        match &self.weights {
+            Some(weights) => weights.iter().copied().map(f64::from).sum(),
+            None => self.rows() as f64,
+        }
+    }
+
+    /// The mean of the rows' weights. There must be some rows.
+    pub fn mean_weight(&self) -> f64 {
+        self.total_weight() / self.rows() as f64
+    }
+
+    /// Kish's effective sample size: how many equal rows would give as sure a mean as these.
+    pub fn effective_rows(&self) -> f64 {
+        let Some(weights) = self.weights().filter(|weights| !weights.is_empty()) else {
+            return self.rows() as f64;
+        };
+        let squares: f64 = weights
+            .iter()
+            .map(|&weight| f64::from(weight).powi(2))
+            .sum();
+        self.total_weight().powi(2) / squares
     }
 
     /// The weight of each row, if they have any.
@@ -185,6 +239,20 @@ impl SoftLabels {
 mod tests {
     use super::*;
     use ndarray::array;
+
+    fn weighted(weights: &[f32]) -> Labels {
+        let labels = Labels::new(vec![0; weights.len()], 1).unwrap();
+        labels.with_weights(weights.into()).unwrap()
+    }
+
+    #[test]
+    fn only_relative_weights_survive_normalising() {
+        let labels = weighted(&[200.0, 600.0]).normalised();
+        assert_eq!(labels.weights(), Some(&[0.5, 1.5][..]));
+        assert_eq!(labels.effective_rows(), 1.6);
+        assert_eq!(weighted(&[7.0, 7.0]).normalised().weights(), None);
+        assert!(weighted(&[1e-38, 1e38]).normalised().weight(0) > 0.0);
+    }
 
     #[test]
     fn bad_labels_name_their_row() {

@@ -18,6 +18,7 @@ impl Wording for Flags {
             Setting::Categorical => "--categorical".into(),
             Setting::Group => "--group".into(),
             Setting::Time => "--time".into(),
+            Setting::Weight => "--weight".into(),
             Setting::Header => "--header".into(),
             Setting::HasHeader => "--header yes".into(),
             Setting::Sheet => "--sheet".into(),

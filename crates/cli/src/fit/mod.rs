@@ -47,6 +47,10 @@ pub struct Fit {
     #[arg(long, value_name = "COL")]
     categorical: Vec<String>,
 
+    /// A column that says how much each row counts; 0 leaves a row out
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+
     /// The kind of classifier [default: auto, or cipnn with --recipe paper or an encoder that learns]
     #[arg(long, value_enum, ignore_case = true)]
     model: Option<Kind>,
@@ -122,9 +126,12 @@ impl Fit {
                 fine_tune: self.fine_tune,
             })),
             _ if self.fine_tune || self.images.weights.is_some() => {
-                return Err(
-                    Usage("--fine-tune and --weights need --encoder resnet50".into()).into(),
-                );
+                let hint = match self.images.weights {
+                    Some(_) => "; for a column of row weights, give --weight",
+                    None => "",
+                };
+                let problem = format!("--fine-tune and --weights need --encoder resnet50{hint}");
+                return Err(Usage(problem).into());
             }
             Encoder::Cnn => Some(Arc::new(SmallCnn)),
             Encoder::Mlp => None,
@@ -159,6 +166,7 @@ impl Fit {
             categorical: self.categorical.clone(),
             groups: self.held_out.group.clone(),
             time: self.held_out.time.clone(),
+            weight: self.weight.clone(),
         };
         let lists = [
             &roles.ignore,
@@ -168,9 +176,11 @@ impl Fit {
         ];
         let names_a_column = roles.label.is_some()
             || roles.time.is_some()
+            || roles.weight.is_some()
             || lists.iter().any(|list| !list.is_empty());
         if names_a_column && self.data.file().is_none() {
-            let options = "--label, --ignore, --numeric, --categorical, --group and --time";
+            let options =
+                "--label, --ignore, --numeric, --categorical, --weight, --group and --time";
             return Err(Usage(format!("{options} apply to files, not to named sets")).into());
         }
         Ok(roles)
@@ -202,6 +212,11 @@ impl Fit {
             summary::describe_data(&data);
         }
 
+        let validation_labels = validation.as_ref().and_then(|rows| rows.labels.as_ref());
+        let lacks_weights = validation_labels.is_some_and(|named| named.labels.weights().is_none());
+        if self.weight.is_some() && lacks_weights {
+            note("The validation rows have no column of weights, so they count equally.");
+        }
         if self.encoder == Encoder::Mlp && data.features.photos().is_some() {
             note("For photos of real things, --encoder resnet50 is far more accurate.");
         }

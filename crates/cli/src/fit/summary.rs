@@ -35,6 +35,15 @@ pub fn describe_data(data: &Dataset) {
             quoted(&named.column),
             some_of(classes, MOST_NAMES)
         ));
+        if let Features::Table(table) = &data.features
+            && let Some(column) = &table.weight_column
+        {
+            note(format_args!(
+                "  weights {}, with an effective sample size of {:.0} rows",
+                quoted(column),
+                named.labels.effective_rows()
+            ));
+        }
         if data.rows() >= 50 && 2 * class_rows.len() > data.rows() {
             note(
                 "Most classes have a single row. Is this the label? indet predicts classes, not amounts.",

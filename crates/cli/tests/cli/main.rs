@@ -11,6 +11,7 @@ mod outputs;
 mod photos;
 mod released_models;
 mod tables;
+mod weights;
 
 use std::fs;
 use std::path::{Path, PathBuf};

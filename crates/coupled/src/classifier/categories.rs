@@ -42,15 +42,20 @@ fn category(value: f64, count: usize) -> usize {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Counts {
     pub column: usize,
+    /// The sums of the rows' weights.
     pub by_class: Array2<f64>,
+    /// The sums of their squares, if the rows have weights.
+    squares: Option<Array2<f64>>,
 }
 
 impl Counts {
     pub fn of_rows(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Vec<Self> {
         let empty = |column| {
+            let shape = (labels.classes(), inputs.categories(column)? + 1);
             Some(Self {
                 column,
-                by_class: Array2::zeros((labels.classes(), inputs.categories(column)? + 1)),
+                by_class: Array2::zeros(shape),
+                squares: labels.weights().map(|_| Array2::zeros(shape)),
             })
         };
         let mut all = Vec::from_iter((0..inputs.width()).filter_map(empty));
@@ -61,20 +66,67 @@ impl Counts {
         for &row in rows {
             inputs.read_row_f64(row, &mut values);
             let class = labels.indices()[row] as usize;
-            for Self { column, by_class } in &mut all {
+            let weight = f64::from(labels.weight(row));
+            for Self {
+                column,
+                by_class,
+                squares,
+            } in &mut all
+            {
                 let value = values[*column];
                 if !value.is_nan() {
                     let category = category(value, by_class.ncols() - 1);
-                    by_class[[class, category]] += 1.0;
+                    by_class[[class, category]] += weight;
+                    if let Some(squares) = squares {
+                        squares[[class, category]] += weight * weight;
+                    }
                 }
             }
         }
         all
     }
 
+    fn squares(&self) -> &Array2<f64> {
+        self.squares.as_ref().unwrap_or(&self.by_class)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        if self.squares.is_some() || other.squares.is_some() {
+            self.squares = Some(self.squares() + other.squares());
+        }
+        self.by_class += &other.by_class;
+    }
+
+    /// The counts in effective rows of each class, so that weighting a whole class changes nothing.
+    fn in_effective_rows(&self) -> Self {
+        let mut scaled = self.clone();
+        let Some(squares) = &mut scaled.squares else {
+            return scaled;
+        };
+        for (mut weights, mut squares) in scaled
+            .by_class
+            .outer_iter_mut()
+            .zip(squares.outer_iter_mut())
+        {
+            let unit = squares.sum() / weights.sum();
+            if unit > 0.0 {
+                weights /= unit;
+                squares /= unit * unit;
+            }
+        }
+        scaled
+    }
+
+    pub fn smoothed(&self) -> Categorical {
+        Categorical {
+            column: self.column,
+            energies: self.in_effective_rows().energies(),
+        }
+    }
+
     /// Each class gets as many more rows as there are categories, spread as they are over all
     /// classes. A category that no class has is equally unlikely in each.
-    pub fn smoothed(&self) -> Categorical {
+    fn energies(&self) -> Array2<f64> {
         let totals = self.by_class.sum_axis(Axis(0));
         let extra = self.by_class.ncols().saturating_sub(1).max(1) as f64;
         let rows = totals.sum();
@@ -82,10 +134,11 @@ impl Counts {
         let seen_categories = totals.iter().filter(|&&total| total > 0.0).count();
         let has_forgotten_categories = totals.last().is_some_and(|&total| total > 0.0);
         if seen_categories > MOST_EVENLY_SMOOTHED || has_forgotten_categories {
-            return Categorical {
-                column: self.column,
-                energies: many_categories::energies(self.by_class.view(), unseen_energy),
-            };
+            return many_categories::energies(
+                self.by_class.view(),
+                self.squares().view(),
+                unseen_energy,
+            );
         }
         let class_rows = self.by_class.sum_axis(Axis(1)).insert_axis(Axis(1));
         let pseudo_counts = &totals * (extra / rows.max(1.0));
@@ -96,9 +149,6 @@ impl Counts {
                 energies.column_mut(category).fill(unseen_energy);
             }
         }
-        Categorical {
-            column: self.column,
-            energies,
-        }
+        energies
     }
 }

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, Array3, ArrayView1, Zip, s};
 use rayon::prelude::*;
 
 use super::block::read_rows;
-use super::statistics::{Moments, rows_by_class};
+use super::statistics::{Moments, rows_by_class, weigh};
 use super::{Categorical, Model, Parameters, Parts, Spread, Statistics};
 use crate::Error;
 use crate::linear::{Whitening, product};
@@ -28,7 +28,7 @@ struct Covariances {
 
 /// What every choice of [`Parameters`] starts from.
 pub(super) struct Estimate {
-    class_rows: Vec<usize>,
+    class_weights: Vec<f64>,
     centres: Array1<f64>,
     inverse_scales: Array1<f64>,
     means: Array2<f64>,
@@ -52,7 +52,7 @@ impl Estimate {
         let moments = &statistics.moments;
         let width = statistics.moments.ncols();
         let mut estimate = Self {
-            class_rows: statistics.class_rows.clone(),
+            class_weights: statistics.class_weights.clone(),
             centres: Array1::zeros(width),
             inverse_scales: Array1::zeros(width),
             means: Array2::zeros(moments.dim()),
@@ -87,12 +87,13 @@ impl Estimate {
                     continue;
                 }
                 estimate.means[[index, column]] = (class.mean - total.mean) / pooled.sqrt();
-                estimate.variances[[index, column]] = (class.squares / pooled + 1.0) / class.count;
+                estimate.variances[[index, column]] =
+                    (class.squares / pooled + class.unit()) / class.count;
             }
         }
         if let Some((inputs, labels, rows)) = rows {
             let groups = rows_by_class(labels, rows);
-            estimate.covariances = Some(estimate.covariances(inputs, &groups)?);
+            estimate.covariances = Some(estimate.covariances(inputs, labels, &groups)?);
         }
         Ok(estimate)
     }
@@ -102,6 +103,7 @@ impl Estimate {
     fn covariances(
         &self,
         inputs: &dyn Inputs,
+        labels: &Labels,
         groups: &[Vec<usize>],
     ) -> Result<Covariances, Error> {
         let width = inputs.width();
@@ -123,6 +125,11 @@ impl Estimate {
                         };
                     },
                 );
+                if let Some(weights) = labels.weights() {
+                    for (mut line, &row) in block.outer_iter_mut().zip(rows) {
+                        line *= f64::from(weights[row]).sqrt();
+                    }
+                }
                 scatter += &product(block.t(), block.view());
             }
             Ok(scatter)
@@ -132,20 +139,20 @@ impl Estimate {
             .enumerate()
             .map(scatter)
             .collect::<Result<Vec<_>, Error>>()?;
-        let freedom = groups
-            .iter()
-            .map(|rows| rows.len().saturating_sub(1))
-            .sum::<usize>()
-            .max(1);
+        let weights = Vec::from_iter(groups.iter().map(|rows| weigh(labels, rows)));
+        let freedom: f64 = weights.iter().map(|class| class.freedom()).sum();
+        let divisor = if freedom > 0.0 { freedom } else { 1.0 };
         let mut pooled = own
             .iter()
             .fold(Array2::zeros((width, width)), |sum, scatter| sum + scatter)
-            / freedom as f64;
+            / divisor;
         pooled.diag_mut().fill(1.0);
-        for ((own, rows), variances) in own.iter_mut().zip(groups).zip(self.variances.outer_iter())
+        for ((own, class), variances) in
+            own.iter_mut().zip(weights).zip(self.variances.outer_iter())
         {
+            let unit = class.unit();
             own.zip_mut_with(&pooled, |own, pooled| {
-                *own = (*own + pooled) / rows.len().max(1) as f64
+                *own = (*own + unit * pooled) / class.count.max(unit)
             });
             own.diag_mut().assign(&variances);
         }
@@ -163,14 +170,14 @@ impl Estimate {
                 variances: &self.variances * own_share + (1.0 - own_share),
             },
         };
-        let weight = |&rows: &usize| {
+        let weight = |&weight: &f64| {
             if parameters.priors {
-                rows as f64
+                weight
             } else {
-                f64::from(rows > 0)
+                f64::from(weight > 0.0)
             }
         };
-        let weights = Array1::from_iter(self.class_rows.iter().map(weight));
+        let weights = Array1::from_iter(self.class_weights.iter().map(weight));
         Model::from_parts(Parts {
             parameters,
             log_priors: (&weights / weights.sum()).ln(),
@@ -224,12 +231,9 @@ impl Covariances {
 
 /// A column's variance within the classes. If no class has two values, it is the overall variance.
 fn pooled_variance(classes: ArrayView1<Moments>, total: Moments) -> f64 {
-    let overall = total.squares / (total.count - 1.0).max(1.0);
+    let overall = total.squares / total.freedom().max(total.unit());
     let squares: f64 = classes.iter().map(|class| class.squares).sum();
-    let freedom: f64 = classes
-        .iter()
-        .map(|class| (class.count - 1.0).max(0.0))
-        .sum();
+    let freedom: f64 = classes.iter().map(|class| class.freedom()).sum();
     let pooled = squares / freedom;
     if pooled.is_nan() {
         overall

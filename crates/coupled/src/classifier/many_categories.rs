@@ -15,6 +15,8 @@ const STRENGTHS: [f64; 11] = [
 /// A column's rows, by class and category.
 struct Table<'a> {
     by_class: ArrayView2<'a, f64>,
+    /// The sums of their squared weights.
+    squares: ArrayView2<'a, f64>,
     /// The rows of each category.
     totals: Array1<f64>,
     /// Each class's share of all rows.
@@ -23,10 +25,15 @@ struct Table<'a> {
 
 /// One row a class and one column a category, as in `by_class`, which must hold some rows.
 /// No category's rarity costs more than `most_rarity`.
-pub(super) fn energies(by_class: ArrayView2<f64>, most_rarity: f64) -> Array2<f64> {
+pub(super) fn energies(
+    by_class: ArrayView2<f64>,
+    squares: ArrayView2<f64>,
+    most_rarity: f64,
+) -> Array2<f64> {
     let totals = by_class.sum_axis(Axis(0));
     let table = Table {
-        by_class,
+        by_class: by_class.reborrow(),
+        squares: squares.reborrow(),
         shares: by_class.sum_axis(Axis(1)) / totals.sum(),
         totals,
     };
@@ -50,16 +57,15 @@ pub(super) fn energies(by_class: ArrayView2<f64>, most_rarity: f64) -> Array2<f6
 impl Table<'_> {
     fn best_strength(&self) -> f64 {
         let mut scores = [0.0; STRENGTHS.len()];
-        for ((class, _), &rows) in self.by_class.indexed_iter() {
-            if rows > 0.0 {
-                for (score, strength) in scores.iter_mut().zip(STRENGTHS) {
-                    *score += rows * (rows - 1.0 + strength * self.shares[class]).ln();
-                }
-            }
-        }
-        for &rows in self.totals.iter().filter(|&&rows| rows > 0.0) {
+        let cells = self.by_class.indexed_iter();
+        for ((class, category), &rows) in cells.filter(|&(_, &rows)| rows > 0.0) {
+            let left_out = self.squares[[class, category]] / rows;
+            let classmates = (rows - left_out).max(0.0);
+            let others = (self.totals[category] - left_out).max(0.0);
             for (score, strength) in scores.iter_mut().zip(STRENGTHS) {
-                *score -= rows * (rows - 1.0 + strength).ln();
+                let probability =
+                    (classmates + strength * self.shares[class]) / (others + strength);
+                *score += rows * probability.ln();
             }
         }
         let candidates = STRENGTHS.into_iter().zip(scores);

@@ -11,7 +11,7 @@ use super::estimate::Estimate;
 use super::model::Evidence;
 use super::{Config, Covariance, Parameters, Rule, Statistics};
 use crate::Error;
-use crate::information::log_generalised_mean;
+use crate::information::log_weighted_mean;
 use crate::maximise::{Candidate, LARGEST_SIZE, maximise};
 
 const FOLDS: usize = 5;
@@ -56,12 +56,13 @@ struct HeldOutBlock<'a> {
 }
 
 impl HeldOutBlock<'_> {
-    /// Each row's log-probability of its true class.
-    fn log_true(&self, labels: &Labels, rule: Rule, kappa: f64) -> Vec<f64> {
+    /// Each row's weight, and its log-probability of its true class.
+    fn log_true(&self, labels: &Labels, rule: Rule, kappa: f64) -> Vec<(f64, f64)> {
         let scores = self.evidence.log_scores(&self.log_priors, rule, kappa);
         let of_row = |(scores, &row): (ArrayView1<f64>, &usize)| {
             let truth = scores[labels.indices()[row] as usize];
-            -log_sum_exp(scores.iter().map(|score| score - truth))
+            let log_true = -log_sum_exp(scores.iter().map(|score| score - truth));
+            (f64::from(labels.weight(row)), log_true)
         };
         scores.outer_iter().zip(self.rows).map(of_row).collect()
     }
@@ -258,11 +259,11 @@ impl Search<'_> {
     fn best_kappa(&self, parameters: Parameters) -> Result<Candidate<Parameters>, Error> {
         let blocks = self.held_out_blocks(parameters)?;
         let score = |kappa: f64| {
-            let log_true: Vec<f64> = blocks
+            let log_true: Vec<_> = blocks
                 .par_iter()
                 .flat_map_iter(|block| block.log_true(self.labels, parameters.rule, kappa))
                 .collect();
-            log_generalised_mean(log_true.into_iter(), self.config.risk)
+            log_weighted_mean(log_true.into_iter(), self.config.risk)
         };
         let largest_size = match parameters.rule {
             Rule::Field => LARGEST_SIZE_IN_A_FIELD,

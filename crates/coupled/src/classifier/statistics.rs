@@ -9,15 +9,31 @@ use crate::Error;
 /// Blocks that one task merges. It is fixed, so sums do not depend on the thread count.
 const TASK_BLOCKS: usize = 16;
 
-/// The count, mean and sum of squared deviations of some values.
+/// The total weight, mean and weighted sum of squared deviations of some values.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Moments {
     pub count: f64,
     pub mean: f64,
     pub squares: f64,
+    pub squared_weights: f64,
 }
 
 impl Moments {
+    /// What one value is worth: the total weight over the effective number of values. It is 1
+    /// without weights, or without values.
+    pub fn unit(self) -> f64 {
+        if self.count > 0.0 {
+            self.squared_weights / self.count
+        } else {
+            1.0
+        }
+    }
+
+    /// What `squares` is divided by for an unbiased variance.
+    pub fn freedom(self) -> f64 {
+        (self.count - self.unit()).max(0.0)
+    }
+
     pub fn merged(self, other: Self) -> Self {
         if self.count == 0.0 {
             return other;
@@ -29,6 +45,7 @@ impl Moments {
             count,
             mean: self.mean + gap * share,
             squares: self.squares + other.squares + gap * share * gap * self.count,
+            squared_weights: self.squared_weights + other.squared_weights,
         }
     }
 }
@@ -54,13 +71,14 @@ impl Moments {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Statistics {
     pub(super) class_rows: Vec<usize>,
+    pub(super) class_weights: Vec<f64>,
     /// One row a class, of each column's observed values.
     pub(super) moments: Array2<Moments>,
     pub(super) categories: Vec<Counts>,
 }
 
 impl Statistics {
-    /// Summarises labelled rows. NaN is a missing value.
+    /// Summarises labelled rows. NaN is a missing value. Weights must be on one scale in all chunks.
     ///
     /// # Errors
     /// If there is not one label a row, or a value is infinite.
@@ -81,7 +99,7 @@ impl Statistics {
         });
         let parts: Vec<_> = Vec::from_iter(tasks)
             .into_par_iter()
-            .map(|(class, rows)| (class, summarise(inputs, rows)))
+            .map(|(class, rows)| (class, summarise(inputs, labels, rows)))
             .collect();
         let mut moments = Array2::<Moments>::default((labels.classes(), inputs.width()));
         for (class, part) in parts {
@@ -91,6 +109,10 @@ impl Statistics {
         }
         Ok(Self {
             class_rows: groups.iter().map(Vec::len).collect(),
+            class_weights: groups
+                .iter()
+                .map(|rows| weigh(labels, rows).count)
+                .collect(),
             moments,
             categories: Counts::of_rows(inputs, labels, rows),
         })
@@ -118,10 +140,13 @@ impl Statistics {
             "different",
         )?;
         for (total, part) in self.categories.iter_mut().zip(&other.categories) {
-            total.by_class += &part.by_class;
+            total.merge(part);
         }
         for (total, rows) in self.class_rows.iter_mut().zip(&other.class_rows) {
             *total += rows;
+        }
+        for (total, weight) in self.class_weights.iter_mut().zip(&other.class_weights) {
+            *total += weight;
         }
         Zip::from(&mut self.moments)
             .and(&other.moments)
@@ -148,7 +173,7 @@ impl Statistics {
     /// The sample variance of each column, one row a class. NaN with fewer than two observations.
     pub fn variances(&self) -> Array2<f64> {
         self.moments
-            .mapv(|moments| moments.squares / (moments.count - 1.0).max(0.0))
+            .mapv(|moments| moments.squares / moments.freedom())
     }
 }
 
@@ -160,7 +185,18 @@ pub(super) fn rows_by_class(labels: &Labels, rows: &[usize]) -> Vec<Vec<usize>> 
     groups
 }
 
-fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error> {
+/// The weights of some rows, as the moments of a value that is always 0.
+pub(super) fn weigh(labels: &Labels, rows: &[usize]) -> Moments {
+    let mut moments = Moments::default();
+    for &row in rows {
+        let weight = f64::from(labels.weight(row));
+        moments.count += weight;
+        moments.squared_weights += weight * weight;
+    }
+    moments
+}
+
+fn summarise(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Result<Vec<Moments>, Error> {
     let width = inputs.width();
     let mut totals = vec![Moments::default(); width];
     let mut block = Array2::zeros((BLOCK_ROWS.min(rows.len()), width));
@@ -174,23 +210,19 @@ fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error>
         let mut counts = vec![0.0; width];
         let mut sums = vec![0.0; width];
         let mut squares = vec![0.0; width];
-        dispatch!(|_simd| for line in block.outer_iter() {
-            let values = line
-                .to_slice()
-                .expect("standard layout")
-                .iter()
-                .zip(&origins);
-            for (((count, sum), square), (value, origin)) in counts
-                .iter_mut()
-                .zip(&mut sums)
-                .zip(&mut squares)
-                .zip(values)
-            {
-                let is_missing = value.is_nan();
-                let offset = if is_missing { 0.0 } else { value - origin };
-                *count += if is_missing { 0.0 } else { 1.0 };
-                *sum += offset;
-                *square += offset * offset;
+        let mut squared_weights = vec![0.0; width];
+        dispatch!(|_simd| for (line, &row) in block.outer_iter().zip(rows) {
+            let values = &line.to_slice().expect("standard layout")[..width];
+            let row_weight = f64::from(labels.weight(row));
+            for column in 0..width {
+                let is_missing = values[column].is_nan();
+                let offset = values[column] - origins[column];
+                let offset = if is_missing { 0.0 } else { offset };
+                let weight = if is_missing { 0.0 } else { row_weight };
+                counts[column] += weight;
+                squared_weights[column] += weight * weight;
+                sums[column] += weight * offset;
+                squares[column] += weight * offset * offset;
             }
         });
         for (column, total) in totals.iter_mut().enumerate() {
@@ -203,6 +235,7 @@ fn summarise(inputs: &dyn Inputs, rows: &[usize]) -> Result<Vec<Moments>, Error>
                 count,
                 mean: origins[column] + shift,
                 squares: (squares[column] - shift * sums[column]).abs(),
+                squared_weights: squared_weights[column],
             });
         }
     }

@@ -15,6 +15,8 @@ pub(super) struct WindowLoss<'a> {
     pub rows: &'a [Row<'a>],
     /// The first row of the batch.
     pub first: usize,
+    /// The sum of the rows' weights.
+    pub total_weight: f32,
     pub classes: usize,
     pub epsilon: f32,
     /// The weight of the window's negative joint entropy in the loss.
@@ -140,7 +142,8 @@ impl WindowLoss<'_> {
                 for (on_cells, ((&joint, &ratio), &by_mass)) in
                     pulls.on_leaves.row_mut(place).iter_mut().zip(cells)
                 {
-                    let pull = slope.mul_add(Vector::new(simd, ratio), Vector::new(simd, by_mass))
+                    let as_counted = Vector::new(simd, by_mass) * row.weight;
+                    let pull = slope.mul_add(Vector::new(simd, ratio), as_counted)
                         * joint
                         * visitor.weight;
                     *on_cells = (pull + *on_cells).lanes;
@@ -174,7 +177,7 @@ impl WindowLoss<'_> {
         let epsilon = Vector::splat(simd, self.epsilon);
         let stride = inverses.len();
         let mut negative_entropy = epsilon.filled(0.0);
-        let share = 1.0 / self.rows.len() as f32;
+        let share = 1.0 / self.total_weight;
         for (first, (&inverse, &total)) in inverses.iter().zip(&masses.total).enumerate() {
             let total = Vector::new(simd, total);
             let mut by_total = epsilon.filled(0.0);

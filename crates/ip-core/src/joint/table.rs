@@ -118,7 +118,7 @@ impl JointTable {
         self.class_rows.len()
     }
 
-    /// Counts more rows, given their scores.
+    /// Counts more rows, given their scores. A row counts as many times as its weight.
     ///
     /// # Errors
     /// If the scores are not finite, or they or the labels do not fit the table.
@@ -135,10 +135,10 @@ impl JointTable {
     }
 
     pub(super) fn add_spread(&mut self, spread: &Spread, labels: &Labels) {
-        for &class in labels.indices() {
-            self.class_rows[class as usize] += 1.0;
+        let rows = Vec::from_iter(spread.rows(Some(labels)));
+        for row in &rows {
+            self.class_rows[row.class as usize] += f64::from(row.weight);
         }
-        let rows = Vec::from_iter(spread.rows(labels.indices().iter().copied()));
         let split = &self.split;
         let task_size = split.task_leaves() * (labels.classes() + 1) * split.stride();
         self.counts
@@ -159,7 +159,7 @@ impl JointTable {
     /// are not finite.
     pub fn predict(&self, scores: ArrayView2<f32>, smoothing: f32) -> Result<Predictions, Error> {
         let spread = self.split.spread(scores)?;
-        let rows = Vec::from_iter(spread.rows(std::iter::repeat(0)));
+        let rows = Vec::from_iter(spread.rows(None));
         let mut sums = Array2::zeros((rows.len(), self.classes() + 2));
         for task in 0..self.split.tasks() {
             dispatch!(|simd| self.add_votes(simd, &rows, smoothing, task, &mut sums));

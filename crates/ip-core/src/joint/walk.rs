@@ -1,5 +1,6 @@
 //! The walk over a joint space: down the branching variables, with the rows that still weigh there.
 
+use ip_prob::Labels;
 use ip_prob::simd::{Lanes, Simd, Vector};
 
 use super::split::{NEGLIGIBLE, SplitShape, Spread};
@@ -7,25 +8,29 @@ use super::split::{NEGLIGIBLE, SplitShape, Spread};
 /// A walk is cut into at most this many tasks, whatever the number of threads.
 const TASKS: usize = 8;
 
-/// One row of a [`Spread`], with its class.
+/// One row of a [`Spread`], with its class and its weight among the rows.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
     pub probabilities: &'a [f32],
     pub leaf: &'a [Lanes],
     pub class: u32,
+    pub weight: f32,
 }
 
 impl Spread {
-    pub fn rows(&self, classes: impl IntoIterator<Item = u32>) -> impl Iterator<Item = Row<'_>> {
+    /// Its rows. Those that are only asked about need no labels.
+    pub fn rows<'a>(&'a self, labels: Option<&'a Labels>) -> impl Iterator<Item = Row<'a>> {
         let flat = self.probabilities.as_slice().expect("standard layout");
         let rows = flat
             .chunks(self.probabilities.ncols())
             .zip(self.leaves.vectors().chunks(self.leaves.stride()));
-        rows.zip(classes).map(|((probabilities, leaf), class)| Row {
-            probabilities,
-            leaf,
-            class,
-        })
+        rows.enumerate()
+            .map(move |(row, (probabilities, leaf))| Row {
+                probabilities,
+                leaf,
+                class: labels.map_or(0, |labels| labels.indices()[row]),
+                weight: labels.map_or(1.0, |labels| labels.weight(row)),
+            })
     }
 }
 
@@ -203,7 +208,8 @@ impl Masses {
         for visitor in visitors {
             let row = rows[visitor.row as usize];
             let slot = self.slot(row.class);
-            add_scaled(simd, &mut self.by_slot[slot], visitor.weight, row.leaf);
+            let weight = visitor.weight * row.weight;
+            add_scaled(simd, &mut self.by_slot[slot], weight, row.leaf);
         }
         self.total.fill(Lanes::default());
         for masses in self.by_slot.chunks_exact(self.stride) {

@@ -108,7 +108,7 @@ impl JointWindow {
     }
 
     /// Remembers a batch and returns its loss. Gradient flows through the batch's own part of the
-    /// sums too.
+    /// sums too. A row's weight multiplies both its loss and its part of the sums.
     ///
     /// # Errors
     /// As [`JointWindow::remember`].
@@ -117,14 +117,17 @@ impl JointWindow {
         let rows = self
             .batches
             .iter()
-            .flat_map(|(spread, labels)| spread.rows(labels.indices().iter().copied()));
+            .flat_map(|(spread, labels)| spread.rows(Some(labels)));
         let rows = Vec::from_iter(rows);
         let batch = scores.nrows();
         let independence = self.independence;
+        let first = rows.len() - batch;
+        let total_weight: f32 = rows.iter().map(|row| row.weight).sum();
         let loss = WindowLoss {
             split: &self.split,
             rows: &rows,
-            first: rows.len() - batch,
+            first,
+            total_weight,
             classes: self.classes,
             epsilon: self.epsilon,
             independence,
@@ -134,13 +137,14 @@ impl JointWindow {
         let parts: Vec<_> = tasks()
             .map(|task| dispatch!(|simd| loss.forward(simd, task)))
             .collect();
-        let own_class = (0..batch).map(|row| parts.iter().map(|part| part[row]).sum::<f32>());
-        let upstream = Vec::from_iter(
-            own_class
-                .clone()
-                .map(|probability| -1.0 / (probability * batch as f32)),
-        );
-        let mut value = -own_class.map(f32::ln).sum::<f32>() / batch as f32;
+        let mut upstream = Vec::new();
+        let mut log_likelihood = 0.0;
+        for (place, row) in rows[first..].iter().enumerate() {
+            let probability: f32 = parts.iter().map(|part| part[place]).sum();
+            upstream.push(-row.weight / (probability * batch as f32));
+            log_likelihood += row.weight * probability.ln();
+        }
+        let mut value = -log_likelihood / batch as f32;
         let pulls: Vec<_> = tasks()
             .map(|task| dispatch!(|simd| loss.backward(simd, task, &upstream)))
             .collect();
@@ -158,19 +162,22 @@ impl JointWindow {
             self.split
                 .add_leaf_marginals(leaf, row.into_slice().expect("standard layout"));
         }
-        let probabilities = &self.batches[self.batches.len() - 1].0.probabilities;
+        let (spread, labels) = &self.batches[self.batches.len() - 1];
         if independence > 0.0 {
             let sums = self
                 .batches
                 .iter()
-                .map(|(spread, _)| spread.probabilities.sum_axis(Axis(0)));
-            let marginals = sums.fold(Array1::zeros(self.split.width()), |all, one| all + one)
-                / rows.len() as f32;
+                .map(|(spread, labels)| weighted(spread, labels).sum_axis(Axis(0)));
+            let marginals =
+                sums.fold(Array1::zeros(self.split.width()), |all, one| all + one) / total_weight;
             let logs = marginals.mapv(|marginal: f32| marginal.max(LEAST_SHARE).ln());
             value += independence * (negative_entropy as f32 - (&marginals * &logs).sum());
-            gradient.scaled_add(-independence / rows.len() as f32, &(probabilities * &logs));
+            gradient.scaled_add(
+                -independence / total_weight,
+                &(weighted(spread, labels) * &logs),
+            );
         }
-        self.through_softmax(&mut gradient, probabilities);
+        self.through_softmax(&mut gradient, &spread.probabilities);
         Ok(JointLoss { value, gradient })
     }
 
@@ -201,6 +208,15 @@ impl JointWindow {
         }
         table
     }
+}
+
+/// Each row's probabilities times its weight.
+fn weighted(spread: &Spread, labels: &Labels) -> Array2<f32> {
+    let mut probabilities = spread.probabilities.clone();
+    for (row, mut probabilities) in probabilities.outer_iter_mut().enumerate() {
+        probabilities *= labels.weight(row);
+    }
+    probabilities
 }
 
 fn sum(parts: Vec<Pulls>) -> Pulls {

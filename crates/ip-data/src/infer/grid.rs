@@ -68,6 +68,14 @@ impl Grid {
         self.lines.len()
     }
 
+    /// One cell of a grid with so many features a row.
+    pub fn cell(&self, row: usize, feature: usize, width: usize) -> f64 {
+        match &self.singles {
+            Some(singles) => singles[row * width + feature].into(),
+            None => self.cells[row * width + feature],
+        }
+    }
+
     pub fn label(&self, row: usize) -> &str {
         &self.texts[self.labels[row]].text
     }

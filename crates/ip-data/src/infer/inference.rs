@@ -3,7 +3,7 @@
 use super::grid::Grid;
 use super::labels;
 use super::selection::{Heading, Selection};
-use super::skipped::{Skipped, leave_out_unlabelled};
+use super::skipped::{Skipped, leave_out_unlabelled, leave_out_weightless};
 use super::total_row;
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::{Dataset, Features};
@@ -54,11 +54,12 @@ impl<'a> Inference<'a> {
         if needs_labels {
             leave_out_unlabelled(&mut grid, selection, self.wanted.is_training(), note)?;
         }
-        let labels = labels::classes(&grid, selection, needs_labels)?;
+        leave_out_weightless(&mut grid, selection, note)?;
+        let mut labels = labels::classes(&grid, selection, needs_labels)?;
         if is_last {
             total_row::check(&grid, labels.as_ref(), needs_labels, note)?;
         }
-        let mut table = builder::table(
+        let (mut table, weights) = builder::table(
             &mut grid,
             selection,
             self.wanted,
@@ -66,6 +67,10 @@ impl<'a> Inference<'a> {
             &mut self.conventions,
             note,
         )?;
+        if let Some((named, weights)) = labels.as_mut().zip(weights) {
+            let weighted = named.labels.clone().with_weights(weights);
+            named.labels = weighted.expect("one weight above 0 a row");
+        }
         table.skipped_rows = self.skipped.places(&grid);
         Ok(Dataset {
             features: Features::Table(table),

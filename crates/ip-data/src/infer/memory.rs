@@ -187,7 +187,7 @@ impl<'a, 'c> Filler<'a, 'c> {
             Cells::Text(cells) => {
                 let text = cells[row].as_bytes().trim_ascii();
                 match kind {
-                    Kind::Undecided | Kind::Numbers => {
+                    Kind::Undecided | Kind::Numbers | Kind::Weights => {
                         self.parser.number(text, feature, line, filling)
                     }
                     _ => self.parser.exact(text, feature, filling),

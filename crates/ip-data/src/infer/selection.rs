@@ -53,6 +53,8 @@ pub(crate) enum Kind {
     Probabilities,
     /// No feature, but read as exact text for [`Selection::sides`].
     Side,
+    /// No feature, but read as numbers for [`Selection::weights`].
+    Weights,
     /// An identifier that the user left out, read as exact text. Nothing in it is an error.
     IgnoredIdentifier,
 }
@@ -75,6 +77,8 @@ pub(crate) struct Selection {
     pub sides: Vec<(usize, SideRole)>,
     /// The label's place.
     pub label: Option<usize>,
+    /// Which of the features holds the rows' weights.
+    pub weights: Option<usize>,
     /// The number of columns, if they have no names.
     pub positions: Option<usize>,
     pub missing: Missing,
@@ -164,6 +168,40 @@ impl Selection {
         })
     }
 
+    /// Also reads a column of weights, if there is one: as it was given, and its place.
+    fn with_weights(mut self, column: Option<(&String, usize)>) -> Result<Self, Problem> {
+        let Some((given, place)) = column else {
+            return Ok(self);
+        };
+        if self.label.is_none() {
+            return Err("rows can have weights only if they have labels".into());
+        }
+        if self.label == Some(place) {
+            return Err(Problem::ColumnIsLabel {
+                name: given.clone(),
+                role: Setting::Weight,
+            });
+        }
+        let feature = self
+            .features
+            .iter()
+            .position(|feature| feature.place == place);
+        self.weights = Some(feature.unwrap_or(self.features.len()));
+        match feature.map(|feature| self.features[feature].kind) {
+            None => self.features.push(Feature {
+                place,
+                kind: Kind::Weights,
+            }),
+            Some(Kind::Numbers) => {}
+            Some(_) => {
+                let name = quoted(given);
+                let problem = format!("{name} holds categories, groups or times, not weights");
+                return Err(problem.into());
+            }
+        }
+        Ok(self)
+    }
+
     /// The source's column at this place, for a message.
     pub fn describe(&self, place: usize) -> ColumnPlace {
         ColumnPlace {
@@ -207,6 +245,12 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     for &(place, _) in &sides {
         kinds[place] = Some(Kind::Side);
     }
+    let mut weights = None;
+    if let Some(column) = &roles.weight {
+        let place = index.resolve(column, Setting::Weight)?;
+        kinds[place] = kinds[place].filter(|&kind| kind == Kind::Side);
+        weights = Some((column, place));
+    }
 
     let mut features = Vec::new();
     let mut unnamed = Vec::new();
@@ -228,12 +272,13 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     if !unnamed.is_empty() {
         note(Note::UnnamedColumns { columns: unnamed });
     }
-    Ok(Selection {
+    let selection = Selection {
         features,
         sides,
         label,
         ..Selection::default()
-    })
+    };
+    selection.with_weights(weights)
 }
 
 fn side_roles(
@@ -317,11 +362,20 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
         let name = quoted(&heading.names[pair[0]]);
         return Err(format!("the model has two columns spelt like {name}, and needs both").into());
     }
-    Ok(Selection {
+    let weights = match &known.weight {
+        None => None,
+        Some(column) => match find(column)? {
+            Some(place) => Some((column, place)),
+            None if known.weight_optional => None,
+            None => Some((column, index.resolve(column, Setting::Weight)?)),
+        },
+    };
+    let selection = Selection {
         features,
         label,
         ..Selection::default()
-    })
+    };
+    selection.with_weights(weights)
 }
 
 /// Where the label stood in training, if the data lacks it and so its later columns have moved up.

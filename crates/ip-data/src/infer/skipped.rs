@@ -1,9 +1,10 @@
-//! The records of a file that its table lacks: empty ones, and those without a label.
+//! The records of a file that its table lacks: empty ones, and those without a label or a weight.
 
 use std::collections::BTreeSet;
 
-use super::grid::Grid;
+use super::grid::{Grid, text_index};
 use super::selection::Selection;
+use crate::cells::amounts::{Amount, DecimalMark};
 use crate::cells::yes_no;
 use crate::message::note::{Note, OnNote};
 use crate::message::problem::Problem;
@@ -85,6 +86,39 @@ pub(crate) fn leave_out_unlabelled(
         kind: grid.record_kind,
         numbers,
         possible_class,
+    });
+    Ok(())
+}
+
+/// Takes the rows whose weight is 0 out of the grid, with a note. That comes before any column gets
+/// its type, so they leave no trace.
+pub(crate) fn leave_out_weightless(
+    grid: &mut Grid,
+    selection: &Selection,
+    note: &mut OnNote,
+) -> Result<(), Problem> {
+    let Some(feature) = selection.weights else {
+        return Ok(());
+    };
+    let is_zero = |&row: &usize| {
+        let cell = grid.cell(row, feature, selection.features.len());
+        let amount = text_index(cell).and_then(|index| Amount::parse(&grid.texts[index].text));
+        let spells_zero = |mark| amount.as_ref().and_then(|amount| amount.value(mark)) == Some(0.0);
+        cell == 0.0 || DecimalMark::BOTH.into_iter().any(spells_zero)
+    };
+    let weightless = Vec::from_iter((0..grid.rows()).filter(is_zero));
+    if weightless.is_empty() {
+        return Ok(());
+    }
+    if weightless.len() == grid.rows() {
+        let column = selection.describe(selection.features[feature].place);
+        return Err(format!("{column} holds the weights, but none is above 0").into());
+    }
+    let numbers = weightless.iter().map(|&row| grid.lines[row]).collect();
+    grid.skip_rows(&weightless);
+    note(Note::WeightlessRows {
+        kind: grid.record_kind,
+        numbers,
     });
     Ok(())
 }

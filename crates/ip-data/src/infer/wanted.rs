@@ -36,6 +36,9 @@ pub struct Roles {
     pub groups: Vec<String>,
     /// The column of dates or numbers that orders the rows. It is no feature.
     pub time: Option<String>,
+    /// The column that says how much each row counts. It is no feature. Rows of weight 0 are left
+    /// out, and the others' labels get the weights, rescaled to a mean of 1.
+    pub weight: Option<String>,
 }
 
 /// The columns of a fitted model.
@@ -59,6 +62,10 @@ pub struct Known {
     pub label: String,
     /// Whether the label must be there. A table's rows that lack it are then left out.
     pub labelled: bool,
+    /// As [`Roles::weight`], but it may also be a feature. Each batch is rescaled on its own.
+    pub weight: Option<String>,
+    /// Whether the data may lack that column.
+    pub weight_optional: bool,
 }
 
 /// Which columns to read.
@@ -85,6 +92,14 @@ impl<'a> Wanted<'a> {
 
     pub(crate) fn needs_labels(self) -> bool {
         self.known().is_none_or(|known| known.labelled)
+    }
+
+    /// Whether the data must have a column of weights.
+    pub(crate) fn needs_weights(self) -> bool {
+        match self {
+            Self::All(roles) => roles.weight.is_some(),
+            Self::Known(known) => known.weight.is_some() && !known.weight_optional,
+        }
     }
 
     /// The spellings of a missing value: those that are `given`, or else a fitted model's.

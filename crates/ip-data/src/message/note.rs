@@ -40,6 +40,8 @@ pub enum Note {
         numbers: Vec<u64>,
         possible_class: Option<String>,
     },
+    /// The records of this `kind` and these `numbers` were left out for having a weight of 0.
+    WeightlessRows { kind: RecordKind, numbers: Vec<u64> },
     /// The last row seems to sum up the others.
     TotalRow,
     /// Cells that are no numbers were taken as missing.
@@ -106,6 +108,11 @@ impl Note {
                 };
                 let remedy = named(Setting::Missing(""));
                 format!("{fact} If {} is a class, give {remedy}.", quoted(class))
+            }
+            Self::WeightlessRows { kind, numbers } => {
+                let count = numbers.len();
+                let listed = some_of(numbers.iter().map(u64::to_string), MOST_RECORDS);
+                format!("Left out {count} row(s) of weight 0: {kind} {listed}.")
             }
             Self::TotalRow => "The last row looks like a total, not a sample.".into(),
             Self::BadCellsMissing(cells) => {

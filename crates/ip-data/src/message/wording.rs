@@ -17,6 +17,8 @@ pub enum Setting<'a> {
     Group,
     /// The column that orders the rows.
     Time,
+    /// The column of weights.
+    Weight,
     /// Whether there is a header.
     Header,
     /// Saying that there is a header.
@@ -63,6 +65,7 @@ impl Wording for FieldNames {
             Setting::Categorical => "`Roles::categorical`".into(),
             Setting::Group => "`Roles::groups`".into(),
             Setting::Time => "`Roles::time`".into(),
+            Setting::Weight => "`weight`".into(),
             Setting::Header => "`Format::header`".into(),
             Setting::HasHeader => "`header: Some(true)`".into(),
             Setting::Sheet => "`Format::sheet`".into(),

@@ -16,6 +16,8 @@ use crate::message::note::OnNote;
 use crate::message::problem::Problem;
 use crate::photos::decode::is_photo;
 
+const NO_WEIGHTS: &str = "images have no columns, so none can hold weights";
+
 /// Reads a whole file, a folder of photos, or standard input for `-`. The kind of file is told by
 /// its first bytes.
 ///
@@ -66,15 +68,20 @@ fn read_parts<E: From<Error>>(
         if format.header.is_some() || format.sheet.is_some() || format.labels.is_some() {
             return Err(blame(Problem::FormatForPhotos).into());
         }
+        if wanted.needs_weights() {
+            return Err(blame(NO_WEIGHTS.into()).into());
+        }
         return folder::read_parts(path, wanted, whole, note, each);
     }
     let file = container::open(path)?;
     let mut npz = None;
-    let mut rows =
-        match formats::open(file, &mut npz, path, wanted, format, note).map_err(&blame)? {
-            Opened::Images(images) => return each(*images),
-            Opened::Rows(rows) => rows,
-        };
+    let mut rows = match formats::open(file, &mut npz, path, wanted, format, note)
+        .map_err(&blame)?
+    {
+        Opened::Images(_) if wanted.needs_weights() => return Err(blame(NO_WEIGHTS.into()).into()),
+        Opened::Images(images) => return each(*images),
+        Opened::Rows(rows) => rows,
+    };
     let rules = format.cell_rules();
     let mut inference = Inference::new(rows.heading(), wanted, &rules, note).map_err(&blame)?;
     loop {

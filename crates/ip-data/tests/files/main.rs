@@ -10,6 +10,7 @@ mod respelling;
 mod scored;
 mod sides;
 mod text;
+mod weights;
 mod workbook;
 
 use std::io::{Cursor, Write};

@@ -46,7 +46,7 @@ struct BatchSums {
     counts: Tensor,
     /// The sum of each variable's probabilities.
     marginals: Tensor,
-    rows: usize,
+    weight: f64,
 }
 
 /// A [`JointTable`] as a [`Device`] needs it, for any number of queries.
@@ -130,28 +130,38 @@ impl PlacedJointWindow {
         let is_class =
             |(row, class): (usize, usize)| f32::from(labels.indices()[row] as usize == class);
         let one_hot = Array2::from_shape_fn((labels.rows(), labels.classes()), is_class);
+        let weights = Array2::from_shape_fn((labels.rows(), 1), |(row, _)| labels.weight(row));
+        let weights = upload(weights.view(), device)?;
+        let batch_weight = labels.total_weight();
         self.window.remember(scores, labels)?;
         let scores = Var::from_tensor(&upload(scores, device)?)?;
         let one_hot = upload(one_hot.view(), device)?;
-        Ok(self.loss(&scores, &one_hot)?)
+        Ok(self.loss(&scores, &one_hot, &weights, batch_weight)?)
     }
 
-    fn loss(&mut self, scores: &Var, one_hot: &Tensor) -> Result<JointLoss> {
+    /// `weights` is one column, whose sum is `batch_weight`.
+    fn loss(
+        &mut self,
+        scores: &Var,
+        one_hot: &Tensor,
+        weights: &Tensor,
+        batch_weight: f64,
+    ) -> Result<JointLoss> {
         let (probabilities, joint) = spread(self.window.split(), scores)?;
-        let mut counts = one_hot.t()?.matmul(&joint)?;
-        let mut marginals = probabilities.sum(0)?;
-        let mut rows = joint.dim(0)?;
+        let mut counts = one_hot.broadcast_mul(weights)?.t()?.matmul(&joint)?;
+        let mut marginals = probabilities.broadcast_mul(weights)?.sum(0)?;
+        let mut total_weight = batch_weight;
         let forgotten = self.sums.len() + 1 - self.window.batches();
         self.sums.drain(..forgotten);
         let own = BatchSums {
             counts: counts.detach(),
             marginals: marginals.detach(),
-            rows,
+            weight: batch_weight,
         };
         for earlier in self.sums.iter().rev() {
             counts = (counts + &earlier.counts)?;
             marginals = (marginals + &earlier.marginals)?;
-            rows += earlier.rows;
+            total_weight += earlier.weight;
         }
         self.sums.push_back(own);
         let totals = counts.sum_keepdim(0)?;
@@ -159,11 +169,11 @@ impl PlacedJointWindow {
         let ratios = counts
             .maximum(epsilon)?
             .broadcast_div(&totals.maximum(epsilon)?)?;
-        let own_class = (one_hot.matmul(&ratios)? * joint)?.sum(1)?;
-        let mut loss = own_class.log()?.mean_all()?.neg()?;
+        let own_class = (one_hot.matmul(&ratios)? * joint)?.sum_keepdim(1)?;
+        let mut loss = (own_class.log()? * weights)?.mean_all()?.neg()?;
         if self.window.independence() > 0.0 {
             let negative_entropy = |sums: Tensor| {
-                let shares = (sums / rows as f64)?;
+                let shares = (sums / total_weight)?;
                 (shares.maximum(LEAST_SHARE)?.log()? * shares)?.sum_all()
             };
             let divergence = (negative_entropy(totals)? - negative_entropy(marginals)?)?;

@@ -92,7 +92,12 @@ impl Audit {
             judged_on: judged_on(set),
             is_tuned: self.is_tuned,
             baseline: estimate("class frequencies", &baseline),
-            beats_baseline: is_better(&Outcomes::new(whole_model, &truth)?, &baseline, &groups),
+            beats_baseline: is_better(
+                &Outcomes::new(whole_model, &truth)?,
+                &baseline,
+                &groups,
+                truth.weights(),
+            ),
         };
         Ok((estimates, verdict))
     }
@@ -100,7 +105,7 @@ impl Audit {
     /// The frequencies among the training rows, as the prediction of every held-out row.
     fn class_frequencies(&self, set: &TrainingSet) -> Result<LogProbabilities, Error> {
         let labels = set.labels.select(&self.fold.training);
-        let prior = smoothed_frequencies(&labels, labels.rows() as f64);
+        let prior = smoothed_frequencies(&labels, labels.effective_rows());
         let shape = (self.fold.held_out.len(), prior.len());
         Ok(LogProbabilities::from_scores(Array2::from_shape_fn(
             shape,
@@ -120,7 +125,12 @@ fn judged_on(set: &TrainingSet) -> JudgedOn {
 }
 
 /// Whether the whole 95% interval of the paired gain in log-probability is above 0.
-fn is_better(model: &Outcomes, baseline: &Outcomes, groups: &[u32]) -> bool {
+fn is_better(
+    model: &Outcomes,
+    baseline: &Outcomes,
+    groups: &[u32],
+    weights: Option<&[f32]>,
+) -> bool {
     let pairs = model
         .true_log_probabilities()
         .iter()
@@ -129,6 +139,6 @@ fn is_better(model: &Outcomes, baseline: &Outcomes, groups: &[u32]) -> bool {
     if !gains.iter().all(|gain| gain.is_finite()) {
         return false;
     }
-    let gain = ClusteredMean::of(&gains, groups);
+    let gain = ClusteredMean::weighted(&gains, groups, weights);
     gain.mean > gain.margin
 }

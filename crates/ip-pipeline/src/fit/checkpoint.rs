@@ -23,6 +23,7 @@ pub(super) fn of_run(
     hash.update(settings.as_bytes());
     hash.update(images.0.as_slice().expect("standard layout"));
     hash.update(bytemuck::cast_slice(labels.indices()));
+    hash.update(bytemuck::cast_slice(labels.weights().unwrap_or_default()));
     Checkpoint {
         path: folder.join(format!("{:032x}", hash.digest128())),
         interval: INTERVAL,

@@ -5,10 +5,14 @@ use ip_prob::Labels;
 
 use crate::error::Error;
 
-/// An auto-encoder's rows may have none, and then form one class.
+/// An auto-encoder's rows may have none, and then form one class. Any weights get a mean of 1.
 pub(super) fn of_training_rows(data: &Dataset, needs_labels: bool) -> Result<NamedLabels, Error> {
     let named = match &data.labels {
-        Some(named) => named.clone(),
+        Some(named) => NamedLabels {
+            column: named.column.clone(),
+            classes: named.classes.clone(),
+            labels: named.labels.clone().normalised(),
+        },
         None if needs_labels => return Err(Error::NoLabels),
         None => NamedLabels {
             column: "label".into(),
@@ -52,5 +56,18 @@ pub(super) fn with_validation_rows(
             indices.extend(matched.indices());
         }
     }
-    Ok(Labels::new(indices, named.classes.len())?)
+    let labels = Labels::new(indices, named.classes.len())?;
+    let later = validation
+        .labels
+        .as_ref()
+        .map(|own| own.labels.clone().normalised());
+    let later_weights = later.as_ref().and_then(Labels::weights);
+    if named.labels.weights().is_none() && later_weights.is_none() {
+        return Ok(labels);
+    }
+    let mut weights = named.labels.weights().unwrap_or_default().to_vec();
+    weights.resize(training.rows(), 1.0);
+    weights.extend(later_weights.unwrap_or_default());
+    weights.resize(labels.rows(), 1.0);
+    Ok(labels.with_weights(weights)?)
 }

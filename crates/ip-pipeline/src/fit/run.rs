@@ -234,8 +234,19 @@ impl Run<'_> {
             .recipe
             .is_guarded()
             .then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
-        let of_folds = || Some(held_out.as_ref()?.predictions.novelty.clone());
-        let usual_novelty = audit_novelty.or_else(of_folds).unwrap_or_default();
+        let of_audit = audit_novelty
+            .as_ref()
+            .zip(audit.as_ref().map(|audit| &audit.fold.held_out));
+        let of_folds = held_out
+            .as_ref()
+            .map(|held_out| (&held_out.predictions.novelty, &held_out.rows));
+        let novelty_threshold = of_audit.or(of_folds).and_then(|(novelty, rows)| {
+            novelty::threshold(
+                novelty,
+                &set.labels.select(rows),
+                self.recipe.false_alarms(),
+            )
+        });
         let traces = Traces::of(
             &model,
             &self.data.features,
@@ -248,7 +259,7 @@ impl Run<'_> {
             label: self.named.column.clone(),
             classes: self.named.classes.clone(),
             training_rows: self.data.rows(),
-            novelty_threshold: novelty::threshold(usual_novelty, self.recipe.false_alarms()),
+            novelty_threshold,
             blend: blend.flatten(),
             estimates: Vec::new(),
             findings,

@@ -81,7 +81,9 @@ impl MemberConfig for Config {
             );
             if !uncounted.is_empty() {
                 let examples = set.select(&uncounted);
-                model.count(examples.batch.vectors(), &examples.labels)?;
+                // The table holds weights whose mean over the counted rows is 1.
+                let unit = set.labels.select(&counted).mean_weight();
+                model.count(examples.batch.vectors(), &examples.labels.in_units_of(unit))?;
             }
             Ok(Box::new(model.map_encoder(|network| network.top)))
         });

@@ -29,12 +29,17 @@ pub struct Splitting<'a> {
 
 impl Splitting<'_> {
     /// The columns to read from a file of validation rows, so that they match the training rows.
+    /// The column of weights is among them, if both have it.
     ///
     /// # Errors
     /// If the training table does not have one name a column.
     pub fn validation_columns(training: &Dataset) -> Result<Known, Error> {
         let features = match &training.features {
-            Features::Table(table) => Schema::of_table(table, &[], false)?.known(),
+            Features::Table(table) => Known {
+                weight: table.weight_column.clone(),
+                weight_optional: true,
+                ..Schema::of_table(table, &[], false)?.known()
+            },
             _ => Known {
                 images: true,
                 ..Known::default()

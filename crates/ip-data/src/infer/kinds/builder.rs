@@ -12,6 +12,7 @@ use super::guess::{self, Guess};
 use super::numbers;
 use super::sides;
 use super::useless;
+use super::weights;
 use crate::cells::amounts::Amount;
 use crate::infer::grid::{Grid, Text};
 use crate::infer::selection::{Feature, Kind, Selection};
@@ -43,9 +44,11 @@ struct Builder<'a, 'n> {
     kept: Vec<usize>,
     left_out: BTreeMap<Reason, Vec<String>>,
     digit_codes: Vec<String>,
+    weights: Option<Vec<f32>>,
 }
 
-/// The grid's features with their types. `conventions` are those of the source's earlier batches.
+/// The grid's features with their types, and any weights of its rows. `conventions` are those of
+/// the source's earlier batches.
 pub(crate) fn table(
     grid: &mut Grid,
     selection: &Selection,
@@ -53,7 +56,7 @@ pub(crate) fn table(
     rules: &CellRules,
     conventions: &mut Conventions,
     note: &mut OnNote,
-) -> Result<Table, Problem> {
+) -> Result<(Table, Option<Vec<f32>>), Problem> {
     if grid.rows() == 0 && wanted.is_training() {
         return Err("there are no rows".into());
     }
@@ -67,6 +70,7 @@ pub(crate) fn table(
         kept: Vec::new(),
         left_out: BTreeMap::new(),
         digit_codes: Vec::new(),
+        weights: None,
     };
     let values = match grid.singles.take() {
         Some(singles) => Values::Single(builder.add_singles(singles, grid)?),
@@ -75,13 +79,14 @@ pub(crate) fn table(
             Values::Double(builder.add_cells(cells, grid)?)
         }
     };
-    builder.finish(values)
+    let weights = builder.weights.take();
+    Ok((builder.finish(values)?, weights))
 }
 
 /// What each text is as a number, where its column may hold numbers.
 fn amounts(grid: &Grid, selection: &Selection) -> Vec<Option<Amount>> {
     let amount = |text: &Text| match selection.features[text.feature?].kind {
-        Kind::Undecided | Kind::Numbers => Amount::parse(&text.text),
+        Kind::Undecided | Kind::Numbers | Kind::Weights => Amount::parse(&text.text),
         _ => None,
     };
     grid.texts.par_iter().map(amount).collect()
@@ -152,12 +157,13 @@ impl Builder<'_, '_> {
                 Kind::Undecided => useless::numbers(numbers, self.selection, feature),
                 _ => None,
             };
-            if !is_side && reason.is_none() {
+            let holds_weights = self.selection.weights == Some(feature);
+            if !is_side && !holds_weights && reason.is_none() {
                 self.keep(feature);
                 continue;
             }
             let mut doubles = numbers.mapv(f64::from);
-            let column = Column {
+            let mut column = Column {
                 grid,
                 selection: self.selection,
                 amounts: &[],
@@ -168,6 +174,7 @@ impl Builder<'_, '_> {
             };
             match reason {
                 Some(reason) => self.leave_out(&column, reason)?,
+                None if holds_weights => self.add_numbers(&mut column, &Evidence::default())?,
                 None => self.add_side(&column)?,
             }
         }
@@ -179,7 +186,7 @@ impl Builder<'_, '_> {
             Kind::Side | Kind::IgnoredIdentifier => return Ok(Plan::Side),
             Kind::Undecided => guess::guess(column, self.rules.bad_cells_missing),
             Kind::Categories => Guess::Categories,
-            Kind::Numbers | Kind::Probabilities => Guess::Numbers,
+            Kind::Numbers | Kind::Probabilities | Kind::Weights => Guess::Numbers,
         };
         Ok(match guess {
             Guess::Numbers => Plan::Numbers(self.conventions.examine(column)?),
@@ -198,6 +205,13 @@ impl Builder<'_, '_> {
             bad_cells_missing: self.rules.bad_cells_missing,
             is_training: known.is_none(),
         };
+        if self.selection.weights == Some(column.feature) {
+            self.weights = Some(weights::read(column, &rules)?);
+            self.table.weight_column = Some(column.name());
+        }
+        if column.kind() == Kind::Weights {
+            return Ok(());
+        }
         numbers::read(column, &rules, self.note)?;
         if column.kind() == Kind::Undecided
             && let Some(reason) =

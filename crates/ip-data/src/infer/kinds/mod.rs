@@ -9,3 +9,4 @@ mod numbers;
 mod sides;
 mod times;
 mod useless;
+mod weights;

@@ -45,7 +45,7 @@ pub(crate) fn read(column: &mut Column, rules: &Rules, note: &mut OnNote) -> Res
 }
 
 /// Mends the cells that were read with the other mark as their decimal one.
-fn restore_thousands(column: &mut Column, mark: DecimalMark) {
+pub(super) fn restore_thousands(column: &mut Column, mark: DecimalMark) {
     for run in std::mem::take(&mut column.doubtful_runs) {
         if run.mark == mark {
             continue;
@@ -61,7 +61,7 @@ fn is_bare_number_allowed(unit: Unit) -> bool {
     matches!(unit, Unit::None | Unit::Currency(_))
 }
 
-fn usual_unit(column: &Column) -> Unit {
+pub(super) fn usual_unit(column: &Column) -> Unit {
     let mut counts = BTreeMap::<Unit, usize>::new();
     for cell in column.filled().filter(|&cell| cell != 0.0) {
         let unit = column.amount(cell).map(|amount| amount.unit);
@@ -77,7 +77,7 @@ fn usual_unit(column: &Column) -> Unit {
 }
 
 /// A cell's number, or NaN if it is missing. A bad cell has neither.
-fn value(column: &Column, cell: f64, usual: Unit, rules: &Rules) -> Option<f64> {
+pub(super) fn value(column: &Column, cell: f64, usual: Unit, rules: &Rules) -> Option<f64> {
     let (value, unit) = match (column.amount(cell), column.text(cell)) {
         (Some(amount), _) => (amount.value(rules.mark)?, amount.unit),
         (None, Some(text)) => {

@@ -41,7 +41,7 @@ impl BlockReader {
                 Kind::Probabilities => Role::Probability(feature),
                 Kind::Categories | Kind::Side => Role::Exact(feature),
                 Kind::IgnoredIdentifier => Role::Bytes(feature),
-                Kind::Undecided | Kind::Numbers => Role::Feature(feature),
+                Kind::Undecided | Kind::Numbers | Kind::Weights => Role::Feature(feature),
             };
         }
         if let Some(place) = selection.label {
