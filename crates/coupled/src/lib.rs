@@ -12,6 +12,7 @@
 pub mod algebra;
 pub mod bayes;
 mod classifier;
+mod contenders;
 mod error;
 mod field;
 mod gaussian;

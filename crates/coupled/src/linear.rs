@@ -1,8 +1,9 @@
 //! The linear algebra, on faer. Callers spread work over threads, so all of it is sequential.
 
 use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::{Llt, Solve};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
+use faer::{Accum, Col, Mat, MatMut, MatRef, Par, Side};
 use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
@@ -40,6 +41,38 @@ pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f
         })
     });
     out
+}
+
+/// The Cholesky factor of a matrix, for when its inverse is not needed.
+pub(crate) struct Cholesky(Llt<f64>);
+
+impl Cholesky {
+    /// Of the rows and columns of a symmetric matrix that are at these `places`.
+    pub fn of_part(matrix: ArrayView2<f64>, places: &[usize]) -> Result<Self, Error> {
+        let mut lower = Mat::zeros(places.len(), places.len());
+        for (column, &place) in places.iter().enumerate() {
+            let source = matrix.row(place);
+            let below = &mut lower.col_as_slice_mut(column)[column..];
+            for (value, &other) in below.iter_mut().zip(&places[column..]) {
+                *value = source[other];
+            }
+        }
+        let factor = lower.llt(Side::Lower);
+        factor.map(Self).map_err(|_| Error::NotPositiveDefinite)
+    }
+
+    /// The inverse times the vector whose entries `entry` gives.
+    pub fn solve(&self, entry: impl Fn(usize) -> f64) -> Col<f64> {
+        let mut vector = Col::from_fn(self.0.L().nrows(), entry);
+        self.0.solve_in_place(&mut vector);
+        vector
+    }
+
+    /// Half the log-determinant.
+    pub fn log_volume(&self) -> f64 {
+        let diagonal = self.0.L().diagonal().column_vector();
+        diagonal.iter().map(|value| value.ln()).sum()
+    }
 }
 
 /// A matrix `W` with `W W'` the inverse of a given one, so that `|x W|^2` is `x' inverse x`.

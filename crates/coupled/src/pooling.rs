@@ -1,13 +1,14 @@
 //! Fusion with fitted weights, for any number of models of unequal merit.
 
 use ip_prob::{Error as DataError, InvalidSetting, Labels, LogProbabilities, log_sum_exp};
-use ndarray::{Array1, Array2, ArrayViewMut1};
+use ndarray::{Array1, Array2, ArrayViewMut1, aview_mut1};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::algebra::log_combination;
 use crate::bayes::{log_prior, normalise};
+use crate::contenders::{self, Contender};
 
 /// The most rows, and the most rows times classes, that a fit looks at.
 const MOST_ROWS: usize = 4000;
@@ -99,11 +100,12 @@ impl Pooling {
     ) -> Result<LogProbabilities, Error> {
         let log_prior = self.check(models, prior)?;
         let mut scores = Array2::zeros(models[0].view().dim());
+        let classes = contenders::every_class(prior.len());
         let rows = Vec::from_iter(scores.outer_iter_mut());
         rows.into_par_iter()
             .enumerate()
             .for_each_init(Vec::new, |totals, (row, scores)| {
-                self.score(models, row, &log_prior, totals, scores);
+                self.score(models, row, &classes, &log_prior, totals, scores);
             });
         normalise(scores, self.kappa)
     }
@@ -124,16 +126,31 @@ impl Pooling {
         // Against the prior, the sample counts as its effective number of rows.
         let sample = labels.select(&rows);
         let rows_per_weight = sample.effective_rows() / sample.total_weight();
+        let truth = |row: usize| labels.indices()[row] as usize;
+        let with_contenders = |&row: &usize| (row, contenders::of_row(models, row, truth(row)));
+        let rows: Vec<_> = rows.par_iter().map(with_contenders).collect();
         let coordinates = self.coordinates();
         let log_posterior = |point: &[f64]| {
             let pooling = Self::at(point, models.len());
-            let buffers = || (Vec::new(), Array1::zeros(prior.len()));
-            let log_true = |(totals, scores): &mut (Vec<f64>, Array1<f64>), &row: &usize| {
-                pooling.score(models, row, &log_prior, totals, scores.view_mut());
-                let log_true =
-                    scores[labels.indices()[row] as usize] - log_sum_exp(scores.iter().copied());
-                rows_per_weight * f64::from(labels.weight(row)) * log_true.max(-MOST_LOSS)
-            };
+            let buffers = || (Vec::new(), Vec::new());
+            let log_true =
+                |(totals, scores): &mut (Vec<f64>, Vec<f64>),
+                 (row, contenders): &(usize, Vec<Contender>)| {
+                    let row = *row;
+                    scores.resize(contenders.len(), 0.0);
+                    pooling.score(
+                        models,
+                        row,
+                        contenders,
+                        &log_prior,
+                        totals,
+                        aview_mut1(scores),
+                    );
+                    let place = contenders.iter().position(|one| one.class == truth(row));
+                    let log_true = scores[place.expect("the true class contends")]
+                        - log_sum_exp(scores.iter().copied());
+                    rows_per_weight * f64::from(labels.weight(row)) * log_true.max(-MOST_LOSS)
+                };
             let terms: Vec<f64> = rows.par_iter().map_init(buffers, log_true).collect();
             let penalty = |(value, coordinate): (&f64, &Coordinate)| {
                 0.5 * (firmness * (value - coordinate.start) / coordinate.deviation).powi(2)
@@ -212,11 +229,12 @@ impl Pooling {
         log_prior(prior, models[0].classes(), self.kappa)
     }
 
-    /// Writes one row's scores. `totals` is a buffer.
+    /// Writes one row's score for each contender, with all that it stands for. `totals` is a buffer.
     fn score(
         &self,
         models: &[&LogProbabilities],
         row: usize,
+        contenders: &[Contender],
         log_prior: &Array1<f64>,
         totals: &mut Vec<f64>,
         mut scores: ArrayViewMut1<f64>,
@@ -224,14 +242,20 @@ impl Pooling {
         let evidence = |model: usize, class: usize| {
             self.powers[model] * (models[model].view()[[row, class]] - log_prior[class])
         };
-        let total =
-            |model: usize| log_sum_exp((0..log_prior.len()).map(|class| evidence(model, class)));
+        let total = |model: usize| {
+            log_sum_exp(
+                contenders
+                    .iter()
+                    .map(|one| one.log_count + evidence(model, one.class)),
+            )
+        };
         totals.clear();
         totals.extend((0..models.len()).map(total));
-        for (class, score) in scores.iter_mut().enumerate() {
+        for (&Contender { class, log_count }, score) in contenders.iter().zip(&mut scores) {
             let terms = (0..models.len())
                 .map(|model| (self.weights[model], evidence(model, class) - totals[model]));
-            *score = log_prior[class] + self.sharpness * log_combination(terms, 1.0, self.kappa);
+            let pooled = self.sharpness * log_combination(terms, 1.0, self.kappa);
+            *score = log_count + log_prior[class] + pooled;
         }
     }
 }

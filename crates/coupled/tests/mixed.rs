@@ -240,3 +240,21 @@ fn the_pool_follows_the_model_that_is_right_on_the_heavy_rows() {
     let pooled = pooling.apply(&models, &[0.5; 2]).unwrap().probabilities();
     assert!((pooled[[0, 0]] - 0.9).abs() < 0.03, "{pooling:?}");
 }
+
+#[test]
+fn a_pool_of_many_classes_tempers_an_overconfident_model() {
+    const CLASSES: usize = 300;
+    // The first class is right in half of the rows, and no other class is right twice.
+    let truth = (0..300).map(|row| (row % 2) * (1 + row / 2));
+    let labels = Labels::new(truth.collect(), CLASSES).unwrap();
+    let log_odds = 1.5 * (CLASSES as f64 - 1.0).ln();
+    let scores = Array2::from_shape_fn((labels.rows(), CLASSES), |(_, class)| {
+        log_odds * f64::from(class == 0)
+    });
+    let model = LogProbabilities::from_scores(scores).unwrap();
+    let models = [&model, &model];
+    let prior = [1.0 / CLASSES as f64; CLASSES];
+    let pooling = Pooling::fit(&models, &prior, &labels).unwrap();
+    let pooled = pooling.apply(&models, &prior).unwrap().probabilities();
+    assert!((pooled[[0, 0]] - 0.5).abs() < 0.07, "{pooling:?}");
+}

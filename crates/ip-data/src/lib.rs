@@ -10,6 +10,7 @@ mod image_shape;
 mod infer;
 mod message;
 mod names;
+mod narrowing;
 mod npz;
 mod partial;
 mod photos;

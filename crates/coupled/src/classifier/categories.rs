@@ -9,6 +9,11 @@ use super::many_categories;
 /// A column with more categories than this has its smoothing chosen on its rows.
 const MOST_EVENLY_SMOOTHED: usize = 30;
 
+/// A column keeps at most this many classes times categories, but no fewer than this many
+/// categories. Later ones count as one, so the commonest should come first.
+const MOST_CELLS: usize = 2_000_000;
+const LEAST_KEPT_CATEGORIES: usize = 1000;
+
 /// What a column of categories adds to the energies.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Categorical {
@@ -50,8 +55,10 @@ pub(super) struct Counts {
 
 impl Counts {
     pub fn of_rows(inputs: &dyn Inputs, labels: &Labels, rows: &[usize]) -> Vec<Self> {
+        let most_categories = LEAST_KEPT_CATEGORIES.max(MOST_CELLS / labels.classes().max(1));
         let empty = |column| {
-            let shape = (labels.classes(), inputs.categories(column)? + 1);
+            let categories = inputs.categories(column)?.min(most_categories);
+            let shape = (labels.classes(), categories + 1);
             Some(Self {
                 column,
                 by_class: Array2::zeros(shape),

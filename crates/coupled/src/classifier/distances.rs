@@ -6,7 +6,12 @@ use ip_prob::dispatch;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip};
 
 use crate::Error;
-use crate::linear::{Whitening, product};
+use crate::linear::{Cholesky, Whitening, product};
+
+/// A row has many gaps if it lacks this many columns, and one in this many. It then pays to work out
+/// the whole inverse covariance once for a block.
+const LEAST_MANY_GAPS: usize = 16;
+const MANY_GAPS_ONE_IN: usize = 8;
 
 /// A row against one class, over the row's observed columns.
 #[derive(Debug, Clone, Copy, Default)]
@@ -117,13 +122,14 @@ pub(super) fn whiten(
     }
     // A Gaussian's marginal distance is the least distance over the missing values, which is what
     // remains after projecting out the directions in which they move the whitened row.
+    let many_gaps = LEAST_MANY_GAPS.max(block.ncols() / MANY_GAPS_ONE_IN);
+    let gappy = Vec::from_iter(patterns.extract_if(.., |columns, _| columns.len() >= many_gaps));
+    if !gappy.is_empty() {
+        marginalise_many(&gappy, whitening, &mut whitened, &mut log_volumes)?;
+    }
     for (columns, rows) in patterns {
         let directions = whitening.select(Axis(0), columns);
-        let mut precision = product(directions.view(), directions.t());
-        // Under a pseudo-inverse, the directions may be dependent.
-        precision
-            .diag_mut()
-            .mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
+        let precision = regularised(product(directions.view(), directions.t()));
         let among_missing = Whitening::new(precision.view())?;
         for row in rows {
             let slopes = directions.dot(&whitened.row(row));
@@ -135,4 +141,81 @@ pub(super) fn whiten(
         }
     }
     Ok((whitened, log_volumes))
+}
+
+/// Under a pseudo-inverse, the directions of the missing columns may be dependent.
+fn regularised(mut precision: Array2<f64>) -> Array2<f64> {
+    precision
+        .diag_mut()
+        .mapv_inplace(|value| value * (1.0 + 1e-12) + 1e-30);
+    precision
+}
+
+/// The same projection for rows with many gaps, as products of the whole block. Each pattern is its
+/// missing columns and its rows. Other rows stay as they are.
+fn marginalise_many(
+    patterns: &[(&[usize], Vec<usize>)],
+    whitening: ArrayView2<f64>,
+    whitened: &mut Array2<f64>,
+    log_volumes: &mut [f64],
+) -> Result<(), Error> {
+    let precision = regularised(product(whitening, whitening.t()));
+    let slopes = product(whitened.view(), whitening.t());
+    let mut shifts = Array2::zeros(whitened.dim());
+    for (columns, rows) in patterns {
+        let among_missing = Cholesky::of_part(precision.view(), columns)?;
+        for &row in rows {
+            let best = among_missing.solve(|place| slopes[[row, columns[place]]]);
+            for (&column, &shift) in columns.iter().zip(best.iter()) {
+                shifts[[row, column]] = shift;
+            }
+            log_volumes[row] += among_missing.log_volume();
+        }
+    }
+    *whitened -= &product(shifts.view(), whitening);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array1;
+
+    use super::*;
+
+    #[test]
+    fn a_row_with_many_gaps_is_judged_by_its_observed_columns_alone() {
+        const WIDTH: usize = 40;
+        let wave = |(row, column): (usize, usize)| ((row * WIDTH + column) as f64).powi(2).sin();
+        let factors = Array2::from_shape_fn((WIDTH, WIDTH), wave);
+        let covariance = product(factors.view(), factors.t()) + Array2::<f64>::eye(WIDTH);
+        let whole = Whitening::new(covariance.view()).unwrap();
+        // The rows lack every second column, every tenth, and the first alone.
+        let periods = [2, 10, WIDTH];
+        let block = Array2::from_shape_fn((periods.len(), WIDTH), |(row, column)| {
+            match column % periods[row] {
+                0 => f64::NAN,
+                _ => wave((row, column)),
+            }
+        });
+        let missing = missing_columns(block.view());
+        let means = Array1::zeros(WIDTH);
+        let found = full(
+            block.view(),
+            &missing,
+            means.view(),
+            whole.matrix.view(),
+            whole.log_volume,
+        )
+        .unwrap();
+        for (row, found) in block.outer_iter().zip(found) {
+            let observed = Vec::from_iter((0..WIDTH).filter(|&column| !row[column].is_nan()));
+            let part = covariance
+                .select(Axis(0), &observed)
+                .select(Axis(1), &observed);
+            let marginal = Whitening::new(part.view()).unwrap();
+            let whitened = row.select(Axis(0), &observed).dot(&marginal.matrix);
+            assert!((found.squared - whitened.dot(&whitened)).abs() < 1e-8);
+            assert!((found.log_volume - marginal.log_volume).abs() < 1e-8);
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod explain;
 mod fit;
 mod many_categories;
 mod model;
+mod rivals;
 mod search;
 mod statistics;
 

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::block::BLOCK_ROWS;
 use super::estimate::Estimate;
 use super::model::Evidence;
-use super::{Config, Covariance, Parameters, Rule, Statistics};
+use super::rivals::Rivals;
+use super::{Config, Covariance, Model, Parameters, Rule, Statistics};
 use crate::Error;
 use crate::information::log_weighted_mean;
 use crate::maximise::{Candidate, LARGEST_SIZE, maximise};
@@ -24,6 +25,13 @@ const VALIDATION_ROWS: usize = 4000;
 
 /// With many classes, the most held-out rows times classes, down to a quarter of those rows.
 const VALIDATION_VALUES: usize = 1_000_000;
+
+/// With full covariances, the most held-out rows times classes times a row's missing columns cubed,
+/// down to the same number of rows.
+const MOST_GAP_WORK: f64 = 1e9;
+
+/// Above this many classes, a held-out row's rivals are merged.
+const MOST_SEPARATE_CLASSES: usize = 200;
 
 /// Eq. 11 divides by `2 + kappa`, so the size of its kappa must stay below 2.
 const LARGEST_SIZE_IN_A_FIELD: f64 = 1.95;
@@ -51,18 +59,55 @@ struct Fold {
 /// What a fold's model says about a block of its held-out rows, before kappa is applied.
 struct HeldOutBlock<'a> {
     rows: &'a [usize],
-    evidence: Evidence,
-    log_priors: Array1<f64>,
+    verdicts: Verdicts,
 }
 
-impl HeldOutBlock<'_> {
-    /// Each row's weight, and its log-probability of its true class.
-    fn log_true(&self, labels: &Labels, rule: Rule, kappa: f64) -> Vec<(f64, f64)> {
-        let scores = self.evidence.log_scores(&self.log_priors, rule, kappa);
+enum Verdicts {
+    ByClass {
+        evidence: Evidence,
+        log_priors: Array1<f64>,
+    },
+    Merged(Vec<Rivals>),
+}
+
+impl<'a> HeldOutBlock<'a> {
+    fn new(
+        model: &Model,
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        rows: &'a [usize],
+    ) -> Result<Self, Error> {
+        let parts = model.parts();
+        let is_merged =
+            labels.classes() > MOST_SEPARATE_CLASSES && parts.parameters.rule == Rule::Energy;
+        let verdicts = match model.evidence(inputs, rows)? {
+            Evidence::Distances(distances) if is_merged => {
+                let priors = parts.log_priors.exp();
+                let rivals = |(distances, &row): (_, &usize)| {
+                    Rivals::of(distances, priors.view(), labels.indices()[row] as usize)
+                };
+                Verdicts::Merged(distances.outer_iter().zip(rows).map(rivals).collect())
+            }
+            evidence => Verdicts::ByClass {
+                evidence,
+                log_priors: parts.log_priors.clone(),
+            },
+        };
+        Ok(Self { rows, verdicts })
+    }
+
+    /// Each row's log-probability of its true class.
+    fn log_true(&self, labels: &Labels, rule: Rule, kappa: f64) -> Vec<f64> {
+        let scores = match &self.verdicts {
+            Verdicts::ByClass {
+                evidence,
+                log_priors,
+            } => evidence.log_scores(log_priors, rule, kappa),
+            Verdicts::Merged(rows) => return rows.iter().map(|row| row.log_true(kappa)).collect(),
+        };
         let of_row = |(scores, &row): (ArrayView1<f64>, &usize)| {
             let truth = scores[labels.indices()[row] as usize];
-            let log_true = -log_sum_exp(scores.iter().map(|score| score - truth));
-            (f64::from(labels.weight(row)), log_true)
+            -log_sum_exp(scores.iter().map(|score| score - truth))
         };
         scores.outer_iter().zip(self.rows).map(of_row).collect()
     }
@@ -135,7 +180,12 @@ fn folds(
     splitter: &Splitter,
     full: Option<usize>,
 ) -> Result<(Vec<Fold>, Statistics), Error> {
-    let wanted = (VALIDATION_VALUES / labels.classes()).clamp(VALIDATION_ROWS / 4, VALIDATION_ROWS);
+    let mut affordable = VALIDATION_VALUES / labels.classes();
+    if full.is_some() {
+        let work_a_row = labels.classes() as f64 * mean_cubed_gaps(inputs);
+        affordable = affordable.min((MOST_GAP_WORK / work_a_row) as usize);
+    }
+    let wanted = affordable.clamp(VALIDATION_ROWS / 4, VALIDATION_ROWS);
     let count = FOLDS.max(labels.rows() / wanted);
     let used = (wanted * count)
         .div_ceil(labels.rows())
@@ -168,6 +218,19 @@ fn folds(
         folds.push(Fold { estimate, held_out });
     }
     Ok((folds, merged(&Vec::from_iter(&parts))?))
+}
+
+/// The cube of the number of missing values in a row, averaged over a sample.
+fn mean_cubed_gaps(inputs: &dyn Inputs) -> f64 {
+    let sample = (0..inputs.row_count()).step_by(inputs.row_count().div_ceil(BLOCK_ROWS));
+    let mut values = vec![0.0; inputs.width()];
+    let mut total = 0.0;
+    for row in sample.clone() {
+        inputs.read_row_f64(row, &mut values);
+        let gaps = values.iter().filter(|value| value.is_nan()).count();
+        total += (gaps as f64).powi(3);
+    }
+    total / sample.len() as f64
 }
 
 /// Rows that the same folds train on. Each part is summarised once, and folds merge the parts.
@@ -258,12 +321,14 @@ impl Search<'_> {
     /// The parameters with the kappa that scores best on the held-out rows, unless kappa is set.
     fn best_kappa(&self, parameters: Parameters) -> Result<Candidate<Parameters>, Error> {
         let blocks = self.held_out_blocks(parameters)?;
+        let rows = blocks.iter().flat_map(|block| block.rows);
+        let weights = Vec::from_iter(rows.map(|&row| f64::from(self.labels.weight(row))));
         let score = |kappa: f64| {
-            let log_true: Vec<_> = blocks
+            let log_true: Vec<f64> = blocks
                 .par_iter()
                 .flat_map_iter(|block| block.log_true(self.labels, parameters.rule, kappa))
                 .collect();
-            log_weighted_mean(log_true.into_iter(), self.config.risk)
+            log_weighted_mean(weights.iter().copied().zip(log_true), self.config.risk)
         };
         let largest_size = match parameters.rule {
             Rule::Field => LARGEST_SIZE_IN_A_FIELD,
@@ -287,13 +352,7 @@ impl Search<'_> {
         let mut blocks = Vec::new();
         for fold in &self.folds {
             let model = fold.estimate.model(parameters)?;
-            let block = |rows| {
-                Ok(HeldOutBlock {
-                    rows,
-                    evidence: model.evidence(self.inputs, rows)?,
-                    log_priors: model.parts().log_priors.clone(),
-                })
-            };
+            let block = |rows| HeldOutBlock::new(&model, self.inputs, self.labels, rows);
             let of_fold = fold.held_out.par_chunks(BLOCK_ROWS).map(block);
             blocks.extend(of_fold.collect::<Result<Vec<_>, Error>>()?);
         }

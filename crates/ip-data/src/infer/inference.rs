@@ -11,6 +11,7 @@ use crate::infer::kinds::builder;
 use crate::infer::kinds::decimal::Conventions;
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
+use crate::narrowing::narrowed_if_huge;
 
 /// Type inference for one source. It lasts from batch to batch, so that they all agree.
 pub(crate) struct Inference<'a> {
@@ -72,6 +73,10 @@ impl<'a> Inference<'a> {
             named.labels = weighted.expect("one weight above 0 a row");
         }
         table.skipped_rows = self.skipped.places(&grid);
+        drop(grid);
+        if self.wanted.is_training() {
+            table.values = narrowed_if_huge(table.values);
+        }
         Ok(Dataset {
             features: Features::Table(table),
             labels,
