@@ -30,7 +30,7 @@ enum Task {
     Reproduce(reproduce::Reproduce),
     /// Download or import named data sets
     Data(data::Data),
-    /// Time indet beside PyTorch and JAX
+    /// Time indet beside PyTorch and JAX, or score it beside CatBoost and LightGBM
     Compare(compare::Compare),
 }
 

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
+use std::path::Path;
+use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -13,20 +12,14 @@ use indet_benches::{Images, WORKLOADS, Workload};
 use ip_data::Store;
 use ip_terminal::output::{note, print};
 
+use super::peers::{PAUSE, rounded, script};
 use crate::reproduce::{Cell, Table};
 
-/// Idle threads spin for up to 200 ms in OpenMP, and would slow whoever is timed next.
-const PAUSE: Duration = Duration::from_millis(300);
-
 #[derive(Args)]
-pub struct Compare {
+pub struct Workloads {
     /// The workloads to time [default: all]
     #[arg(value_name = "WORKLOAD", value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
     workloads: Vec<String>,
-
-    /// A Python with the packages of benches/peers/requirements.txt
-    #[arg(long, env = "INDET_PEER_PYTHON", default_value = "python3")]
-    python: PathBuf,
 
     /// Turns that each contestant gets; the median counts
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
@@ -42,18 +35,12 @@ struct Peer {
 
 impl Peer {
     fn start(python: &Path, name: &'static str, workload: &str, data: &Path) -> Result<Self> {
-        let script = crate::workspace::root().join(format!("benches/peers/{name}_peer.py"));
-        let mut command = Command::new(python);
+        let mut command = script(python, &format!("{name}_peer.py"));
         command
-            .arg(script)
             .arg(workload)
             .arg(data)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
-        // These pin an old, slow kernel in NumPy's BLAS.
-        command
-            .env_remove("OPENBLAS_CORETYPE")
-            .env_remove("OPENBLAS_L2_SIZE");
         let mut process = command
             .spawn()
             .with_context(|| format!("cannot run {}", python.display()))?;
@@ -93,14 +80,8 @@ fn median(mut values: Vec<f64>) -> f64 {
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
-/// A time to three significant digits, or to a whole number if that has more.
-fn rounded(time: f64) -> String {
-    let decimals = (2.0 - time.log10().floor()).max(0.0) as usize;
-    format!("{time:.decimals$}")
-}
-
-impl Compare {
-    pub fn run(&self, store: &Store) -> Result<()> {
+impl Workloads {
+    pub fn run(&self, store: &Store, python: &Path) -> Result<()> {
         let mut table = Table::new([
             "Workload",
             "indet, ms",
@@ -115,17 +96,17 @@ impl Compare {
         for workload in WORKLOADS.iter().filter(chosen) {
             note(format_args!("Timing {}", workload.name));
             let data = Images::load(store, workload.task.data_set())?;
-            table.rows.push(self.time(workload, &data)?);
+            table.rows.push(self.time(workload, &data, python)?);
         }
         print(table.markdown())
     }
 
-    fn time(&self, workload: &Workload, data: &Images) -> Result<Vec<Cell>> {
+    fn time(&self, workload: &Workload, data: &Images, python: &Path) -> Result<Vec<Cell>> {
         let folder = tempfile::tempdir()?;
         for (name, bytes) in data.raw_arrays() {
             std::fs::write(folder.path().join(name), bytes)?;
         }
-        let start = |&name| Peer::start(&self.python, name, workload.name, folder.path());
+        let start = |&name| Peer::start(python, name, workload.name, folder.path());
         let mut peers = workload
             .task
             .peers()
