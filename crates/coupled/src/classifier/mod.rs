@@ -7,7 +7,9 @@ mod distances;
 mod estimate;
 mod explain;
 mod fit;
+mod many_categories;
 mod model;
+mod rivals;
 mod search;
 mod statistics;
 
