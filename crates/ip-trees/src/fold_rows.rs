@@ -1,0 +1,78 @@
+//! The rows of one fold, in the order that training reads them.
+
+use std::ops::Range;
+
+use ip_prob::{Inputs, Labels};
+use rand::Rng;
+use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
+use rand::SeedableRng;
+
+/// The training rows in a random order that keeps each group together, and then the held-out rows.
+pub(crate) struct FoldRows {
+    pub classes: usize,
+    /// The class of each row.
+    pub labels: Vec<u32>,
+    /// The weight of each row. The training rows' mean is 1.
+    pub weights: Vec<f32>,
+    /// The number of training rows.
+    pub training: usize,
+    /// Each class's share of the training weight, kept above 0.
+    pub prior: Vec<f32>,
+    /// Where each group of training rows starts, and where the last ends.
+    group_starts: Vec<u32>,
+}
+
+/// Every class counts as having this many more rows.
+const PRIOR_ROWS: f64 = 0.5;
+
+impl FoldRows {
+    /// Also returns the index in `inputs` of each row.
+    pub fn new(
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        training: &[usize],
+        held_out: &[usize],
+        rng: &mut Xoshiro256PlusPlus,
+    ) -> (Self, Vec<usize>) {
+        let salt = rng.next_u64();
+        let rank = |row: usize| {
+            let group = inputs.group(row).map_or(row as u64, u64::from);
+            SplitMix64::seed_from_u64(salt ^ group).next_u64()
+        };
+        let mut ranked = Vec::from_iter(training.iter().map(|&row| (rank(row), row)));
+        ranked.sort_unstable();
+        let mut group_starts = vec![0];
+        let mut end = 0;
+        for group in ranked.chunk_by(|a, b| a.0 == b.0) {
+            end += group.len() as u32;
+            group_starts.push(end);
+        }
+        let mut order = Vec::from_iter(ranked.into_iter().map(|(_, row)| row));
+        order.extend(held_out);
+
+        let class_weights = labels.select(training).class_weights();
+        let mean_weight = class_weights.iter().sum::<f64>() / training.len() as f64;
+        let total = training.len() as f64 + PRIOR_ROWS * labels.classes() as f64;
+        let share = |weight: &f64| ((weight / mean_weight + PRIOR_ROWS) / total) as f32;
+        let weight = |&row: &usize| (f64::from(labels.weight(row)) / mean_weight) as f32;
+        let rows = Self {
+            classes: labels.classes(),
+            labels: order.iter().map(|&row| labels.indices()[row]).collect(),
+            weights: order.iter().map(weight).collect(),
+            training: training.len(),
+            prior: class_weights.iter().map(share).collect(),
+            group_starts,
+        };
+        (rows, order)
+    }
+
+    pub fn all(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The training rows of each group in turn.
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> {
+        let bounds = self.group_starts.array_windows();
+        bounds.map(|&[start, end]| start as usize..end as usize)
+    }
+}

@@ -1,0 +1,79 @@
+//! The trees of one fold.
+
+use ndarray::ArrayViewMut2;
+
+use crate::binning::{Binned, Binning};
+use crate::error::Error;
+use crate::loss::{BAND, padded_outputs};
+use crate::statistics::Statistic;
+use crate::tree::{MOST_DEPTH, Split, add_leaves};
+
+/// Trees of one depth, with the target statistics that they read.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Forest {
+    /// Their features follow those of the binning.
+    pub statistics: Vec<Statistic>,
+    /// The number of splits in each tree.
+    pub depth: usize,
+    /// Those of each tree in turn, from the root down.
+    pub splits: Vec<Split>,
+    /// The scores before any tree: one for two classes, and otherwise padded to a multiple of four.
+    pub start: Vec<f32>,
+    /// What a leaf adds: by tree, by band of four classes, by leaf and by class.
+    pub leaves: Vec<f32>,
+}
+
+impl Forest {
+    /// The number of trees.
+    pub fn trees(&self) -> usize {
+        self.splits.len() / self.depth
+    }
+
+    pub(crate) fn check(&self, binning: &Binning, classes: usize) -> Result<(), Error> {
+        let mut features = binning.features.len();
+        for Statistic { key, cells, bins } in &self.statistics {
+            let has_columns = key.column.max(key.other) < binning.width();
+            Error::check_shape(has_columns && bins.ncols() == cells.len() + 1, "statistics")?;
+            features += bins.nrows();
+        }
+        let is_whole = (1..=MOST_DEPTH).contains(&self.depth) && self.splits.len().is_multiple_of(self.depth);
+        let has_feature = |split: &Split| (split.feature as usize) < features;
+        Error::check_shape(is_whole && self.splits.iter().all(has_feature), "splits")?;
+        let width = padded_outputs(classes);
+        let is_full = self.start.len() == width && self.leaves.len() == (self.trees() * width) << self.depth;
+        let is_finite = self.start.iter().chain(&self.leaves).all(|value| value.is_finite());
+        Error::check_shape(is_full && is_finite, "leaves")
+    }
+
+    /// Adds its scores of some rows to `totals`.
+    pub(crate) fn add_scores(&self, binned: &Binned, totals: ArrayViewMut2<f32>) {
+        if self.start.len() == 1 {
+            self.add_bands::<1>(binned, totals);
+        } else {
+            self.add_bands::<BAND>(binned, totals);
+        }
+    }
+
+    fn add_bands<const N: usize>(&self, binned: &Binned, mut totals: ArrayViewMut2<f32>) {
+        let own = self.statistics.iter().flat_map(|statistic| statistic.features(binned));
+        let own = Vec::from_iter(own);
+        let features = Vec::from_iter(binned.bins.iter().chain(&own));
+        let start = self.start.as_chunks::<N>().0;
+        let mut bands = Vec::from_iter(start.iter().map(|&band| vec![band; binned.rows()]));
+
+        let mut nodes = vec![0; binned.rows()];
+        let mut leaves = self.leaves.as_chunks::<N>().0.chunks(1 << self.depth);
+        for splits in self.splits.chunks(self.depth) {
+            nodes.fill(0);
+            for split in splits {
+                split.descend(features[split.feature as usize], &mut nodes);
+            }
+            for (scores, values) in bands.iter_mut().zip(&mut leaves) {
+                add_leaves(values, &nodes, scores);
+            }
+        }
+        for ((row, output), total) in totals.indexed_iter_mut() {
+            *total += bands[output / N][row][output % N];
+        }
+    }
+}

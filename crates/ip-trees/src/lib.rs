@@ -1,0 +1,44 @@
+#![doc = include_str!("../README.md")]
+//!
+//! The same seed gives the same bits at any thread count, and a row's scores do not depend on its
+//! batch.
+//!
+//! | Step | Module |
+//! |---|---|
+//! | Columns become features of one byte, once for all folds | `cuts`, `differences`, `binning` |
+//! | Each fold adds target statistics of categories and pairs | `fold_rows`, `statistics`, `pairs` |
+//! | A round of boosting | `loss`, `sample`, `candidates`, `histogram`, `booster` |
+//! | The folds in step, and when they stop | `fit` |
+//! | Prediction | `tree`, `forest`, `model` |
+
+mod binning;
+mod booster;
+mod candidates;
+mod config;
+mod cuts;
+mod differences;
+mod error;
+mod fit;
+mod fold_rows;
+mod forest;
+mod histogram;
+mod loss;
+mod model;
+mod pairs;
+mod sample;
+mod statistics;
+mod tree;
+
+pub use binning::{Binning, Feature};
+pub use config::{Config, MOST_CLASSES};
+pub use cuts::Cuts;
+pub use differences::Difference;
+pub use error::Error;
+pub use fit::Round;
+pub use forest::Forest;
+pub use model::Model;
+pub use statistics::{Key, Statistic};
+pub use tree::Split;
+
+macro_rules! knob { ($n:literal, $d:expr) => {{ static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| std::env::var($n).map_or($d as f32, |v| v.parse().unwrap())); *V }} } //KNOB
+pub(crate) use knob; //KNOB

@@ -1,0 +1,87 @@
+//! The fitted forests.
+
+use ip_prob::Inputs;
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use crate::binning::{BLOCK_ROWS, Binning};
+use crate::error::Error;
+use crate::forest::Forest;
+use crate::loss::outputs;
+
+/// One forest for each fold, over one binning.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Model {
+    classes: usize,
+    binning: Binning,
+    forests: Vec<Forest>,
+}
+
+impl Model {
+    /// A model from its parts.
+    ///
+    /// # Errors
+    /// If they do not fit each other.
+    pub fn new(classes: usize, binning: Binning, forests: Vec<Forest>) -> Result<Self, Error> {
+        Error::check_shape(binning.width() > 0 && !forests.is_empty(), "numbers")?;
+        binning.check()?;
+        for forest in &forests {
+            forest.check(&binning, classes)?;
+        }
+        Ok(Self {
+            classes,
+            binning,
+            forests,
+        })
+    }
+
+    /// The features that all forests share.
+    pub fn binning(&self) -> &Binning {
+        &self.binning
+    }
+
+    /// The forest of each fold.
+    pub fn forests(&self) -> &[Forest] {
+        &self.forests
+    }
+
+    /// The number of scores of a row: one for two classes, and otherwise one a class.
+    pub fn outputs(&self) -> usize {
+        outputs(self.classes)
+    }
+
+    /// The forests' mean scores of each row. For two classes that is the log-odds of the second, and
+    /// for more their softmax gives the probabilities.
+    ///
+    /// # Errors
+    /// If the rows have another width than in training.
+    pub fn scores(&self, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
+        self.mean_scores(&self.forests, inputs)
+    }
+
+    /// The scores of one fold's forest alone.
+    ///
+    /// # Errors
+    /// As [`Model::scores`].
+    ///
+    /// # Panics
+    /// If there is no such fold.
+    pub fn fold_scores(&self, fold: usize, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
+        self.mean_scores(&self.forests[fold..=fold], inputs)
+    }
+
+    fn mean_scores(&self, forests: &[Forest], inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
+        ip_prob::Error::check_count("columns", self.binning.width(), inputs.width())?;
+        let mut scores = Array2::zeros((inputs.row_count(), self.outputs()));
+        let blocks = Vec::from_iter(scores.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS));
+        blocks.into_par_iter().enumerate().for_each(|(index, mut block)| {
+            let rows = Vec::from_iter((index * BLOCK_ROWS..).take(block.nrows()));
+            let binned = self.binning.bin_block(inputs, &rows);
+            for forest in forests {
+                forest.add_scores(&binned, block.view_mut());
+            }
+            block /= forests.len() as f32;
+        });
+        Ok(scores)
+    }
+}
