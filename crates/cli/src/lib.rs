@@ -8,5 +8,5 @@ pub use ip_prob::{Fold, Inputs, Labels, LogProbabilities, Predictions};
 
 /// The crates underneath, for all that the names above leave out.
 pub mod parts {
-    pub use {cipae, cipnn, coupled, ip_data, ip_eval, ip_nn, ip_prob, ipnn, ndarray};
+    pub use {cipae, cipnn, coupled, ip_data, ip_eval, ip_nn, ip_prob, ip_trees, ipnn, ndarray};
 }

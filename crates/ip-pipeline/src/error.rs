@@ -14,6 +14,8 @@ pub enum Error {
     #[error(transparent)]
     Coupled(coupled::Error),
     #[error(transparent)]
+    Trees(ip_trees::Error),
+    #[error(transparent)]
     Values(#[from] ip_prob::Error),
     #[error(transparent)]
     Scoring(#[from] ip_eval::Error),
@@ -85,6 +87,19 @@ impl From<coupled::Error> for Error {
         match error {
             coupled::Error::Setting(setting) => Self::Setting(setting),
             other => Self::Coupled(other),
+        }
+    }
+}
+
+impl From<ip_trees::Error> for Error {
+    fn from(error: ip_trees::Error) -> Self {
+        match error {
+            ip_trees::Error::Setting(setting) => Self::Setting(setting),
+            // Front ends know one way for a run to be cancelled.
+            ip_trees::Error::Cancelled { rounds } => {
+                Self::Neural(ip_nn::Error::Cancelled { step: rounds })
+            }
+            other => Self::Trees(other),
         }
     }
 }

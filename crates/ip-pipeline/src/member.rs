@@ -66,6 +66,11 @@ pub trait MemberConfig: ConfigData + Any + Debug + Send + Sync {
         None
     }
 
+    /// Its seed, if it has one besides that of a network.
+    fn seed_mut(&mut self) -> Option<&mut u64> {
+        None
+    }
+
     /// The number of latent points that a prediction averages over, if it draws any.
     fn draws_mut(&mut self) -> Option<&mut usize> {
         None

@@ -44,7 +44,7 @@ pub enum ModelChoice {
     /// `auto`, or CIPNN under the paper's recipe or an encoder that learns.
     #[default]
     Best,
-    /// `auto`, `cipnn`, `cipae`, `ipnn`, `coupled` or `softmax`, adapted to the data and the encoder.
+    /// `auto`, `cipnn`, `cipae`, `ipnn`, `coupled`, `trees` or `softmax`, adapted to the data and the encoder.
     Named(String),
     /// These members, as they are.
     Given(Settings),
@@ -85,6 +85,9 @@ impl Recipe {
         for (_, schedule) in settings.networks_mut() {
             schedule.seed = self.seed.unwrap_or(schedule.seed);
             schedule.device = self.device;
+        }
+        for seed in settings.seeds_mut() {
+            *seed = self.seed.unwrap_or(*seed);
         }
         settings.check()?;
         self.check_suits(&settings)?;

@@ -118,6 +118,13 @@ impl Settings {
         self.schedule().map_or(0, |schedule| schedule.seed)
     }
 
+    /// The seeds that belong to no network.
+    pub(crate) fn seeds_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.members
+            .iter_mut()
+            .filter_map(|member| member.seed_mut())
+    }
+
     pub(crate) fn draws_mut(&mut self) -> impl Iterator<Item = &mut usize> {
         self.members
             .iter_mut()

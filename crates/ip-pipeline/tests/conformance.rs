@@ -70,6 +70,8 @@ fn every_kind() -> Vec<Settings> {
             hidden: hidden.clone(),
             schedule: brief(Schedule::default()),
         }),
+        Settings::from(ip_trees::Config::default()),
+        Settings::from(coupled::Config::default()).with(ip_trees::Config::default()),
     ]
 }
 
@@ -356,8 +358,14 @@ fn usual_rows_are_novel_as_often_as_asked_and_far_ones_always() {
         };
         // At least 350 held-out rows and 2,000 usual ones make a standard deviation of 0.017.
         let false_alarms = novel_share(&usual.features);
+        // Trees alone have no density, and flag only the far rows.
+        let rate = if settings.name() == "trees" {
+            0.0
+        } else {
+            RATE
+        };
         assert!(
-            (false_alarms - RATE).abs() < 0.045,
+            (false_alarms - rate).abs() < 0.045,
             "{false_alarms} for {settings:?}"
         );
         assert_eq!(novel_share(&far), 1.0);

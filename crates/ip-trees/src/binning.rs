@@ -117,8 +117,7 @@ impl Binning {
         };
         let mut features: Vec<_> = (0..width).into_par_iter().map(of_column).collect();
 
-        let is_measured =
-            |column: &usize| matches!(&features[*column], Feature::Number(cuts) if cuts.edges.len() > 1);
+        let is_measured = |column: &usize| matches!(&features[*column], Feature::Number(cuts) if cuts.edges.len() > 1);
         let numeric = Vec::from_iter((0..width).filter(is_measured));
         for difference in Difference::find(sample.view(), &numeric) {
             let cuts = Cuts::of(differences(&difference, &sample).collect());

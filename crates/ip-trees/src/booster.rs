@@ -3,7 +3,8 @@
 use std::array::from_fn;
 
 use ip_prob::dispatch;
-use rand::RngExt;
+use rand::RngExt; //KNOB
+use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::candidates::{Chooser, Scale};
@@ -37,7 +38,12 @@ pub(crate) struct Booster<const N: usize> {
 }
 
 impl<const N: usize> Booster<N> {
-    pub fn new(rows: &FoldRows, features: &[Vec<u8>], scales: Vec<Scale>, rng: Xoshiro256PlusPlus) -> Self {
+    pub fn new(
+        rows: &FoldRows,
+        features: &[Vec<u8>],
+        scales: Vec<Scale>,
+        seeds: &mut Xoshiro256PlusPlus,
+    ) -> Self {
         Self {
             scores: Scores::new(rows),
             splits: Vec::new(),
@@ -46,13 +52,14 @@ impl<const N: usize> Booster<N> {
             sample: Sample::default(),
             histograms: Histograms::new(),
             nodes: vec![0; rows.all()],
-            rng,
+            rng: Xoshiro256PlusPlus::from_rng(seeds),
         }
     }
 
     /// Grows one more tree.
     pub fn grow(&mut self, rows: &FoldRows, features: &[Vec<u8>], step: Step) {
-        self.sample.draw(&self.scores.derivatives, step.subsample, &mut self.rng);
+        self.sample
+            .draw(&self.scores.derivatives, step.subsample, &mut self.rng);
         self.nodes.fill(0);
         for depth in 0..step.depth {
             let split = self.best_split(features, depth, step.l2);
@@ -92,7 +99,10 @@ impl<const N: usize> Booster<N> {
 }
 
 #[inline(always)]
-fn sum_by_leaf<const N: usize>(derivatives: &[Derivatives<N>], leaves: &[u8]) -> [Derivatives<N>; 256] {
+fn sum_by_leaf<const N: usize>(
+    derivatives: &[Derivatives<N>],
+    leaves: &[u8],
+) -> [Derivatives<N>; 256] {
     let mut sums = [[[0.0; 2]; N]; 256];
     for (&derivatives, &leaf) in derivatives.iter().zip(leaves) {
         add(&mut sums[usize::from(leaf)], derivatives);
@@ -114,8 +124,13 @@ fn leaf_values<const N: usize>(sums: &[Derivatives<N>], step: Step) -> Vec<[f32;
     for node in 1..2 * leaves {
         values[node] = from_fn(|lane| {
             let [gradient, curvature] = nodes[node][lane];
-            (gradient + crate::knob!("par", 0.0) * step.l2 * values[node / 2][lane]) / (curvature + step.l2)
+            (gradient + crate::knob!("par", 0.0) * step.l2 * values[node / 2][lane])
+                / (curvature + step.l2)
         });
     }
-    Vec::from_iter(values[leaves..].iter().map(|values| values.map(|value| step.rate * value.clamp(-8.0, 8.0))))
+    Vec::from_iter(
+        values[leaves..]
+            .iter()
+            .map(|values| values.map(|value| step.rate * value.clamp(-8.0, 8.0))),
+    )
 }

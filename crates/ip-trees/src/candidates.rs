@@ -65,7 +65,11 @@ pub(crate) struct Candidate {
 
 impl Candidate {
     fn new(feature: usize, scale: Scale, rng: &mut Xoshiro256PlusPlus) -> Self {
-        let most = if scale.is_ordered { crate::knob!("buckets", 32) as usize } else { scale.bins };
+        let most = if scale.is_ordered {
+            crate::knob!("buckets", 32) as usize
+        } else {
+            scale.bins
+        };
         let width = scale.bins.div_ceil(most).next_power_of_two();
         Self {
             feature,
@@ -88,7 +92,11 @@ impl Candidate {
 
     /// The bucket of bin 0.
     pub fn zero_bucket(&self) -> usize {
-        if self.gaps_last { self.buckets() - 1 } else { 0 }
+        if self.gaps_last {
+            self.buckets() - 1
+        } else {
+            0
+        }
     }
 
     /// The split that parts a bucket from the later ones, or without an order from all others.

@@ -34,7 +34,8 @@ impl Difference {
         for (place, &column) in numeric.iter().enumerate() {
             for &other in &numeric[..place] {
                 let (correlation, slope) = relation(sample.row(column), sample.row(other));
-                if (crate::knob!("corr", 0.7) as f64..MOST_CORRELATION).contains(&correlation.abs()) {
+                if (crate::knob!("corr", 0.7) as f64..MOST_CORRELATION).contains(&correlation.abs())
+                {
                     let difference = Self {
                         column,
                         other,

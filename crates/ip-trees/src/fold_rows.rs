@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use ip_prob::{Inputs, Labels};
-use rand::Rng;
+use ip_prob::{Fold, Inputs, Labels};
+use rand::{Rng, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
-use rand::SeedableRng;
 
 /// The training rows in a random order that keeps each group together, and then the held-out rows.
 pub(crate) struct FoldRows {
@@ -16,24 +15,24 @@ pub(crate) struct FoldRows {
     pub weights: Vec<f32>,
     /// The number of training rows.
     pub training: usize,
-    /// Each class's share of the training weight, kept above 0.
+    /// Each class's share of the training weight, kept from 0 and 1.
     pub prior: Vec<f32>,
     /// Where each group of training rows starts, and where the last ends.
     group_starts: Vec<u32>,
 }
 
-/// Every class counts as having this many more rows.
-const PRIOR_ROWS: f64 = 0.5;
+/// The share of a class without training rows, which needs a logarithm.
+const LEAST_PRIOR: f64 = 1e-6;
 
 impl FoldRows {
     /// Also returns the index in `inputs` of each row.
     pub fn new(
         inputs: &dyn Inputs,
         labels: &Labels,
-        training: &[usize],
-        held_out: &[usize],
+        fold: &Fold,
         rng: &mut Xoshiro256PlusPlus,
     ) -> (Self, Vec<usize>) {
+        let Fold { training, held_out } = fold;
         let salt = rng.next_u64();
         let rank = |row: usize| {
             let group = inputs.group(row).map_or(row as u64, u64::from);
@@ -51,9 +50,9 @@ impl FoldRows {
         order.extend(held_out);
 
         let class_weights = labels.select(training).class_weights();
-        let mean_weight = class_weights.iter().sum::<f64>() / training.len() as f64;
-        let total = training.len() as f64 + PRIOR_ROWS * labels.classes() as f64;
-        let share = |weight: &f64| ((weight / mean_weight + PRIOR_ROWS) / total) as f32;
+        let total: f64 = class_weights.iter().sum();
+        let mean_weight = total / training.len() as f64;
+        let share = |weight: &f64| (weight / total).clamp(LEAST_PRIOR, 1.0 - LEAST_PRIOR) as f32;
         let weight = |&row: &usize| (f64::from(labels.weight(row)) / mean_weight) as f32;
         let rows = Self {
             classes: labels.classes(),

@@ -36,12 +36,18 @@ impl Forest {
             Error::check_shape(has_columns && bins.ncols() == cells.len() + 1, "statistics")?;
             features += bins.nrows();
         }
-        let is_whole = (1..=MOST_DEPTH).contains(&self.depth) && self.splits.len().is_multiple_of(self.depth);
+        let is_whole =
+            (1..=MOST_DEPTH).contains(&self.depth) && self.splits.len().is_multiple_of(self.depth);
         let has_feature = |split: &Split| (split.feature as usize) < features;
         Error::check_shape(is_whole && self.splits.iter().all(has_feature), "splits")?;
         let width = padded_outputs(classes);
-        let is_full = self.start.len() == width && self.leaves.len() == (self.trees() * width) << self.depth;
-        let is_finite = self.start.iter().chain(&self.leaves).all(|value| value.is_finite());
+        let is_full =
+            self.start.len() == width && self.leaves.len() == (self.trees() * width) << self.depth;
+        let is_finite = self
+            .start
+            .iter()
+            .chain(&self.leaves)
+            .all(|value| value.is_finite());
         Error::check_shape(is_full && is_finite, "leaves")
     }
 
@@ -55,7 +61,10 @@ impl Forest {
     }
 
     fn add_bands<const N: usize>(&self, binned: &Binned, mut totals: ArrayViewMut2<f32>) {
-        let own = self.statistics.iter().flat_map(|statistic| statistic.features(binned));
+        let own = self
+            .statistics
+            .iter()
+            .flat_map(|statistic| statistic.features(binned));
         let own = Vec::from_iter(own);
         let features = Vec::from_iter(binned.bins.iter().chain(&own));
         let start = self.start.as_chunks::<N>().0;

@@ -45,7 +45,11 @@ impl<const N: usize> Histograms<N> {
     }
 
     /// Each candidate's best split, after its gain.
-    pub fn search(&mut self, level: &Level<N>, candidates: &[Candidate; AT_ONCE]) -> [(f32, Split); AT_ONCE] {
+    pub fn search(
+        &mut self,
+        level: &Level<N>,
+        candidates: &[Candidate; AT_ONCE],
+    ) -> [(f32, Split); AT_ONCE] {
         let line = (1 << level.depth).max(PAIRS / N);
         let mut starts = [0; AT_ONCE + 1];
         for (index, candidate) in candidates.iter().enumerate() {
@@ -70,7 +74,8 @@ impl<const N: usize> Histograms<N> {
             let cells = &mut self.cells[starts[index]..starts[index + 1]];
             let pairs = cells.as_flattened_mut().as_chunks_mut().0;
             let is_ordered = candidate.scale.is_ordered;
-            let (gain, bucket) = dispatch!(|_simd| best_bucket(pairs, line * N / PAIRS, is_ordered, level.l2));
+            let (gain, bucket) =
+                dispatch!(|_simd| best_bucket(pairs, line * N / PAIRS, is_ordered, level.l2));
             (gain, candidate.split(bucket))
         })
     }
@@ -90,7 +95,10 @@ fn accumulate<const N: usize>(
         let node = u16::from(nodes[row as usize]);
         for index in 0..AT_ONCE {
             let line = lines[index][usize::from(bins[index][row as usize])];
-            add(&mut cells[usize::from(line.wrapping_add(node))], derivatives);
+            add(
+                &mut cells[usize::from(line.wrapping_add(node))],
+                derivatives,
+            );
         }
     }
 }

@@ -6,9 +6,9 @@
 //! | Step | Module |
 //! |---|---|
 //! | Columns become features of one byte, once for all folds | `cuts`, `differences`, `binning` |
-//! | Each fold adds target statistics of categories and pairs | `fold_rows`, `statistics`, `pairs` |
+//! | Each fold adds target statistics of categories and pairs | `fold_rows`, `statistics`, `pairs`, `fold_features` |
 //! | A round of boosting | `loss`, `sample`, `candidates`, `histogram`, `booster` |
-//! | The folds in step, and when they stop | `fit` |
+//! | The folds in step, and when they stop | `plan`, `fit` |
 //! | Prediction | `tree`, `forest`, `model` |
 
 mod binning;
@@ -19,12 +19,14 @@ mod cuts;
 mod differences;
 mod error;
 mod fit;
+mod fold_features;
 mod fold_rows;
 mod forest;
 mod histogram;
 mod loss;
 mod model;
 mod pairs;
+mod plan;
 mod sample;
 mod statistics;
 mod tree;
@@ -40,5 +42,12 @@ pub use model::Model;
 pub use statistics::{Key, Statistic};
 pub use tree::Split;
 
-macro_rules! knob { ($n:literal, $d:expr) => {{ static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| std::env::var($n).map_or($d as f32, |v| v.parse().unwrap())); *V }} } //KNOB
+macro_rules! knob {
+    ($n:literal, $d:expr) => {{
+        static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| {
+            std::env::var($n).map_or($d as f32, |v| v.parse().unwrap())
+        });
+        *V
+    }};
+} //KNOB
 pub(crate) use knob; //KNOB

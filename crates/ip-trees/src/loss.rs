@@ -32,7 +32,11 @@ pub(crate) fn outputs(classes: usize) -> usize {
 
 /// The number of scores with their padding.
 pub(crate) fn padded_outputs(classes: usize) -> usize {
-    if classes <= 2 { 1 } else { classes.next_multiple_of(BAND) }
+    if classes <= 2 {
+        1
+    } else {
+        classes.next_multiple_of(BAND)
+    }
 }
 
 /// The padded scores that give these probabilities.

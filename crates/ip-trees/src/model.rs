@@ -74,14 +74,17 @@ impl Model {
         ip_prob::Error::check_count("columns", self.binning.width(), inputs.width())?;
         let mut scores = Array2::zeros((inputs.row_count(), self.outputs()));
         let blocks = Vec::from_iter(scores.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS));
-        blocks.into_par_iter().enumerate().for_each(|(index, mut block)| {
-            let rows = Vec::from_iter((index * BLOCK_ROWS..).take(block.nrows()));
-            let binned = self.binning.bin_block(inputs, &rows);
-            for forest in forests {
-                forest.add_scores(&binned, block.view_mut());
-            }
-            block /= forests.len() as f32;
-        });
+        blocks
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(index, mut block)| {
+                let rows = Vec::from_iter((index * BLOCK_ROWS..).take(block.nrows()));
+                let binned = self.binning.bin_block(inputs, &rows);
+                for forest in forests {
+                    forest.add_scores(&binned, block.view_mut());
+                }
+                block /= forests.len() as f32;
+            });
         Ok(scores)
     }
 }

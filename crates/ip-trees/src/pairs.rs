@@ -38,7 +38,11 @@ pub(crate) fn useful_keys<const N: usize>(
         for &other in &columns[..place] {
             if codes(column).saturating_mul(codes(other)) <= MOST_CELLS {
                 let stride = codes(column) as u32;
-                keys.push(Key { column, other, stride });
+                keys.push(Key {
+                    column,
+                    other,
+                    stride,
+                });
             }
         }
     }

@@ -34,7 +34,10 @@ pub(crate) fn fold_bands<'a, const N: usize>(
     for band in &bands[1..] {
         let signs: Derivatives<N> = from_fn(|_| [if rng.random() { 1.0 } else { -1.0 }, 1.0]);
         for (sum, term) in folded.iter_mut().zip(band) {
-            add(sum, from_fn(|lane| from_fn(|order| signs[lane][order] * term[lane][order])));
+            add(
+                sum,
+                from_fn(|lane| from_fn(|order| signs[lane][order] * term[lane][order])),
+            );
         }
     }
     folded
@@ -42,7 +45,12 @@ pub(crate) fn fold_bands<'a, const N: usize>(
 
 impl<const N: usize> Sample<N> {
     /// Replaces the sample by about `share` of the rows.
-    pub fn draw(&mut self, bands: &[Vec<Derivatives<N>>], share: f32, rng: &mut Xoshiro256PlusPlus) {
+    pub fn draw(
+        &mut self,
+        bands: &[Vec<Derivatives<N>>],
+        share: f32,
+        rng: &mut Xoshiro256PlusPlus,
+    ) {
         let all = fold_bands(bands, &mut self.folded, rng);
         let chances = &mut self.chances;
         chances.resize(all.len(), 1.0);

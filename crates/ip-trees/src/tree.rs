@@ -31,7 +31,11 @@ impl Split {
 }
 
 /// Adds the values of each row's leaf to its scores.
-pub(crate) fn add_leaves<const N: usize>(values: &[[f32; N]], leaves: &[u8], scores: &mut [[f32; N]]) {
+pub(crate) fn add_leaves<const N: usize>(
+    values: &[[f32; N]],
+    leaves: &[u8],
+    scores: &mut [[f32; N]],
+) {
     for (scores, &leaf) in scores.iter_mut().zip(leaves) {
         let values = values[usize::from(leaf)];
         *scores = std::array::from_fn(|lane| scores[lane] + values[lane]);

@@ -15,6 +15,8 @@ pub enum Kind {
     Ipnn,
     /// The coupled Markov field: quick, and good with few rows
     Coupled,
+    /// Boosted trees, whose scores are the latent space of a posterior
+    Trees,
     /// CIPNN's network with a softmax on top
     Softmax,
 }

@@ -205,6 +205,7 @@ pub fn pooling(pipeline: &Pipeline) -> Option<String> {
 fn member_in_words(kind: &str, networks: usize) -> String {
     match (kind, networks) {
         ("coupled", _) => "the coupled field".into(),
+        ("trees", _) => "boosted trees".into(),
         ("cipnn", 1) => "a CIPNN".into(),
         ("cipnn", _) => format!("the mean of {networks} CIPNNs"),
         _ => kind.into(),

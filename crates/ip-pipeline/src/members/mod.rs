@@ -7,6 +7,7 @@ mod field;
 mod networks;
 mod posterior;
 mod softmax;
+mod trees;
 
 pub use auto_encoder::AutoEncoder;
 pub(crate) use posterior::remembered_labels;

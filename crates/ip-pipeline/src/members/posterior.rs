@@ -21,7 +21,10 @@ pub(crate) fn remembered_labels(memory: &Memory) -> &Labels {
 
 pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
     dense::store(model.encoder(), tensors);
-    let memory = model.memory();
+    store_memory(model.memory(), tensors);
+}
+
+pub(super) fn store_memory(memory: &Memory, tensors: &mut Tensors) {
     tensors.put("memory.means", memory.gaussians().means());
     tensors.put("memory.log_vars", memory.gaussians().log_vars());
     tensors.put("memory.log_weights", aview1(memory.log_weights()));
@@ -33,6 +36,12 @@ pub(super) fn store(model: &cipnn::Model, tensors: &mut Tensors) {
 }
 
 pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
+    let memory = restore_memory(tensors, shape)?;
+    let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
+    Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
+}
+
+pub(super) fn restore_memory(tensors: &Tensors, shape: &Shape) -> Result<Memory, RestoreError> {
     let means: Array2<f32> = tensors.get("memory.means")?;
     let log_vars: Array2<f32> = tensors.get("memory.log_vars")?;
     let log_weights: Array1<f32> = tensors.get("memory.log_weights")?;
@@ -42,8 +51,7 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, 
     let memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
         .with_ids(rows.to_vec())?
         .with_log_weights(log_weights.to_vec())?;
-    let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
-    Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
+    Ok(memory)
 }
 
 /// A density is a sum over the remembered rows, and the finished model remembers more than a fold
@@ -72,26 +80,29 @@ pub(super) fn latent_points(
 
 /// The remembered rows' shares at a row's latent mean. Each model has an equal part of the vote.
 pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, Error> {
-    let mut votes = Vec::new();
+    let part = 1.0 / models.len() as f64;
+    let mut reasons = Reasons::default();
     for model in models {
-        let memory = model.memory();
         let point = Vec::from_iter(latent_means(model, row)?);
-        let mut shares = vec![0.0; memory.rows()];
-        for heavy in memory
-            .heaviest_rows(&point, memory.rows())
-            .map_err(ip_nn::Error::from)?
-        {
-            shares[heavy.row] = heavy.share;
-        }
-        votes.extend(shares.into_iter().enumerate().map(|(place, share)| Vote {
-            row: memory.ids()[place],
-            class: remembered_labels(memory).indices()[place],
-            share: share / models.len() as f64,
-            weight: f64::from(memory.log_weights()[place]).exp(),
-        }));
+        reasons.votes.extend(votes(model.memory(), &point, part)?);
     }
-    Ok(Reasons {
-        votes,
-        ..Reasons::default()
-    })
+    Ok(reasons)
+}
+
+/// Each remembered row's share at a point. The shares sum to `part`.
+pub(super) fn votes(memory: &Memory, point: &[f32], part: f64) -> Result<Vec<Vote>, Error> {
+    let mut shares = vec![0.0; memory.rows()];
+    for heavy in memory
+        .heaviest_rows(point, memory.rows())
+        .map_err(ip_nn::Error::from)?
+    {
+        shares[heavy.row] = heavy.share;
+    }
+    let votes = shares.into_iter().enumerate().map(|(place, share)| Vote {
+        row: memory.ids()[place],
+        class: remembered_labels(memory).indices()[place],
+        share: share * part,
+        weight: f64::from(memory.log_weights()[place]).exp(),
+    });
+    Ok(votes.collect())
 }
