@@ -7,7 +7,9 @@
 mod config;
 mod fit;
 mod head;
+mod kernel_choice;
 mod model;
+mod tables;
 mod validated;
 
 pub use config::Config;

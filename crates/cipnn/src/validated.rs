@@ -1,4 +1,4 @@
-//! Training with validation rows, which decide when to stop and how wide the Gaussians are.
+//! Training with validation rows, which decide when to stop and the shape of the kernels.
 
 use ip_core::{Gaussians, Memory, Query, Targets};
 use ip_nn::{
@@ -10,6 +10,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::config::Config;
 use crate::head::Head;
+use crate::kernel_choice::{Kernel, Search};
 use crate::model::{Model, predictions};
 
 /// The most remembered rows, and held-out rows, in a check during training.
@@ -22,13 +23,10 @@ const MOST_EPOCHS: usize = 120;
 
 /// A check during training takes the best of the probabilities raised to each of these powers. They
 /// stand in for the widenings, each of which would need the posterior again.
-const POWERS: [f64; 3] = [1.0, 0.7, 0.5];
+const POWERS: [f64; 3] = [1.001, 0.7, 0.5];
 
 /// Added to each probability in a log loss, so that one hopeless row cannot decide it.
 const LEAST_PROBABILITY: f64 = 1e-5;
-
-/// The logarithms of the factors that the remembered variances may be multiplied by.
-const WIDENINGS: [f32; 7] = [0.0, 0.35, -0.35, 0.7, -0.7, 1.1, 1.6];
 
 /// A trained encoder, and what held-out rows showed about it.
 #[derive(Debug, Clone)]
@@ -37,6 +35,8 @@ pub struct Validated<E = Mlp> {
     pub encoder: E,
     /// What is added to each remembered log-variance to make the probabilities right.
     pub widening: f32,
+    /// The [kappa](Memory::with_kappa) of the remembered rows' kernels.
+    pub kappa: f64,
     /// The held-out rows' predictions, from a memory of the other rows.
     pub held_out: Predictions,
 }
@@ -51,7 +51,7 @@ pub struct Rows<'a> {
 }
 
 impl Config {
-    /// Trains an encoder, and chooses the width of its Gaussians on `held_out`. Unless the schedule
+    /// Trains an encoder, and chooses its kernels' width and tails on `held_out`. Unless the schedule
     /// has a number of epochs, those rows also decide when to stop. [`Config::remember`] then makes
     /// a model, whose memory may have them too.
     ///
@@ -82,7 +82,7 @@ impl Config {
         held_out: Rows,
         observer: &mut Observer,
     ) -> Result<Validated<E>, Error> {
-        let budget = self.budget()?;
+        self.budget()?;
         let supervision = Supervision::from(training.labels.clone());
         ip_prob::Error::check_count(
             "labels",
@@ -106,13 +106,6 @@ impl Config {
             0,
         )?;
         let mut head = Head::new(self, &supervision)?.with_groups_of(training.inputs);
-        let stride = held_out.labels.rows().div_ceil(CHECKED_ROWS);
-        let sample = Vec::from_iter((0..held_out.labels.rows()).step_by(stride));
-        let sample_inputs = Selection {
-            inputs: held_out.inputs,
-            rows: &sample,
-        };
-        let sample_labels = held_out.labels.select(&sample);
         if self.schedule.epochs.is_some() {
             ip_nn::train(
                 &mut encoder,
@@ -122,13 +115,7 @@ impl Config {
                 observer,
             )?;
         } else {
-            let mut judge = |encoder: &dyn Encoder| {
-                let memory = self.memory_of(encoder, training, budget.min(CHECKED_ROWS))?;
-                let encoded = encode_all(encoder, &sample_inputs)?;
-                let predicted = predict(&memory, &encoded)?.log_probabilities;
-                let losses = POWERS.map(|power| log_loss(predicted.view(), power, &sample_labels));
-                Ok(losses.into_iter().fold(f64::INFINITY, f64::min))
-            };
+            let mut judge = self.judge(training, held_out, CHECKED_ROWS);
             let epochs = STEPS * self.schedule.batch / training.labels.rows().max(1);
             let epochs = epochs.clamp(LEAST_EPOCHS, MOST_EPOCHS);
             let schedule = Schedule {
@@ -145,14 +132,65 @@ impl Config {
             )?;
         }
 
-        let memory = self.memory_of(&encoder, training, budget)?;
+        self.calibrate(encoder, training, held_out)
+    }
+
+    /// Gives an encoder's loss on the held-out rows, against a memory of up to `remembered` rows.
+    pub(crate) fn judge<'a>(
+        &'a self,
+        training: Rows<'a>,
+        held_out: Rows<'a>,
+        remembered: usize,
+    ) -> impl FnMut(&dyn Encoder) -> Result<f64, Error> + Send + 'a {
+        let sample = checked_rows(held_out.labels);
+        let labels = held_out.labels.select(&sample);
+        move |encoder| {
+            let memory = self.memory_of(encoder, training, self.budget()?.min(remembered))?;
+            let encoded = encode_all(
+                encoder,
+                &Selection {
+                    inputs: held_out.inputs,
+                    rows: &sample,
+                },
+            )?;
+            let predicted = predict(&memory, &encoded)?.log_probabilities;
+            let losses = POWERS.map(|power| log_loss(predicted.view(), power, &labels));
+            Ok(losses.into_iter().fold(f64::INFINITY, f64::min))
+        }
+    }
+
+    /// A trained encoder that no held-out rows have seen, for [`Config::remember`].
+    pub fn uncalibrated<E>(&self, encoder: E, classes: usize) -> Validated<E> {
+        Validated {
+            encoder,
+            widening: 0.0,
+            kappa: self.kappa,
+            held_out: Predictions::concatenate(classes, Vec::new()),
+        }
+    }
+
+    /// Chooses the kernel of a trained encoder on the held-out rows, and predicts them.
+    pub(crate) fn calibrate<E: Encoder>(
+        &self,
+        encoder: E,
+        training: Rows,
+        held_out: Rows,
+    ) -> Result<Validated<E>, Error> {
+        let sample = checked_rows(held_out.labels);
+        let sample_inputs = Selection {
+            inputs: held_out.inputs,
+            rows: &sample,
+        };
+        let sample_labels = held_out.labels.select(&sample);
+        let memory = self.memory_of(&encoder, training, self.budget()?)?;
         let encoded = encode_all(&encoder, &sample_inputs)?;
-        let widening = best_widening(&memory, &encoded, &sample_labels)?;
+        let kernel = self.best_kernel(&memory, &encoded, &sample_labels)?;
         let encoded = encode_all(&encoder, held_out.inputs)?;
-        let held_out = predict(&memory.widened(widening)?, &encoded)?;
+        let held_out = predict(&kernel.apply(&memory)?, &encoded)?;
         Ok(Validated {
             encoder,
-            widening,
+            widening: kernel.widening,
+            kappa: kernel.kappa,
             held_out,
         })
     }
@@ -168,7 +206,11 @@ impl Config {
         rows: Rows,
     ) -> Result<Model<E>, Error> {
         let memory = self.memory_of(&validated.encoder, rows, self.budget()?)?;
-        let memory = memory.widened(validated.widening)?;
+        let kernel = Kernel {
+            widening: validated.widening,
+            kappa: validated.kappa,
+        };
+        let memory = kernel.apply(&memory)?;
         let model = Model::new(validated.encoder.clone(), memory, Vec::new())?;
         Ok(model.with_draws(self.prediction_draws, self.schedule.seed)?)
     }
@@ -188,8 +230,39 @@ impl Config {
     fn memory_of(&self, encoder: &dyn Encoder, rows: Rows, budget: usize) -> Result<Memory, Error> {
         let labels = Targets::Hard(rows.labels.clone());
         let rng = &mut self.schedule.rng(Stream::Keep);
-        remember_rows(encoder, rows.inputs, &[&labels], budget, rng)
+        let memory = remember_rows(encoder, rows.inputs, &[&labels], budget, rng)?;
+        Ok(memory.with_kappa(self.kappa)?)
     }
+
+    /// The kernel that predicts some encoded rows best.
+    fn best_kernel(
+        &self,
+        memory: &Memory,
+        encoded: &Array2<f32>,
+        labels: &Labels,
+    ) -> Result<Kernel, Error> {
+        let loss = |memory: &Memory| {
+            let predicted = predict(memory, encoded)?.log_probabilities;
+            Ok(log_loss(predicted.view(), 1.0, labels))
+        };
+        let search = Search {
+            memory,
+            log_loss: &loss,
+            held_out_rows: labels.rows(),
+        };
+        if self.choose_kappa {
+            search.best_width_and_tails()
+        } else {
+            search.best_width()
+        }
+    }
+}
+
+/// The held-out rows that a check looks at.
+fn checked_rows(labels: &Labels) -> Vec<usize> {
+    (0..labels.rows())
+        .step_by(labels.rows().div_ceil(CHECKED_ROWS).max(1))
+        .collect()
 }
 
 /// The predictions at the latent means.
@@ -198,30 +271,18 @@ fn predict(memory: &Memory, encoded: &Array2<f32>) -> Result<Predictions, Error>
     predictions(memory.posterior(&Query::at(means))?)
 }
 
-/// The one of [`WIDENINGS`] that predicts some encoded rows best.
-fn best_widening(memory: &Memory, encoded: &Array2<f32>, labels: &Labels) -> Result<f32, Error> {
-    let mut best = 0.0;
-    let mut least_cost = f64::INFINITY;
-    for widening in WIDENINGS {
-        let predicted = predict(&memory.widened(widening)?, encoded)?.log_probabilities;
-        // A widening of 1 must gain a nat over all the rows, so that a few easy ones change nothing.
-        let penalty = f64::from(widening.abs()) / labels.rows() as f64;
-        let cost = log_loss(predicted.view(), 1.0, labels) + penalty;
-        if cost < least_cost {
-            least_cost = cost;
-            best = widening;
-        }
-    }
-    Ok(best)
-}
-
 /// The log loss of the probabilities, once they are raised to `power` and normalised.
 fn log_loss(log_probabilities: ArrayView2<f64>, power: f64, labels: &Labels) -> f64 {
     let mut total = 0.0;
+    let least = f64::from(if power == 1.0 {
+        LEAST_PROBABILITY as f32
+    } else {
+        ip_nn::tune("LEASTP", 1e-5)
+    });
     for (row, &class) in log_probabilities.outer_iter().zip(labels.indices()) {
         let log_sum = log_sum_exp(row.iter().map(|log| power * log));
         let probability = (power * row[class as usize] - log_sum).exp();
-        total += (probability + LEAST_PROBABILITY).ln();
+        total += (probability + least).ln() - least.ln_1p();
     }
     -total / labels.rows() as f64
 }

@@ -3,7 +3,6 @@
 use std::array::from_fn;
 
 use ip_prob::dispatch;
-use rand::RngExt; //KNOB
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -13,6 +12,9 @@ use crate::histogram::{Histograms, Level};
 use crate::loss::{Derivatives, Scores, add};
 use crate::sample::Sample;
 use crate::tree::{Split, add_leaves};
+
+/// A Newton step overshoots where the loss is nearly flat, so none is longer than this.
+const MOST_STEP: f32 = 8.0;
 
 /// The settings of one tree.
 #[derive(Debug, Clone, Copy)]
@@ -82,13 +84,12 @@ impl<const N: usize> Booster<N> {
             sample: &self.sample,
             nodes: &self.nodes,
             depth,
-            l2: l2 * crate::knob!("sl2", 1.0),
+            l2,
         };
         let candidates = self.chooser.choose(&mut self.rng);
         let mut best = (f32::NEG_INFINITY, candidates[0].split(0));
         for candidates in candidates.as_chunks().0 {
             for (gain, split) in self.histograms.search(&level, candidates) {
-                let gain = gain + crate::knob!("noise", 0.0) * self.rng.random::<f32>();
                 if gain > best.0 {
                     best = (gain, split);
                 }
@@ -124,13 +125,10 @@ fn leaf_values<const N: usize>(sums: &[Derivatives<N>], step: Step) -> Vec<[f32;
     for node in 1..2 * leaves {
         values[node] = from_fn(|lane| {
             let [gradient, curvature] = nodes[node][lane];
-            (gradient + crate::knob!("par", 0.0) * step.l2 * values[node / 2][lane])
-                / (curvature + step.l2)
+            let pull = step.l2 * values[node / 2][lane];
+            ((gradient + pull) / (curvature + step.l2)).clamp(-MOST_STEP, MOST_STEP)
         });
     }
-    Vec::from_iter(
-        values[leaves..]
-            .iter()
-            .map(|values| values.map(|value| step.rate * value.clamp(-8.0, 8.0))),
-    )
+    let shortened = |values: &[f32; N]| values.map(|value| step.rate * value);
+    values[leaves..].iter().map(shortened).collect()
 }

@@ -13,8 +13,14 @@ use crate::tree::Split;
 /// The rows are read once for this many candidates.
 pub(crate) const AT_ONCE: usize = 4;
 
-/// A histogram has at most this many buckets.
-pub(crate) const MOST_BUCKETS: usize = 66;
+/// A level tries this many times the square root of the number of features.
+const CANDIDATES_A_ROOT: f32 = 1.5;
+
+/// It tries about this many thresholds of each.
+const THRESHOLDS: usize = 32;
+
+/// Bin 0, an offset and gaps that come last may each add a bucket.
+pub(crate) const MOST_BUCKETS: usize = THRESHOLDS + 3;
 
 const _: () = assert!(NAMED_CATEGORIES < MOST_BUCKETS);
 
@@ -66,7 +72,7 @@ pub(crate) struct Candidate {
 impl Candidate {
     fn new(feature: usize, scale: Scale, rng: &mut Xoshiro256PlusPlus) -> Self {
         let most = if scale.is_ordered {
-            crate::knob!("buckets", 32) as usize
+            THRESHOLDS
         } else {
             scale.bins
         };
@@ -116,7 +122,7 @@ impl Candidate {
     }
 }
 
-/// Chooses candidates: some at random, and some in proportion to how often they have won.
+/// Chooses candidates: half at random, and half in proportion to how often they have won.
 pub(crate) struct Chooser {
     scales: Vec<Scale>,
     /// The features that are not constant.
@@ -147,10 +153,10 @@ impl Chooser {
 
     /// A multiple of [`AT_ONCE`] candidates. Features recur only if there are too few.
     pub fn choose(&self, rng: &mut Xoshiro256PlusPlus) -> Vec<Candidate> {
-        let wanted = crate::knob!("cand", 1.5) * (self.usable.len() as f32).sqrt();
+        let wanted = CANDIDATES_A_ROOT * (self.usable.len() as f32).sqrt();
         let count = AT_ONCE * ((wanted / AT_ONCE as f32).round() as usize).max(1);
         let mut features = Vec::with_capacity(count);
-        for _ in 0..(count as f32 * crate::knob!("win", 0.5)) as usize {
+        for _ in 0..count / 2 {
             if let Some(winner) = self.winners.choose(rng)
                 && !features.contains(winner)
             {

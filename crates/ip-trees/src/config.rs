@@ -17,7 +17,7 @@ pub struct Config {
     pub depth: Option<usize>,
     /// The share of its Newton step that the first tree takes. Later trees take more.
     pub learning_rate: f32,
-    /// What is added to the curvature of each leaf, where the mean row has a weight of 1.
+    /// How firmly a node is held to its parent's value, where the mean row has a weight of 1.
     pub l2: f32,
     /// About this share of the rows chooses a tree's splits. At 1, all do.
     pub subsample: f32,
@@ -30,9 +30,9 @@ impl Default for Config {
         Self {
             rounds: None,
             depth: None,
-            learning_rate: crate::knob!("rate", 0.05),
-            l2: crate::knob!("l2", 5.0),
-            subsample: crate::knob!("sub", 0.4),
+            learning_rate: 0.03,
+            l2: 5.0,
+            subsample: 0.3,
             seed: 0,
         }
     }

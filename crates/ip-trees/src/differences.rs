@@ -10,7 +10,8 @@ const MOST_ROWS: usize = 1000;
 /// Fewer rows than this can be correlated by chance.
 const LEAST_ROWS: usize = 30;
 
-/// Above this correlation, two columns differ by little but rounding.
+/// The correlations that make a pair. Above them, two columns differ by little but rounding.
+const LEAST_CORRELATION: f64 = 0.7;
 const MOST_CORRELATION: f64 = 0.99999;
 
 /// One column less a multiple of another.
@@ -34,8 +35,7 @@ impl Difference {
         for (place, &column) in numeric.iter().enumerate() {
             for &other in &numeric[..place] {
                 let (correlation, slope) = relation(sample.row(column), sample.row(other));
-                if (crate::knob!("corr", 0.7) as f64..MOST_CORRELATION).contains(&correlation.abs())
-                {
+                if (LEAST_CORRELATION..MOST_CORRELATION).contains(&correlation.abs()) {
                     let difference = Self {
                         column,
                         other,

@@ -14,7 +14,6 @@ use crate::error::Error;
 use crate::fold_features::FoldFeatures;
 use crate::fold_rows::FoldRows;
 use crate::forest::Forest;
-use crate::knob;
 use crate::loss::{BAND, outputs, scores_of};
 use crate::model::Model;
 use crate::plan::{Plan, affordable_folds};
@@ -24,6 +23,12 @@ const TREES_A_CHECK: usize = 10;
 
 /// A loss is a new best if it is lower by this share.
 const LEAST_GAIN: f64 = 2e-4;
+
+/// A mean of forests overfits later than each does, so they keep one more tree for this many.
+const EXTRA_ONE_IN: usize = 4;
+
+/// Training stops after this many more trees than that without a new best.
+const PATIENCE: usize = 30;
 
 /// Where training stands.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -143,7 +148,7 @@ impl Fit<'_> {
             }
         }
         if self.plan.stops_early {
-            trees = trees.min((best.trees as f32 * knob!("over", 1.1)) as usize);
+            trees = trees.min(best.trees + best.trees / EXTRA_ONE_IN);
         }
         let depth = self.plan.first.depth;
         Ok(Vec::from_iter(
@@ -204,7 +209,7 @@ impl Fit<'_> {
 }
 
 fn is_past_patience(trees: usize, best_trees: usize) -> bool {
-    trees >= best_trees + 30 + best_trees / 5
+    trees >= best_trees + best_trees / EXTRA_ONE_IN + PATIENCE
 }
 
 fn held_out_loss<const N: usize>(runs: &[Run<N>]) -> f64 {

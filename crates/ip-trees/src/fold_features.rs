@@ -6,10 +6,17 @@ use crate::binning::{Binned, Binning, Feature};
 use crate::booster::{Booster, Step};
 use crate::candidates::Scale;
 use crate::fold_rows::FoldRows;
-use crate::knob;
 use crate::pairs::useful_keys;
 use crate::sample::fold_bands;
 use crate::statistics::{Key, Statistic};
+
+/// A column has a statistic from five categories on. Two more codes are for unseen ones and gaps.
+const LEAST_CODES: usize = 7;
+
+/// The rough trees that come before the search for keys.
+const SCOUT_TREES: usize = 20;
+const SCOUT_DEPTH: usize = 4;
+const SCOUT_RATE: f32 = 0.3;
 
 pub(crate) struct FoldFeatures {
     /// The bins of the statistics follow the shared ones.
@@ -34,9 +41,7 @@ impl FoldFeatures {
             columns: binning.features.iter().enumerate().map(column_of).collect(),
         };
         for (column, feature) in binning.features.iter().enumerate() {
-            if matches!(feature, Feature::Category(_))
-                && feature.codes() > 2 + knob!("mincat", 4) as usize
-            {
+            if matches!(feature, Feature::Category(_)) && feature.codes() >= LEAST_CODES {
                 features.add(Key::single(column), rows);
             }
         }
@@ -61,12 +66,12 @@ impl FoldFeatures {
         rng: &mut Xoshiro256PlusPlus,
     ) {
         let rough = Step {
-            rate: 0.3,
-            depth: 4,
+            rate: SCOUT_RATE,
+            depth: SCOUT_DEPTH,
             ..step
         };
         let mut scout = Booster::<N>::new(rows, &self.binned.bins, self.scales.clone(), rng);
-        for _ in 0..knob!("scout", 20) as usize {
+        for _ in 0..SCOUT_TREES {
             scout.grow(rows, &self.binned.bins, rough);
         }
         let mut uses = vec![0; binning.width()];

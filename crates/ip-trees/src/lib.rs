@@ -41,13 +41,3 @@ pub use forest::Forest;
 pub use model::Model;
 pub use statistics::{Key, Statistic};
 pub use tree::Split;
-
-macro_rules! knob {
-    ($n:literal, $d:expr) => {{
-        static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| {
-            std::env::var($n).map_or($d as f32, |v| v.parse().unwrap())
-        });
-        *V
-    }};
-} //KNOB
-pub(crate) use knob; //KNOB

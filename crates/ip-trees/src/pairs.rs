@@ -8,6 +8,13 @@ use crate::fold_rows::FoldRows;
 use crate::loss::{Derivatives, add};
 use crate::statistics::Key;
 
+/// Keys are made of this many columns.
+const MOST_COLUMNS: usize = 12;
+
+/// This many keys are kept, if each passes this many standard errors.
+const MOST_KEYS: usize = 6;
+const LEAST_EVIDENCE: f32 = 4.5;
+
 /// A key may have this many cells.
 const MOST_CELLS: usize = 1 << 17;
 
@@ -27,7 +34,7 @@ pub(crate) fn useful_keys<const N: usize>(
 ) -> Vec<Key> {
     let mut columns = Vec::from_iter(0..uses.len());
     columns.sort_by_key(|&column| Reverse(uses[column]));
-    columns.truncate(crate::knob!("pcols", 12) as usize);
+    columns.truncate(MOST_COLUMNS);
 
     let codes = |column: usize| binning.features[column].codes();
     let mut keys = Vec::new();
@@ -52,12 +59,12 @@ pub(crate) fn useful_keys<const N: usize>(
     for key in keys {
         let cells = key.cells(binned, rows.training.min(MOST_ROWS));
         let evidence = evidence(&cells, rows, derivatives, &mut sums);
-        if evidence > crate::knob!("pz", 3.5) {
+        if evidence > LEAST_EVIDENCE {
             judged.push((evidence, key));
         }
     }
     judged.sort_by(|a, b| b.0.total_cmp(&a.0));
-    judged.truncate(crate::knob!("pairs", 6) as usize);
+    judged.truncate(MOST_KEYS);
     judged.into_iter().map(|(_, key)| key).collect()
 }
 

@@ -7,10 +7,8 @@ use rand_xoshiro::SplitMix64;
 use crate::binning::{Binning, Feature};
 use crate::booster::Step;
 use crate::config::Config;
-use crate::knob;
 use crate::loss::{BAND, padded_outputs};
 use crate::statistics::MOST_SHARES;
-use crate::tree::MOST_DEPTH;
 
 /// All folds together may hold about this many bytes. Rows past that are left out.
 const MOST_BYTES: usize = 280_000_000;
@@ -34,6 +32,10 @@ const MOST_LEAF_VALUES: usize = 8_000_000;
 
 /// The number of trees when no rows are held out to decide it.
 const UNJUDGED_TREES: usize = 100;
+
+/// The rate rises in a straight line that doubles it after this many trees, up to this factor.
+const TREES_TO_DOUBLE: f32 = 120.0;
+const MOST_GROWTH: f32 = 6.0;
 
 /// No tree takes more than this share of its Newton step, unless the first is told to.
 const MOST_RATE: f32 = 0.6;
@@ -111,7 +113,7 @@ impl Plan {
     /// The settings of the tree that follows so many. The rate rises, so a noisy table stops while
     /// steps are short, and one with much to learn does not take long.
     pub fn step(&self, trees: usize) -> Step {
-        let growth = (1.0 + trees as f32 / knob!("ramp", 200)).min(knob!("top", 4));
+        let growth = (1.0 + trees as f32 / TREES_TO_DOUBLE).min(MOST_GROWTH);
         let rate = (self.first.rate * growth).min(MOST_RATE);
         Step {
             rate: rate.max(self.first.rate),
@@ -120,7 +122,12 @@ impl Plan {
     }
 }
 
+/// The depth that suits a fold of so many training rows.
 fn depth_for(rows: usize) -> usize {
-    let depth = knob!("depth", 6) + knob!("dslope", 0) * (rows as f32 / 2400.0).log2();
-    (depth.round() as usize).clamp(3, MOST_DEPTH)
+    match rows {
+        ..5_000 => 5,
+        5_000..50_000 => 6,
+        50_000..500_000 => 7,
+        _ => 8,
+    }
 }

@@ -13,6 +13,9 @@ use crate::fold_rows::FoldRows;
 /// Only this many of the most frequent classes have a feature.
 pub(crate) const MOST_SHARES: usize = 8;
 
+/// Each cell counts as having this much more weight, shared between the classes as the prior is.
+const PRIOR_WEIGHT: f32 = 2.5;
+
 /// A count's bin rises by this much when the count doubles.
 const BINS_A_DOUBLING: f32 = 16.0;
 
@@ -68,9 +71,8 @@ struct Tally {
 impl Tally {
     /// The class's smoothed share, as it would be if its prior were a half.
     fn share_bin(&self, place: usize, prior: f32) -> u8 {
-        let strength = crate::knob!("ts", 4.0);
-        let inside = self.by_class[place] / prior + strength;
-        let outside = (self.total - self.by_class[place]) / (1.0 - prior) + strength;
+        let inside = self.by_class[place] / prior + PRIOR_WEIGHT;
+        let outside = (self.total - self.by_class[place]) / (1.0 - prior) + PRIOR_WEIGHT;
         (f32::from(u8::MAX) * inside / (inside + outside)) as u8
     }
 }

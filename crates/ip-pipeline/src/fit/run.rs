@@ -192,8 +192,10 @@ impl Run<'_> {
             })?;
             batch = batch.followed_by(later);
         }
-        let has_networks = self.settings.schedule().is_some();
-        Ok((if has_networks { batch.held() } else { batch }, checkpoint))
+        if self.settings.reads_vectors() {
+            batch = batch.held();
+        }
+        Ok((batch, checkpoint))
     }
 
     /// All that its training depends on, besides the data and the encoder.
@@ -223,8 +225,8 @@ impl Run<'_> {
             audit,
             trunk,
         } = fitted;
-        for posterior in model.posteriors_mut() {
-            posterior.renumber_rows(|row| self.data.record_of(row as usize) as u32);
+        for member in &mut model.members {
+            member.renumber_rows(&|row| self.data.record_of(row as usize) as u32);
         }
         let frozen = encoder.is_some() && trunk.is_none();
         let encoder = trunk

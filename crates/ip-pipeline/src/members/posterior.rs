@@ -1,9 +1,9 @@
 //! What CIPNN and CIPAE share: an encoder with a memory of labelled training rows.
 
 use ip_core::{Gaussians, Memory, Targets};
-use ip_nn::encode_all;
+use ip_nn::{Encoder, encode_all};
 use ip_prob::{Fold, Labels, Predictions};
-use ndarray::{Array1, Array2, aview1, s};
+use ndarray::{Array0, Array1, Array2, aview0, aview1, s};
 
 use super::dense;
 use crate::batch::Batch;
@@ -28,17 +28,14 @@ pub(super) fn store_memory(memory: &Memory, tensors: &mut Tensors) {
     tensors.put("memory.means", memory.gaussians().means());
     tensors.put("memory.log_vars", memory.gaussians().log_vars());
     tensors.put("memory.log_weights", aview1(memory.log_weights()));
+    if memory.kappa() != 0.0 {
+        tensors.put("memory.kappa", aview0(&memory.kappa()));
+    }
     tensors.put("memory.rows", aview1(memory.ids()));
     tensors.put(
         "memory.classes",
         aview1(remembered_labels(memory).indices()),
     );
-}
-
-pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
-    let memory = restore_memory(tensors, shape)?;
-    let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
-    Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
 }
 
 pub(super) fn restore_memory(tensors: &Tensors, shape: &Shape) -> Result<Memory, RestoreError> {
@@ -48,10 +45,20 @@ pub(super) fn restore_memory(tensors: &Tensors, shape: &Shape) -> Result<Memory,
     let rows: Array1<u32> = tensors.get("memory.rows")?;
     let classes: Array1<u32> = tensors.get("memory.classes")?;
     let gaussians = Gaussians::new(means.view(), log_vars.view())?;
-    let memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
+    let mut memory = Memory::new(gaussians, Labels::new(classes.to_vec(), shape.classes)?)?
         .with_ids(rows.to_vec())?
         .with_log_weights(log_weights.to_vec())?;
+    if tensors.has("memory.kappa") {
+        let kappa: Array0<f64> = tensors.get("memory.kappa")?;
+        memory = memory.with_kappa(kappa.into_scalar())?;
+    }
     Ok(memory)
+}
+
+pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<cipnn::Model, RestoreError> {
+    let memory = restore_memory(tensors, shape)?;
+    let encoder = dense::restore(tensors, shape.vector_width, 2 * memory.dimensions())?;
+    Ok(cipnn::Model::new(encoder, memory, Vec::new())?)
 }
 
 /// A density is a sum over the remembered rows, and the finished model remembers more than a fold
@@ -63,13 +70,13 @@ pub(super) fn allow_for_held_out_rows(held_out: &mut Predictions, task: &Task, f
     }
 }
 
-fn latent_means(model: &cipnn::Model, batch: &Batch) -> Result<Array2<f32>, Error> {
+fn latent_means(model: &cipnn::Model<impl Encoder>, batch: &Batch) -> Result<Array2<f32>, Error> {
     let encoded = encode_all(model.encoder(), batch.vectors())?;
     Ok(encoded.slice_move(s![.., ..model.memory().dimensions()]))
 }
 
 pub(super) fn latent_points(
-    model: &cipnn::Model,
+    model: &cipnn::Model<impl Encoder>,
     batch: &Batch,
 ) -> Result<(&'static str, Array2<f64>), Error> {
     Ok((
@@ -79,7 +86,10 @@ pub(super) fn latent_points(
 }
 
 /// The remembered rows' shares at a row's latent mean. Each model has an equal part of the vote.
-pub(super) fn explain(models: &[cipnn::Model], row: &Batch) -> Result<Reasons, Error> {
+pub(super) fn explain(
+    models: &[cipnn::Model<impl Encoder>],
+    row: &Batch,
+) -> Result<Reasons, Error> {
     let part = 1.0 / models.len() as f64;
     let mut reasons = Reasons::default();
     for model in models {

@@ -52,6 +52,10 @@ impl MemberConfig for Config {
         take(&mut options.learning_rate, &mut self.learning_rate);
     }
 
+    fn reads_vectors(&self) -> bool {
+        false
+    }
+
     fn seed_mut(&mut self) -> Option<&mut u64> {
         Some(&mut self.seed)
     }
@@ -145,6 +149,14 @@ impl Member for Trees {
     fn store(&self, tensors: &mut Tensors) {
         stored::store(&self.model, tensors);
         posterior::store_memory(&self.memory, tensors);
+    }
+
+    fn memories(&self) -> Vec<&Memory> {
+        vec![&self.memory]
+    }
+
+    fn renumber_rows(&mut self, new_number: &dyn Fn(u32) -> u32) {
+        self.memory.renumber(new_number);
     }
 
     fn explain(

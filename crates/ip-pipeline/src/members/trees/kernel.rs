@@ -3,8 +3,10 @@
 //! A wide kernel is not noisy, but it blurs the classes together. So each row is pushed along its own
 //! class's score, by the kernel's variance. At a point z, a row of class c with scores s then weighs
 //! `Normal(z; s, variance) * exp(z_c - s_c)`, up to a constant. If the scores are calibrated, the
-//! expected mass of class c is in proportion to `exp(z_c)` at any width, which is their softmax. The
-//! rows that weigh most are still those with scores near z.
+//! expected mass of class c is in proportion to `exp(z_c)` at any width, which is their softmax.
+//!
+//! The narrower the kernel, the nearer to z are the rows that weigh most, and the more they explain.
+//! So a wider one is chosen only if it predicts better.
 
 use ip_core::{Gaussians, Memory, Query};
 use ip_prob::{Labels, LogProbabilities};
@@ -15,7 +17,10 @@ use crate::error::Error;
 use crate::training_set::TrainingSet;
 
 /// A kernel is judged on about this many held-out rows.
-const JUDGED_ROWS: usize = 1000;
+const JUDGED_ROWS: usize = 2000;
+
+/// A wider kernel must lower the loss by this share.
+const LEAST_GAIN: f64 = 0.002;
 
 /// The log-probability of a class whose remembered rows are all hidden.
 const LEAST_LOG: f32 = -30.0;
@@ -28,38 +33,36 @@ pub(super) struct Kernel {
     spread: f32,
 }
 
-const KERNELS: [Kernel; 4] = [
-    Kernel {
-        width: 1.0,
-        spread: 1.0,
-    },
-    Kernel {
-        width: 2.0,
-        spread: 1.0,
-    },
-    Kernel {
-        width: 4.0,
-        spread: 0.3,
-    },
-    Kernel {
-        width: 4.0,
-        spread: 0.05,
-    },
+/// The last draws each class nearly to one point, and is then close to the softmax of any scores.
+const KERNELS: [Kernel; 5] = [
+    Kernel::new(1.0, 1.0),
+    Kernel::new(2.0, 1.0),
+    Kernel::new(4.0, 1.0),
+    Kernel::new(8.0, 1.0),
+    Kernel::new(8.0, 0.05),
 ];
 
 impl Kernel {
+    const fn new(width: f32, spread: f32) -> Self {
+        Self { width, spread }
+    }
+
+    /// The kernel that best predicts the held-out rows. Without any, the one that is least noisy.
     pub fn choose(
         remembered: &Representatives,
         held_out: &Scored,
         set: &TrainingSet,
     ) -> Result<Self, Error> {
+        if held_out.rows.is_empty() {
+            return Ok(KERNELS[KERNELS.len() - 1]);
+        }
         let class_weights = set.labels.select(&held_out.rows).class_weights();
         let judged = held_out.representatives(set.labels, &class_weights, JUDGED_ROWS)?;
         let mut best = (f64::INFINITY, KERNELS[0]);
         for kernel in KERNELS {
             let logs = kernel.predict_held_out(remembered, &judged.scored, set)?;
             let loss = total_loss(&logs, &judged.labels);
-            if loss < best.0 {
+            if loss < best.0 * (1.0 - LEAST_GAIN) {
                 best = (loss, kernel);
             }
         }
@@ -82,6 +85,7 @@ impl Kernel {
         )?)
     }
 
+    /// The remembered rows as Gaussians, with these identities.
     pub fn memory(
         self,
         remembered: &Representatives,
