@@ -49,6 +49,9 @@ pub struct Config {
     pub choose_kappa: bool,
     /// What the finished model remembers.
     pub keep: Keep,
+    /// [`Config::for_classes`] keeps at most this many rows for each class; 0 sets no limit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub most_kept_a_class: usize,
     /// Draws from each input when predicting; 0 takes the latent mean.
     pub prediction_draws: usize,
     /// The training loop's settings.
@@ -98,6 +101,7 @@ impl Config {
             kappa: 0.0,
             choose_kappa: false,
             keep: Keep::Window,
+            most_kept_a_class: 0,
             prediction_draws: 2,
             schedule: Schedule::paper(),
         }
@@ -128,7 +132,11 @@ impl Config {
             table: Some(TableSettings::default()),
             latent: tune("LATENT", 8.0) as usize,
             most_latent: 32,
-            kappa: if tune("FREE", 4.0) > 0.0 { -2.0 / f64::from(tune("LATENT", 8.0) + tune("FREE", 4.0)) } else { 0.0 },
+            kappa: if tune("FREE", 4.0) > 0.0 {
+                -2.0 / f64::from(tune("LATENT", 8.0) + tune("FREE", 4.0))
+            } else {
+                0.0
+            },
             choose_kappa: tune("CHOOSE", 0.0) > 0.0,
             memory: tune("BATCH", 256.0) as usize,
             training_draws: 0,
@@ -137,7 +145,7 @@ impl Config {
             batch_gradient: true,
             anchor: tune("ANCHOR", 1.0),
             damp_latent: false,
-            keep: Keep::Rows(tune("KEEP", 1500.0) as usize),
+            most_kept_a_class: tune("KEEP", 500.0) as usize,
             schedule: Schedule {
                 batch: tune("BATCH", 256.0) as usize,
                 weight_decay: tune("WD", 0.3),

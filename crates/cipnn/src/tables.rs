@@ -1,7 +1,7 @@
 //! Training on a table, through the encoder that embeds its cells.
 
 use ip_nn::{
-    Error, Observer, Schedule, Supervision, TableCoder, TableDraft, TableNetwork, train,
+    Error, Keep, Observer, Schedule, Supervision, TableCoder, TableDraft, TableNetwork, train,
     train_until_best, tune,
 };
 use ip_prob::{Grouped, Labels, Selection};
@@ -10,17 +10,30 @@ use crate::config::Config;
 use crate::head::Head;
 use crate::validated::{Rows, Validated};
 
+/// With many classes, the memory in training grows to this many rows of each, up to this many rows.
+const ROWS_A_CLASS: usize = 2;
+const MOST_GROWN_MEMORY: usize = 2048;
+
 impl Config {
-    /// The settings for so many classes: the latent space grows to give each an axis, if it may.
+    /// The settings for so many classes, under [`Config::most_latent`] and
+    /// [`Config::most_kept_a_class`].
     #[must_use]
     pub fn for_classes(&self, classes: usize) -> Self {
-        let latent = self.latent.max(classes.min(self.most_latent));
-        if latent == self.latent || self.kappa == 0.0 {
-            return Self { latent, ..self.clone() };
+        let mut config = self.clone();
+        config.latent = self.latent.max(classes.min(self.most_latent));
+        if config.latent > self.latent && self.kappa != 0.0 {
+            // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
+            let growth = (config.latent - self.latent).div_ceil(2) as f64;
+            config.kappa = -1.0 / (growth - 1.0 / self.kappa);
         }
-        // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
-        let exponent = (latent - self.latent).div_ceil(2) as f64 - 1.0 / self.kappa;
-        Self { latent, kappa: -1.0 / exponent, ..self.clone() }
+        if classes > config.latent {
+            // Without the anchor, a row learns only from others of its class in the memory.
+            config.memory = self.memory.max((ROWS_A_CLASS * classes).min(MOST_GROWN_MEMORY));
+        }
+        if let Keep::Rows(rows) = &mut config.keep && self.most_kept_a_class > 0 {
+            *rows = (*rows).min(self.most_kept_a_class.saturating_mul(classes));
+        }
+        config
     }
 
     /// Trains the encoder of [`Config::table`] on rows of codes. Held-out rows decide when to stop,

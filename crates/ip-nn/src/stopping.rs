@@ -36,12 +36,17 @@ impl<'a, 'j> Stopping<'a, 'j> {
     ) -> Result<bool, Error> {
         // Counted from the end, so that the last step is always judged.
         let steps_left = progress.steps - progress.step;
-        if !steps_left.is_multiple_of(progress.steps.div_ceil(crate::tune("CHECKS", CHECKS as f32) as usize)) {
+        if !steps_left.is_multiple_of(
+            progress
+                .steps
+                .div_ceil(crate::tune("CHECKS", CHECKS as f32) as usize),
+        ) {
             return Ok(false);
         }
         let loss = (self.judge)(learner.encoder())?;
         self.failures += 1;
-        if loss <= self.least_loss * (1.0 + f64::from(crate::tune("TOL", 0.0))) { self.least_loss = self.least_loss.min(loss);
+        if loss <= self.least_loss * (1.0 + f64::from(crate::tune("TOL", 0.0))) {
+            self.least_loss = self.least_loss.min(loss);
             self.failures = 0;
             learner.save()?;
         }

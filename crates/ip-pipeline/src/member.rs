@@ -67,6 +67,11 @@ pub trait MemberConfig: ConfigData + Any + Debug + Send + Sync {
         None
     }
 
+    /// Its seed, if it has one besides that of a network.
+    fn seed_mut(&mut self) -> Option<&mut u64> {
+        None
+    }
+
     /// The number of latent points that a prediction averages over, if it draws any.
     fn draws_mut(&mut self) -> Option<&mut usize> {
         None
@@ -75,6 +80,11 @@ pub trait MemberConfig: ConfigData + Any + Debug + Send + Sync {
     /// Whether it reads [`Batch::vectors`], which are then worth computing once.
     fn reads_vectors(&self) -> bool {
         true
+    }
+
+    /// The most classes that it can learn. With more, an ensemble leaves it out.
+    fn most_classes(&self) -> usize {
+        usize::MAX
     }
 
     /// Whether its training rows must have labels.

@@ -36,14 +36,15 @@ impl<T: MemberConfig> From<T> for Settings {
 }
 
 impl Settings {
-    /// `auto`: the coupled field and CIPNN, as they suit tables or images.
+    /// `auto`: the coupled field and CIPNN, as they suit tables or images, and on tables boosted trees.
     pub fn auto(images: bool) -> Self {
         let purpose = Purpose {
             paper: false,
             images,
             pooled: true,
         };
-        Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose))
+        let pair = Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose));
+        if images { pair } else { pair.with(ip_trees::Config::recipe(purpose)) }
     }
 
     pub(crate) fn of_members(members: Vec<Box<dyn MemberConfig>>) -> Self {
@@ -74,7 +75,7 @@ impl Settings {
     pub fn name(&self) -> &'static str {
         match &Vec::from_iter(self.members.iter().map(|member| member.kind()))[..] {
             [only] => only,
-            ["coupled", "cipnn"] => AUTO,
+            ["coupled", "cipnn"] | ["coupled", "cipnn", "trees"] => AUTO,
             _ => ENSEMBLE,
         }
     }
@@ -118,6 +119,13 @@ impl Settings {
         self.schedule().map_or(0, |schedule| schedule.seed)
     }
 
+    /// The seeds that belong to no network.
+    pub(crate) fn seeds_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.members
+            .iter_mut()
+            .filter_map(|member| member.seed_mut())
+    }
+
     pub(crate) fn draws_mut(&mut self) -> impl Iterator<Item = &mut usize> {
         self.members
             .iter_mut()
@@ -128,6 +136,14 @@ impl Settings {
         self.members.iter().any(|member| member.reads_vectors())
     }
 
+    /// Drops the members that cannot take so many classes, unless none would be left.
+    pub(crate) fn keep_members_for(&mut self, classes: usize) {
+        let is_able = |member: &dyn MemberConfig| classes <= member.most_classes();
+        if self.members.iter().any(|member| is_able(&**member)) {
+            self.members.retain(|member| is_able(&**member));
+        }
+    }
+
     pub(crate) fn can_hold_out(&self) -> bool {
         self.members.len() > 1 || self.members[0].holds_out_alone()
     }
@@ -135,10 +151,14 @@ impl Settings {
     /// Gives every member the options that it has a setting for.
     pub(crate) fn apply(&mut self, options: &Options) -> Result<(), Error> {
         let mut unused = options.given();
+        let has_network = self.schedule().is_some();
         for member in &mut self.members {
             let mut left = options.clone();
             if let Some((hidden, schedule)) = member.network_mut() {
                 left.take_network(hidden, schedule);
+            } else if has_network {
+                // A rate that suits Adam would not suit trees.
+                left.learning_rate = None;
             }
             member.take_options(&mut left);
             let left = left.given();

@@ -54,7 +54,11 @@ impl Activation {
     #[inline(always)]
     fn keep(self, values: &mut [f32], lots: &[u8]) {
         for (value, &lot) in values.iter_mut().zip(lots) {
-            let factor = if lot >= self.least_lot { self.growth } else { 0.0 };
+            let factor = if lot >= self.least_lot {
+                self.growth
+            } else {
+                0.0
+            };
             *value = value.max(0.0) * factor;
         }
     }

@@ -114,7 +114,10 @@ impl Embedding {
         };
         let table = Array2::zeros((learnt.rows.len() / width + 1, width));
         let mut embedding = Self {
-            gradient: Learnt { rows: vec![0.0; table.len()], gates: vec![0.0; lookups.len()] },
+            gradient: Learnt {
+                rows: vec![0.0; table.len()],
+                gates: vec![0.0; lookups.len()],
+            },
             ungated: vec![0.0; learnt.rows.len()],
             lookups: Lookups { lookups, table },
             knot_values,
@@ -163,7 +166,8 @@ impl Embedding {
     pub fn find_gradient(&mut self, codes: ArrayView2<f32>, of_embeddings: &LaneMatrix) {
         let width = self.width();
         self.gradient.rows.fill(0.0);
-        self.lookups.add_gradient(codes, of_embeddings, &mut self.gradient.rows);
+        self.lookups
+            .add_gradient(codes, of_embeddings, &mut self.gradient.rows);
         for (index, lookup) in self.lookups.lookups.iter().enumerate() {
             let span = self.span(lookup);
             let of_rows = &mut self.gradient.rows[span.clone()];

@@ -18,7 +18,10 @@ fn random(rows: usize, columns: usize, seed: u64) -> Array2<f32> {
 fn assert_close(found: ArrayView2<f32>, expected: ArrayView2<f32>, tolerance: f32) {
     assert_eq!(found.dim(), expected.dim());
     for (found, expected) in found.iter().zip(expected) {
-        assert!((found - expected).abs() <= tolerance, "{found} is not {expected}");
+        assert!(
+            (found - expected).abs() <= tolerance,
+            "{found} is not {expected}"
+        );
     }
 }
 
@@ -32,12 +35,20 @@ fn products_of_blocks_agree_with_plain_products() {
         let left = random(rows, depth, 1);
         let right = random(depth, columns, 2);
         let mut out = LaneMatrix::zeros(rows, columns);
-        multiply(&LaneMatrix::new(left.view()), &LaneMatrix::new(right.view()), &mut out);
+        multiply(
+            &LaneMatrix::new(left.view()),
+            &LaneMatrix::new(right.view()),
+            &mut out,
+        );
         assert_close(out.view(), left.dot(&right).view(), 1e-5);
 
         let right = random(rows, columns, 3);
         let mut out = LaneMatrix::zeros(depth, columns);
-        multiply_transposed(&LaneMatrix::new(left.view()), &LaneMatrix::new(right.view()), &mut out);
+        multiply_transposed(
+            &LaneMatrix::new(left.view()),
+            &LaneMatrix::new(right.view()),
+            &mut out,
+        );
         assert_close(out.view(), left.t().dot(&right).view(), 1e-5);
     }
 }
@@ -48,7 +59,13 @@ fn a_code_is_a_place_between_knots_or_a_slot() {
         ColumnCoder::Knots(vec![-1.0, 0.0, 4.0]),
         ColumnCoder::Slots(vec![1, 0, 2]),
     ]);
-    let cells = array![[-9.0, 0.0], [-0.5, 1.0], [3.0, 2.0], [f32::MAX, 7.0], [f32::NAN, f32::NAN]];
+    let cells = array![
+        [-9.0, 0.0],
+        [-0.5, 1.0],
+        [3.0, 2.0],
+        [f32::MAX, 7.0],
+        [f32::NAN, f32::NAN]
+    ];
     let expected = array![[0.0, 1.0], [0.5, 0.0], [1.75, 2.0], [2.0, 0.0], [3.0, 3.0]];
     assert_eq!(codes_of(&coder, &cells), expected);
 }
@@ -67,7 +84,11 @@ fn a_value_in_most_rows_leaves_knots_for_the_others() {
 #[test]
 fn a_look_up_is_the_product_of_the_table_and_one_hot_rows() {
     let codes = array![[0.0, 2.0], [1.25, 0.0], [3.0, 1.0]];
-    let of_first = array![[1.0, 0.0, 0.0, 0.0], [0.0, 0.75, 0.25, 0.0], [0.0, 0.0, 0.0, 1.0]];
+    let of_first = array![
+        [1.0, 0.0, 0.0, 0.0],
+        [0.0, 0.75, 0.25, 0.0],
+        [0.0, 0.0, 0.0, 1.0]
+    ];
     let of_second = array![[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
     for width in [1, 2, 4] {
         let table = random(7, width, 4);
@@ -75,7 +96,11 @@ fn a_look_up_is_the_product_of_the_table_and_one_hot_rows() {
         let mut out = LaneMatrix::zeros(3, 2 * width);
         lookups.embed(codes.view(), &mut out);
         let (first, second) = table.view().split_at(ndarray::Axis(0), 4);
-        let expected = ndarray::concatenate![ndarray::Axis(1), of_first.dot(&first), of_second.dot(&second)];
+        let expected = ndarray::concatenate![
+            ndarray::Axis(1),
+            of_first.dot(&first),
+            of_second.dot(&second)
+        ];
         assert_close(out.view(), expected.view(), 1e-6);
     }
 }
@@ -104,12 +129,26 @@ fn the_gradient_of_the_embeddings_matches_finite_differences() {
     embedding.find_gradient(codes.view(), &LaneMatrix::new(weights.view()));
     let gradient = embedding.gradient.clone();
     let rows = gradient.rows.len() - 4;
-    for (place, found) in gradient.rows[..rows].iter().chain(&gradient.gates).enumerate() {
+    for (place, found) in gradient.rows[..rows]
+        .iter()
+        .chain(&gradient.gates)
+        .enumerate()
+    {
         // The loss is linear in each value, so a whole step is exact.
         let mut moved = embedding.clone();
-        moved.change(|learnt| *learnt.rows.iter_mut().chain(&mut learnt.gates).nth(place).unwrap() += 1.0);
+        moved.change(|learnt| {
+            *learnt
+                .rows
+                .iter_mut()
+                .chain(&mut learnt.gates)
+                .nth(place)
+                .unwrap() += 1.0
+        });
         let expected = loss(&moved) - loss(&embedding);
-        assert!((found - expected).abs() < 1e-4, "at {place}, {found} is not {expected}");
+        assert!(
+            (found - expected).abs() < 1e-4,
+            "at {place}, {found} is not {expected}"
+        );
     }
 }
 
@@ -122,8 +161,20 @@ fn training_fits_a_step_in_one_column_times_the_sign_of_another() {
     let labels = Labels::new(targets.clone(), 2).unwrap();
     let coder = TableCoder::fit(&cells, 32);
     let codes = codes_of(&coder, &cells);
-    let settings = TableSettings { dropout: 0.0, ..TableSettings::default() };
-    let mut draft = TableDraft::new(&coder, &codes, &labels, &[24, 24], 1, settings, &Schedule::default()).unwrap();
+    let settings = TableSettings {
+        dropout: 0.0,
+        ..TableSettings::default()
+    };
+    let mut draft = TableDraft::new(
+        &coder,
+        &codes,
+        &labels,
+        &[24, 24],
+        1,
+        settings,
+        &Schedule::default(),
+    )
+    .unwrap();
 
     let errors = |encoded: Array2<f32>| {
         Array2::from_shape_fn(encoded.dim(), |(row, column)| match column {

@@ -120,7 +120,7 @@ impl Fitting<'_> {
             None
         } else {
             self.set
-                .one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.settings.seed())
+                .one_fold(ip_nn::tune("AUDIT", AUDIT_ONE_IN as f32) as usize, AUDIT_ROWS, self.settings.seed())
         };
         let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
@@ -143,12 +143,12 @@ impl Fitting<'_> {
             .expect("an ensemble has a pool")
             .combine(&by_member)?;
         let audit = self.audit(&outcome, &by_member, &pooled, fold)?;
-        if self.is_worth_retraining(&audit.fold) {
+        if self.is_worth_retraining(&audit.fold) && ip_nn::tune("RETRAIN", 1.0) > 0.0 {
             outcome = self.cross_validate(&self.tuned_settings(&outcome), &all, observer)?;
         }
 
         let mut model = self.assemble(&outcome, &all)?;
-        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1) {
+        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1 && ip_nn::tune("REFIT", 1.0) > 0.0) {
             let truth = self.set.labels.select(&audit.fold.held_out);
             pool.pooling =
                 pool.pooling

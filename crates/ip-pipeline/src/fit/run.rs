@@ -53,6 +53,7 @@ impl Recipe {
             }
         }
         let named = labels::of_training_rows(data, settings.needs_labels())?;
+        settings.keep_members_for(named.classes.len());
         let labels = labels::with_validation_rows(&named, data, splitting.validation)?;
         Run {
             recipe: self,

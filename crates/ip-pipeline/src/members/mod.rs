@@ -9,6 +9,7 @@ mod networks;
 mod posterior;
 mod softmax;
 mod table_networks;
+mod trees;
 
 pub use auto_encoder::AutoEncoder;
 pub(crate) use posterior::remembered_labels;

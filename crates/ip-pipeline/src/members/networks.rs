@@ -49,6 +49,9 @@ impl MemberConfig for Config {
         take(&mut options.beta, &mut self.beta);
         take(&mut options.epsilon, &mut self.epsilon);
         take(&mut options.anchor, &mut self.anchor);
+        if options.keep.is_some() {
+            self.most_kept_a_class = 0;
+        }
         options.take_keep(&mut self.keep);
     }
 

@@ -90,26 +90,29 @@ pub(super) fn explain(
     models: &[cipnn::Model<impl Encoder>],
     row: &Batch,
 ) -> Result<Reasons, Error> {
-    let mut votes = Vec::new();
+    let part = 1.0 / models.len() as f64;
+    let mut reasons = Reasons::default();
     for model in models {
-        let memory = model.memory();
         let point = Vec::from_iter(latent_means(model, row)?);
-        let mut shares = vec![0.0; memory.rows()];
-        for heavy in memory
-            .heaviest_rows(&point, memory.rows())
-            .map_err(ip_nn::Error::from)?
-        {
-            shares[heavy.row] = heavy.share;
-        }
-        votes.extend(shares.into_iter().enumerate().map(|(place, share)| Vote {
-            row: memory.ids()[place],
-            class: remembered_labels(memory).indices()[place],
-            share: share / models.len() as f64,
-            weight: f64::from(memory.log_weights()[place]).exp(),
-        }));
+        reasons.votes.extend(votes(model.memory(), &point, part)?);
     }
-    Ok(Reasons {
-        votes,
-        ..Reasons::default()
-    })
+    Ok(reasons)
+}
+
+/// Each remembered row's share at a point. The shares sum to `part`.
+pub(super) fn votes(memory: &Memory, point: &[f32], part: f64) -> Result<Vec<Vote>, Error> {
+    let mut shares = vec![0.0; memory.rows()];
+    for heavy in memory
+        .heaviest_rows(point, memory.rows())
+        .map_err(ip_nn::Error::from)?
+    {
+        shares[heavy.row] = heavy.share;
+    }
+    let votes = shares.into_iter().enumerate().map(|(place, share)| Vote {
+        row: memory.ids()[place],
+        class: remembered_labels(memory).indices()[place],
+        share: share * part,
+        weight: f64::from(memory.log_weights()[place]).exp(),
+    });
+    Ok(votes.collect())
 }
