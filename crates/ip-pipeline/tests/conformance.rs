@@ -531,7 +531,11 @@ fn weighted(mut data: Dataset, weight: impl Fn(usize) -> f32) -> Dataset {
 #[test]
 fn a_class_weighted_nine_to_one_gets_those_odds() {
     const ROWS: usize = 1200;
-    let noise = table(&[0; ROWS]).features;
+    // Both classes have the same eight kinds of row, so even a short window holds many of each.
+    let noise = edited(&table(&[0; ROWS]), |table| {
+        let switch = |(row, column): (usize, usize)| ((row / 2) >> column) as f64 % 2.0;
+        table.values = Array2::from_shape_fn((ROWS, 3), switch).into();
+    });
     let data = Dataset {
         features: noise,
         ..table(&[0, 1].repeat(ROWS / 2))
