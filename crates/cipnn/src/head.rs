@@ -6,6 +6,7 @@ use ip_prob::Inputs;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::config::Config;
+use crate::runs;
 
 /// What turns the means into the scores of [`Config::anchor`].
 const ANCHOR_SCALE: f32 = 2.0;
@@ -19,6 +20,7 @@ pub struct Head<'a> {
     /// The recent rows under the main label, then under each degree.
     windows: Vec<Window>,
     identities: Identities,
+    has_runs: bool,
     rng: Rng,
 }
 
@@ -36,6 +38,7 @@ impl<'a> Head<'a> {
             supervision,
             windows,
             identities: Identities::default(),
+            has_runs: false,
             rng: config.schedule.rng(Stream::Noise),
         })
     }
@@ -47,6 +50,11 @@ impl<'a> Head<'a> {
             identities: Identities::of(inputs, self.config.keep),
             ..self
         }
+    }
+
+    /// Makes each batch of short [runs](crate::runs) of one class, and its own memory.
+    pub(crate) fn with_runs(self) -> Self {
+        Self { has_runs: true, ..self }
     }
 
     /// The memories as training left them: the main label's, then each degree's. There are none
@@ -66,7 +74,11 @@ impl<'a> Head<'a> {
         labels: &Targets,
         rows: &[usize],
     ) -> Result<(Loss, PosteriorPass), Error> {
-        let labels = labels.select(rows);
+        let mut labels = labels.select(rows);
+        if self.has_runs && let Targets::Hard(hard) = &labels {
+            labels = Targets::Hard(runs::among_own_classes(hard)?);
+            self.windows[window].memory = None;
+        }
         let identities = self.identities.of_batch(rows);
         let (log_probabilities, pass) =
             self.windows[window].step(encoded, labels.clone(), &identities, &mut self.rng)?;
@@ -76,6 +88,12 @@ impl<'a> Head<'a> {
 }
 
 impl ip_nn::Head for Head<'_> {
+    fn arrange(&self, rows: &mut [usize]) {
+        if self.has_runs && let Targets::Hard(labels) = &self.supervision.labels {
+            runs::arrange(rows, labels);
+        }
+    }
+
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error> {
         let Config {
             latent,

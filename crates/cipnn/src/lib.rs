@@ -9,6 +9,7 @@ mod fit;
 mod head;
 mod kernel_choice;
 mod model;
+mod runs;
 mod tables;
 mod validated;
 

@@ -10,9 +10,8 @@ use crate::config::Config;
 use crate::head::Head;
 use crate::validated::{Rows, Validated};
 
-/// With many classes, the memory in training grows to this many rows of each, up to this many rows.
-const ROWS_A_CLASS: usize = 2;
-const MOST_GROWN_MEMORY: usize = 2048;
+/// With more classes, too few rows of a shuffled batch would share one.
+const MOST_MIXED_CLASSES: usize = 32;
 
 impl Config {
     /// The settings for so many classes, under [`Config::most_latent`] and
@@ -25,10 +24,6 @@ impl Config {
             // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
             let growth = (config.latent - self.latent).div_ceil(2) as f64;
             config.kappa = -1.0 / (growth - 1.0 / self.kappa);
-        }
-        if classes > config.latent {
-            // Without the anchor, a row learns only from others of its class in the memory.
-            config.memory = self.memory.max((ROWS_A_CLASS * classes).min(MOST_GROWN_MEMORY));
         }
         if let Keep::Rows(rows) = &mut config.keep && self.most_kept_a_class > 0 {
             *rows = (*rows).min(self.most_kept_a_class.saturating_mul(classes));
@@ -75,6 +70,9 @@ impl Config {
         };
         let supervision = Supervision::from(training.labels.select(&rows));
         let mut head = Head::new(self, &supervision)?.with_groups_of(&inputs);
+        if training.labels.classes() > self.latent.max(MOST_MIXED_CLASSES) {
+            head = head.with_runs();
+        }
         match held_out.filter(|_| self.schedule.epochs.is_none() && tune("STOP", 1.0) > 0.0) {
             Some(held_out) => {
                 let mut judge = self.judge(training, held_out, tune("CHECKED", 500.0) as usize);
@@ -106,6 +104,7 @@ impl Config {
     fn plan(&self, labels: &Labels) -> (Vec<usize>, Schedule) {
         let count = labels.rows() as f32;
         let steps = tune("STEPS", 1500.0) * (count / 10_000.0).powf(tune("GROWTH", 0.5));
+        let steps = steps * 256.0 / self.schedule.batch as f32;
         let steps = steps.clamp(tune("MINSTEPS", 200.0), tune("MAXSTEPS", 40_000.0));
         let batch = self.schedule.batch.min(labels.rows());
         let samples = steps as usize * batch;

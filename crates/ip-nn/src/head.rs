@@ -21,6 +21,9 @@ pub trait Head: Send {
     /// If the output does not fit the head.
     fn loss(&mut self, encoded: ArrayView2<f32>, rows: &[usize]) -> Result<Loss, Error>;
 
+    /// Lets a head change the order of an epoch's rows, which have just been shuffled.
+    fn arrange(&self, _rows: &mut [usize]) {}
+
     /// Lets a head with weights of its own take its step, after each loss.
     fn update(&mut self, _learning_rate: f32) {}
 }

@@ -86,6 +86,7 @@ fn run(
     let mut jitter = schedule.rng(Stream::Jitter);
     'run: for epoch in 1..=epochs {
         order.shuffle(&mut rng);
+        head.arrange(&mut order);
         let mut total_loss = 0.0;
         for (rows, batches) in order.chunks(schedule.batch).zip(1u32..) {
             let step = progress.step + 1;

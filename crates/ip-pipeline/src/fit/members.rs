@@ -32,7 +32,7 @@ const LEAST_THRESHOLD_ROWS: usize = 100;
 const RETRAINED_GROUPS: usize = 4000;
 const RETRAINED_ONE_IN: usize = 10;
 
-/// Up to this many rows, and this many values in them, there are several folds.
+/// Up to this many rows, and this many values in them or in their predictions, there are several folds.
 const FOLDED_ROWS: usize = 50_000;
 const FOLDED_VALUES: usize = 5_000_000;
 const FOLDS: usize = 4;
@@ -208,7 +208,7 @@ impl Fitting<'_> {
         } else {
             batch.columns()
         };
-        let width = read.width().max(1);
+        let width = read.width().max(self.set.labels.classes());
         if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
             let count = HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS);
             return self.set.folds(rows, count, 1, seed);
