@@ -28,9 +28,13 @@ impl Config {
         }
         if classes > config.latent {
             // Without the anchor, a row learns only from others of its class in the memory.
-            config.memory = self.memory.max((ROWS_A_CLASS * classes).min(MOST_GROWN_MEMORY));
+            config.memory = self
+                .memory
+                .max((ROWS_A_CLASS * classes).min(MOST_GROWN_MEMORY));
         }
-        if let Keep::Rows(rows) = &mut config.keep && self.most_kept_a_class > 0 {
+        if let Keep::Rows(rows) = &mut config.keep
+            && self.most_kept_a_class > 0
+        {
             *rows = (*rows).min(self.most_kept_a_class.saturating_mul(classes));
         }
         config

@@ -274,7 +274,11 @@ fn predict(memory: &Memory, encoded: &Array2<f32>) -> Result<Predictions, Error>
 /// The log loss of the probabilities, once they are raised to `power` and normalised.
 fn log_loss(log_probabilities: ArrayView2<f64>, power: f64, labels: &Labels) -> f64 {
     let mut total = 0.0;
-    let least = f64::from(if power == 1.0 { LEAST_PROBABILITY as f32 } else { ip_nn::tune("LEASTP", 1e-5) });
+    let least = f64::from(if power == 1.0 {
+        LEAST_PROBABILITY as f32
+    } else {
+        ip_nn::tune("LEASTP", 1e-5)
+    });
     for (place, row) in log_probabilities.outer_iter().enumerate() {
         let class = labels.indices()[place];
         let log_sum = log_sum_exp(row.iter().map(|log| power * log));

@@ -229,6 +229,11 @@ pub fn details(pipeline: &Pipeline, last: Option<Progress>) -> String {
     if let Some(field) = pipeline.model().member::<coupled::Model>() {
         return format!(" ({})", field.parts().parameters);
     }
+    if pipeline.settings().name() == "trees" {
+        return last
+            .map(|last| format!(" ({} rounds)", last.step))
+            .unwrap_or_default();
+    }
     last.map(|last| format!(" ({} epochs, final loss {:.4})", last.epoch, last.loss))
         .unwrap_or_default()
 }

@@ -119,8 +119,11 @@ impl Fitting<'_> {
         let audit_fold = if has_validation || ip_nn::tune("NOAUDIT", 0.0) > 0.0 {
             None
         } else {
-            self.set
-                .one_fold(ip_nn::tune("AUDIT", AUDIT_ONE_IN as f32) as usize, AUDIT_ROWS, self.settings.seed())
+            self.set.one_fold(
+                ip_nn::tune("AUDIT", AUDIT_ONE_IN as f32) as usize,
+                AUDIT_ROWS,
+                self.settings.seed(),
+            )
         };
         let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
@@ -148,7 +151,11 @@ impl Fitting<'_> {
         }
 
         let mut model = self.assemble(&outcome, &all)?;
-        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1 && ip_nn::tune("REFIT", 1.0) > 0.0) {
+        if let Some(pool) = model
+            .pool
+            .as_mut()
+            .filter(|_| by_member.len() > 1 && ip_nn::tune("REFIT", 1.0) > 0.0)
+        {
             let truth = self.set.labels.select(&audit.fold.held_out);
             pool.pooling =
                 pool.pooling

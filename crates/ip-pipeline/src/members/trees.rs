@@ -3,6 +3,7 @@
 mod kernel;
 mod scored;
 mod stored;
+mod strata;
 
 use ip_core::{Memory, Query};
 use ip_nn::{Observer, Progress};

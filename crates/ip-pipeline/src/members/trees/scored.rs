@@ -1,9 +1,10 @@
 //! Rows with their scores, and the choice of those that stand for the rest.
 
-use ip_prob::Labels;
+use ip_prob::{Labels, log_sum_exp};
 use ip_trees::Model;
 use ndarray::{Array2, ArrayView1, Axis};
 
+use super::strata::{Row, quotas, stratify};
 use crate::error::Error;
 use crate::task::Task;
 use crate::training_set::TrainingSet;
@@ -51,7 +52,6 @@ impl Scored {
     }
 
     /// About `budget` of the rows, shared evenly between the classes and weighted to `class_weights`.
-    /// A class's rows are evenly spaced along its own score, which is less noisy than a random choice.
     pub fn representatives(
         &self,
         labels: &Labels,
@@ -63,13 +63,16 @@ impl Scored {
         let quotas = quotas(&labels.class_rows(), budget);
         let mut places = Vec::new();
         let mut weights = Vec::new();
-        for (class, mut own) in by_class.into_iter().enumerate() {
-            let scores = self.points.column(class.min(self.points.ncols() - 1));
-            for (place, share) in evenly_spaced(&mut own, scores, &labels, quotas[class]) {
+        for (class, own) in by_class.into_iter().enumerate() {
+            let row = |place| Row {
+                place,
+                weight: labels.weight(place).into(),
+                loss: loss(self.points.row(place), class),
+            };
+            for (place, share) in stratify(own.into_iter().map(row).collect(), quotas[class]) {
+                let weight = (share * class_weights[class]) as f32;
                 places.push(place);
-                weights.push(
-                    ((share * class_weights[class]) as f32).clamp(f32::MIN_POSITIVE, f32::MAX),
-                );
+                weights.push(weight.clamp(f32::MIN_POSITIVE, f32::MAX));
             }
         }
         Ok(Representatives {
@@ -79,46 +82,14 @@ impl Scored {
     }
 }
 
-/// Even shares of a budget. What a small class cannot use goes to the larger ones.
-fn quotas(class_rows: &[usize], mut budget: usize) -> Vec<usize> {
-    let mut classes = Vec::from_iter(0..class_rows.len());
-    classes.sort_by_key(|&class| class_rows[class]);
-    let mut quotas = vec![0; classes.len()];
-    for (index, &class) in classes.iter().enumerate() {
-        quotas[class] = class_rows[class].min(budget / (classes.len() - index));
-        budget -= quotas[class];
+/// The log loss of a row of `class`, under the softmax of its scores.
+fn loss(scores: ArrayView1<f32>, class: usize) -> f64 {
+    if scores.len() == 1 {
+        let log_odds = f64::from(scores[0]);
+        let against = if class == 0 { log_odds } else { -log_odds };
+        return log_sum_exp([0.0, against].into_iter());
     }
-    quotas
-}
-
-/// Up to `count` of `places`, at even steps of weight in order of score, each with its share of all.
-fn evenly_spaced(
-    places: &mut [usize],
-    scores: ArrayView1<f32>,
-    labels: &Labels,
-    count: usize,
-) -> Vec<(usize, f64)> {
-    let total: f64 = places
-        .iter()
-        .map(|&place| f64::from(labels.weight(place)))
-        .sum();
-    let share = |place: usize| f64::from(labels.weight(place)) / total;
-    if places.len() <= count {
-        return places.iter().map(|&place| (place, share(place))).collect();
-    }
-    places.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-    let mut chosen = Vec::new();
-    let mut passed = 0.0;
-    let mut steps_taken = 0.0;
-    for &place in &*places {
-        passed += share(place);
-        let steps = (passed * count as f64).round();
-        if steps > steps_taken {
-            chosen.push((place, (steps - steps_taken) / count as f64));
-            steps_taken = steps;
-        }
-    }
-    chosen
+    log_sum_exp(scores.iter().map(|&score| f64::from(score))) - f64::from(scores[class])
 }
 
 /// What the folds say of a task's rows.
