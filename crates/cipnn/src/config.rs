@@ -1,6 +1,8 @@
-use ip_nn::{Keep, MAX_DRAWS, Mlp, Schedule, TableSettings, Window, losses, tune};
+use ip_nn::{Keep, MAX_DRAWS, Mlp, Schedule, TableSettings, Window, losses};
 use ip_prob::InvalidSetting;
 use serde::{Deserialize, Serialize};
+
+use crate::growth::Growth;
 
 /// The settings of a CIPNN.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -12,9 +14,9 @@ pub struct Config {
     pub table: Option<TableSettings>,
     /// Latent dimensions (the paper's N).
     pub latent: usize,
-    /// [`Config::for_classes`] adds dimensions, so that each class has one, up to this many.
+    /// What [`Config::for_classes`] may change.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub most_latent: usize,
+    pub growth: Growth,
     /// Recent rows remembered during training (T).
     pub memory: usize,
     /// Draws from each input during training (C).
@@ -49,9 +51,6 @@ pub struct Config {
     pub choose_kappa: bool,
     /// What the finished model remembers.
     pub keep: Keep,
-    /// [`Config::for_classes`] keeps at most this many rows for each class; 0 sets no limit.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub most_kept_a_class: usize,
     /// Draws from each input when predicting; 0 takes the latent mean.
     pub prediction_draws: usize,
     /// The training loop's settings.
@@ -88,7 +87,7 @@ impl Config {
             hidden: vec![128, 36],
             table: None,
             latent: 3,
-            most_latent: 0,
+            growth: Growth::default(),
             memory: 3000,
             training_draws: 2,
             beta: 1.0,
@@ -101,7 +100,6 @@ impl Config {
             kappa: 0.0,
             choose_kappa: false,
             keep: Keep::Window,
-            most_kept_a_class: 0,
             prediction_draws: 2,
             schedule: Schedule::paper(),
         }
@@ -125,34 +123,29 @@ impl Config {
     /// The recipe for tables of numbers, categories and gaps, whose cells it embeds.
     pub fn for_mixed_tables() -> Self {
         Self {
-            hidden: [tune("H1", 128.0) as usize, tune("H2", 128.0) as usize]
-                .into_iter()
-                .filter(|&width| width > 0)
-                .collect(),
+            hidden: vec![96, 64],
             table: Some(TableSettings::default()),
-            latent: tune("LATENT", 8.0) as usize,
-            most_latent: 32,
-            kappa: if tune("FREE", 4.0) > 0.0 {
-                -2.0 / f64::from(tune("LATENT", 8.0) + tune("FREE", 4.0))
-            } else {
-                0.0
+            latent: 8,
+            growth: Growth {
+                most_latent: 32,
+                units_a_dimension: 6,
+                kept_a_class: 500,
             },
-            choose_kappa: tune("CHOOSE", 0.0) > 0.0,
-            memory: tune("BATCH", 256.0) as usize,
+            // Student's t with 4 degrees of freedom.
+            kappa: -1.0 / 6.0,
+            choose_kappa: false,
+            memory: 128,
             training_draws: 0,
-            beta: tune("BETA", 0.05),
-            gamma: vec![tune("GAMMA", 1.0)],
+            beta: 0.05,
+            gamma: vec![1.0],
             batch_gradient: true,
-            anchor: tune("ANCHOR", 1.0),
+            anchor: 1.0,
             damp_latent: false,
-            most_kept_a_class: tune("KEEP", 500.0) as usize,
             schedule: Schedule {
-                batch: tune("BATCH", 256.0) as usize,
-                weight_decay: tune("WD", 0.3),
-                warm_up: tune("WARM", 0.02),
-                input_noise: tune("NOISE", 0.0),
-                input_dropout: tune("IDROP", 0.0),
-                ..Schedule::regularised(tune("LR", 0.01))
+                batch: 128,
+                weight_decay: 0.3,
+                warm_up: 0.02,
+                ..Schedule::regularised(0.02)
             },
             ..Self::default()
         }

@@ -54,7 +54,10 @@ impl<'a> Head<'a> {
 
     /// Makes each batch of short [runs](crate::runs) of one class, and its own memory.
     pub(crate) fn with_runs(self) -> Self {
-        Self { has_runs: true, ..self }
+        Self {
+            has_runs: true,
+            ..self
+        }
     }
 
     /// The memories as training left them: the main label's, then each degree's. There are none
@@ -75,7 +78,9 @@ impl<'a> Head<'a> {
         rows: &[usize],
     ) -> Result<(Loss, PosteriorPass), Error> {
         let mut labels = labels.select(rows);
-        if self.has_runs && let Targets::Hard(hard) = &labels {
+        if self.has_runs
+            && let Targets::Hard(hard) = &labels
+        {
             labels = Targets::Hard(runs::among_own_classes(hard)?);
             self.windows[window].memory = None;
         }
@@ -89,7 +94,9 @@ impl<'a> Head<'a> {
 
 impl ip_nn::Head for Head<'_> {
     fn arrange(&self, rows: &mut [usize]) {
-        if self.has_runs && let Targets::Hard(labels) = &self.supervision.labels {
+        if self.has_runs
+            && let Targets::Hard(labels) = &self.supervision.labels
+        {
             runs::arrange(rows, labels);
         }
     }

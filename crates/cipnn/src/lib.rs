@@ -6,6 +6,7 @@
 
 mod config;
 mod fit;
+mod growth;
 mod head;
 mod kernel_choice;
 mod model;
@@ -14,6 +15,7 @@ mod tables;
 mod validated;
 
 pub use config::Config;
+pub use growth::Growth;
 pub use head::Head;
 pub use ip_nn::{
     CandleEncoder, Degree, Encoder, Error, Keep, MAX_DRAWS, MAX_LATENT, Progress, Schedule,

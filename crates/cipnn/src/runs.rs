@@ -8,6 +8,14 @@ use ip_prob::{Error, Labels};
 /// The rows of a run.
 const RUN: usize = 4;
 
+/// Up to this many classes, enough rows of a shuffled batch share one.
+const MOST_MIXED_CLASSES: usize = 32;
+
+/// With a latent dimension for each class, the anchor teaches every row, and runs are not needed.
+pub(crate) fn are_needed(classes: usize, latent: usize) -> bool {
+    classes > latent.max(MOST_MIXED_CLASSES)
+}
+
 /// Turns shuffled rows into runs, in the order in which they fill. The rows left over come last.
 pub(crate) fn arrange(rows: &mut [usize], labels: &Labels) {
     let mut waiting = vec![Vec::new(); labels.classes()];

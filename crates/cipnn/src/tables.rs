@@ -1,36 +1,32 @@
 //! Training on a table, through the encoder that embeds its cells.
 
 use ip_nn::{
-    Error, Keep, Observer, Schedule, Supervision, TableCoder, TableDraft, TableNetwork, train,
-    train_until_best, tune,
+    Error, Observer, Patience, Schedule, Supervision, TableCoder, TableDraft, TableNetwork, train,
 };
 use ip_prob::{Grouped, Labels, Selection};
 
 use crate::config::Config;
 use crate::head::Head;
+use crate::runs;
 use crate::validated::{Rows, Validated};
 
-/// With more classes, too few rows of a shuffled batch would share one.
-const MOST_MIXED_CLASSES: usize = 32;
+/// A network sees this many rows in all, times the square root of the number that there are.
+const SEEN_ROWS: f64 = 1800.0;
+const LEAST_STEPS: usize = 300;
+const MOST_STEPS: usize = 40_000;
+
+/// In training, a class has at least this part of an even share of the rows.
+const LEAST_SHARE: f64 = 0.125;
+
+const PATIENCE: Patience = Patience {
+    checks: 10,
+    failures: 3,
+};
+
+/// The remembered rows in a check during training.
+const CHECKED_MEMORY: usize = 500;
 
 impl Config {
-    /// The settings for so many classes, under [`Config::most_latent`] and
-    /// [`Config::most_kept_a_class`].
-    #[must_use]
-    pub fn for_classes(&self, classes: usize) -> Self {
-        let mut config = self.clone();
-        config.latent = self.latent.max(classes.min(self.most_latent));
-        if config.latent > self.latent && self.kappa != 0.0 {
-            // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
-            let growth = (config.latent - self.latent).div_ceil(2) as f64;
-            config.kappa = -1.0 / (growth - 1.0 / self.kappa);
-        }
-        if let Keep::Rows(rows) = &mut config.keep && self.most_kept_a_class > 0 {
-            *rows = (*rows).min(self.most_kept_a_class.saturating_mul(classes));
-        }
-        config
-    }
-
     /// Trains the encoder of [`Config::table`] on rows of codes. Held-out rows decide when to stop,
     /// unless the schedule has a number of epochs.
     ///
@@ -70,13 +66,14 @@ impl Config {
         };
         let supervision = Supervision::from(training.labels.select(&rows));
         let mut head = Head::new(self, &supervision)?.with_groups_of(&inputs);
-        if training.labels.classes() > self.latent.max(MOST_MIXED_CLASSES) {
+        if runs::are_needed(training.labels.classes(), self.latent) {
             head = head.with_runs();
         }
-        match held_out.filter(|_| self.schedule.epochs.is_none() && tune("STOP", 1.0) > 0.0) {
+        match held_out.filter(|_| self.schedule.epochs.is_none()) {
             Some(held_out) => {
-                let mut judge = self.judge(training, held_out, tune("CHECKED", 500.0) as usize);
-                train_until_best(
+                let remembered = CHECKED_MEMORY.max(2 * training.labels.classes());
+                let mut judge = self.judge(training, held_out, remembered);
+                PATIENCE.train(
                     &mut draft, &mut head, &inputs, &schedule, &mut judge, observer,
                 )?;
             }
@@ -102,24 +99,17 @@ impl Config {
 
     /// The rows of one epoch, and the schedule to train on them.
     fn plan(&self, labels: &Labels) -> (Vec<usize>, Schedule) {
-        let count = labels.rows() as f32;
-        let steps = tune("STEPS", 1500.0) * (count / 10_000.0).powf(tune("GROWTH", 0.5));
-        let steps = steps * 256.0 / self.schedule.batch as f32;
-        let steps = steps.clamp(tune("MINSTEPS", 200.0), tune("MAXSTEPS", 40_000.0));
+        let seen_rows = (SEEN_ROWS * (labels.rows() as f64).sqrt()) as usize;
+        let steps = (seen_rows / self.schedule.batch).clamp(LEAST_STEPS, MOST_STEPS);
         let batch = self.schedule.batch.min(labels.rows());
-        let samples = steps as usize * batch;
-        let most_rows = if self.schedule.epochs.is_some() {
-            usize::MAX
-        } else {
-            samples
+        let most_rows = match self.schedule.epochs {
+            Some(_) => usize::MAX,
+            None => steps * batch,
         };
         let rows = balanced_rows(labels, most_rows);
         let batches = rows.len().div_ceil(batch);
         let schedule = Schedule {
-            epochs: self
-                .schedule
-                .epochs
-                .or(Some((steps as usize).div_ceil(batches))),
+            epochs: self.schedule.epochs.or(Some(steps.div_ceil(batches))),
             // Equal batches, so that the last is not a handful of rows.
             batch: rows.len().div_ceil(batches),
             input_noise: 0.0,
@@ -134,7 +124,7 @@ impl Config {
 /// The finished memory has the true weights, so its probabilities keep the true priors.
 fn balanced_rows(labels: &Labels, most: usize) -> Vec<usize> {
     let total = labels.rows().min(most) as f64;
-    let least_share = f64::from(tune("FLOOR", 0.125)) / labels.classes() as f64;
+    let least_share = LEAST_SHARE / labels.classes() as f64;
     let mut rows = Vec::new();
     for class_rows in labels
         .rows_by_class()

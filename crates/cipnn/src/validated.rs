@@ -23,7 +23,7 @@ const MOST_EPOCHS: usize = 120;
 
 /// A check during training takes the best of the probabilities raised to each of these powers. They
 /// stand in for the widenings, each of which would need the posterior again.
-const POWERS: [f64; 3] = [1.001, 0.7, 0.5];
+const POWERS: [f64; 3] = [1.0, 0.7, 0.5];
 
 /// Added to each probability in a log loss, so that one hopeless row cannot decide it.
 const LEAST_PROBABILITY: f64 = 1e-5;
@@ -274,12 +274,11 @@ fn predict(memory: &Memory, encoded: &Array2<f32>) -> Result<Predictions, Error>
 /// The log loss of the probabilities, once they are raised to `power` and normalised.
 fn log_loss(log_probabilities: ArrayView2<f64>, power: f64, labels: &Labels) -> f64 {
     let mut total = 0.0;
-    let least = f64::from(if power == 1.0 { LEAST_PROBABILITY as f32 } else { ip_nn::tune("LEASTP", 1e-5) });
     for (place, row) in log_probabilities.outer_iter().enumerate() {
         let class = labels.indices()[place];
         let log_sum = log_sum_exp(row.iter().map(|log| power * log));
         let probability = (power * row[class as usize] - log_sum).exp();
-        total += f64::from(labels.weight(place)) * ((probability + least).ln() - least.ln_1p());
+        total += f64::from(labels.weight(place)) * (probability + LEAST_PROBABILITY).ln();
     }
     -total / labels.total_weight()
 }

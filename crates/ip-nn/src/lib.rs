@@ -53,10 +53,8 @@ pub use mlp::{Layer, Mlp, MlpLearner};
 pub use progress::{Observer, Progress, quietly};
 pub use schedule::{Decay, Rng, Schedule, Stream};
 pub use side_by_side::side_by_side;
-pub use stopping::Judge;
+pub use stopping::{Judge, Patience};
 pub use supervision::{Degree, Supervision, check_dimensions, columns_of};
-pub use table::{
-    Codes, ColumnCoder, Lookups, TableCoder, TableDraft, TableNetwork, TableSettings, tune,
-};
+pub use table::{Codes, ColumnCoder, Lookups, TableCoder, TableDraft, TableNetwork, TableSettings};
 pub use training::{train, train_until_best};
 pub use window::{Identities, Window};

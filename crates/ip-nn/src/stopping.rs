@@ -4,25 +4,39 @@ use crate::encoder::{Encoder, Learner};
 use crate::error::Error;
 use crate::progress::Progress;
 
-/// About how many times a run is judged.
-const CHECKS: usize = 30;
+/// How often a run is judged, and how soon it ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Patience {
+    /// About how many times a whole run is judged.
+    pub checks: usize,
+    /// Checks in a row that may fail to improve before it ends.
+    pub failures: usize,
+}
 
-/// Checks in a row that may fail to improve before a run ends.
-const PATIENCE: usize = 10;
+impl Default for Patience {
+    fn default() -> Self {
+        Self {
+            checks: 30,
+            failures: 10,
+        }
+    }
+}
 
 /// Gives an encoder's loss on rows that it is not trained on.
 pub type Judge<'a> = dyn FnMut(&dyn Encoder) -> Result<f64, Error> + Send + 'a;
 
 pub(crate) struct Stopping<'a, 'j> {
     judge: &'a mut Judge<'j>,
+    patience: Patience,
     least_loss: f64,
     failures: usize,
 }
 
 impl<'a, 'j> Stopping<'a, 'j> {
-    pub fn new(judge: &'a mut Judge<'j>) -> Self {
+    pub fn new(judge: &'a mut Judge<'j>, patience: Patience) -> Self {
         Self {
             judge,
+            patience,
             least_loss: f64::INFINITY,
             failures: 0,
         }
@@ -36,20 +50,16 @@ impl<'a, 'j> Stopping<'a, 'j> {
     ) -> Result<bool, Error> {
         // Counted from the end, so that the last step is always judged.
         let steps_left = progress.steps - progress.step;
-        if !steps_left.is_multiple_of(
-            progress
-                .steps
-                .div_ceil(crate::tune("CHECKS", CHECKS as f32) as usize),
-        ) {
+        if !steps_left.is_multiple_of(progress.steps.div_ceil(self.patience.checks.max(1))) {
             return Ok(false);
         }
         let loss = (self.judge)(learner.encoder())?;
         self.failures += 1;
-        if loss <= self.least_loss * (1.0 + f64::from(crate::tune("TOL", 0.0))) {
-            self.least_loss = self.least_loss.min(loss);
+        if loss <= self.least_loss {
+            self.least_loss = loss;
             self.failures = 0;
             learner.save()?;
         }
-        Ok(self.failures == crate::tune("PATIENCE", PATIENCE as f32) as usize)
+        Ok(self.failures == self.patience.failures)
     }
 }

@@ -9,7 +9,7 @@ use crate::head::{Head, Loss};
 use crate::jitter::Jittered;
 use crate::progress::{Observer, Progress};
 use crate::schedule::{Schedule, Stream};
-use crate::stopping::{Judge, Stopping};
+use crate::stopping::{Judge, Patience, Stopping};
 use crate::workers::with_awake_workers;
 
 // A run has diverged if an epoch's loss rose far above the first batch's, and never recovered.
@@ -48,8 +48,26 @@ pub fn train_until_best(
     judge: &mut Judge,
     observer: &mut Observer,
 ) -> Result<(), Error> {
-    let stopping = Stopping::new(judge);
-    with_awake_workers(|| run(encoder, head, inputs, schedule, Some(stopping), observer))
+    Patience::default().train(encoder, head, inputs, schedule, judge, observer)
+}
+
+impl Patience {
+    /// [`train_until_best`] with this patience.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn train(
+        self,
+        encoder: &mut dyn Encoder,
+        head: &mut dyn Head,
+        inputs: &dyn Inputs,
+        schedule: &Schedule,
+        judge: &mut Judge,
+        observer: &mut Observer,
+    ) -> Result<(), Error> {
+        let stopping = Stopping::new(judge, self);
+        with_awake_workers(|| run(encoder, head, inputs, schedule, Some(stopping), observer))
+    }
 }
 
 fn run(

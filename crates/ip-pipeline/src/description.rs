@@ -9,7 +9,7 @@ use crate::prior_blend::PriorBlend;
 use crate::schema::Schema;
 
 /// The version of the files that are written, and the newest that can be read.
-pub const FORMAT_VERSION: u64 = 4;
+pub const FORMAT_VERSION: u64 = 5;
 
 /// Everything about a model but its numbers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

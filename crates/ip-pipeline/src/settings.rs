@@ -43,8 +43,13 @@ impl Settings {
             images,
             pooled: true,
         };
-        let pair = Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose));
-        if images { pair } else { pair.with(ip_trees::Config::recipe(purpose)) }
+        let pair =
+            Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose));
+        if images {
+            pair
+        } else {
+            pair.with(ip_trees::Config::recipe(purpose))
+        }
     }
 
     pub(crate) fn of_members(members: Vec<Box<dyn MemberConfig>>) -> Self {
@@ -154,13 +159,14 @@ impl Settings {
         let has_network = self.schedule().is_some();
         for member in &mut self.members {
             let mut left = options.clone();
-            if let Some((hidden, schedule)) = member.network_mut() {
-                left.take_network(hidden, schedule);
-            } else if has_network {
+            if has_network && member.network_mut().is_none() {
                 // A rate that suits Adam would not suit trees.
                 left.learning_rate = None;
             }
             member.take_options(&mut left);
+            if let Some((hidden, schedule)) = member.network_mut() {
+                left.take_network(hidden, schedule);
+            }
             let left = left.given();
             unused.retain(|option| left.contains(option));
         }

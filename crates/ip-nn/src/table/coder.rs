@@ -4,14 +4,15 @@ use ip_prob::Inputs;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::settings::tune;
-
 /// Knots are chosen on this many rows, or as many as make this many values.
 const SAMPLE_ROWS: usize = 16_384;
 const SAMPLE_VALUES: usize = 8_000_000;
 
 /// Categories are counted on this many rows.
 const COUNTED_ROWS: usize = 500_000;
+
+/// A category with fewer rows is rare.
+const LEAST_ROWS: usize = 5;
 
 /// How one column's cells become codes. A missing value has the last slot.
 #[derive(Debug, Clone, PartialEq)]
@@ -59,10 +60,9 @@ impl ColumnCoder {
     }
 
     fn of_categories(counts: &[usize]) -> Self {
-        let least = tune("RARE", 5.0) as usize;
         let mut last_slot = 0;
         let slot = |&count: &usize| {
-            if count < least {
+            if count < LEAST_ROWS {
                 return 0;
             }
             last_slot += 1;

@@ -11,12 +11,24 @@ use rand::RngExt;
 use super::coder::{ColumnCoder, TableCoder};
 use super::lookup::{Lookup, Lookups};
 use super::parameter::{Moments, Step};
-use super::settings::{TableSettings, tune};
+use super::settings::TableSettings;
 use crate::schedule::Rng;
 
 /// Up to this many slots, categories start apart from each other. Beyond it they start at 0, so that
 /// a rare one adds no noise.
 const MOST_SCATTERED_SLOTS: usize = 16;
+
+/// Embeddings are as wide as they can be, while a row's come to no more than this many values.
+const MOST_VALUES: usize = 256;
+
+/// A column of categories has a value for each, up to this many, in as many look-ups as that takes.
+const MOST_CATEGORY_VALUES: usize = 8;
+
+/// A piece rises by this times what is learnt for it, and so learns more slowly than the rest.
+const RISE: f32 = 0.5;
+
+/// Gates learn this many times as fast as the rest.
+const GATE_SPEED: f32 = 3.0;
 
 /// A standardised number is softly clipped at this.
 const CLIP: f32 = 3.0;
@@ -45,9 +57,6 @@ pub(super) struct Embedding {
     /// Its rows end with one more, like the table's.
     pub gradient: Learnt,
     settings: TableSettings,
-    rise: f32,
-    gate_speed: f32,
-    row_speed: f32,
 }
 
 impl Embedding {
@@ -58,53 +67,29 @@ impl Embedding {
         settings: TableSettings,
         rng: &mut Rng,
     ) -> Self {
-        let most_inputs = tune("INPUTS", 256.0) as usize;
-        let widest = tune("WIDTH", 4.0) as usize;
-        let width = [4, 2]
-            .into_iter()
-            .find(|width| *width <= widest && width * columns.len() <= most_inputs)
-            .unwrap_or(1);
+        let fits = |width: &usize| width * columns.len() <= MOST_VALUES;
+        let width = [4, 2].into_iter().find(fits).unwrap_or(1);
         let mut lookups = Vec::new();
         let mut knot_values = Vec::new();
         let mut rows = Vec::new();
-        let start = tune("INIT", 1.0);
         for &column in columns {
             let coder = &coder.columns()[column];
             let slots = coder.slots();
             let (values, repeats) = match coder {
-                ColumnCoder::Knots(knots) => {
-                    (knots.iter().map(|&knot| soft_clip(knot)).collect(), 1)
+                ColumnCoder::Knots(knots) => (knots.iter().copied().map(soft_clip).collect(), 1),
+                ColumnCoder::Slots(_) => {
+                    let values = (slots - 2).clamp(1, MOST_CATEGORY_VALUES);
+                    (Vec::new(), values.div_ceil(width))
                 }
-                ColumnCoder::Slots(_) => (
-                    Vec::new(),
-                    (slots - 2)
-                        .clamp(1, tune("CATW", 8.0) as usize)
-                        .div_ceil(width),
-                ),
             };
             for _ in 0..repeats {
+                let first_slot = rows.len() / width;
                 lookups.push(Lookup {
                     column,
-                    first_slot: rows.len() / width,
+                    first_slot,
                     slots,
                 });
-                for slot in 0..slots {
-                    let is_random = if values.is_empty() {
-                        slots <= MOST_SCATTERED_SLOTS && (1..slots - 1).contains(&slot)
-                    } else {
-                        slot == values.len() / 2
-                    };
-                    let mut value = || {
-                        if !is_random {
-                            0.0
-                        } else if width == 1 && !values.is_empty() {
-                            start
-                        } else {
-                            rng.random_range(-start..start)
-                        }
-                    };
-                    rows.extend((0..width).map(|_| value()));
-                }
+                rows.extend(first_rows(coder, width, rng));
                 knot_values.push(values.clone());
             }
         }
@@ -125,9 +110,6 @@ impl Embedding {
             gate_moments: Moments::of(&learnt.gates),
             learnt,
             settings,
-            rise: tune("RISE", 0.25),
-            gate_speed: tune("GSPEED", 3.0),
-            row_speed: tune("ESPEED", 1.0),
         };
         embedding.tabulate();
         embedding
@@ -148,7 +130,7 @@ impl Embedding {
             let span = self.span(lookup);
             let ungated = &mut self.ungated[span.clone()];
             ungated.copy_from_slice(&self.learnt.rows[span.clone()]);
-            sum_rises(ungated, &self.knot_values[index], width, self.rise);
+            sum_rises(ungated, &self.knot_values[index], width);
             let table = &mut self.lookups.table.as_slice_mut().expect("standard layout")[span];
             for (value, ungated) in table.iter_mut().zip(&*ungated) {
                 *value = self.learnt.gates[index] * ungated;
@@ -175,7 +157,7 @@ impl Embedding {
             for value in of_rows.iter_mut() {
                 *value *= self.learnt.gates[index];
             }
-            spread_over_rises(of_rows, &self.knot_values[index], width, self.rise);
+            spread_over_rises(of_rows, &self.knot_values[index], width);
         }
     }
 
@@ -183,12 +165,12 @@ impl Embedding {
     pub fn update(&mut self, step: Step, codes: ArrayView2<f32>, gradient: &LaneMatrix) {
         self.find_gradient(codes, gradient);
         self.row_moments.step(
-            step.faster(self.row_speed),
+            step,
             self.settings.embedding_decay,
             &mut self.learnt.rows,
             &self.gradient.rows,
         );
-        let gate_step = step.faster(self.gate_speed);
+        let gate_step = step.faster(GATE_SPEED);
         self.gate_moments
             .step(gate_step, 0.0, &mut self.learnt.gates, &self.gradient.gates);
         let shrinkage = self.settings.gate_penalty * gate_step.learning_rate;
@@ -206,7 +188,7 @@ impl Embedding {
             let span = self.span(lookup);
             let rows = &mut table[span.clone()];
             rows.copy_from_slice(&self.row_moments.average[span]);
-            sum_rises(rows, &self.knot_values[index], self.width(), self.rise);
+            sum_rises(rows, &self.knot_values[index], self.width());
             for value in rows {
                 *value *= self.gate_moments.average[index];
             }
@@ -215,13 +197,30 @@ impl Embedding {
     }
 }
 
+/// What a look-up starts from. A broken line starts straight.
+fn first_rows(coder: &ColumnCoder, width: usize, rng: &mut Rng) -> Vec<f32> {
+    let slots = coder.slots();
+    let mut rows = vec![0.0; slots * width];
+    let scattered = match coder {
+        ColumnCoder::Knots(knots) if width == 1 => {
+            rows[knots.len() / 2] = 1.0;
+            0..0
+        }
+        ColumnCoder::Knots(knots) => knots.len() / 2..knots.len() / 2 + 1,
+        ColumnCoder::Slots(_) if slots <= MOST_SCATTERED_SLOTS => 1..slots - 1,
+        ColumnCoder::Slots(_) => 0..0,
+    };
+    rows[scattered.start * width..scattered.end * width].fill_with(|| rng.random_range(-1.0..1.0));
+    rows
+}
+
 fn soft_clip(value: f32) -> f32 {
     value / (value / CLIP).hypot(1.0)
 }
 
 /// Turns a column's learnt rows into its embedding at each knot. The row of a missing value, and the
 /// rows of a column without knots, stay as they are.
-fn sum_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: f32) {
+fn sum_rises(rows: &mut [f32], knot_values: &[f32], width: usize) {
     let median = knot_values.len() / 2;
     for place in (0..width).filter(|_| !knot_values.is_empty()) {
         let multiple = std::mem::replace(&mut rows[median * width + place], 0.0);
@@ -229,7 +228,7 @@ fn sum_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: f32) {
             let mut height = 0.0;
             for knot in knots {
                 let value = &mut rows[knot * width + place];
-                height += rise * *value;
+                height += RISE * *value;
                 *value = height + multiple * knot_values[knot];
             }
         };
@@ -239,7 +238,7 @@ fn sum_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: f32) {
 }
 
 /// The transpose of [`sum_rises`], which takes a gradient back through it.
-fn spread_over_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: f32) {
+fn spread_over_rises(rows: &mut [f32], knot_values: &[f32], width: usize) {
     let median = knot_values.len() / 2;
     for place in (0..width).filter(|_| !knot_values.is_empty()) {
         let mut of_multiple = rows[median * width + place] * knot_values[median];
@@ -249,7 +248,7 @@ fn spread_over_rises(rows: &mut [f32], knot_values: &[f32], width: usize, rise: 
                 let value = &mut rows[knot * width + place];
                 of_multiple += *value * knot_values[knot];
                 beyond += *value;
-                *value = rise * beyond;
+                *value = RISE * beyond;
             }
         };
         walk(&mut (median + 1..knot_values.len()).rev());

@@ -12,12 +12,15 @@ use super::embedding::Embedding;
 use super::network::{TableNetwork, as_gaussians};
 use super::parameter::Step;
 use super::screening::choose_columns;
-use super::settings::{TableSettings, tune};
+use super::settings::TableSettings;
 use crate::encoder::{Encoder, Learner, gather};
 use crate::error::Error;
 use crate::jitter::{add_noise, drop_out};
 use crate::mlp::Mlp;
 use crate::schedule::{Rng, Schedule, Stream};
+
+/// The running mean of the weights spans about this share of the steps so far.
+const AVERAGED_SHARE: f32 = 0.1;
 
 /// A [`TableNetwork`] with what its training needs. Its own noise and dropout act on the embeddings,
 /// so train it with a schedule that has none.
@@ -106,8 +109,6 @@ impl Encoder for TableDraft {
             steps: 0,
             weight_decay: 0.0,
             saved: None,
-            square_decay: tune("BETA2", 0.95),
-            averaged_share: tune("AVG", 0.1),
         })
     }
 }
@@ -124,8 +125,6 @@ struct TableLearner<'a> {
     steps: usize,
     weight_decay: f32,
     saved: Option<TableNetwork>,
-    square_decay: f32,
-    averaged_share: f32,
 }
 
 impl TableLearner<'_> {
@@ -212,8 +211,7 @@ impl Learner for TableLearner<'_> {
         let step = Step {
             number: self.steps,
             learning_rate,
-            square_decay: self.square_decay,
-            averaging: 1.0 / (1.0 + self.averaged_share * (self.steps - 1) as f32),
+            averaging: 1.0 / (1.0 + AVERAGED_SHARE * (self.steps - 1) as f32),
         };
         for (index, layer) in draft.layers.iter_mut().enumerate().rev() {
             let [of_inputs, of_outputs] = self

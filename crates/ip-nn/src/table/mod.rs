@@ -22,4 +22,4 @@ pub use coder::{Codes, ColumnCoder, TableCoder};
 pub use learner::TableDraft;
 pub use lookup::Lookups;
 pub use network::TableNetwork;
-pub use settings::{TableSettings, tune};
+pub use settings::TableSettings;

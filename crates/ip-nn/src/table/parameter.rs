@@ -4,6 +4,9 @@ use ip_prob::dispatch;
 
 use crate::adam::AdamStep;
 
+/// Adam's second beta. A short memory suits runs of a few hundred steps.
+const SQUARE_DECAY: f32 = 0.95;
+
 /// What is kept beside some values in training.
 #[derive(Debug, Clone)]
 pub(super) struct Moments {
@@ -19,7 +22,6 @@ pub(super) struct Step {
     /// Counted from 1.
     pub number: usize,
     pub learning_rate: f32,
-    pub square_decay: f32,
     /// The new values' share of the running mean.
     pub averaging: f32,
 }
@@ -45,7 +47,7 @@ impl Moments {
 
     /// Takes a step of AdamW, and updates the running mean.
     pub fn step(&mut self, step: Step, decay: f32, values: &mut [f32], gradient: &[f32]) {
-        let adam = AdamStep::with_square_decay(step.number, step.learning_rate, step.square_decay)
+        let adam = AdamStep::with_square_decay(step.number, step.learning_rate, SQUARE_DECAY)
             .shrinking(step.learning_rate * decay);
         adam.apply(values, gradient, &mut self.means, &mut self.squares);
         dispatch!(

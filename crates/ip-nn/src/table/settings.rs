@@ -3,11 +3,6 @@
 use ip_prob::InvalidSetting;
 use serde::{Deserialize, Serialize};
 
-/// TEMPORARY
-pub fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 /// The settings of a [`TableDraft`](crate::TableDraft).
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct TableSettings {
@@ -24,10 +19,10 @@ pub struct TableSettings {
 impl Default for TableSettings {
     fn default() -> Self {
         Self {
-            pieces: tune("PIECES", 64.0) as usize,
-            dropout: tune("DROP", 0.25),
-            gate_penalty: tune("GATE", 0.05),
-            embedding_decay: tune("EDECAY", 0.1),
+            pieces: 64,
+            dropout: 0.15,
+            gate_penalty: 0.05,
+            embedding_decay: 0.1,
         }
     }
 }

@@ -116,11 +116,11 @@ impl Fitting<'_> {
     fn fit_ensemble(&self, observer: &mut Observer) -> Result<Fitted, Error> {
         let all = self.set.all_rows();
         let has_validation = self.set.splitter.has_validation();
-        let audit_fold = if has_validation || ip_nn::tune("NOAUDIT", 0.0) > 0.0 {
+        let audit_fold = if has_validation {
             None
         } else {
             self.set
-                .one_fold(ip_nn::tune("AUDIT", AUDIT_ONE_IN as f32) as usize, AUDIT_ROWS, self.settings.seed())
+                .one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.settings.seed())
         };
         let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
@@ -143,12 +143,12 @@ impl Fitting<'_> {
             .expect("an ensemble has a pool")
             .combine(&by_member)?;
         let audit = self.audit(&outcome, &by_member, &pooled, fold)?;
-        if self.is_worth_retraining(&audit.fold) && ip_nn::tune("RETRAIN", 1.0) > 0.0 {
+        if self.is_worth_retraining(&audit.fold) {
             outcome = self.cross_validate(&self.tuned_settings(&outcome), &all, observer)?;
         }
 
         let mut model = self.assemble(&outcome, &all)?;
-        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1 && ip_nn::tune("REFIT", 1.0) > 0.0) {
+        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1) {
             let truth = self.set.labels.select(&audit.fold.held_out);
             pool.pooling =
                 pool.pooling
@@ -213,12 +213,7 @@ impl Fitting<'_> {
             let count = HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS);
             return self.set.folds(rows, count, 1, seed);
         }
-        let folds = self.set.folds(
-            rows,
-            ip_nn::tune("FOLDS", 4.0) as usize,
-            ip_nn::tune("USED", 4.0) as usize,
-            seed,
-        );
+        let folds = self.set.folds(rows, FOLDS, FOLDS, seed);
         match &folds[..] {
             // Each fold's network still has a seed of its own.
             [only] if self.set.splitter.has_validation() => vec![only.clone(); FOLDS],
@@ -246,7 +241,7 @@ impl Fitting<'_> {
         for (trained, power) in outcome.members.iter().zip(&mut pool.pooling.powers) {
             members.push((trained.finish)(self.set, rows)?);
             if trained.is_averaged {
-                *power *= f64::from(ip_nn::tune("POWER", POWER_OF_A_MEAN as f32));
+                *power *= POWER_OF_A_MEAN;
             }
         }
         Ok(Model {

@@ -27,11 +27,7 @@ impl MemberConfig for Config {
         } else if purpose.images {
             Self::for_images()
         } else {
-            if ip_nn::tune("OLD", 0.0) > 0.0 {
-                Self::for_tables()
-            } else {
-                Self::for_mixed_tables()
-            }
+            Self::for_mixed_tables()
         }
     }
 
@@ -41,7 +37,10 @@ impl MemberConfig for Config {
 
     fn take_options(&mut self, options: &mut Options) {
         if options.latent.is_some() || options.gamma.as_ref().is_some_and(|gamma| gamma.len() > 1) {
-            self.most_latent = 0;
+            self.growth.most_latent = 0;
+        }
+        if options.hidden.is_some() {
+            self.growth.units_a_dimension = 0;
         }
         take(&mut options.latent, &mut self.latent);
         take(&mut options.memory, &mut self.memory);
@@ -50,7 +49,7 @@ impl MemberConfig for Config {
         take(&mut options.epsilon, &mut self.epsilon);
         take(&mut options.anchor, &mut self.anchor);
         if options.keep.is_some() {
-            self.most_kept_a_class = 0;
+            self.growth.kept_a_class = 0;
         }
         options.take_keep(&mut self.keep);
     }

@@ -1,0 +1,78 @@
+//! Settings that follow the number of classes.
+
+use ip_nn::Keep;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::runs;
+
+/// How [`Config::for_classes`] changes the settings. A 0 leaves its setting as it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Growth {
+    /// Latent dimensions are added until each class has one, up to this many.
+    pub most_latent: usize,
+    /// Hidden layers are widened to this many units for each latent dimension. Above 32 classes, only
+    /// the first is kept, and it has no dropout.
+    pub units_a_dimension: usize,
+    /// The memory is cut to this many rows for each class.
+    pub kept_a_class: usize,
+}
+
+impl Config {
+    /// The settings for so many classes, under [`Config::growth`].
+    #[must_use]
+    pub fn for_classes(&self, classes: usize) -> Self {
+        let Growth {
+            most_latent,
+            units_a_dimension,
+            kept_a_class,
+        } = self.growth;
+        let mut config = self.clone();
+        config.latent = self.latent.max(classes.min(most_latent));
+        if config.latent > self.latent && self.kappa != 0.0 {
+            // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
+            let rise = (config.latent - self.latent).div_ceil(2) as f64;
+            config.kappa = -1.0 / (rise - 1.0 / self.kappa);
+        }
+        for width in &mut config.hidden {
+            *width = (*width).max(units_a_dimension.saturating_mul(config.latent));
+        }
+        if units_a_dimension > 0 && runs::are_needed(classes, config.latent) {
+            // Without the anchor, depth and dropout blur the distances that tell classes apart.
+            config.hidden.truncate(1);
+            if let Some(table) = &mut config.table {
+                table.dropout = 0.0;
+            }
+        }
+        if let Keep::Rows(rows) = &mut config.keep
+            && kept_a_class > 0
+        {
+            *rows = (*rows).min(kept_a_class.saturating_mul(classes));
+        }
+        config
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_classes_get_more_room_and_the_same_tails() {
+        let freedom = |config: &Config| -2.0 / config.kappa - config.latent as f64;
+        let recipe = Config::for_mixed_tables();
+        for (classes, latent, hidden, kept) in [
+            (2, 8, vec![96, 64], 1000),
+            (26, 26, vec![156, 156], 10_000),
+            (1000, 32, vec![192], 10_000),
+        ] {
+            let config = recipe.for_classes(classes);
+            assert!((freedom(&config) - 4.0).abs() < 1e-9);
+            assert_eq!(
+                (config.latent, config.hidden, config.keep),
+                (latent, hidden, Keep::Rows(kept))
+            );
+        }
+        assert_eq!(Config::paper().for_classes(1000), Config::paper());
+    }
+}
