@@ -1,4 +1,5 @@
-//! The posterior alone, forward and backward, for a batch of 64 with 2 draws.
+//! The posterior alone, forward and backward, for a batch of 64 with 2 draws, and for a table's
+//! batch against itself under each kind of kernel.
 
 use std::sync::Arc;
 
@@ -12,6 +13,14 @@ const DRAWS: usize = 2;
 
 /// Targets of this width are an auto-encoder's pixels, and narrower or wider ones are classes.
 const PIXELS: usize = 784;
+
+const TABLE_BATCH: usize = 256;
+const TABLE_DIMENSIONS: usize = 8;
+const KAPPAS: [(&str, f64); 3] = [
+    ("gaussian", 0.0),
+    ("whole-exponent", -1.0 / 6.0),
+    ("fractional-exponent", -0.16),
+];
 
 fn normal(seed: u64, shape: (usize, usize), scale: f32) -> Array2<f32> {
     let mut noise = Query::noise(seed);
@@ -59,6 +68,25 @@ fn main() -> anyhow::Result<()> {
                 });
             },
         );
+    }
+    for (name, kappa) in KAPPAS {
+        let means = normal(1, (TABLE_BATCH, TABLE_DIMENSIONS), 1.5);
+        let log_vars = normal(2, means.dim(), 0.1);
+        let ids = Vec::from_iter(0..TABLE_BATCH as u32);
+        let labels = Labels::new(ids.iter().map(|id| id % 2).collect(), 2)?;
+        let memory = Memory::new(Gaussians::new(means.view(), log_vars.view())?, labels)?;
+        let memory = Arc::new(memory.with_kappa(kappa)?);
+        let query = Query::at(means.view()).hiding(&ids);
+        let rows = Vec::from_iter(0..TABLE_BATCH);
+        let upstream = normal(4, (TABLE_BATCH, 2), 0.1);
+        group.throughput(Throughput::Elements(TABLE_BATCH.pow(2) as u64));
+        group.bench_function(format!("table-batch-{name}"), |bencher| {
+            bencher.iter(|| {
+                memory
+                    .posterior_with_tape(&query, 0.0, &rows)
+                    .and_then(|(_, tape)| tape.backward(upstream.view()))
+            });
+        });
     }
     group.finish();
     criterion.final_summary();
