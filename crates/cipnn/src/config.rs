@@ -9,7 +9,8 @@ use crate::growth::Growth;
 pub struct Config {
     /// The widths of the built-in encoder's hidden layers.
     pub hidden: Vec<usize>,
-    /// In a pipeline or [`Config::fit_table_validated`], the encoder that embeds a table's cells comes before those layers.
+    /// The embeddings of a table's cells, which come before those layers. Only a pipeline and
+    /// [`Config::fit_table_validated`] use them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub table: Option<TableSettings>,
     /// Latent dimensions (the paper's N).
@@ -133,7 +134,6 @@ impl Config {
             },
             // Student's t with 4 degrees of freedom.
             kappa: -1.0 / 6.0,
-            choose_kappa: false,
             memory: 128,
             training_draws: 0,
             beta: 0.05,
