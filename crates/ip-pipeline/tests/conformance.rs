@@ -71,7 +71,10 @@ fn every_kind() -> Vec<Settings> {
             schedule: brief(Schedule::default()),
         }),
         Settings::from(ip_trees::Config::default()),
-        Settings::from(coupled::Config::default()).with(ip_trees::Config::default()),
+        Settings::from(cipnn(cipnn::Config::for_mixed_tables())),
+        Settings::from(coupled::Config::default())
+            .with(cipnn(cipnn::Config::for_mixed_tables()))
+            .with(ip_trees::Config::default()),
     ]
 }
 
@@ -437,7 +440,7 @@ fn auto_does_not_flatter_itself_on_random_labels() {
     let model = Recipe::of(Settings::auto(false)).fit(&data).unwrap();
     let estimates = &model.description().estimates;
     assert!(
-        estimates.len() == 3
+        estimates.len() == 4
             && estimates.iter().all(|one| one.summary.rows == 100
                 && (0.45..0.53).contains(&one.summary.probability_accuracy)),
         "{estimates:?}"
