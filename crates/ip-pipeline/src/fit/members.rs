@@ -32,7 +32,7 @@ const LEAST_THRESHOLD_ROWS: usize = 100;
 const RETRAINED_GROUPS: usize = 4000;
 const RETRAINED_ONE_IN: usize = 10;
 
-/// Up to this many rows, and this many values in them, there are several folds.
+/// Up to this many rows, and this many values in them or in their predictions, there are several folds.
 const FOLDED_ROWS: usize = 50_000;
 const FOLDED_VALUES: usize = 5_000_000;
 const FOLDS: usize = 4;
@@ -119,11 +119,8 @@ impl Fitting<'_> {
         let audit_fold = if has_validation || ip_nn::tune("NOAUDIT", 0.0) > 0.0 {
             None
         } else {
-            self.set.one_fold(
-                ip_nn::tune("AUDIT", AUDIT_ONE_IN as f32) as usize,
-                AUDIT_ROWS,
-                self.settings.seed(),
-            )
+            self.set
+                .one_fold(ip_nn::tune("AUDIT", AUDIT_ONE_IN as f32) as usize, AUDIT_ROWS, self.settings.seed())
         };
         let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
@@ -151,11 +148,7 @@ impl Fitting<'_> {
         }
 
         let mut model = self.assemble(&outcome, &all)?;
-        if let Some(pool) = model
-            .pool
-            .as_mut()
-            .filter(|_| by_member.len() > 1 && ip_nn::tune("REFIT", 1.0) > 0.0)
-        {
+        if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1 && ip_nn::tune("REFIT", 1.0) > 0.0) {
             let truth = self.set.labels.select(&audit.fold.held_out);
             pool.pooling =
                 pool.pooling
@@ -215,7 +208,7 @@ impl Fitting<'_> {
         } else {
             batch.columns()
         };
-        let width = read.width().max(1);
+        let width = read.width().max(self.set.labels.classes());
         if rows.len() > FOLDED_ROWS.min(FOLDED_VALUES / width) {
             let count = HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS);
             return self.set.folds(rows, count, 1, seed);
