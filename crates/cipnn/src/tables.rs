@@ -79,7 +79,9 @@ impl Config {
             }
             None => train(&mut draft, &mut head, &inputs, &schedule, observer)?,
         }
-        Ok(draft.network().clone())
+        let mut network = draft.network().clone();
+        network.move_to(self.schedule.device)?;
+        Ok(network)
     }
 
     /// [`Config::fit_validated`] through the encoder of [`Config::table`], on rows of codes.

@@ -205,7 +205,7 @@ impl Report {
         lines.push(format!("Novelty: {:.2}{verdict}", self.novelty));
         if !training_rows.is_empty() {
             let weight = percent(training_rows.iter().map(|row| row.weight).sum());
-            lines.push(format!("\nThe training rows that weigh most, with {weight} of CIPNN's vote:\n      row   weight  label"));
+            lines.push(format!("\nThe training rows that weigh most, with {weight} of the remembered rows' vote:\n      row   weight  label"));
             lines.extend(training_rows.iter().map(|row| {
                 let file = row
                     .file

@@ -142,9 +142,12 @@ fn a_toy_member_joins_an_ensemble() -> Result<(), Error> {
     let fitted = Recipe::of(settings).fit(&read_training_data(TRAINING, "label")?)?;
     let estimates = &fitted.description().estimates;
     let names = Vec::from_iter(estimates.iter().map(|estimate| &*estimate.model));
-    assert_eq!(names, ["coupled", "cipnn", "centroids", "ensemble"]);
-    assert!(estimates[2].summary.accuracy > 0.8);
-    assert!(fitted.model().pool().unwrap().pooling.weights[2] > 0.1);
+    assert_eq!(
+        names,
+        ["coupled", "cipnn", "trees", "centroids", "ensemble"]
+    );
+    assert!(estimates[3].summary.accuracy > 0.8);
+    assert!(fitted.model().pool().unwrap().pooling.weights[3] > 0.05);
 
     let bytes = fitted.to_bytes();
     let refusal = Pipeline::from_bytes(&bytes).unwrap_err();

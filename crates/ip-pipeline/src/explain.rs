@@ -12,6 +12,9 @@ use crate::pipeline::Pipeline;
 use crate::prior_blend::PriorBlend;
 use crate::schema::Schema;
 
+/// What a member that the pool leaves out counts as.
+const LEAST_WEIGHT: f64 = 1e-12;
+
 /// What lies behind one prediction.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Explanation {
@@ -100,19 +103,29 @@ impl Pipeline {
         })
     }
 
-    /// Each member that has a memory has an equal part of the vote.
+    /// Each member's part of the vote. Those that have a memory share it as they share the pool, or
+    /// equally if the pool leaves them all out.
+    fn parts_of_the_vote(&self, reasons: &[Reasons]) -> Vec<f64> {
+        let votes = |member: &Reasons| f64::from(!member.votes.is_empty());
+        let mut parts = Vec::from_iter(reasons.iter().map(votes));
+        if let Some(pool) = self.model.pool() {
+            for (part, weight) in parts.iter_mut().zip(&pool.pooling.weights) {
+                *part *= weight.max(LEAST_WEIGHT);
+            }
+        }
+        let total: f64 = parts.iter().sum();
+        parts
+            .iter()
+            .map(|part| part / total.max(LEAST_WEIGHT))
+            .collect()
+    }
+
     fn heaviest_rows(&self, reasons: &[Reasons], count: usize) -> Vec<TrainingRow> {
-        let voters = reasons
-            .iter()
-            .filter(|member| !member.votes.is_empty())
-            .count();
         let mut weights = BTreeMap::new();
-        for vote in reasons
-            .iter()
-            .flat_map(|member| &member.votes)
-            .filter(|vote| vote.share > 0.0)
-        {
-            *weights.entry((vote.row, vote.class)).or_insert(0.0) += vote.share / voters as f64;
+        for (member, part) in reasons.iter().zip(self.parts_of_the_vote(reasons)) {
+            for vote in member.votes.iter().filter(|vote| vote.share > 0.0) {
+                *weights.entry((vote.row, vote.class)).or_insert(0.0) += part * vote.share;
+            }
         }
         let mut rows = Vec::from_iter(weights);
         rows.sort_by(|(_, first), (_, second)| f64::total_cmp(second, first));

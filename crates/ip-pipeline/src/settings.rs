@@ -43,8 +43,13 @@ impl Settings {
             images,
             pooled: true,
         };
-        let pair = Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose));
-        if images { pair } else { pair.with(ip_trees::Config::recipe(purpose)) }
+        let pair =
+            Self::from(coupled::Config::recipe(purpose)).with(cipnn::Config::recipe(purpose));
+        if images {
+            pair
+        } else {
+            pair.with(ip_trees::Config::recipe(purpose))
+        }
     }
 
     pub(crate) fn of_members(members: Vec<Box<dyn MemberConfig>>) -> Self {
