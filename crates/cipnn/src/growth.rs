@@ -19,6 +19,22 @@ pub struct Growth {
 }
 
 impl Config {
+    /// The same settings with so many latent dimensions. Heavy tails keep their degrees of freedom,
+    /// or gain one where that keeps the kernel's exponent whole.
+    #[must_use]
+    pub fn with_latent(&self, latent: usize) -> Self {
+        let mut config = Self {
+            latent,
+            ..self.clone()
+        };
+        if self.kappa != 0.0 && latent != self.latent {
+            // The exponent, -1 / kappa, is half of the dimensions and the degrees of freedom.
+            let rise = ((latent as f64 - self.latent as f64) / 2.0).ceil();
+            config.kappa = -1.0 / (rise - 1.0 / self.kappa);
+        }
+        config
+    }
+
     /// The settings for so many classes, under [`Config::growth`].
     #[must_use]
     pub fn for_classes(&self, classes: usize) -> Self {
@@ -27,13 +43,7 @@ impl Config {
             units_a_dimension,
             kept_a_class,
         } = self.growth;
-        let mut config = self.clone();
-        config.latent = self.latent.max(classes.min(most_latent));
-        if config.latent > self.latent && self.kappa != 0.0 {
-            // The kernel's exponent, -1 / kappa, grows by half for each dimension to keep the tails.
-            let rise = (config.latent - self.latent).div_ceil(2) as f64;
-            config.kappa = -1.0 / (rise - 1.0 / self.kappa);
-        }
+        let mut config = self.with_latent(self.latent.max(classes.min(most_latent)));
         for width in &mut config.hidden {
             *width = (*width).max(units_a_dimension.saturating_mul(config.latent));
         }
@@ -72,6 +82,11 @@ mod tests {
                 (config.latent, config.hidden, config.keep),
                 (latent, hidden, Keep::Rows(kept))
             );
+        }
+        for (latent, expected) in [(1, 5.0), (2, 4.0), (101, 5.0), (10_000, 4.0)] {
+            let config = recipe.with_latent(latent);
+            assert!((freedom(&config) - expected).abs() < 1e-6);
+            config.check().unwrap();
         }
         assert_eq!(Config::paper().for_classes(1000), Config::paper());
     }

@@ -154,7 +154,7 @@ fn add_settings(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
         Value::Object(settings) => {
             for (inner, value) in settings.iter().filter(|(inner, _)| *inner != "model") {
                 add_settings(
-                    format!("{} {inner}", name.trim_end_matches("schedule")).trim(),
+                    format!("{} {inner}", name.trim_end_matches("schedule").trim_end()).trim(),
                     value,
                     fields,
                 );

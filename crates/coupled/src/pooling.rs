@@ -273,7 +273,11 @@ fn climb(coordinates: &[Coordinate], objective: impl Fn(&[f64]) -> f64) -> Vec<f
             },
         ) in coordinates.iter().enumerate()
         {
+            let start = point[index];
             for direction in [step, -step] {
+                if point[index] != start {
+                    break;
+                }
                 loop {
                     let mut next = point.clone();
                     next[index] = (point[index] + direction).clamp(*least, *most);

@@ -204,10 +204,13 @@ pub fn pooling(pipeline: &Pipeline) -> Option<String> {
             .iter()
             .map(|(name, weight)| format!("{name} ({weight:.2})")),
     );
+    let listed = match &parts[..] {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        _ => parts.concat(),
+    };
     Some(format!(
-        "a coupled product, at kappa {:.2}, of {}",
-        pooling.kappa,
-        parts.join(" and ")
+        "a coupled product, at kappa {:.2}, of {listed}",
+        pooling.kappa
     ))
 }
 

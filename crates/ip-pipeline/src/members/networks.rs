@@ -42,7 +42,13 @@ impl MemberConfig for Config {
         if options.hidden.is_some() {
             self.growth.units_a_dimension = 0;
         }
-        take(&mut options.latent, &mut self.latent);
+        if let Some(latent) = options.latent.take() {
+            *self = self.with_latent(latent);
+        }
+        if self.table.is_some() {
+            // A table's rows learn from the others of their batch.
+            self.memory = self.memory.max(options.batch.unwrap_or(0));
+        }
         take(&mut options.memory, &mut self.memory);
         take(&mut options.gamma, &mut self.gamma);
         take(&mut options.beta, &mut self.beta);

@@ -275,8 +275,8 @@ fn cipnn_and_softmax_learn_are_calibrated_and_notice_the_other_set() {
     println!("{}", section.markdown(""));
     for row in rows::<6>(&section) {
         let accuracy = percent(&row[2]);
-        let calibration_error = percent(&row[4]);
-        let novelty_auroc = percent(&row[5]);
+        let calibration_error = percent(&row[5]);
+        let novelty_auroc = percent(&row[6]);
         assert!(accuracy > 90.0, "{row:?}");
         assert!(calibration_error < 8.0, "{row:?}");
         assert!(novelty_auroc > 60.0, "{row:?}");
