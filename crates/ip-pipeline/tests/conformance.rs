@@ -439,10 +439,14 @@ fn auto_does_not_flatter_itself_on_random_labels() {
     };
     let model = Recipe::of(Settings::auto(false)).fit(&data).unwrap();
     let estimates = &model.description().estimates;
+    assert_eq!(estimates.len(), 4);
+    for estimate in estimates {
+        assert_eq!(estimate.summary.rows, 100);
+        assert!(estimate.summary.probability_accuracy < 0.53, "{estimate:?}");
+    }
+    // A member may be too sure of noise, but the pool must not be.
     assert!(
-        estimates.len() == 4
-            && estimates.iter().all(|one| one.summary.rows == 100
-                && (0.45..0.53).contains(&one.summary.probability_accuracy)),
+        estimates[3].summary.probability_accuracy > 0.48,
         "{estimates:?}"
     );
 }

@@ -60,6 +60,17 @@ impl Config {
         folds: &[Fold],
         mut observer: impl FnMut(&Round) -> ControlFlow<()>,
     ) -> Result<Model, Error> {
+        self.fit_observed(inputs, labels, folds, &mut observer)
+    }
+
+    // A generic function would be compiled in the caller's crate, perhaps without optimisation.
+    fn fit_observed(
+        &self,
+        inputs: &dyn Inputs,
+        labels: &Labels,
+        folds: &[Fold],
+        observer: &mut Observer,
+    ) -> Result<Model, Error> {
         self.check()?;
         check_data(inputs, labels, folds)?;
         let binning = Binning::fit(
@@ -75,9 +86,9 @@ impl Config {
             seed: self.seed,
         };
         let forests = if outputs(labels.classes()) == 1 {
-            fit.forests::<1>(folds, &mut observer)?
+            fit.forests::<1>(folds, observer)?
         } else {
-            fit.forests::<BAND>(folds, &mut observer)?
+            fit.forests::<BAND>(folds, observer)?
         };
         Model::new(labels.classes(), binning, forests)
     }
