@@ -11,6 +11,7 @@ mod head;
 mod kernel_choice;
 mod model;
 mod runs;
+mod sizing;
 mod tables;
 mod validated;
 

@@ -52,8 +52,10 @@ fn hash(salt: u64, form: Form, key: &str) -> u64 {
     first_bits(hasher)
 }
 
-/// It depends on nothing but the names, so that equal fits give equal files.
-fn salt_of(names: &[String]) -> u64 {
+/// It depends on nothing but the names' normalised spellings, so that equal fits give equal files.
+fn salt_of(spellings: &[impl AsRef<str>]) -> u64 {
+    let mut names = Vec::from_iter(spellings.iter().map(AsRef::as_ref));
+    names.sort_unstable();
     let mut hasher = Sha256::new();
     for name in names {
         hasher.update((name.len() as u64).to_be_bytes());
@@ -66,8 +68,8 @@ impl HashedNames {
     /// Hashes the `names` at the places in `ranked`, and lists them by rising rank. Those of one
     /// rank are listed by hash, which tells nothing of their alphabetical order.
     pub fn of<R: Ord>(names: &[String], ranked: Vec<(R, usize)>) -> Self {
-        let salt = salt_of(names);
         let spellings = Vec::from_iter(names.iter().map(|name| spelling(name)));
+        let salt = salt_of(&spellings);
         let first_number = |name: &String| number_keys(name).into_iter().next();
         let numbers = Vec::from_iter(names.iter().map(first_number));
         let by_spelling = unique_places(spellings.iter().map(Some));
@@ -176,6 +178,17 @@ mod tests {
         let name_of = |place: Option<usize>| place.map_or("-", |place| &all[place]);
         let places = hashed.match_after(&split(names), &readable);
         Vec::from_iter(places.into_iter().map(name_of)).join(" ")
+    }
+
+    #[test]
+    fn letter_case_and_unicode_form_change_neither_the_hashes_nor_their_order() {
+        let hashed = |names: [&str; 3]| {
+            HashedNames::of(&names.map(String::from), vec![(0, 0), (0, 1), (0, 2)])
+        };
+        assert_eq!(
+            hashed(["Zo\u{eb}", "ann", "bo"]),
+            hashed(["ANN", "Bo", "Zoe\u{308}"])
+        );
     }
 
     #[test]
