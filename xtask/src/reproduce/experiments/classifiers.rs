@@ -74,7 +74,7 @@ pub fn digits(lab: &Lab) -> Result<Section> {
     let seeds = lab.seeds(Cost::Seconds);
     let mut section = Section::new("The bundled digits");
     section.text(format!(
-        "All 649 columns of Multiple Features, with the default recipe for tables: the first 100 rows of each digit to train, and the \
+        "All 649 columns of Multiple Features, with the dense recipes for tables: the first 100 rows of each digit to train, and the \
          other 100 to test. Seeds: {seeds}. The CIPNN paper does not use this set."
     ));
     let mut table = Table::new(["Model", "Accuracy", "Probability accuracy"]);
