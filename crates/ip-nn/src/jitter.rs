@@ -9,7 +9,7 @@ use crate::schedule::Rng;
 const RUN: usize = 256;
 
 /// Each value draws one byte, which has this many outcomes.
-const LOTS: f32 = 256.0;
+pub(crate) const LOTS: f32 = 256.0;
 
 /// Noise is drawn as an `i16`, whose size is at most this.
 const NOISE_RANGE: f32 = 32768.0;

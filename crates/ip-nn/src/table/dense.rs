@@ -7,11 +7,9 @@ use rand::Rng as _;
 
 use super::blocks::{multiply, multiply_transposed};
 use super::parameter::{Moments, Step};
+use crate::jitter::LOTS;
 use crate::mlp::Layer;
 use crate::schedule::Rng;
-
-/// A unit is dropped if a random byte is below the dropout's share of this.
-const LOTS: f32 = 256.0;
 
 #[derive(Debug, Clone)]
 pub(super) struct DenseLayer {

@@ -10,7 +10,6 @@ use super::{posterior, table_networks};
 use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
-
 use crate::options::{Options, take};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};

@@ -37,8 +37,7 @@ pub(super) fn train(
         pieces,
     );
     let networks = train_networks(&config, &coder, task, observer)?;
-    let (mut by_fold, novelty_scales) = bag::held_out(&networks);
-    by_fold.truncate(task.folds.len());
+    let (by_fold, novelty_scales) = bag::held_out(&networks);
     let is_averaged = networks.len() > 1;
     let trained = Trained::new(task.join(by_fold), move |set, rows| {
         let examples = set.select(rows);
