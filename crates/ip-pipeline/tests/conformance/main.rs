@@ -1,123 +1,14 @@
 //! What every kind of model must do.
 
-use ip_data::{Dataset, Features, NamedLabels, Table};
-use ip_nn::{Device, Schedule, softmax};
+mod fixtures;
+mod weights;
+
+use ip_data::{Dataset, Features, Table};
+use ip_nn::Device;
 use ip_pipeline::{Error, Pipeline, Recipe, Settings};
-use ip_prob::Labels;
 use ndarray::{Array2, Axis};
 
-fn every_kind() -> Vec<Settings> {
-    let hidden = vec![20];
-    let brief = |schedule| Schedule {
-        epochs: Some(20),
-        learning_rate: 0.01,
-        ..schedule
-    };
-    let cipnn = |config: cipnn::Config| cipnn::Config {
-        hidden: hidden.clone(),
-        schedule: brief(config.schedule.clone()),
-        ..config
-    };
-    vec![
-        Settings::from(coupled::Config::default()).with(cipnn(cipnn::Config::for_tables())),
-        Settings::from(softmax::Config {
-            hidden: hidden.clone(),
-            schedule: brief(Schedule::default()),
-        })
-        .with(ipnn::Config {
-            hidden: hidden.clone(),
-            schedule: brief(Schedule::default()),
-            ..Default::default()
-        })
-        .with(cipae::Config {
-            hidden: hidden.clone(),
-            schedule: brief(Schedule::default()),
-            ..Default::default()
-        })
-        .with(coupled::Config::default()),
-        Settings::from(cipnn::Config {
-            hidden: hidden.clone(),
-            ..Default::default()
-        }),
-        Settings::from(cipnn(cipnn::Config::default())),
-        Settings::from(cipnn(cipnn::Config::paper())),
-        Settings::from(coupled::Config {
-            covariance: coupled::Covariance::Diagonal,
-            ..Default::default()
-        }),
-        Settings::from(coupled::Config {
-            covariance: coupled::Covariance::Full,
-            ..Default::default()
-        }),
-        Settings::from(coupled::Config::paper()),
-        Settings::from(cipae::Config {
-            hidden: hidden.clone(),
-            schedule: brief(Schedule::default()),
-            ..Default::default()
-        }),
-        Settings::from(ipnn::Config {
-            hidden: hidden.clone(),
-            schedule: brief(Schedule::default()),
-            ..Default::default()
-        }),
-        Settings::from(ipnn::Config {
-            hidden: hidden.clone(),
-            split: vec![2; 9],
-            schedule: brief(Schedule::paper()),
-            ..ipnn::Config::paper()
-        }),
-        Settings::from(softmax::Config {
-            hidden: hidden.clone(),
-            schedule: brief(Schedule::default()),
-        }),
-        Settings::from(ip_trees::Config::default()),
-        Settings::from(cipnn(cipnn::Config::for_mixed_tables())),
-        Settings::from(coupled::Config::default())
-            .with(cipnn(cipnn::Config::for_mixed_tables()))
-            .with(ip_trees::Config::default()),
-    ]
-}
-
-/// Rows around one point a class, in columns of very different units.
-fn table(classes: &[u32]) -> Dataset {
-    let count = classes.iter().max().map_or(0, |&last| last as usize + 1);
-    let values = Array2::from_shape_fn((classes.len(), 3), |(row, column)| {
-        // Without the square, rows would recur at regular steps, as near copies.
-        let jitter = ((row * 7 + column * 3) as f64).powi(2).sin() * 0.2;
-        (f64::from(classes[row] as usize == column) + jitter) * 1e3f64.powi(column as i32) + 5.0
-    });
-    let labels = Labels::new(classes.to_vec(), count).unwrap();
-    Dataset {
-        features: Features::Table(Table::of_numbers(
-            ["a", "b", "c"].map(String::from).into(),
-            values,
-        )),
-        labels: Some(NamedLabels {
-            column: "y".into(),
-            classes: (0..count).map(|class| format!("c{class}")).collect(),
-            labels,
-        }),
-    }
-}
-
-fn three_classes() -> Dataset {
-    table(&Vec::from_iter((0..150).map(|row| row % 3)))
-}
-
-fn edited(data: &Dataset, edit: impl FnOnce(&mut Table)) -> Features {
-    let Features::Table(mut table) = data.features.clone() else {
-        panic!("a table")
-    };
-    edit(&mut table);
-    Features::Table(table)
-}
-
-fn for_each_model(data: &Dataset, check: impl Fn(Pipeline)) {
-    for settings in every_kind() {
-        println!("{settings:?}");
-        check(Recipe::of(settings.clone()).fit(data).unwrap());
-    }
-}
+use crate::fixtures::{edited, every_kind, for_each_model, table, three_classes};
 
 #[test]
 fn it_learns_and_is_the_same_after_saving() {
@@ -534,66 +425,4 @@ fn damage_anywhere_in_a_file_is_noticed() {
             Err(Error::NewerFormat { found: 9, .. })
         ));
     });
-}
-
-fn weighted(mut data: Dataset, weight: impl Fn(usize) -> f32) -> Dataset {
-    let weights = (0..data.rows()).map(weight).collect();
-    let named = data.labels.as_mut().unwrap();
-    named.labels = named.labels.clone().with_weights(weights).unwrap();
-    data
-}
-
-#[test]
-fn a_class_weighted_nine_to_one_gets_those_odds() {
-    const ROWS: usize = 1200;
-    // Both classes have the same eight kinds of row, so even a short window holds many of each.
-    let noise = edited(&table(&[0; ROWS]), |table| {
-        let switch = |(row, column): (usize, usize)| ((row / 2) >> column) as f64 % 2.0;
-        table.values = Array2::from_shape_fn((ROWS, 3), switch).into();
-    });
-    let data = Dataset {
-        features: noise,
-        ..table(&[0, 1].repeat(ROWS / 2))
-    };
-    let data = weighted(data, |row| [9.0, 1.0][row % 2]);
-    // The paper's field has equal priors, whatever the rows.
-    let equal_priors = Settings::from(coupled::Config::paper()).to_json();
-    for settings in every_kind() {
-        if settings.to_json() == equal_priors {
-            continue;
-        }
-        let model = Recipe::of(settings.clone()).fit(&data).unwrap();
-        // The members must have the odds themselves, and not only through the last blend.
-        let (trust, prior) = model
-            .description()
-            .blend
-            .as_ref()
-            .map_or((1.0, 0.0), |blend| (blend.trust, blend.prior[0]));
-        let predicted = model.log_probabilities(&data.features).unwrap();
-        let share = predicted.probabilities().column(0).mean().unwrap();
-        let unblended = (share - (1.0 - trust) * prior) / trust;
-        for share in [share, unblended] {
-            assert!((share - 0.9).abs() < 0.03, "{share} for {settings:?}");
-        }
-        if let Some(verdict) = &model.description().findings.verdict {
-            assert!((verdict.baseline.summary.accuracy - 0.9).abs() < 0.02);
-        }
-    }
-}
-
-#[test]
-fn only_relative_weights_matter() {
-    for settings in every_kind() {
-        let file = |data: Dataset| Recipe::of(settings.clone()).fit(&data).unwrap().to_bytes();
-        let in_unit =
-            |unit: f32| file(weighted(three_classes(), |row| unit * (1 + row % 4) as f32));
-        let unweighted = file(three_classes());
-        let unequal = in_unit(1.0);
-        assert!(unequal == in_unit(1000.0), "{settings:?}");
-        assert!(unequal != unweighted, "{settings:?}");
-        assert!(
-            file(weighted(three_classes(), |_| 7.0)) == unweighted,
-            "{settings:?}"
-        );
-    }
 }
