@@ -1,6 +1,8 @@
 //! The `indet` command.
 
+mod audit;
 mod device;
+mod drift;
 mod embed;
 mod encoder;
 mod evaluate;
@@ -46,8 +48,12 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Score predictions from any tool
     Score(score::Score),
-    /// Show what lies behind one row's prediction
+    /// Show what drives the model, or one row's prediction
     Explain(explain::Explain),
+    /// Check whether new data has moved from the training data
+    Drift(drift::Drift),
+    /// List the rows whose labels are likely to be wrong
+    Audit(Box<audit::Audit>),
     /// Combine several models' predictions with the coupled Bayes rule
     Fuse(fuse::Fuse),
     /// Write one HTML page on how a model does on some data
@@ -78,6 +84,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
         Command::Reconstruct(reconstruct) => reconstruct.run(arguments.offline),
         Command::Score(score) => score.run(),
         Command::Explain(explain) => explain.run(arguments.offline),
+        Command::Drift(drift) => drift.run(arguments.offline),
+        Command::Audit(audit) => audit.run(arguments.offline),
         Command::Fuse(fuse) => fuse.run(),
         Command::Report(report) => report.run(arguments.offline),
         Command::Embed(embed) => embed.run(arguments.offline),

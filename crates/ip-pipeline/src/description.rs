@@ -4,12 +4,13 @@ use ip_data::PixelScale;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::drift::Profile;
 use crate::findings::{Estimate, Findings};
 use crate::prior_blend::PriorBlend;
 use crate::schema::Schema;
 
 /// The version of the files that are written, and the newest that can be read.
-pub const FORMAT_VERSION: u64 = 5;
+pub const FORMAT_VERSION: u64 = 6;
 
 /// Everything about a model but its numbers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,6 +21,9 @@ pub struct Description {
     pub schema: Schema,
     /// The name of the label column.
     pub label: String,
+    /// The columns that say whom a row is about. They are no features.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub identifiers: Vec<String>,
     /// The name of each class, in the order of the probabilities.
     pub classes: Vec<String>,
     /// The number of rows that it was fitted on.
@@ -36,6 +40,9 @@ pub struct Description {
     /// What the fit found out about the rows, and what the estimates mean.
     #[serde(default)]
     pub findings: Findings,
+    /// What drift is measured from. Models before format 6 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     /// Which values of its training images stood for black and white. Models of tables have none,
     /// and nor have those before format 4.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -2,7 +2,9 @@
 
 mod album;
 mod batch;
+mod decisions;
 mod description;
+pub mod drift;
 mod error;
 mod explain;
 mod features;
@@ -10,6 +12,8 @@ mod file;
 mod findings;
 mod fit;
 mod fusion;
+mod identifiers;
+mod label_audit;
 mod map;
 mod member;
 mod members;

@@ -1,14 +1,19 @@
 //! The `indet` command, run as users run it, on the bundled digits.
 
 mod analysis;
+mod audit;
 mod cell_cases;
 mod commands;
+mod decisions;
+mod drift;
 mod failures;
 mod held_out_cases;
 mod hub;
+mod identifiers;
 mod image_cases;
 mod outputs;
 mod photos;
+mod reasons;
 mod released_models;
 mod tables;
 mod weights;

@@ -9,6 +9,7 @@ use super::members::{Fitted, Fitting};
 use super::{checkpoint, held_out, labels};
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
+use crate::drift::Profile;
 use crate::error::Error;
 use crate::features::{FeatureStage, ImageEncoder};
 use crate::findings::Findings;
@@ -260,12 +261,14 @@ impl Run<'_> {
             settings: self.settings.to_json(),
             schema,
             label: self.named.column.clone(),
+            identifiers: crate::identifiers::names(self.data, &findings),
             classes: self.named.classes.clone(),
             training_rows: self.data.rows(),
             novelty_threshold,
             blend: blend.flatten(),
             estimates: Vec::new(),
             findings,
+            profile: None,
             pixel_scale: self.data.features.pixel_scale(),
             trunk: encoder.as_ref().map(|encoder| encoder.describe()),
             frozen,
@@ -286,6 +289,13 @@ impl Run<'_> {
             Some(audit) => Some(audit),
             None => Audit::of_finished(&pipeline, set, held_out, self.splitting.validation)?,
         };
+        let unseen = audit.as_ref().and_then(|audit| audit.predictions.last());
+        pipeline.description.profile = Profile::of_training(
+            &pipeline,
+            self.data,
+            unseen.map(|(_, whole_model)| whole_model),
+            self.recipe.false_alarms(),
+        );
         if let Some(audit) = audit {
             let (estimates, verdict) = audit.score(set)?;
             pipeline.description.estimates = estimates;

@@ -1,0 +1,1 @@
+//! Costs, sets and the scores of decisions.

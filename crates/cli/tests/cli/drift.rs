@@ -1,0 +1,1 @@
+//! Drift and novel rows.

@@ -1,0 +1,1 @@
+//! Identifiers, and rows that arrive one by one.

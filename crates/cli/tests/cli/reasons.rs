@@ -1,0 +1,1 @@
+//! Reasons and similar rows.

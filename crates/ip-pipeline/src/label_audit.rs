@@ -1,0 +1,1 @@
+//! Likely errors among the labels.
