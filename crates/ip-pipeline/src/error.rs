@@ -53,6 +53,12 @@ pub enum Error {
     NoRememberedImages,
     #[error("these are not the images that the model was fitted on")]
     NotTrainingImages,
+    #[error("the model remembers no training rows; auto, cipnn, cipae and trees models do")]
+    NoRememberedRows,
+    #[error(
+        "this is not the table that the model was fitted on, in the same order: row {row} is missing or has another label"
+    )]
+    NotTrainingRows { row: usize },
     #[error("the model file is truncated or corrupt: {problem}")]
     Corrupt { problem: String },
     #[error("the file is not an indet model")]

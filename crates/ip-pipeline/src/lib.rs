@@ -1,12 +1,13 @@
 #![doc = include_str!("../README.md")]
 
 mod album;
+mod background;
 mod batch;
+mod cell;
 mod decisions;
 mod description;
 pub mod drift;
 mod error;
-mod explain;
 mod features;
 mod file;
 mod findings;
@@ -27,10 +28,12 @@ mod pool;
 mod principal_plane;
 mod prior_blend;
 mod reading;
+mod reasons;
 mod recipe;
 mod reconstruct;
 mod registry;
 mod schema;
+mod segments;
 mod settings;
 mod sizes;
 mod splitting;
@@ -39,12 +42,14 @@ mod tensors;
 mod traces;
 mod training_images;
 mod training_set;
+mod training_table;
+mod value_groups;
 
 pub use album::Album;
 pub use batch::Batch;
+pub use cell::Cell;
 pub use description::{Description, FORMAT_VERSION};
 pub use error::Error;
-pub use explain::{Evidence, Explanation, TrainingRow};
 pub use features::{
     Backbone, Embedding, EncoderRequest, ImageEncoder, ImageRecipe, ResNet50, SmallCnn,
 };
@@ -54,7 +59,7 @@ pub use findings::{
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
 pub use map::Map;
 pub use member::{
-    ConfigData, Finish, Member, MemberConfig, Purpose, Reasons, Shape, Trained, Vote,
+    ConfigData, Finish, Member, MemberConfig, Purpose, Shape, Trained, Vote,
 };
 pub use members::AutoEncoder;
 pub use mismatch::{Mismatch, MismatchCounter};
@@ -65,12 +70,18 @@ pub use pipeline::Pipeline;
 pub use pool::Pool;
 pub use prior_blend::PriorBlend;
 pub use reading::read_training_data;
+pub use reasons::{
+    Contributions, Driver, Drivers, Effect, Evidence, Explainer, Explanation, Neighbourhood,
+    REGIONS_A_SIDE, TrainingRow,
+};
 pub use recipe::{ModelChoice, Recipe};
 pub use registry::{Registry, RestoreEncoder};
 pub use schema::{Column, Compression, Schema, UsualRange};
+pub use segments::{Segment, weakest_segments};
 pub use settings::Settings;
 pub use splitting::Splitting;
 pub use task::Task;
 pub use tensors::{Element, RestoreError, Tensors};
 pub use training_images::TrainingImages;
 pub use training_set::{Examples, TrainingSet};
+pub use training_table::TrainingTable;

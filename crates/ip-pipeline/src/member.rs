@@ -205,17 +205,12 @@ pub trait Member: Any + Debug + Send + Sync {
         Ok(self.predict(batch)?.log_probabilities)
     }
 
-    /// Why a batch's only row is of class `chosen`, and not of `rival`.
+    /// For each of its memories, every remembered row's vote on a batch's only row.
     ///
     /// # Errors
     /// As [`Member::predict`].
-    fn explain(
-        &self,
-        _row: &Batch,
-        _chosen: usize,
-        _rival: Option<usize>,
-    ) -> Result<Reasons, Error> {
-        Ok(Reasons::default())
+    fn votes(&self, _row: &Batch) -> Result<Vec<Vec<Vote>>, Error> {
+        Ok(Vec::new())
     }
 
     /// The rows in its own latent space, with a name for that, if it has one.
@@ -256,17 +251,6 @@ pub trait Member: Any + Debug + Send + Sync {
     }
 }
 
-/// One member's part of an explanation.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Reasons {
-    /// The remembered rows' shares of its vote, which sum to 1 if there are any.
-    pub votes: Vec<Vote>,
-    /// For each of [`Batch::columns`], its evidence for the chosen class against the rival, in nats.
-    pub evidence: Vec<f64>,
-    /// The evidence that belongs to no one column.
-    pub other_evidence: Option<f64>,
-}
-
 /// A remembered row's part in a prediction.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Vote {
@@ -274,8 +258,10 @@ pub struct Vote {
     pub row: u32,
     /// Its class.
     pub class: u32,
-    /// Its share of the vote.
+    /// Its share of its memory's vote.
     pub share: f64,
+    /// The share of the training rows that are less like the row than it is.
+    pub likeness: f64,
     /// How many training rows it stands for.
     pub weight: f64,
 }

@@ -70,10 +70,13 @@ impl Model {
     }
 
     pub(crate) fn log_probabilities(&self, batch: &Batch) -> Result<LogProbabilities, Error> {
-        match &self.pool {
-            Some(_) => Ok(self.predict(batch)?.log_probabilities),
-            None => self.members[0].log_probabilities(batch),
-        }
+        let ask = |member: &dyn Member| member.log_probabilities(batch);
+        let Some(pool) = self.pool.as_ref().filter(|_| self.members.len() > 1) else {
+            return ask(&*self.members[0]);
+        };
+        let each = self.members.iter().map(|member| ask(&**member));
+        let each = each.collect::<Result<Vec<_>, _>>()?;
+        Ok(pool.pooling.apply(&Vec::from_iter(&each), &pool.prior)?)
     }
 
     pub(crate) fn store(&self, tensors: &mut Tensors) {

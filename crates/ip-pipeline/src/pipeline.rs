@@ -9,6 +9,7 @@ use ip_prob::{InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::Array2;
 
 use crate::album::Album;
+use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::Description;
 use crate::error::Error;
@@ -27,6 +28,8 @@ pub struct Pipeline {
     pub(crate) model: Model,
     pub(crate) encoder: Option<Box<dyn ImageEncoder>>,
     pub(crate) traces: Traces,
+    /// Models of images have none, and nor have those before format 6.
+    pub(crate) background: Option<Background>,
     pub(crate) embedding: Embedding,
     pub(crate) format_version: u64,
     /// The last state of its encoder's training.

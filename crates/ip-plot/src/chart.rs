@@ -24,6 +24,8 @@ pub(crate) const COLOURS: [RGBColor; 10] = [
 ];
 
 const PLOT_SIZE: (u32, u32) = (620, 450);
+/// Its text stays readable on a phone, and two fit across a printed page.
+const COMPACT_SIZE: (u32, u32) = (420, 340);
 /// What the title, the axes and the margins add to the area between the axes.
 const FRAME: (u32, u32) = (84, 104);
 
@@ -44,6 +46,13 @@ const TICK_HEIGHT: usize = 36;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type PixelRanges = (Range<i32>, Range<i32>);
 type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+
+/// Where a chart's legend stands.
+#[derive(Clone, Copy)]
+enum Legend {
+    Beside,
+    Below,
+}
 
 /// The symbol on a point.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -163,7 +172,16 @@ impl Chart {
     /// # Errors
     /// If an axis has an empty or infinite range.
     pub fn draw(&self) -> Result<Figure, Error> {
-        let (figure, _) = self.draw_sized(PLOT_SIZE, true)?;
+        let (figure, _) = self.draw_sized(PLOT_SIZE, true, Legend::Beside)?;
+        Ok(figure)
+    }
+
+    /// Draws it small, with its legend below.
+    ///
+    /// # Errors
+    /// As [`Chart::draw`].
+    pub fn draw_compact(&self) -> Result<Figure, Error> {
+        let (figure, _) = self.draw_sized(COMPACT_SIZE, true, Legend::Below)?;
         Ok(figure)
     }
 
@@ -183,7 +201,7 @@ impl Chart {
         labels: &[(&str, (i32, i32))],
     ) -> Result<Figure, Error> {
         let (mut figure, (xs, ys)) =
-            self.draw_sized((size.0 + FRAME.0, size.1 + FRAME.1), false)?;
+            self.draw_sized((size.0 + FRAME.0, size.1 + FRAME.1), false, Legend::Beside)?;
         let image = format!(
             "<image x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" preserveAspectRatio=\"none\" href=\"{}\"/>\n",
             xs.start,
@@ -227,7 +245,7 @@ impl Chart {
             None => 0,
         };
         let lines = self.named_series().count() as u32;
-        (width, LEGEND_MARGINS + LEGEND_LINE as u32 * lines)
+        (width, LEGEND_LINE as u32 * lines)
     }
 
     /// The figure, and the pixels that lie between its axes. The legend is added to `size`.
@@ -235,6 +253,7 @@ impl Chart {
         &self,
         size: (u32, u32),
         with_grid: bool,
+        legend: Legend,
     ) -> Result<(Figure, PixelRanges), Error> {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
@@ -244,11 +263,14 @@ impl Chart {
         });
         let extents = (self.x.extent()?, self.y.extent()?);
         let (legend_width, legend_height) = self.legend_size();
-        let whole_size = (size.0 + legend_width, size.1.max(legend_height));
+        let whole_size = match legend {
+            Legend::Beside => (size.0 + legend_width, size.1.max(LEGEND_MARGINS + legend_height)),
+            Legend::Below => (size.0, size.1 + legend_height),
+        };
         let mut svg = String::new();
         let inside = {
             let area = SVGBackend::with_string(&mut svg, whole_size).into_drawing_area();
-            self.draw_on(&area, extents, size, with_grid)
+            self.draw_on(&area, extents, size, with_grid, legend)
                 .map_err(Error::from_display)?
         };
         let figure = Figure {
@@ -265,9 +287,14 @@ impl Chart {
         (xs, ys): (Range<f64>, Range<f64>),
         size: (u32, u32),
         with_grid: bool,
+        legend: Legend,
     ) -> Drawn<PixelRanges> {
         area.fill(&WHITE)?;
-        let mut plot = ChartBuilder::on(&area.split_horizontally(size.0).0)
+        let (plot_area, legend_left, legend_top) = match legend {
+            Legend::Beside => (area.split_horizontally(size.0).0, size.0 as i32 + 6, 56),
+            Legend::Below => (area.split_vertically(size.1).0, 70, size.1 as i32 + 6),
+        };
+        let mut plot = ChartBuilder::on(&plot_area)
             .caption(printable(&self.title), (FONT, 20))
             .margin(14)
             .x_label_area_size(46)
@@ -300,8 +327,8 @@ impl Chart {
             series.draw(area, pixels.clone(), &pixels)?;
         }
         for (series, line) in self.named_series().zip(0..) {
-            let x = size.0 as i32 + 6;
-            let y = 56 + LEGEND_LINE * line;
+            let x = legend_left;
+            let y = legend_top + LEGEND_LINE * line;
             series.draw(area, vec![(x, y), (x + 24, y)], &[(x + 12, y)])?;
             area.draw_text(
                 &printable(&series.name),

@@ -11,19 +11,8 @@ const HEAD: &str = r#"<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <link rel="icon" href="data:,">
-<style>
-body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
-h1, p, td { overflow-wrap: break-word }
-h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
-p { max-width: 48rem }
-figure { display: inline-block; margin: 0.5rem 1rem 0.5rem 0; max-width: 100%; vertical-align: top }
-figure > svg { max-width: 100%; height: auto }
-img { image-rendering: pixelated; height: 56px; vertical-align: middle }
-.table { overflow-x: auto; margin: 1rem 0 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: 0.25rem 0.7rem; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; white-space: pre-line }
-</style>
 "#;
+const STYLE: &str = include_str!("page.css");
 
 /// What a table's cell holds.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,23 +23,31 @@ pub enum Content {
     WithCode(String),
     /// Text on a background from white at 0 to blue at 1.
     Shaded(String, f64),
+    /// Text over a bar whose length runs up to 1. The bar is blue, or orange below 0.
+    Bar(String, f64),
     /// A small picture, and the text that stands for it.
     Picture(Picture, String),
 }
 
 impl Content {
-    /// The cell as HTML.
-    fn html(&self) -> String {
+    /// The cell as HTML. `attributes` go into its tag.
+    fn html(&self, attributes: &str) -> String {
         match self {
-            Self::Text(text) => format!("<td>{}</td>", escaped(text)),
-            Self::WithCode(text) => format!("<td>{}</td>", with_code(text)),
+            Self::Text(text) => format!("<td{attributes}>{}</td>", escaped(text)),
+            Self::WithCode(text) => format!("<td{attributes}>{}</td>", with_code(text)),
             Self::Shaded(text, level) => format!(
-                "<td style=\"background: rgba(86, 180, 233, {:.2})\">{}</td>",
+                "<td{attributes} style=\"background: rgba(86, 180, 233, {:.2})\">{}</td>",
                 level.clamp(0.0, 1.0),
                 escaped(text)
             ),
+            Self::Bar(text, length) => format!(
+                "<td{attributes} class=\"barred\">{}<span class=\"bar\" style=\"width: {:.0}%; background: {}\"></span></td>",
+                escaped(text),
+                100.0 * length.abs().min(1.0),
+                if *length < 0.0 { "#d55e00" } else { "#0072b2" }
+            ),
             Self::Picture(picture, text) => format!(
-                "<td><img src=\"{}\" alt=\"{}\"></td>",
+                "<td{attributes}><img src=\"{}\" alt=\"{}\"></td>",
                 picture.data_url(),
                 escaped(text)
             ),
@@ -81,7 +78,7 @@ impl Page {
     /// A page with this title.
     pub fn new(title: &str) -> Self {
         Self {
-            html: format!("{HEAD}<title>{0}</title>\n<h1>{0}</h1>\n", escaped(title)),
+            html: format!("{HEAD}<style>\n{STYLE}</style>\n<title>{0}</title>\n<h1>{0}</h1>\n", escaped(title)),
         }
     }
 
@@ -104,13 +101,33 @@ impl Page {
         self.add(format_args!("<p>{}</p>\n", with_code(text)));
     }
 
+    /// Starts a part of a section.
+    pub fn subheading(&mut self, text: &str) {
+        self.add(format_args!("<h3>{}</h3>\n", escaped(text)));
+    }
+
+    /// Adds a list with bullets.
+    pub fn list(&mut self, items: &[String]) {
+        self.html += "<ul>\n";
+        for item in items {
+            self.add(format_args!("<li>{}</li>\n", escaped(item)));
+        }
+        self.html += "</ul>\n";
+    }
+
     /// Adds a figure.
     pub fn figure(&mut self, figure: &Figure) {
-        self.add(format_args!(
-            "<figure aria-label=\"{}\">{}</figure>\n",
-            escaped(figure.title()),
-            figure.svg()
-        ));
+        self.figure_with_caption(figure, "");
+    }
+
+    /// Adds a figure with some text below it.
+    pub fn figure_with_caption(&mut self, figure: &Figure, caption: &str) {
+        let title = escaped(figure.title());
+        self.add(format_args!("<figure aria-label=\"{title}\">{}", figure.svg()));
+        if !caption.is_empty() {
+            self.add(format_args!("<figcaption>{}</figcaption>", escaped(caption)));
+        }
+        self.html += "</figure>\n";
     }
 
     /// Adds a table.
@@ -119,14 +136,50 @@ impl Page {
         columns: &[impl AsRef<str>],
         rows: impl IntoIterator<Item = Vec<Content>>,
     ) {
-        self.html += "<div class=\"table\"><table>\n<tr>";
-        for column in columns {
-            self.add(format_args!("<th>{}</th>", escaped(column.as_ref())));
+        self.html += "<div class=\"table\"><table>\n";
+        self.finish_table(columns, rows, false);
+    }
+
+    /// Adds a small table with a title, which stands among figures.
+    pub fn table_as_figure(
+        &mut self,
+        title: &str,
+        columns: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<Content>>,
+    ) {
+        self.html += "<figure><div class=\"table\"><table style=\"width: 100%\">";
+        self.add(format_args!("<caption>{}</caption>\n", escaped(title)));
+        self.finish_table(columns, rows, false);
+        self.html += "</figure>\n";
+    }
+
+    /// Adds a table of many words. On a narrow screen, each row's cells stand below each other.
+    pub fn records(
+        &mut self,
+        columns: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<Content>>,
+    ) {
+        self.html += "<div class=\"table records\"><table>\n";
+        self.finish_table(columns, rows, true);
+    }
+
+    fn finish_table(
+        &mut self,
+        columns: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<Content>>,
+        names_cells: bool,
+    ) {
+        let names = Vec::from_iter(columns.iter().map(|column| escaped(column.as_ref())));
+        self.html += "<tr>";
+        for name in &names {
+            self.add(format_args!("<th>{name}</th>"));
         }
         for row in rows {
             self.html += "</tr>\n<tr>";
-            for cell in row {
-                self.html += &cell.html();
+            for (place, cell) in row.iter().enumerate() {
+                let name = names.get(place).filter(|_| names_cells);
+                let attribute = name.map_or_default(|name| format!(" data-column=\"{name}\""));
+                self.html += &cell.html(&attribute);
             }
         }
         self.html += "</tr>\n</table></div>\n";
@@ -173,10 +226,15 @@ mod tests {
                 Content::Picture(picture, name.into()),
             ]],
         );
+        page.subheading(name);
+        page.list(&[name.into()]);
+        page.figure_with_caption(&Figure::grid("", &[], 1), name);
+        page.table_as_figure(name, &[""], []);
+        page.records(&[name], [vec![Content::Bar(name.into(), -1.0)]]);
         assert!(!page.html().contains("<script"));
         assert_eq!(
             page.html().matches("&quot;&gt;&lt;script&gt;&amp;").count(),
-            14
+            21
         );
     }
 }

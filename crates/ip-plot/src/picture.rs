@@ -10,6 +10,11 @@ const MAX_PIXELS: usize = 100_000_000;
 const LIGHTEST: [f32; 3] = [244.0, 248.0, 255.0];
 const DARKEST: [f32; 3] = [8.0, 48.0, 107.0];
 
+/// The colours of a tint, and its greatest opacity.
+const BLUE: [f64; 3] = [0.0, 114.0, 255.0];
+const ORANGE: [f64; 3] = [255.0, 110.0, 0.0];
+const MOST_TINT: f64 = 0.7;
+
 /// The size of an image: channels (1 or 3), height and width.
 pub type Shape = (usize, usize, usize);
 
@@ -108,6 +113,37 @@ impl Picture {
             picture.set(x, y, [0, 1, 2].map(level));
         }
         Ok(picture)
+    }
+
+    /// The picture in grey, tinted by a grid of values from -1 to 1 that is stretched over it: blue
+    /// above 0, and orange below.
+    #[must_use]
+    pub fn tinted(mut self, grid: ArrayView2<f64>) -> Self {
+        for (place, pixel) in self.pixels.iter_mut().enumerate() {
+            let line = place / self.width * grid.nrows() / self.height;
+            let column = place % self.width * grid.ncols() / self.width;
+            let value = grid[[line, column]].clamp(-1.0, 1.0);
+            let tint = if value < 0.0 { ORANGE } else { BLUE };
+            let opacity = MOST_TINT * value.abs();
+            let grey = pixel.map(f64::from).iter().sum::<f64>() / 3.0;
+            *pixel = tint.map(|level| (grey + opacity * (level - grey)) as u8);
+        }
+        self
+    }
+
+    /// The picture with another to its right, `gap` white pixels away.
+    ///
+    /// # Errors
+    /// As [`Picture::blank`].
+    pub fn beside(&self, right: &Self, gap: usize) -> Result<Self, Error> {
+        let width = self.width + gap + right.width;
+        let mut both = Self::blank(width, self.height.max(right.height))?;
+        for (part, left) in [(self, 0), (right, self.width + gap)] {
+            for (place, &colour) in part.pixels.iter().enumerate() {
+                both.set(left + place % part.width, place / part.width, colour);
+            }
+        }
+        Ok(both)
     }
 
     /// Colours a pixel, if it is inside.

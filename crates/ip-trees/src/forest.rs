@@ -1,12 +1,17 @@
 //! The trees of one fold.
 
 use ndarray::ArrayViewMut2;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::binning::{Binned, Binning};
 use crate::error::Error;
 use crate::loss::{BAND, padded_outputs};
 use crate::statistics::Statistic;
 use crate::tree::{MOST_DEPTH, Split, add_leaves};
+
+/// The number of values in a row's [sketch](crate::Model::sketches).
+pub const SKETCH_WIDTH: usize = 32;
 
 /// Trees of one depth, with the target statistics that they read.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,28 +66,55 @@ impl Forest {
     }
 
     fn add_bands<const N: usize>(&self, binned: &Binned, mut totals: ArrayViewMut2<f32>) {
+        let start = self.start.as_chunks::<N>().0;
+        let mut bands = Vec::from_iter(start.iter().map(|&band| vec![band; binned.rows()]));
+        let mut leaves = self.leaves.as_chunks::<N>().0.chunks(1 << self.depth);
+        self.for_each_tree(binned, |nodes| {
+            for (scores, values) in bands.iter_mut().zip(&mut leaves) {
+                add_leaves(values, nodes, scores);
+            }
+        });
+        for ((row, output), total) in totals.indexed_iter_mut() {
+            *total += bands[output / N][row][output % N];
+        }
+    }
+
+    /// Adds each tree's values, with a random sign, to a random one of each row's sums.
+    pub(crate) fn add_sketches(&self, binned: &Binned, mut sketches: ArrayViewMut2<f32>) {
+        let band = self.start.len().min(BAND);
+        let mut bands = self.leaves.chunks(band << self.depth);
+        // Saved sketches depend on this stream.
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        self.for_each_tree(binned, |nodes| {
+            for values in bands.by_ref().take(self.start.len() / band) {
+                for lane in 0..band {
+                    let bits = rng.next_u64();
+                    let sign = if bits >> 63 == 0 { 1.0 } else { -1.0 };
+                    let sums = sketches.column_mut(bits as usize % SKETCH_WIDTH);
+                    for (sum, &node) in sums.into_iter().zip(nodes) {
+                        *sum += sign * values[usize::from(node) * band + lane];
+                    }
+                }
+            }
+        });
+    }
+
+    /// Gives `visit` the leaf of every row, tree by tree.
+    #[inline(always)]
+    fn for_each_tree(&self, binned: &Binned, mut visit: impl FnMut(&[u8])) {
         let own = self
             .statistics
             .iter()
             .flat_map(|statistic| statistic.features(binned));
         let own = Vec::from_iter(own);
         let features = Vec::from_iter(binned.bins.iter().chain(&own));
-        let start = self.start.as_chunks::<N>().0;
-        let mut bands = Vec::from_iter(start.iter().map(|&band| vec![band; binned.rows()]));
-
         let mut nodes = vec![0; binned.rows()];
-        let mut leaves = self.leaves.as_chunks::<N>().0.chunks(1 << self.depth);
         for splits in self.splits.chunks(self.depth) {
             nodes.fill(0);
             for split in splits {
                 split.descend(features[split.feature as usize], &mut nodes);
             }
-            for (scores, values) in bands.iter_mut().zip(&mut leaves) {
-                add_leaves(values, &nodes, scores);
-            }
-        }
-        for ((row, output), total) in totals.indexed_iter_mut() {
-            *total += bands[output / N][row][output % N];
+            visit(&nodes);
         }
     }
 }

@@ -37,7 +37,7 @@ pub use cuts::Cuts;
 pub use differences::Difference;
 pub use error::Error;
 pub use fit::Round;
-pub use forest::Forest;
+pub use forest::{Forest, SKETCH_WIDTH};
 pub use model::Model;
 pub use statistics::{Key, Statistic};
 pub use tree::Split;

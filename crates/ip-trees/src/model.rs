@@ -1,12 +1,12 @@
 //! The fitted forests.
 
 use ip_prob::Inputs;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use crate::binning::{BLOCK_ROWS, Binning};
+use crate::binning::{BLOCK_ROWS, Binned, Binning};
 use crate::error::Error;
-use crate::forest::Forest;
+use crate::forest::{Forest, SKETCH_WIDTH};
 use crate::loss::outputs;
 
 /// One forest for each fold, over one binning.
@@ -70,21 +70,43 @@ impl Model {
         self.mean_scores(&self.forests[fold..=fold], inputs)
     }
 
+    /// A short vector for each row. The squared distance between two is about the sum of the squared
+    /// differences of the first forest's trees, so near rows are scored alike by every tree.
+    ///
+    /// # Errors
+    /// As [`Model::scores`].
+    pub fn sketches(&self, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
+        self.map_blocks(inputs, SKETCH_WIDTH, |binned, block| {
+            self.forests[0].add_sketches(binned, block);
+        })
+    }
+
     fn mean_scores(&self, forests: &[Forest], inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
+        self.map_blocks(inputs, self.outputs(), |binned, mut block| {
+            for forest in forests {
+                forest.add_scores(binned, block.view_mut());
+            }
+            block /= forests.len() as f32;
+        })
+    }
+
+    /// `width` values for each row, which `fill` writes over zeros, block by block.
+    fn map_blocks(
+        &self,
+        inputs: &dyn Inputs,
+        width: usize,
+        fill: impl Fn(&Binned, ArrayViewMut2<f32>) + Sync,
+    ) -> Result<Array2<f32>, Error> {
         ip_prob::Error::check_count("columns", self.binning.width(), inputs.width())?;
-        let mut scores = Array2::zeros((inputs.row_count(), self.outputs()));
-        let blocks = Vec::from_iter(scores.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS));
+        let mut values = Array2::zeros((inputs.row_count(), width));
+        let blocks = Vec::from_iter(values.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS));
         blocks
             .into_par_iter()
             .enumerate()
-            .for_each(|(index, mut block)| {
+            .for_each(|(index, block)| {
                 let rows = Vec::from_iter((index * BLOCK_ROWS..).take(block.nrows()));
-                let binned = self.binning.bin_block(inputs, &rows);
-                for forest in forests {
-                    forest.add_scores(&binned, block.view_mut());
-                }
-                block /= forests.len() as f32;
+                fill(&self.binning.bin_block(inputs, &rows), block);
             });
-        Ok(scores)
+        Ok(values)
     }
 }

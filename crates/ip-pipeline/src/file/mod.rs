@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::background::Background;
 use crate::description::{Description, FORMAT_VERSION};
 use crate::error::Error;
 use crate::features::FeatureStage;
@@ -92,6 +93,9 @@ impl Pipeline {
             tensors.nest(ENCODER_PREFIX, |tensors| encoder.store(tensors));
         }
         traces::store(&self.traces, &mut tensors);
+        if let Some(background) = &self.background {
+            background.store(&mut tensors);
+        }
         let header = header_of(&self.description);
         tensors.seal(&header).unwrap_or_else(|| {
             tensors.put_text(LONG_HEADER, header);
@@ -158,12 +162,14 @@ impl Registry {
             Some(shape) => traces::restore(&tensors, shape).map_err(Error::corrupt)?,
             None => Traces::default(),
         };
+        let background = Background::restore(&tensors, shape.columns).map_err(Error::corrupt)?;
         Ok(Pipeline {
             description,
             settings,
             model,
             encoder,
             traces,
+            background,
             embedding,
             format_version,
             checkpoint: None,

@@ -7,6 +7,7 @@ use ip_prob::Labels;
 use super::audit::{self, Audit};
 use super::members::{Fitted, Fitting};
 use super::{checkpoint, held_out, labels};
+use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
 use crate::drift::Profile;
@@ -257,6 +258,11 @@ impl Run<'_> {
             &schema,
             self.recipe.images.thumbnails,
         )?;
+        let background = schema.image_shape().is_none().then(|| {
+            let rows = set.learnable_rows();
+            let training = set.select(&rows);
+            Background::of(training.batch.columns(), &training.labels)
+        });
         let description = Description {
             settings: self.settings.to_json(),
             schema,
@@ -279,6 +285,7 @@ impl Run<'_> {
             model,
             encoder,
             traces,
+            background,
             embedding: Default::default(),
             format_version: FORMAT_VERSION,
             checkpoint: None,

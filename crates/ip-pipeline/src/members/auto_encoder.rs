@@ -11,7 +11,7 @@ use ndarray::{Array2, Axis};
 use super::posterior;
 use crate::batch::Batch;
 use crate::error::Error;
-use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
+use crate::member::{Member, MemberConfig, Purpose, Shape, Trained, Vote};
 use crate::options::{Options, take};
 use crate::task::{Draft, Task};
 use crate::tensors::{RestoreError, Tensors};
@@ -199,13 +199,8 @@ impl Member for AutoEncoder {
         }
     }
 
-    fn explain(
-        &self,
-        row: &Batch,
-        _chosen: usize,
-        _rival: Option<usize>,
-    ) -> Result<Reasons, Error> {
-        posterior::explain(self.posteriors(), row)
+    fn votes(&self, row: &Batch) -> Result<Vec<Vec<Vote>>, Error> {
+        posterior::votes_of_each(self.posteriors(), row)
     }
 
     fn latent_points(&self, batch: &Batch) -> Result<Option<(&'static str, Array2<f64>)>, Error> {

@@ -7,7 +7,7 @@ use ndarray::{Array1, aview1};
 
 use crate::batch::Batch;
 use crate::error::Error;
-use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
+use crate::member::{Member, MemberConfig, Purpose, Shape, Trained};
 use crate::options::{Options, take};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
@@ -175,19 +175,5 @@ impl Member for Model {
                 tensors.put("field.log_volumes", log_volumes.view());
             }
         }
-    }
-
-    /// A column's evidence is how much less energy it gives the chosen class than the rival.
-    fn explain(&self, row: &Batch, chosen: usize, rival: Option<usize>) -> Result<Reasons, Error> {
-        let Some(rival) = rival else {
-            return Ok(Reasons::default());
-        };
-        let energies = self.energies(row.columns(), 0)?;
-        let by_column = &energies.by_column.row(rival) - &energies.by_column.row(chosen);
-        Ok(Reasons {
-            votes: Vec::new(),
-            evidence: by_column.to_vec(),
-            other_evidence: Some(energies.log_volumes[rival] - energies.log_volumes[chosen]),
-        })
     }
 }

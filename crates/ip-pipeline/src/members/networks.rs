@@ -9,7 +9,7 @@ use super::bag::{self, Bag};
 use super::{posterior, table_networks};
 use crate::batch::Batch;
 use crate::error::Error;
-use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
+use crate::member::{Member, MemberConfig, Purpose, Shape, Trained, Vote};
 use crate::options::{Options, take};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
@@ -175,13 +175,8 @@ impl Member for Bag<Mlp> {
         Bag::store(self, tensors, posterior::store);
     }
 
-    fn explain(
-        &self,
-        row: &Batch,
-        _chosen: usize,
-        _rival: Option<usize>,
-    ) -> Result<Reasons, Error> {
-        posterior::explain(&self.models, row)
+    fn votes(&self, row: &Batch) -> Result<Vec<Vec<Vote>>, Error> {
+        posterior::votes_of_each(&self.models, row)
     }
 
     fn latent_points(&self, batch: &Batch) -> Result<Option<(&'static str, Array2<f64>)>, Error> {

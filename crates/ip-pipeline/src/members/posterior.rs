@@ -1,14 +1,14 @@
 //! What CIPNN and CIPAE share: an encoder with a memory of labelled training rows.
 
-use ip_core::{Gaussians, Memory, Targets};
+use ip_core::{Gaussians, Memory, RowShare, Targets};
 use ip_nn::{Encoder, encode_all};
 use ip_prob::{Fold, Labels, Predictions};
-use ndarray::{Array0, Array1, Array2, aview0, aview1, s};
+use ndarray::{Array0, Array1, Array2, ArrayView1, ArrayView2, aview0, aview1, s};
 
 use super::dense;
 use crate::batch::Batch;
 use crate::error::Error;
-use crate::member::{Reasons, Shape, Vote};
+use crate::member::{Shape, Vote};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
 
@@ -85,34 +85,47 @@ pub(super) fn latent_points(
     ))
 }
 
-/// The remembered rows' shares at a row's latent mean. Each model has an equal part of the vote.
-pub(super) fn explain(
+/// Each model's votes at a row's latent mean. Rows are alike if their latent means are near.
+pub(super) fn votes_of_each(
     models: &[cipnn::Model<impl Encoder>],
     row: &Batch,
-) -> Result<Reasons, Error> {
-    let part = 1.0 / models.len() as f64;
-    let mut reasons = Reasons::default();
+) -> Result<Vec<Vec<Vote>>, Error> {
+    let mut each = Vec::new();
     for model in models {
-        let point = Vec::from_iter(latent_means(model, row)?);
-        reasons.votes.extend(votes(model.memory(), &point, part)?);
+        let point = latent_means(model, row)?;
+        let memory = model.memory();
+        let distances = squared_distances(memory.gaussians().means(), point.row(0));
+        each.push(votes(memory, &Vec::from_iter(point), &distances)?);
     }
-    Ok(reasons)
+    Ok(each)
 }
 
-/// Each remembered row's share at a point. The shares sum to `part`.
-pub(super) fn votes(memory: &Memory, point: &[f32], part: f64) -> Result<Vec<Vote>, Error> {
-    let mut shares = vec![0.0; memory.rows()];
-    for heavy in memory
-        .heaviest_rows(point, memory.rows())
-        .map_err(ip_nn::Error::from)?
-    {
-        shares[heavy.row] = heavy.share;
-    }
-    let votes = shares.into_iter().enumerate().map(|(place, share)| Vote {
-        row: memory.ids()[place],
-        class: remembered_labels(memory).indices()[place],
-        share: share * part,
-        weight: f64::from(memory.log_weights()[place]).exp(),
-    });
-    Ok(votes.collect())
+pub(super) fn squared_distances(points: ArrayView2<f32>, from: ArrayView1<f32>) -> Vec<f32> {
+    let distance = |point: ArrayView1<f32>| (&point - &from).pow2().sum();
+    points.outer_iter().map(distance).collect()
+}
+
+/// Each remembered row's share at a point. Its likeness is the rank of its distance.
+pub(super) fn votes(memory: &Memory, point: &[f32], distances: &[f32]) -> Result<Vec<Vote>, Error> {
+    let shares = memory.heaviest_rows(point, memory.rows());
+    let mut shares = shares.map_err(ip_nn::Error::from)?;
+    shares.sort_by(|first, second| distances[first.row].total_cmp(&distances[second.row]));
+
+    let weight_of = |place: usize| f64::from(memory.log_weights()[place]).exp();
+    let total_weight: f64 = (0..memory.rows()).map(weight_of).sum();
+    let mut nearer_weight = 0.0;
+    let vote = |RowShare { row: place, share }| {
+        let weight = weight_of(place);
+        // It is in the middle of the rows that it stands for.
+        let likeness = 1.0 - (nearer_weight + weight / 2.0) / total_weight;
+        nearer_weight += weight;
+        Vote {
+            row: memory.ids()[place],
+            class: remembered_labels(memory).indices()[place],
+            share,
+            likeness,
+            weight,
+        }
+    };
+    Ok(shares.into_iter().map(vote).collect())
 }

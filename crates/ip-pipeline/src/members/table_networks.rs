@@ -10,7 +10,7 @@ use super::bag::{self, Bag};
 use super::{dense, posterior};
 use crate::batch::Batch;
 use crate::error::Error;
-use crate::member::{Member, Reasons, Shape, Trained};
+use crate::member::{Member, Shape, Trained, Vote};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
 
@@ -192,13 +192,8 @@ impl Member for TableNetworks {
         });
     }
 
-    fn explain(
-        &self,
-        row: &Batch,
-        _chosen: usize,
-        _rival: Option<usize>,
-    ) -> Result<Reasons, Error> {
-        posterior::explain(&self.bag.models, &coded(&self.coder, row))
+    fn votes(&self, row: &Batch) -> Result<Vec<Vec<Vote>>, Error> {
+        posterior::votes_of_each(&self.bag.models, &coded(&self.coder, row))
     }
 
     fn latent_points(&self, batch: &Batch) -> Result<Option<(&'static str, Array2<f64>)>, Error> {

@@ -8,7 +8,7 @@ mod strata;
 use ip_core::{Memory, Query};
 use ip_nn::{Observer, Progress};
 use ip_prob::{Error as DataError, Fold, InvalidSetting, LogProbabilities, Predictions};
-use ip_trees::{Config, Model, Round};
+use ip_trees::{Config, Model, Round, SKETCH_WIDTH};
 use ndarray::Array2;
 
 use self::kernel::Kernel;
@@ -16,7 +16,7 @@ use self::scored::{OutOfFold, centred};
 use super::posterior;
 use crate::batch::Batch;
 use crate::error::Error;
-use crate::member::{Member, MemberConfig, Purpose, Reasons, Shape, Trained};
+use crate::member::{Member, MemberConfig, Purpose, Shape, Trained, Vote};
 use crate::options::{Options, take};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
@@ -30,10 +30,15 @@ const FOLDED_ROWS: usize = 100_000;
 const HELD_OUT_ONE_IN: usize = 10;
 const HELD_OUT_ROWS: usize = 50_000;
 
+const SKETCHES: &str = "memory.sketches";
+
 #[derive(Debug)]
 struct Trees {
     model: Model,
     memory: Memory,
+    /// Of each remembered row. Equal scores need not mean similar rows, but near sketches do.
+    /// Models of format 5 have none.
+    sketches: Option<Array2<f32>>,
 }
 
 impl MemberConfig for Config {
@@ -81,9 +86,11 @@ impl MemberConfig for Config {
         Ok(Trained::new(without_novelty(held_out), move |set, rows| {
             let remembered = folds.remembered(&model, set, rows)?;
             let ids = Vec::from_iter(remembered.scored.rows.iter().map(|&row| row as u32));
+            let kept = set.batch.select(&remembered.scored.rows);
             Ok(Box::new(Trees {
                 model: model.clone(),
                 memory: kernel.memory(&remembered, ids)?,
+                sketches: Some(model.sketches(kept.columns())?),
             }))
         }))
     }
@@ -92,7 +99,17 @@ impl MemberConfig for Config {
         let model = stored::restore(tensors, shape)?;
         let memory = posterior::restore_memory(tensors, shape)?;
         DataError::check_count("scores", model.outputs(), memory.dimensions())?;
-        Ok(Box::new(Trees { model, memory }))
+        let sketches = tensors.has(SKETCHES).then(|| tensors.get(SKETCHES));
+        let sketches: Option<Array2<f32>> = sketches.transpose()?;
+        if let Some(sketches) = &sketches {
+            DataError::check_count("sketches", memory.rows(), sketches.nrows())?;
+            DataError::check_count("values in a sketch", SKETCH_WIDTH, sketches.ncols())?;
+        }
+        Ok(Box::new(Trees {
+            model,
+            memory,
+            sketches,
+        }))
     }
 }
 
@@ -154,6 +171,9 @@ impl Member for Trees {
     fn store(&self, tensors: &mut Tensors) {
         stored::store(&self.model, tensors);
         posterior::store_memory(&self.memory, tensors);
+        if let Some(sketches) = &self.sketches {
+            tensors.put(SKETCHES, sketches.view());
+        }
     }
 
     fn memories(&self) -> Vec<&Memory> {
@@ -164,16 +184,16 @@ impl Member for Trees {
         self.memory.renumber(new_number);
     }
 
-    fn explain(
-        &self,
-        row: &Batch,
-        _chosen: usize,
-        _rival: Option<usize>,
-    ) -> Result<Reasons, Error> {
-        let point = Vec::from_iter(self.points(row)?);
-        Ok(Reasons {
-            votes: posterior::votes(&self.memory, &point, 1.0)?,
-            ..Reasons::default()
-        })
+    fn votes(&self, row: &Batch) -> Result<Vec<Vec<Vote>>, Error> {
+        let point = self.points(row)?;
+        let distances = match &self.sketches {
+            Some(sketches) => {
+                let own = self.model.sketches(row.columns())?;
+                posterior::squared_distances(sketches.view(), own.row(0))
+            }
+            None => posterior::squared_distances(self.memory.gaussians().means(), point.row(0)),
+        };
+        let votes = posterior::votes(&self.memory, &Vec::from_iter(point), &distances)?;
+        Ok(vec![votes])
     }
 }

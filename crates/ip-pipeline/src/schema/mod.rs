@@ -6,7 +6,7 @@ mod extremes;
 mod views;
 
 use ip_data::{Features, ImageShape, Known, Table};
-use ip_prob::Pixels;
+use ip_prob::{Inputs, Pixels};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -138,16 +138,22 @@ impl Schema {
         }
     }
 
+    /// The batch of a table's rows that are already in the form of [`Batch::columns`].
+    pub(crate) fn batch_of_scaled<'a>(&'a self, scaled: impl Inputs + Clone + 'a) -> Batch<'a> {
+        let expanded = Expanded {
+            scaled: Box::new(scaled.clone()),
+            columns: self.columns(),
+            width: self.network_width(),
+        };
+        Batch::of_table(scaled, expanded)
+    }
+
     pub(crate) fn batch<'a>(&'a self, features: &'a Features) -> Result<Batch<'a>, Error> {
         let found = match (self, features) {
             (Self::Table { columns, .. }, Features::Table(table)) => {
                 let scaled = Scaled::new(columns, table)?;
                 scaled.check_finite()?;
-                let expanded = Expanded {
-                    scaled: scaled.clone(),
-                    width: self.network_width(),
-                };
-                return Ok(Batch::of_table(scaled, expanded));
+                return Ok(self.batch_of_scaled(scaled));
             }
             (Self::Images(shape), Features::Photos(_)) => {
                 return Ok(Batch::of(all_pixels(features, *shape)?));

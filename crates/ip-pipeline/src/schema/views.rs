@@ -98,7 +98,7 @@ impl<'a> Scaled<'a> {
         Ok(())
     }
 
-    fn values(&self, row: usize) -> impl Iterator<Item = (&Column, f64)> {
+    fn values(&self, row: usize) -> impl Iterator<Item = f64> {
         let values = self.table.values.row(row);
         self.columns.iter().map(
             move |Source {
@@ -107,12 +107,9 @@ impl<'a> Scaled<'a> {
                       categories,
                   }| {
                 match (categories, values[*place]) {
-                    (_, value) if value.is_nan() => (*column, value),
-                    (Some(indices), index) => (
-                        *column,
-                        indices.get(index as usize).copied().unwrap_or(f64::NAN),
-                    ),
-                    (None, value) => (*column, column.scaled(value)),
+                    (_, value) if value.is_nan() => value,
+                    (Some(indices), index) => indices.get(index as usize).copied().unwrap_or(f64::NAN),
+                    (None, value) => column.scaled(value),
                 }
             },
         )
@@ -135,20 +132,21 @@ impl Inputs for Scaled<'_> {
     fn read_row(&self, row: usize, out: &mut [f32]) {
         out.iter_mut()
             .zip(self.values(row))
-            .for_each(|(out, (_, value))| *out = narrow(value));
+            .for_each(|(out, value)| *out = narrow(value));
     }
 
     fn read_row_f64(&self, row: usize, out: &mut [f64]) {
         out.iter_mut()
             .zip(self.values(row))
-            .for_each(|(out, (_, value))| *out = value);
+            .for_each(|(out, value)| *out = value);
     }
 }
 
 /// The same for a network: categories are one-hot, and a missing number is the mean. A column that
 /// had gaps in training is followed by a flag for them.
 pub(super) struct Expanded<'a> {
-    pub scaled: Scaled<'a>,
+    pub scaled: Box<dyn Inputs + 'a>,
+    pub columns: &'a [Column],
     pub width: usize,
 }
 
@@ -163,8 +161,10 @@ impl Inputs for Expanded<'_> {
 
     fn read_row(&self, row: usize, out: &mut [f32]) {
         out.fill(0.0);
+        let mut values = vec![0.0; self.columns.len()];
+        self.scaled.read_row_f64(row, &mut values);
         let mut first = 0;
-        for (column, value) in self.scaled.values(row) {
+        for (column, value) in self.columns.iter().zip(values) {
             let out = &mut out[first..first + column.network_width()];
             match column.one_hot_categories() {
                 _ if value.is_nan() && column.has_gaps => out[out.len() - 1] = 1.0,

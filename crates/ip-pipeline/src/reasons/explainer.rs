@@ -1,0 +1,163 @@
+//! The contributions to a model's log-odds, for tables and images alike.
+
+use ip_data::{Features, Table};
+use ip_prob::InvalidSetting;
+use ndarray::{Array2, Array3, ArrayView2, Axis, aview1, s};
+use serde::Serialize;
+
+use super::columns::ColumnReasons;
+use super::regions::{self, RegionReasons};
+use crate::cell::Cell;
+use crate::error::Error;
+use crate::pipeline::Pipeline;
+
+/// Finds the reasons for a model's predictions. Making one takes up to a second or two, so keep it
+/// for all rows. A row's reasons do not depend on the other rows.
+#[derive(Debug)]
+pub struct Explainer<'a> {
+    pub(super) pipeline: &'a Pipeline,
+    method: Method<'a>,
+    names: Vec<String>,
+}
+
+#[derive(Debug)]
+enum Method<'a> {
+    Columns(ColumnReasons<'a>),
+    Regions(RegionReasons<'a>),
+}
+
+/// Shapley values of the whole model's log-odds of one class for each row, against all the others.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Contributions {
+    /// For each row, the log-odds that its contributions start from.
+    pub base: Vec<f64>,
+    /// One row a row, and one column for each of [`Explainer::features`]. With the base, a row sums
+    /// to its log-odds.
+    pub values: Array2<f64>,
+}
+
+/// One feature's part in a prediction.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Evidence {
+    /// The column, or the region of an image.
+    pub feature: String,
+    /// The row's cell, if the feature is one column.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<Cell>,
+    /// Its contribution to the class's log-odds. Below 0, it speaks against the class.
+    pub evidence: f64,
+    /// That over the summed sizes of every feature's.
+    pub share: f64,
+}
+
+impl Pipeline {
+    /// What explains its predictions.
+    ///
+    /// # Errors
+    /// If a member fails to predict.
+    pub fn explainer(&self) -> Result<Explainer<'_>, Error> {
+        let method = match self.description.schema.image_shape() {
+            Some(shape) => Method::Regions(RegionReasons::new(self, shape)),
+            None => Method::Columns(ColumnReasons::new(self)?),
+        };
+        let names = match &method {
+            Method::Columns(reasons) => reasons.names(),
+            Method::Regions(_) => regions::names(),
+        };
+        Ok(Explainer {
+            pipeline: self,
+            method,
+            names,
+        })
+    }
+}
+
+impl Explainer<'_> {
+    /// The names of the model's columns, in their order, or of an image's regions. Of more than 256
+    /// columns, it has the strongest 255 and then the others as one.
+    pub fn features(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The contributions to the log-odds of each row's class in `classes`.
+    ///
+    /// # Errors
+    /// If there is not one of the model's classes for each row, and as [`Pipeline::predict`].
+    pub fn contributions(
+        &self,
+        features: &Features,
+        classes: &[usize],
+    ) -> Result<Contributions, Error> {
+        ip_prob::Error::check_count("classes", features.inputs().row_count(), classes.len())?;
+        let count = self.pipeline.description.classes.len();
+        for &class in classes {
+            InvalidSetting::check_range("the class", class, 0, count - 1)?;
+        }
+        let (base, values) = self.by_class(features, aview1(classes).insert_axis(Axis(1)))?;
+        Ok(Contributions {
+            base: base.into_iter().collect(),
+            values: values.index_axis_move(Axis(1), 0),
+        })
+    }
+
+    /// Each row's `count` largest contributions, the largest first.
+    pub fn strongest(
+        &self,
+        features: &Features,
+        contributions: &Contributions,
+        count: usize,
+    ) -> Vec<Vec<Evidence>> {
+        let places = self.places_in(features);
+        let of_row = |row: usize| {
+            let values = contributions.values.row(row);
+            let total = values.abs().sum().max(f64::MIN_POSITIVE);
+            let mut order = Vec::from_iter(0..values.len());
+            order.sort_by(|&first, &second| values[second].abs().total_cmp(&values[first].abs()));
+            let evidence = |feature: usize| Evidence {
+                feature: self.names[feature].clone(),
+                value: places[feature].map(|(table, column)| Cell::at(table, row, column)),
+                evidence: values[feature],
+                share: values[feature] / total,
+            };
+            order.into_iter().take(count).map(evidence).collect()
+        };
+        (0..contributions.values.nrows()).map(of_row).collect()
+    }
+
+    /// The bases and the contributions: by row, by each of that row's `classes`, and by feature.
+    pub(super) fn by_class(
+        &self,
+        features: &Features,
+        classes: ArrayView2<usize>,
+    ) -> Result<(Array2<f64>, Array3<f64>), Error> {
+        let schema = &self.pipeline.description.schema;
+        let reasons = match &self.method {
+            Method::Columns(reasons) => {
+                let values = reasons.contributions(&schema.batch(features)?, classes)?;
+                return Ok((classes.mapv(|class| reasons.base(class)), values));
+            }
+            Method::Regions(reasons) => reasons,
+        };
+        // What the model would refuse to predict must not be stretched to fit.
+        self.pipeline.log_probabilities(&features.select(&[]))?;
+        let mut bases = Array2::zeros(classes.dim());
+        let mut values = Array3::zeros((classes.nrows(), classes.ncols(), self.names.len()));
+        for (row, classes) in classes.outer_iter().enumerate() {
+            let (base, credits) = reasons.of_image(features, row, classes)?;
+            bases.row_mut(row).assign(&base);
+            values.slice_mut(s![row, .., ..]).assign(&credits);
+        }
+        Ok((bases, values))
+    }
+
+    /// For each feature that is one column, the table and its place there.
+    pub(super) fn places_in<'t>(&self, features: &'t Features) -> Vec<Option<(&'t Table, usize)>> {
+        let place_of = |name: &String| {
+            let Features::Table(table) = features else {
+                return None;
+            };
+            Some((table, table.names.iter().position(|own| own == name)?))
+        };
+        self.names.iter().map(place_of).collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! All that is known of one row's prediction.
+
+use ip_data::Features;
+use ip_prob::InvalidSetting;
+use serde::Serialize;
+
+use super::explainer::{Evidence, Explainer};
+use super::similar::{Neighbourhood, TrainingRow, Votes};
+use super::walks::log_odds;
+use crate::error::Error;
+use crate::pipeline::Pipeline;
+
+/// What lies behind one prediction.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Explanation {
+    /// The most probable class.
+    pub prediction: String,
+    /// The next, if there are two.
+    pub runner_up: Option<String>,
+    /// The log-odds of the prediction, against all other classes.
+    pub log_odds: f64,
+    /// The same for the background of a table, or for a blank image.
+    pub base: f64,
+    /// The largest contributions, in falling order of size. All of them sum to the log-odds less the
+    /// base.
+    pub features: Vec<Evidence>,
+    /// The training rows that vote on the row, if the model has a memory.
+    pub neighbourhood: Option<Neighbourhood>,
+    /// The remembered rows that are most like it, the likest first. Each class has as many of them as
+    /// its share of the vote.
+    pub training_rows: Vec<TrainingRow>,
+}
+
+impl Pipeline {
+    /// [`Explainer::explain`], for a single row.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn explain(
+        &self,
+        features: &Features,
+        row: usize,
+        count: usize,
+    ) -> Result<Explanation, Error> {
+        self.explainer()?.explain(features, row, count)
+    }
+}
+
+impl Explainer<'_> {
+    /// Explains the prediction of one row, counted from 0, with at most `count` features and
+    /// training rows.
+    ///
+    /// # Errors
+    /// If there is no such row, and as [`Pipeline::predict`].
+    pub fn explain(
+        &self,
+        features: &Features,
+        row: usize,
+        count: usize,
+    ) -> Result<Explanation, Error> {
+        let rows = features.inputs().row_count();
+        InvalidSetting::check(row < rows, "the row", format_args!("below {rows}"), row)?;
+        let pipeline = self.pipeline;
+        let features = features.select(&[row]);
+        let batch = pipeline.stage().batch(&features)?;
+        let predicted = pipeline.blended(pipeline.model.log_probabilities(&batch)?)?;
+        let logs = predicted.view();
+        let logs = logs.row(0);
+        let classes = &pipeline.description.classes;
+        let mut ranking = Vec::from_iter(0..classes.len());
+        ranking.sort_by(|&first, &second| logs[second].total_cmp(&logs[first]));
+        let chosen = ranking[0];
+
+        let contributions = self.contributions(&features, &[chosen])?;
+        let votes = Votes::on(&batch, pipeline)?;
+        Ok(Explanation {
+            prediction: classes[chosen].clone(),
+            runner_up: ranking.get(1).map(|&class| classes[class].clone()),
+            log_odds: log_odds(logs, chosen),
+            base: contributions.base[0],
+            features: self.strongest(&features, &contributions, count).remove(0),
+            neighbourhood: votes.neighbourhood(chosen),
+            training_rows: votes.likest_rows(count),
+        })
+    }
+}
