@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod concerns;
+mod error;
+mod facts;
+pub mod pictures;
+mod report;
+mod sections;
+pub mod wording;
+
+pub use error::Error;
+pub use report::Report;

@@ -1,0 +1,88 @@
+//! Numbers and explanations in plain words.
+
+use ip_pipeline::{Cell, Explanation};
+
+/// A number is shown with this many significant digits, or more before its point.
+const DIGITS: usize = 4;
+
+/// A share, with one decimal.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+pub(crate) fn percent_if_any(share: Option<f64>) -> String {
+    share.map_or("–".into(), percent)
+}
+
+/// A count, with commas between its thousands.
+pub fn count(count: usize) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
+    }
+}
+
+/// A column's or a class's name within a sentence.
+pub(crate) fn named(name: &str) -> String {
+    format!("“{name}”")
+}
+
+/// The first `most` items, joined as in a sentence.
+pub(crate) fn listed(mut items: Vec<String>, most: usize) -> String {
+    if items.len() > most {
+        let others = items.split_off(most).len();
+        items.push(format!("{} more", count(others)));
+    }
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn rounded(number: f64, digits: usize) -> f64 {
+    let decimals = digits - 1;
+    format!("{number:.decimals$e}").parse().unwrap_or(number)
+}
+
+/// A cell for reading: a long number is rounded, and a gap is named.
+pub fn cell(cell: &Cell) -> String {
+    match cell {
+        Cell::Number(number) if number.abs() >= 10f64.powi(DIGITS as i32 - 1) => {
+            Cell::Number(number.round()).to_string()
+        }
+        Cell::Number(number) => Cell::Number(rounded(*number, DIGITS)).to_string(),
+        Cell::Category(name) => name.clone(),
+        Cell::Missing => "(missing)".into(),
+    }
+}
+
+/// Such as "like about 1,400 training rows, 64% of them default", if the model has a memory.
+pub fn neighbourhood(explanation: &Explanation) -> Option<String> {
+    let neighbourhood = explanation.neighbourhood?;
+    let rows = rounded(neighbourhood.rows, 2).round().max(1.0) as usize;
+    Some(format!(
+        "like about {} training {}, {:.0}% of them {}",
+        count(rows),
+        if rows == 1 { "row" } else { "rows" },
+        100.0 * neighbourhood.share,
+        explanation.prediction
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_lists_read_as_in_a_sentence() {
+        assert_eq!([999, 1000, 12_034_005].map(count), ["999", "1,000", "12,034,005"]);
+        let numbers = [0.123456, -2.0, 123456.78, 1e-20, 1e30].map(Cell::Number);
+        assert_eq!(
+            numbers.each_ref().map(cell),
+            ["0.1235", "-2", "123457", "1e-20", "1e30"]
+        );
+        let letters = || Vec::from(["a", "b", "c"].map(String::from));
+        assert_eq!(listed(letters(), 3), "a, b and c");
+        assert_eq!(listed(letters(), 1), "a and 2 more");
+    }
+}
