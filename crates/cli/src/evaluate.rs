@@ -4,6 +4,7 @@ use ip_data::Known;
 use ip_eval::Outcomes;
 use ip_terminal::failure::Usage;
 
+use crate::decisions::DecisionOptions;
 use crate::scores::print_scores;
 use crate::source::{Data, SavedModel};
 
@@ -22,11 +23,15 @@ pub struct Evaluate {
     /// Print JSON, with fractions for percentages
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    decisions: DecisionOptions,
 }
 
 impl Evaluate {
     pub fn run(&self, offline: bool) -> Result<()> {
         let pipeline = self.model.open()?;
+        let decider = self.decisions.decider(&pipeline)?;
         if self.weight.is_some() && self.data.file().is_none() {
             return Err(Usage("--weight applies to files, not to named sets".into()).into());
         }
@@ -42,6 +47,7 @@ impl Evaluate {
         let classes = &pipeline.description().classes;
         let outcomes =
             Outcomes::new(&predicted, &truth).map_err(|error| self.data.blame(error.into()))?;
-        print_scores(&outcomes, &truth, classes, self.json)
+        let assessment = pipeline.assess(&outcomes, &decider)?;
+        print_scores(&outcomes, &truth, &assessment, classes, self.json)
     }
 }

@@ -1,6 +1,8 @@
 //! The `indet` command.
 
+mod assessment;
 mod audit;
+mod decisions;
 mod device;
 mod drift;
 mod embed;

@@ -2,8 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use ip_pipeline::{Assessment, DecisionError, SetSource};
+use ip_terminal::output::note;
 use ip_terminal::wording::data_note;
 
+use crate::decisions::{DecisionOptions, worded};
 use crate::scores::print_scores;
 use crate::source::TableOptions;
 
@@ -22,6 +25,9 @@ pub struct Score {
     json: bool,
 
     #[command(flatten)]
+    decisions: DecisionOptions,
+
+    #[command(flatten)]
     table: TableOptions,
 }
 
@@ -37,10 +43,28 @@ impl Score {
         )?;
         let truth = scored
             .labels
+            .as_ref()
             .expect("labels were required")
             .among(&scored.classes)?;
         let outcomes = ip_eval::Outcomes::new(&scored.log_probabilities, &truth)
             .with_context(|| self.file.display().to_string())?;
-        print_scores(&outcomes, &truth, &scored.classes, self.json)
+        let assessment = Assessment::of_file(&scored, &outcomes, &self.decisions.rule())
+            .map_err(|error| self.blame(error))?;
+        if assessment.sets.as_ref().map(|sets| sets.source) == Some(SetSource::CrossFitted) {
+            note(
+                "The file has no column `set`, so sets were calibrated on its own rows, each tenth on the others. \
+                 Their coverage is near the target by design; judge the predictions by the sets' size.",
+            );
+        }
+        print_scores(&outcomes, &truth, &assessment, &scored.classes, self.json)
+    }
+
+    fn blame(&self, error: DecisionError) -> anyhow::Error {
+        match error {
+            DecisionError::UnknownClassInSet { .. } => {
+                anyhow::Error::from(error).context(self.file.display().to_string())
+            }
+            _ => worded(error),
+        }
     }
 }

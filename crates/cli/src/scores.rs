@@ -5,9 +5,12 @@ use ip_eval::{
     Bin, Bootstrap, CALIBRATION_BINS, DECISIVENESS, Interval, Outcomes, PROBABILITY_ACCURACY,
     ROBUSTNESS, Summary,
 };
+use ip_pipeline::Assessment;
 use ip_prob::Labels;
-use ip_terminal::output::{note, percent, print_fields, print_json};
+use ip_terminal::output::{note, percent, print, print_fields, print_json};
 use serde::Serialize;
+
+use crate::assessment;
 
 #[derive(Serialize)]
 pub struct Scores {
@@ -27,9 +30,18 @@ struct RiskPoint {
     tsallis_score: f64,
 }
 
+#[derive(Serialize)]
+struct AllScores<'a> {
+    #[serde(flatten)]
+    scores: Scores,
+    #[serde(flatten)]
+    assessment: &'a Assessment,
+}
+
 pub fn print_scores(
     outcomes: &Outcomes,
     truth: &Labels,
+    assessment: &Assessment,
     classes: &[String],
     json: bool,
 ) -> Result<()> {
@@ -47,7 +59,11 @@ pub fn print_scores(
         ));
     }
     if !json {
-        return print_fields(&scores.fields());
+        let mut fields = scores.fields();
+        fields.extend(assessment::fields(assessment, classes));
+        print_fields(&fields)?;
+        let table = assessment::class_table(assessment, classes);
+        return print(format_args!("\n{table}"));
     }
     scores.confusion_matrix = outcomes
         .confusion_matrix()
@@ -55,7 +71,7 @@ pub fn print_scores(
         .take(classes.len())
         .map(|row| row.to_vec())
         .collect();
-    print_json(&scores)
+    print_json(&AllScores { scores, assessment })
 }
 
 impl Scores {

@@ -61,5 +61,5 @@ pub use sets::sources::{
 };
 pub use sets::store::Store;
 pub use sets::transfer::Transfer;
-pub use table::{SideColumn, SideRole, Table};
+pub use table::{SideColumn, SideRole, Table, record_of};
 pub use values::Values;

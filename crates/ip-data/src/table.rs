@@ -92,7 +92,7 @@ impl Table {
 }
 
 /// The place of a row among the records, given those that were skipped.
-pub(crate) fn record_of(row: usize, skipped: &[usize]) -> usize {
+pub fn record_of(row: usize, skipped: &[usize]) -> usize {
     // The record `skipped[n]` has `skipped[n] - n` rows before it, which never falls as n rises.
     let mut low = 0;
     let mut high = skipped.len();

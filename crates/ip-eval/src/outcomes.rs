@@ -15,6 +15,11 @@ pub struct Outcomes<'a> {
     pub(crate) log_true: Vec<f64>,
 }
 
+/// None if there is no whole to take a part of.
+pub(crate) fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
+
 impl<'a> Outcomes<'a> {
     /// Pairs predictions with labels. A label past the predicted classes has probability 0.
     ///
@@ -40,6 +45,15 @@ impl<'a> Outcomes<'a> {
         })
     }
 
+    /// The predictions.
+    pub fn predicted(&self) -> &'a LogProbabilities {
+        self.predicted
+    }
+
+    pub(crate) fn true_class(&self, row: usize) -> usize {
+        self.truth.indices()[row] as usize
+    }
+
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.truth.weight(row).into()
     }
@@ -55,8 +69,26 @@ impl<'a> Outcomes<'a> {
         terms.sum::<f64>() / self.truth.total_weight()
     }
 
+    /// The weighted sum over the rows that truly have each predicted class.
+    pub(crate) fn sums_by_class(&self, of_row: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; self.predicted.classes()];
+        for row in 0..self.truth.rows() {
+            if let Some(sum) = sums.get_mut(self.true_class(row)) {
+                *sum += self.weight(row) * of_row(row);
+            }
+        }
+        sums
+    }
+
+    /// The mean over the same rows. None for a class that has none.
+    pub(crate) fn means_by_class(&self, of_row: impl Fn(usize) -> f64) -> Vec<Option<f64>> {
+        let weights = self.sums_by_class(|_| 1.0);
+        let pairs = self.sums_by_class(of_row).into_iter().zip(weights);
+        pairs.map(|(sum, weight)| ratio(sum, weight)).collect()
+    }
+
     pub(crate) fn is_right(&self, row: usize) -> bool {
-        self.predicted.top_class(row) == self.truth.indices()[row] as usize
+        self.predicted.top_class(row) == self.true_class(row)
     }
 
     /// The share of rows whose most probable class is the true one.

@@ -1,6 +1,7 @@
 //! The part of a model that is saved as JSON.
 
 use ip_data::PixelScale;
+use ip_eval::Conformal;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -26,6 +27,9 @@ pub struct Description {
     pub identifiers: Vec<String>,
     /// The name of each class, in the order of the probabilities.
     pub classes: Vec<String>,
+    /// Each class's share of the training rows' weight. Models before format 6 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class_frequencies: Option<Vec<f64>>,
     /// The number of rows that it was fitted on.
     pub training_rows: usize,
     /// The novelty above which a row counts as novel, if rows were held out to set it.
@@ -37,6 +41,9 @@ pub struct Description {
     /// How its parts, and last the whole model, scored on rows that they did not learn from.
     #[serde(default)]
     pub estimates: Vec<Estimate>,
+    /// What its sets are made from, if it held rows out. Models before format 6 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conformal: Option<Conformal>,
     /// What the fit found out about the rows, and what the estimates mean.
     #[serde(default)]
     pub findings: Findings,
@@ -53,4 +60,19 @@ pub struct Description {
     /// Whether that kept the weights that it was given.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub frozen: bool,
+}
+
+impl Description {
+    /// Checks that what it has for each class suits the classes.
+    pub(crate) fn check_classes(&self) -> Result<(), &'static str> {
+        let counts = [
+            self.class_frequencies.as_ref().map(Vec::len),
+            self.conformal.as_ref().map(Conformal::classes),
+        ];
+        let mut counts = counts.into_iter().flatten();
+        if counts.any(|count| count != self.classes.len()) {
+            return Err("the class frequencies or the sets are for other classes");
+        }
+        Ok(())
+    }
 }

@@ -42,6 +42,10 @@ mod training_set;
 
 pub use album::Album;
 pub use batch::Batch;
+pub use decisions::{
+    Assessment, Decider, DecisionColumn, DecisionError, DecisionRule, Decisions, SetAssessment,
+    SetSource,
+};
 pub use description::{Description, FORMAT_VERSION};
 pub use error::Error;
 pub use explain::{Evidence, Explanation, TrainingRow};

@@ -13,6 +13,7 @@ fn table(classes: [&str; 2], first_class: &[f64]) -> Scored {
         log_probabilities: LogProbabilities::from_scores(Array2::from(rows).ln()).unwrap(),
         labels: None,
         row_numbers: None,
+        sets: None,
         skipped_rows: Vec::new(),
     }
 }

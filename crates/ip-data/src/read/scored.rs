@@ -46,6 +46,8 @@ pub struct Scored {
     pub labels: Option<NamedLabels>,
     /// The column `row`, if there is one.
     pub row_numbers: Option<Vec<f64>>,
+    /// The cells of the column `set`, if there is one.
+    pub sets: Option<Vec<String>>,
     /// As in [`Table::skipped_rows`](crate::Table::skipped_rows): the lines without a prediction.
     pub skipped_rows: Vec<usize>,
 }
@@ -89,6 +91,10 @@ pub fn read_predictions_as(
             unreachable!("no images were asked for")
         };
         let (mut selection, classes) = select(&rows.heading().names, label, labelled)?;
+        if classes.iter().any(|class| is_missing(class)) {
+            // A set may hold that class alone.
+            selection.missing = Missing::new(Some(Vec::new()));
+        }
         let mut grid = rows.read(&selection, true)?.grid;
         clear_missing_labels(&mut grid, &classes);
         selection.missing = Missing::new(Some(Vec::new()));
@@ -135,13 +141,12 @@ fn select(
     if let Some(twice) = classes.iter().find(|class| !seen.insert(*class)) {
         return Err(format!("two columns hold the probability of {}", quoted(twice)).into());
     }
-    if let Some(place) = index.find("row")?
-        && Some(place) != label
-    {
-        features.push(Feature {
-            place,
-            kind: Kind::Numbers,
-        });
+    for (name, kind) in [("row", Kind::Numbers), ("set", Kind::Side)] {
+        if let Some(place) = index.find(name)?
+            && Some(place) != label
+        {
+            features.push(Feature { place, kind });
+        }
     }
     let selection = Selection {
         names: names.into(),
@@ -196,7 +201,7 @@ fn scored(
         std::mem::take(&mut grid.cells),
     )
     .expect("whole rows");
-    let (logs, others) = cells.view().split_at(ndarray::Axis(1), classes.len());
+    let (logs, _) = cells.view().split_at(ndarray::Axis(1), classes.len());
     if let Some(((row, class), &cell)) = logs.indexed_iter().find(|(_, cell)| cell.is_nan()) {
         let text = text_index(cell).map_or("an empty cell".into(), |index| {
             quoted(&grid.texts[index].text)
@@ -222,12 +227,18 @@ fn scored(
         )
         .into());
     }
-    let row_numbers = others
-        .columns()
-        .into_iter()
-        .next()
-        .map(|column| column.to_vec());
+    let column_of = |kind: Kind| {
+        let mut features = selection.features.iter();
+        Some(cells.column(features.position(|feature| feature.kind == kind)?))
+    };
+    let row_numbers = column_of(Kind::Numbers).map(|column| column.to_vec());
+    let text_of = |&cell: &f64| match text_index(cell) {
+        Some(index) => unguard_cell(&grid.texts[index].text).into(),
+        None if cell.is_nan() => String::new(),
+        None => cell.to_string(),
+    };
     Ok(Scored {
+        sets: column_of(Kind::Side).map(|column| column.iter().map(text_of).collect()),
         skipped_rows: Skipped::default().places(&grid),
         classes,
         log_probabilities: LogProbabilities::from_scores(logs.to_owned())

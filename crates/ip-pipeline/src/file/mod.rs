@@ -67,6 +67,7 @@ fn check(description: &Description) -> Result<(), &'static str> {
     {
         return Err("the blend with the class frequencies is impossible");
     }
+    description.check_classes()?;
     let has_encoder = description.trunk.is_some();
     match description.schema.image_shape() {
         None if has_encoder => Err("a table has no trunk"),

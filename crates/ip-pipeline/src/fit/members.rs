@@ -1,7 +1,7 @@
 //! Fitting the members and their pool.
 //!
-//! An ensemble first puts an audit set aside. On the other rows, its members are cross-validated,
-//! and their held-out predictions fit the pool. The finished members then predict the audit rows, as
+//! An ensemble first puts some rows aside for a trial. On the other rows, its members are cross-validated,
+//! and their held-out predictions fit the pool. The finished members then predict the trial rows, as
 //! they will predict new ones. That gives estimates that nothing was tuned on, and afterwards
 //! refits the pool and sets the threshold of novelty.
 
@@ -9,7 +9,7 @@ use coupled::Pooling;
 use ip_nn::{Observer, Trunk};
 use ip_prob::{Fold, Predictions};
 
-use super::audit::Audit;
+use super::estimate::Trial;
 use super::held_out::{self, HeldOut};
 use crate::error::Error;
 use crate::member::{MemberConfig, Trained};
@@ -20,14 +20,14 @@ use crate::settings::Settings;
 use crate::task::{ImageTask, Task};
 use crate::training_set::TrainingSet;
 
-/// The audit set is one row in this many, or about this many rows.
-const AUDIT_ONE_IN: usize = 5;
-const AUDIT_ROWS: usize = 1000;
+/// The trial takes one row in this many, or about this many rows.
+const TRIAL_ONE_IN: usize = 5;
+const TRIAL_ROWS: usize = 1000;
 
-/// An audit of fewer rows cannot place a threshold, which then rests on the folds.
+/// A trial of fewer rows cannot place a threshold, which then rests on the folds.
 const LEAST_THRESHOLD_ROWS: usize = 100;
 
-/// Up to this many groups of rows, the members are trained again after the audit, if that took one
+/// Up to this many groups of rows, the members are trained again after the trial, if that took one
 /// row in this many.
 const RETRAINED_GROUPS: usize = 4000;
 const RETRAINED_ONE_IN: usize = 10;
@@ -49,10 +49,10 @@ pub(super) struct Fitted {
     pub model: Model,
     /// The rows that it was tuned on.
     pub held_out: Option<HeldOut>,
-    /// The novelty of the audit rows, if they are enough to place a threshold.
-    pub audit_novelty: Option<Vec<f64>>,
+    /// The novelty of the trial rows, if they are enough to place a threshold.
+    pub trial_novelty: Option<Vec<f64>>,
     /// Rows that nothing was tuned on, if it set any aside.
-    pub audit: Option<Audit>,
+    pub trial: Option<Trial>,
     /// The trunk that learnt along with it.
     pub trunk: Option<Trunk>,
 }
@@ -106,9 +106,9 @@ impl Fitting<'_> {
                 members: vec![member],
                 pool: None,
             },
-            audit_novelty: None,
+            trial_novelty: None,
             held_out: HeldOut::of_folds(&folds, trained.held_out),
-            audit: None,
+            trial: None,
             trunk: trained.trunk,
         })
     }
@@ -116,21 +116,21 @@ impl Fitting<'_> {
     fn fit_ensemble(&self, observer: &mut Observer) -> Result<Fitted, Error> {
         let all = self.set.all_rows();
         let has_validation = self.set.splitter.has_validation();
-        let audit_fold = if has_validation {
+        let trial_fold = if has_validation {
             None
         } else {
             self.set
-                .one_fold(AUDIT_ONE_IN, AUDIT_ROWS, self.settings.seed())
+                .one_fold(TRIAL_ONE_IN, TRIAL_ROWS, self.settings.seed())
         };
-        let training = audit_fold.as_ref().map_or(&all, |fold| &fold.training);
+        let training = trial_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;
-        let Some(fold) = audit_fold else {
+        let Some(fold) = trial_fold else {
             let model = self.assemble(&outcome, &self.set.learnable_rows())?;
             return Ok(Fitted {
                 model,
                 held_out: outcome.held_out,
-                audit_novelty: None,
-                audit: None,
+                trial_novelty: None,
+                trial: None,
                 trunk: None,
             });
         };
@@ -142,24 +142,24 @@ impl Fitting<'_> {
             .as_ref()
             .expect("an ensemble has a pool")
             .combine(&by_member)?;
-        let audit = self.audit(&outcome, &by_member, &pooled, fold)?;
-        if self.is_worth_retraining(&audit.fold) {
+        let trial = self.trial(&outcome, &by_member, &pooled, fold)?;
+        if self.is_worth_retraining(&trial.fold) {
             outcome = self.cross_validate(&self.tuned_settings(&outcome), &all, observer)?;
         }
 
         let mut model = self.assemble(&outcome, &all)?;
         if let Some(pool) = model.pool.as_mut().filter(|_| by_member.len() > 1) {
-            let truth = self.set.labels.select(&audit.fold.held_out);
+            let truth = self.set.labels.select(&trial.fold.held_out);
             pool.pooling =
                 pool.pooling
                     .refit(&probabilities_of(&by_member), &pool.prior, &truth)?;
         }
-        let is_large_audit = pooled.novelty.len() >= LEAST_THRESHOLD_ROWS;
+        let is_large_trial = pooled.novelty.len() >= LEAST_THRESHOLD_ROWS;
         Ok(Fitted {
             model,
             held_out: outcome.held_out,
-            audit_novelty: is_large_audit.then_some(pooled.novelty),
-            audit: Some(audit),
+            trial_novelty: is_large_trial.then_some(pooled.novelty),
+            trial: Some(trial),
             trunk: None,
         })
     }
@@ -250,14 +250,14 @@ impl Fitting<'_> {
         })
     }
 
-    /// Names the predictions of the audit rows, and blends the whole model's with the prior.
-    fn audit(
+    /// Names the predictions of the trial rows, and blends the whole model's with the prior.
+    fn trial(
         &self,
         outcome: &CrossValidation,
         by_member: &[Predictions],
         pooled: &Predictions,
         fold: Fold,
-    ) -> Result<Audit, Error> {
+    ) -> Result<Trial, Error> {
         let kinds = self.settings.members().iter().map(|config| config.kind());
         let mut predictions = Vec::from_iter(
             kinds.zip(
@@ -271,17 +271,17 @@ impl Fitting<'_> {
             None => pooled.log_probabilities.clone(),
         };
         predictions.push((self.settings.name(), whole));
-        Ok(Audit {
+        Ok(Trial {
             fold,
             predictions,
             is_tuned: false,
         })
     }
 
-    /// Whether the members would miss the audit's rows: they are the latest, or a large part of few.
-    fn is_worth_retraining(&self, audit: &Fold) -> bool {
+    /// Whether the members would miss the trial's rows: they are the latest, or a large part of few.
+    fn is_worth_retraining(&self, trial: &Fold) -> bool {
         let rows = self.set.all_rows();
-        let is_large_part = (rows.len() - audit.training.len()) * RETRAINED_ONE_IN >= rows.len();
+        let is_large_part = (rows.len() - trial.training.len()) * RETRAINED_ONE_IN >= rows.len();
         let are_few = self.set.splitter.count_groups(&rows) <= RETRAINED_GROUPS;
         rows.len() <= FOLDED_ROWS && (self.set.splitter.has_times() || (is_large_part && are_few))
     }

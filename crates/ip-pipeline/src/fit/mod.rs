@@ -1,7 +1,8 @@
 //! From a recipe and data to a whole model.
 
-mod audit;
 mod checkpoint;
+mod conformal;
+mod estimate;
 mod held_out;
 mod labels;
 mod members;

@@ -4,9 +4,9 @@ use ip_data::{Dataset, Features, NamedLabels};
 use ip_nn::{Checkpoint, Observer, quietly};
 use ip_prob::Labels;
 
-use super::audit::{self, Audit};
+use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
-use super::{checkpoint, held_out, labels};
+use super::{checkpoint, conformal, held_out, labels};
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
 use crate::drift::Profile;
@@ -15,6 +15,7 @@ use crate::features::{FeatureStage, ImageEncoder};
 use crate::findings::Findings;
 use crate::novelty;
 use crate::pipeline::Pipeline;
+use crate::pool::class_frequencies;
 use crate::recipe::Recipe;
 use crate::schema::{Schema, all_pixels};
 use crate::settings::Settings;
@@ -112,7 +113,7 @@ impl Run<'_> {
             check_splittable(&set)?;
         }
         if self.recipe.is_guarded() {
-            findings.telltales = audit::telltales(&set, &schema);
+            findings.telltales = estimate::telltales(&set, &schema);
         }
 
         let images = ImageTask {
@@ -223,8 +224,8 @@ impl Run<'_> {
         let Fitted {
             mut model,
             held_out,
-            audit_novelty,
-            audit,
+            trial_novelty,
+            trial,
             trunk,
         } = fitted;
         for member in &mut model.members {
@@ -238,13 +239,13 @@ impl Run<'_> {
             .recipe
             .is_guarded()
             .then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
-        let of_audit = audit_novelty
+        let of_trial = trial_novelty
             .as_ref()
-            .zip(audit.as_ref().map(|audit| &audit.fold.held_out));
+            .zip(trial.as_ref().map(|trial| &trial.fold.held_out));
         let of_folds = held_out
             .as_ref()
             .map(|held_out| (&held_out.predictions.novelty, &held_out.rows));
-        let novelty_threshold = of_audit.or(of_folds).and_then(|(novelty, rows)| {
+        let novelty_threshold = of_trial.or(of_folds).and_then(|(novelty, rows)| {
             novelty::threshold(
                 novelty,
                 &set.labels.select(rows),
@@ -263,10 +264,12 @@ impl Run<'_> {
             label: self.named.column.clone(),
             identifiers: crate::identifiers::names(self.data, &findings),
             classes: self.named.classes.clone(),
+            class_frequencies: Some(class_frequencies(&self.named.labels)),
             training_rows: self.data.rows(),
             novelty_threshold,
             blend: blend.flatten(),
             estimates: Vec::new(),
+            conformal: None,
             findings,
             profile: None,
             pixel_scale: self.data.features.pixel_scale(),
@@ -285,19 +288,23 @@ impl Run<'_> {
         };
         let mut pipeline = pipeline.with_embedding(self.recipe.images.embedding.clone());
 
-        let audit = match audit {
-            Some(audit) => Some(audit),
-            None => Audit::of_finished(&pipeline, set, held_out, self.splitting.validation)?,
+        let trial = match trial {
+            Some(trial) => Some(trial),
+            None => {
+                Trial::of_finished(&pipeline, set, held_out.as_ref(), self.splitting.validation)?
+            }
         };
-        let unseen = audit.as_ref().and_then(|audit| audit.predictions.last());
+        let unseen = trial.as_ref().and_then(|trial| trial.predictions.last());
         pipeline.description.profile = Profile::of_training(
             &pipeline,
             self.data,
             unseen.map(|(_, whole_model)| whole_model),
             self.recipe.false_alarms(),
         );
-        if let Some(audit) = audit {
-            let (estimates, verdict) = audit.score(set)?;
+        if let Some(trial) = trial {
+            let conformal = conformal::calibrate(&pipeline, set, &trial, held_out.as_ref())?;
+            pipeline.description.conformal = Some(conformal);
+            let (estimates, verdict) = trial.score(set)?;
             pipeline.description.estimates = estimates;
             pipeline.description.findings.verdict = Some(verdict);
         }

@@ -1,10 +1,9 @@
 //! Scoring a model on rows that it did not learn from, beside the class frequencies.
 
 use ip_data::Dataset;
-use ip_eval::{ClusteredMean, Outcomes};
+use ip_eval::{ClusteredMean, Outcomes, constant_predictions};
 use ip_leaks::telltale_columns;
 use ip_prob::{Fold, LogProbabilities};
-use ndarray::Array2;
 
 use super::held_out::HeldOut;
 use crate::error::Error;
@@ -14,8 +13,8 @@ use crate::prior_blend::smoothed_frequencies;
 use crate::schema::Schema;
 use crate::training_set::TrainingSet;
 
-/// Predictions of a fold's held-out rows.
-pub(super) struct Audit {
+/// Predictions of the held-out rows that an estimate comes from.
+pub(super) struct Trial {
     pub fold: Fold,
     /// Those of the model's parts and then of the whole model, each with its name.
     pub predictions: Vec<(&'static str, LogProbabilities)>,
@@ -38,12 +37,12 @@ pub(super) fn telltales(set: &TrainingSet, schema: &Schema) -> Vec<Telltale> {
         .collect()
 }
 
-impl Audit {
+impl Trial {
     /// For a model that set no rows aside for it: its validation rows, or else those that tuned it.
     pub(super) fn of_finished(
         pipeline: &Pipeline,
         set: &TrainingSet,
-        held_out: Option<HeldOut>,
+        held_out: Option<&HeldOut>,
         validation: Option<&Dataset>,
     ) -> Result<Option<Self>, Error> {
         let training = set.learnable_rows();
@@ -54,7 +53,8 @@ impl Audit {
                 (rows, pipeline.log_probabilities(&validation.features)?)
             }
             (None, Some(HeldOut { rows, predictions })) => {
-                (rows, pipeline.blended(predictions.log_probabilities)?)
+                let predicted = predictions.log_probabilities.clone();
+                (rows.clone(), pipeline.blended(predicted)?)
             }
             (None, None) => return Ok(None),
         };
@@ -64,6 +64,11 @@ impl Audit {
             predictions,
             is_tuned,
         }))
+    }
+
+    pub(super) fn whole_model(&self) -> &LogProbabilities {
+        let (_, predicted) = self.predictions.last().expect("the whole model comes last");
+        predicted
     }
 
     pub(super) fn score(&self, set: &TrainingSet) -> Result<(Vec<Estimate>, Verdict), Error> {
@@ -84,16 +89,12 @@ impl Audit {
 
         let frequencies = self.class_frequencies(set)?;
         let baseline = Outcomes::new(&frequencies, &truth)?;
-        let (_, whole_model) = self
-            .predictions
-            .last()
-            .expect("the whole model's predictions");
         let verdict = Verdict {
             judged_on: judged_on(set),
             is_tuned: self.is_tuned,
             baseline: estimate("class frequencies", &baseline),
             beats_baseline: is_better(
-                &Outcomes::new(whole_model, &truth)?,
+                &Outcomes::new(self.whole_model(), &truth)?,
                 &baseline,
                 &groups,
                 truth.weights(),
@@ -106,11 +107,7 @@ impl Audit {
     fn class_frequencies(&self, set: &TrainingSet) -> Result<LogProbabilities, Error> {
         let labels = set.labels.select(&self.fold.training);
         let prior = smoothed_frequencies(&labels, labels.effective_rows());
-        let shape = (self.fold.held_out.len(), prior.len());
-        Ok(LogProbabilities::from_scores(Array2::from_shape_fn(
-            shape,
-            |(_, class)| prior[class].ln(),
-        ))?)
+        Ok(constant_predictions(&prior, self.fold.held_out.len())?)
     }
 }
 
