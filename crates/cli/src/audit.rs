@@ -1,11 +1,154 @@
-use anyhow::Result;
-use clap::Args;
+use std::io::Write;
 
+use anyhow::Result;
+use clap::{Arg, Args};
+use ip_data::{Dataset, Wanted, csv_cell, quoted, some_of};
+use ip_pipeline::{AuditedRow, LabelAudit};
+use ip_terminal::failure::Usage;
+use ip_terminal::output::{check_output, note, percent, write_to};
+
+use crate::fit::{Encoder, Fit, findings, summary};
+
+const MOST_NAMES: usize = 8;
+
+/// An audit is a fit that keeps no model, so it takes the same options, but for those hidden here.
 #[derive(Args)]
-pub struct Audit {}
+#[command(
+    mut_arg("output", csv_output),
+    mut_arg("time", hidden),
+    mut_arg("validation", hidden),
+    mut_arg("false_alarms", hidden),
+    mut_arg("thumbnails", hidden),
+    mut_arg("recipe", hidden)
+)]
+pub struct Audit {
+    #[command(flatten)]
+    fit: Fit,
+}
+
+fn csv_output(output: Arg) -> Arg {
+    output
+        .required(false)
+        .default_value("-")
+        .hide_default_value(true)
+        .value_name("OUT.csv")
+        .help("Where to write the CSV [default: standard output]")
+}
+
+fn hidden(option: Arg) -> Arg {
+    option.hide(true)
+}
 
 impl Audit {
-    pub fn run(&self, _offline: bool) -> Result<()> {
+    pub fn run(&self, offline: bool) -> Result<()> {
+        self.refuse_hidden_options()?;
+        let fit = &self.fit;
+        let roles = fit.roles()?;
+        let device = fit.device.open()?;
+        check_output(
+            &fit.output,
+            fit.data.files().chain(fit.images.weights.clone()),
+        )?;
+        let data = fit.data.load(Wanted::All(&roles), offline)?;
+        if fit.data.file().is_some() {
+            summary::describe_data(&data);
+        }
+        if fit.encoder == Encoder::Mlp && data.features.photos().is_some() {
+            note("For photos of real things, --encoder resnet50 finds far more wrong labels.");
+        }
+        let weights = match (fit.encoder, data.features.image_shape()) {
+            (Encoder::Resnet50, Some(_)) => fit.images.read_weights(offline)?,
+            _ => Vec::new(),
+        };
+        let recipe = fit.recipe(weights, device)?;
+        let mut bar = ip_terminal::progress::training("Training");
+        let audit = recipe.audit_with(&data, fit.held_out.splitting(None), &mut bar);
+        drop(bar);
+        let audit = audit.map_err(|error| fit.images.blame(error, &fit.data))?;
+        write_to(Some(&fit.output), |out| write_rows(out, &audit, &data))?;
+        describe(&audit);
         Ok(())
     }
+
+    fn refuse_hidden_options(&self) -> Result<(), Usage> {
+        let fit = &self.fit;
+        let problem = if fit.held_out.time.is_some() {
+            "--time does not apply to audit, which holds every row out once; --ignore leaves the column out"
+        } else if fit.held_out.validation.is_some() {
+            "--validation does not apply to audit, which holds every row out once"
+        } else if fit.false_alarms.is_some() || fit.thumbnails {
+            "--false-alarms and --thumbnails do not apply to audit, which keeps no model"
+        } else {
+            return Ok(());
+        };
+        Err(Usage(problem.into()))
+    }
+}
+
+/// A column that says which row a line is about.
+struct NamingColumn<'a> {
+    heading: &'a str,
+    cell: Box<dyn Fn(usize) -> String + 'a>,
+}
+
+fn naming_columns(data: &Dataset) -> Vec<NamingColumn<'_>> {
+    let mut columns = vec![NamingColumn {
+        heading: "row",
+        cell: Box::new(|row| (data.record_of(row) + 1).to_string()),
+    }];
+    if let Some(photos) = data.features.photos() {
+        columns.push(NamingColumn {
+            heading: "file",
+            cell: Box::new(|row| photos.name(row).to_string()),
+        });
+    }
+    columns
+}
+
+fn write_rows(out: &mut dyn Write, audit: &LabelAudit, data: &Dataset) -> Result<()> {
+    let naming = naming_columns(data);
+    for column in &naming {
+        write!(out, "{},", csv_cell(column.heading))?;
+    }
+    writeln!(out, "label,suggested,p_label")?;
+    let classes = Vec::from_iter(audit.classes.iter().map(|class| csv_cell(class)));
+    for audited in &audit.rows {
+        for column in &naming {
+            write!(out, "{},", csv_cell(&(column.cell)(audited.row)))?;
+        }
+        let label = &classes[audited.label];
+        let suggested = &classes[audited.suggested];
+        writeln!(out, "{label},{suggested},{:?}", audited.p_label)?;
+    }
+    Ok(())
+}
+
+fn describe(audit: &LabelAudit) {
+    let rows = audit.rows.len();
+    findings::describe_relations(&audit.findings, rows);
+    let telltales = audit.findings.telltales.iter();
+    let telltales = some_of(telltales.map(|found| quoted(&found.column)), MOST_NAMES);
+    if !telltales.is_empty() {
+        note(format_args!(
+            "One column alone all but gives the label away: {telltales}. \
+             If it was made from the label, it hides wrong ones; leave it out with --ignore."
+        ));
+    }
+    let lone = audit.lone_classes.iter();
+    let lone = some_of(lone.map(|&class| quoted(&audit.classes[class])), MOST_NAMES);
+    if !lone.is_empty() {
+        note(format_args!(
+            "No unrelated row can vouch for a row of {lone}, so those are listed as suspect. Check the spelling."
+        ));
+    }
+    let is_disputed = |row: &&AuditedRow| row.suggested != row.label;
+    let disputed = audit.rows.iter().filter(is_disputed).count();
+    note(match audit.likely_wrong {
+        Some(wrong) => format!(
+            "About {wrong} of {rows} labels ({}) are likely wrong, and the most suspect come first. \
+             Another class is suggested for {disputed}, which includes rows that are only hard.",
+            percent(wrong as f64 / rows as f64)
+        ),
+        None => "The predictions are no better than the class frequencies, so they cannot tell which labels are wrong.".into(),
+    });
 }

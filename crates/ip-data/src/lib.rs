@@ -45,7 +45,7 @@ pub use photos::files::Photos;
 pub use photos::listing::photo_files;
 pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::{
-    PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell,
+    PredictionColumns, PredictionWriter, cell as csv_cell, guard_cell, label_heading, unguard_cell,
 };
 pub use read::array::open::labels_beside;
 pub use read::encoding::Encoding;

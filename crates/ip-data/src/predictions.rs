@@ -41,7 +41,7 @@ fn needs_guard(text: &str) -> bool {
 }
 
 /// Text as one guarded and quoted CSV cell.
-fn cell(text: &str) -> String {
+pub fn cell(text: &str) -> String {
     let text = guard_cell(text);
     // Semicolons and tabs separate cells in some spreadsheets.
     if text.contains([',', ';', '\t', '"', '\n', '\r']) {

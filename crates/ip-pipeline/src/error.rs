@@ -41,6 +41,8 @@ pub enum Error {
         "no rows can be held out by time: the times are all equal, or the latest rows share no class with the earlier ones"
     )]
     NoLaterRows,
+    #[error("an audit needs 20 rows or more, and two classes that each have unrelated rows")]
+    TooFewToAudit,
     #[error("the model takes {expected}, but the data holds {found}")]
     WrongInputs { expected: String, found: String },
     #[error("the data lacks columns that the model needs: {names}")]

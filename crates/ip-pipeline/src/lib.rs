@@ -56,6 +56,7 @@ pub use findings::{
     Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
 };
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
+pub use label_audit::{AuditedRow, LabelAudit};
 pub use map::Map;
 pub use member::{
     ConfigData, Finish, Member, MemberConfig, Purpose, Reasons, Shape, Trained, Vote,

@@ -51,7 +51,7 @@ fn describe_columns(columns: &[Column]) {
     }
 }
 
-fn describe_relations(findings: &Findings, rows: usize) {
+pub fn describe_relations(findings: &Findings, rows: usize) {
     let has_validation = findings
         .verdict
         .as_ref()

@@ -1,7 +1,7 @@
-mod findings;
+pub mod findings;
 mod held_out;
 mod options;
-mod summary;
+pub mod summary;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -29,7 +29,7 @@ use options::{Kind, Options};
 pub struct Fit {
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
+    pub output: PathBuf,
 
     /// A file's label column, by name, by position from 1, or `last` [default: label]
     #[arg(long, value_name = "COL")]
@@ -65,17 +65,17 @@ pub struct Fit {
 
     /// The share of usual rows that `is_novel` may flag [default: 0.01]
     #[arg(long, value_name = "SHARE")]
-    false_alarms: Option<f64>,
+    pub false_alarms: Option<f64>,
 
     #[command(flatten)]
-    held_out: HeldOutOptions,
+    pub held_out: HeldOutOptions,
 
     #[command(flatten)]
     options: Options,
 
     /// What images pass through first
     #[arg(long, value_enum, default_value_t = Encoder::Mlp, ignore_case = true, help_heading = "Images")]
-    encoder: Encoder,
+    pub encoder: Encoder,
 
     /// Train every layer of ResNet-50; the same command resumes a run that was killed
     #[arg(long, help_heading = "Images")]
@@ -83,20 +83,20 @@ pub struct Fit {
 
     /// Keep thumbnails and file names of the training photos in the model, for anyone who has it to see
     #[arg(long, help_heading = "Images")]
-    thumbnails: bool,
+    pub thumbnails: bool,
 
     /// The default, which older command lines spell out
     #[arg(long, hide = true, conflicts_with = "thumbnails")]
     no_thumbnails: bool,
 
     #[command(flatten)]
-    images: ImageOptions,
+    pub images: ImageOptions,
 
     #[command(flatten)]
-    device: DeviceOption,
+    pub device: DeviceOption,
 
     #[command(flatten)]
-    data: Data,
+    pub data: Data,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -108,7 +108,7 @@ enum RecipeKind {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Encoder {
+pub enum Encoder {
     /// Nothing but the dense layers
     Mlp,
     /// A small convolutional network, for small images
@@ -138,7 +138,7 @@ impl Fit {
         })
     }
 
-    fn recipe(&self, weights: Vec<u8>, device: Device) -> Result<Recipe> {
+    pub fn recipe(&self, weights: Vec<u8>, device: Device) -> Result<Recipe> {
         Ok(Recipe {
             model: self
                 .model
@@ -156,7 +156,7 @@ impl Fit {
         })
     }
 
-    fn roles(&self) -> Result<Roles> {
+    pub fn roles(&self) -> Result<Roles> {
         let settings = self.recipe(Vec::new(), Device::Cpu)?.settings(false)?;
         let roles = Roles {
             label: self.label.clone(),

@@ -65,11 +65,11 @@ pub(super) struct Fitting<'a> {
 }
 
 /// What the folds of some rows gave.
-struct CrossValidation {
-    members: Vec<Trained>,
+pub(super) struct CrossValidation {
+    pub members: Vec<Trained>,
     pool: Pool,
     /// The pooled predictions of the folds' rows.
-    held_out: Option<HeldOut>,
+    pub held_out: Option<HeldOut>,
 }
 
 impl Fitting<'_> {
@@ -170,8 +170,17 @@ impl Fitting<'_> {
         rows: &[usize],
         observer: &mut Observer,
     ) -> Result<CrossValidation, Error> {
-        let folds = self.folds(rows);
-        let task = self.task(rows, &folds);
+        self.cross_validate_on(configs, rows, &self.folds(rows), observer)
+    }
+
+    pub fn cross_validate_on(
+        &self,
+        configs: &[Box<dyn MemberConfig>],
+        rows: &[usize],
+        folds: &[Fold],
+        observer: &mut Observer,
+    ) -> Result<CrossValidation, Error> {
+        let task = self.task(rows, folds);
         let prior = class_frequencies(&self.set.labels.select(task.learnable_rows()));
         if folds.is_empty() {
             let pool = Pool {
@@ -190,9 +199,9 @@ impl Fitting<'_> {
             members.push(config.train(&task, observer)?);
         }
         let by_member = Vec::from_iter(members.iter().map(|member| member.held_out.clone()));
-        let truth = self.set.labels.select(&held_out::rows_of(&folds));
+        let truth = self.set.labels.select(&held_out::rows_of(folds));
         let pool = Pool::fit(&by_member, &truth, prior)?;
-        let held_out = HeldOut::of_folds(&folds, pool.combine(&by_member)?);
+        let held_out = HeldOut::of_folds(folds, pool.combine(&by_member)?);
         Ok(CrossValidation {
             members,
             pool,
@@ -234,7 +243,7 @@ impl Fitting<'_> {
     }
 
     /// The model whose members have learnt `rows`.
-    fn assemble(&self, outcome: &CrossValidation, rows: &[usize]) -> Result<Model, Error> {
+    pub fn assemble(&self, outcome: &CrossValidation, rows: &[usize]) -> Result<Model, Error> {
         let mut pool = outcome.pool.clone();
         pool.prior = class_frequencies(&self.set.labels.select(rows));
         let mut members = Vec::new();

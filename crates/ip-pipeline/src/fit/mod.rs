@@ -6,4 +6,5 @@ mod estimate;
 mod held_out;
 mod labels;
 mod members;
+mod out_of_fold;
 mod run;

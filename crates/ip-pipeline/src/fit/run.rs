@@ -6,6 +6,7 @@ use ip_prob::Labels;
 
 use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
+use super::out_of_fold::{self, OutOfFold};
 use super::{checkpoint, conformal, held_out, labels};
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
@@ -47,6 +48,33 @@ impl Recipe {
         splitting: Splitting,
         observer: &mut Observer,
     ) -> Result<Pipeline, Error> {
+        let run = self.run(data, splitting)?;
+        run.prepare(|fitting, prepared| {
+            let fitted = fitting.fit(observer)?;
+            let pipeline = run.assemble(fitted, fitting.set, prepared)?;
+            let checkpoint = fitting.images.checkpoint;
+            Ok(Pipeline {
+                checkpoint: checkpoint.map(|checkpoint| checkpoint.path.clone()),
+                ..pipeline
+            })
+        })
+    }
+
+    pub(crate) fn predict_out_of_fold(
+        &self,
+        data: &Dataset,
+        splitting: Splitting,
+        observer: &mut Observer,
+    ) -> Result<OutOfFold, Error> {
+        self.run(data, splitting)?.prepare(|fitting, prepared| {
+            let Prepared {
+                schema, findings, ..
+            } = prepared;
+            out_of_fold::predict(fitting, &data.features, &schema, findings, observer)
+        })
+    }
+
+    fn run<'a>(&'a self, data: &'a Dataset, splitting: Splitting<'a>) -> Result<Run<'a>, Error> {
         let mut settings = self.settings(data.features.image_shape().is_some())?;
         if self.images.encoder_learns() {
             // A checkpoint cannot resume a run that stops early.
@@ -57,15 +85,14 @@ impl Recipe {
         let named = labels::of_training_rows(data, settings.needs_labels())?;
         settings.keep_members_for(named.classes.len());
         let labels = labels::with_validation_rows(&named, data, splitting.validation)?;
-        Run {
+        Ok(Run {
             recipe: self,
             settings,
             data,
             splitting,
             named,
             labels,
-        }
-        .fit(observer)
+        })
     }
 }
 
@@ -80,8 +107,19 @@ struct Run<'a> {
     labels: Labels,
 }
 
+/// What is settled before any member is trained.
+struct Prepared {
+    schema: Schema,
+    encoder: Option<Box<dyn ImageEncoder>>,
+    findings: Findings,
+}
+
 impl Run<'_> {
-    fn fit(&self, observer: &mut Observer) -> Result<Pipeline, Error> {
+    /// Finds the related rows and computes the features, once, for `train`.
+    fn prepare<T>(
+        &self,
+        train: impl FnOnce(&Fitting, Prepared) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let holds_out = self.recipe.is_guarded() && self.settings.can_hold_out();
         let looks_for_relations = self.recipe.is_guarded() && !self.splitting.independent_rows;
         let mut grouping = Grouping::of(self.splitting, self.data, &self.labels)?;
@@ -116,28 +154,30 @@ impl Run<'_> {
             findings.telltales = estimate::telltales(&set, &schema);
         }
 
+        let trunk = encoder
+            .as_deref()
+            .filter(|_| self.recipe.images.encoder_learns())
+            .and_then(ImageEncoder::trunk)
+            .cloned();
         let images = ImageTask {
             source: schema
                 .image_shape()
                 .map(|shape| (&self.data.features, shape)),
-            trunk: encoder
-                .as_deref()
-                .filter(|_| self.recipe.images.encoder_learns())
-                .and_then(ImageEncoder::trunk),
+            trunk: trunk.as_ref(),
             checkpoint: checkpoint.as_ref(),
         };
-        let fitted = Fitting {
+        let fitting = Fitting {
             settings: &self.settings,
             set: &set,
             images,
             holds_out,
-        }
-        .fit(observer)?;
-        let pipeline = self.assemble(fitted, &set, schema.clone(), encoder, findings)?;
-        Ok(Pipeline {
-            checkpoint: checkpoint.map(|checkpoint| checkpoint.path),
-            ..pipeline
-        })
+        };
+        let prepared = Prepared {
+            schema: schema.clone(),
+            encoder,
+            findings,
+        };
+        train(&fitting, prepared)
     }
 
     /// `left_out` are the places of a table's columns that are no features.
@@ -217,10 +257,13 @@ impl Run<'_> {
         &self,
         fitted: Fitted,
         set: &TrainingSet,
-        schema: Schema,
-        encoder: Option<Box<dyn ImageEncoder>>,
-        findings: Findings,
+        prepared: Prepared,
     ) -> Result<Pipeline, Error> {
+        let Prepared {
+            schema,
+            encoder,
+            findings,
+        } = prepared;
         let Fitted {
             mut model,
             held_out,
