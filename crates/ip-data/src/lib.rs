@@ -45,7 +45,7 @@ pub use photos::files::Photos;
 pub use photos::listing::photo_files;
 pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::{
-    PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell,
+    PredictionColumns, PredictionWriter, cell as csv_cell, guard_cell, label_heading, unguard_cell,
 };
 pub use read::array::open::labels_beside;
 pub use read::encoding::Encoding;
@@ -61,5 +61,5 @@ pub use sets::sources::{
 };
 pub use sets::store::Store;
 pub use sets::transfer::Transfer;
-pub use table::{SideColumn, SideRole, Table};
+pub use table::{SideColumn, SideRole, Table, record_of};
 pub use values::Values;

@@ -48,6 +48,10 @@ mod value_groups;
 pub use album::Album;
 pub use batch::Batch;
 pub use cell::Cell;
+pub use decisions::{
+    Assessment, Decider, DecisionColumn, DecisionError, DecisionRule, Decisions, SetAssessment,
+    SetSource,
+};
 pub use description::{Description, FORMAT_VERSION};
 pub use error::Error;
 pub use features::{
@@ -57,6 +61,7 @@ pub use findings::{
     Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
 };
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
+pub use label_audit::{AuditedRow, LabelAudit};
 pub use map::Map;
 pub use member::{
     ConfigData, Finish, Member, MemberConfig, Purpose, Shape, Trained, Vote,

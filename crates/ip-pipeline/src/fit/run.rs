@@ -4,10 +4,11 @@ use ip_data::{Dataset, Features, NamedLabels};
 use ip_nn::{Checkpoint, Observer, quietly};
 use ip_prob::Labels;
 
-use super::audit::{self, Audit};
+use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
-use super::{checkpoint, held_out, labels};
 use crate::background::Background;
+use super::out_of_fold::{self, OutOfFold};
+use super::{checkpoint, conformal, held_out, labels};
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
 use crate::drift::Profile;
@@ -16,6 +17,7 @@ use crate::features::{FeatureStage, ImageEncoder};
 use crate::findings::Findings;
 use crate::novelty;
 use crate::pipeline::Pipeline;
+use crate::pool::class_frequencies;
 use crate::recipe::Recipe;
 use crate::schema::{Schema, all_pixels};
 use crate::settings::Settings;
@@ -47,6 +49,33 @@ impl Recipe {
         splitting: Splitting,
         observer: &mut Observer,
     ) -> Result<Pipeline, Error> {
+        let run = self.run(data, splitting)?;
+        run.prepare(|fitting, prepared| {
+            let fitted = fitting.fit(observer)?;
+            let pipeline = run.assemble(fitted, fitting.set, prepared)?;
+            let checkpoint = fitting.images.checkpoint;
+            Ok(Pipeline {
+                checkpoint: checkpoint.map(|checkpoint| checkpoint.path.clone()),
+                ..pipeline
+            })
+        })
+    }
+
+    pub(crate) fn predict_out_of_fold(
+        &self,
+        data: &Dataset,
+        splitting: Splitting,
+        observer: &mut Observer,
+    ) -> Result<OutOfFold, Error> {
+        self.run(data, splitting)?.prepare(|fitting, prepared| {
+            let Prepared {
+                schema, findings, ..
+            } = prepared;
+            out_of_fold::predict(fitting, &data.features, &schema, findings, observer)
+        })
+    }
+
+    fn run<'a>(&'a self, data: &'a Dataset, splitting: Splitting<'a>) -> Result<Run<'a>, Error> {
         let mut settings = self.settings(data.features.image_shape().is_some())?;
         if self.images.encoder_learns() {
             // A checkpoint cannot resume a run that stops early.
@@ -57,15 +86,14 @@ impl Recipe {
         let named = labels::of_training_rows(data, settings.needs_labels())?;
         settings.keep_members_for(named.classes.len());
         let labels = labels::with_validation_rows(&named, data, splitting.validation)?;
-        Run {
+        Ok(Run {
             recipe: self,
             settings,
             data,
             splitting,
             named,
             labels,
-        }
-        .fit(observer)
+        })
     }
 }
 
@@ -80,8 +108,19 @@ struct Run<'a> {
     labels: Labels,
 }
 
+/// What is settled before any member is trained.
+struct Prepared {
+    schema: Schema,
+    encoder: Option<Box<dyn ImageEncoder>>,
+    findings: Findings,
+}
+
 impl Run<'_> {
-    fn fit(&self, observer: &mut Observer) -> Result<Pipeline, Error> {
+    /// Finds the related rows and computes the features, once, for `train`.
+    fn prepare<T>(
+        &self,
+        train: impl FnOnce(&Fitting, Prepared) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let holds_out = self.recipe.is_guarded() && self.settings.can_hold_out();
         let looks_for_relations = self.recipe.is_guarded() && !self.splitting.independent_rows;
         let mut grouping = Grouping::of(self.splitting, self.data, &self.labels)?;
@@ -113,31 +152,33 @@ impl Run<'_> {
             check_splittable(&set)?;
         }
         if self.recipe.is_guarded() {
-            findings.telltales = audit::telltales(&set, &schema);
+            findings.telltales = estimate::telltales(&set, &schema);
         }
 
+        let trunk = encoder
+            .as_deref()
+            .filter(|_| self.recipe.images.encoder_learns())
+            .and_then(ImageEncoder::trunk)
+            .cloned();
         let images = ImageTask {
             source: schema
                 .image_shape()
                 .map(|shape| (&self.data.features, shape)),
-            trunk: encoder
-                .as_deref()
-                .filter(|_| self.recipe.images.encoder_learns())
-                .and_then(ImageEncoder::trunk),
+            trunk: trunk.as_ref(),
             checkpoint: checkpoint.as_ref(),
         };
-        let fitted = Fitting {
+        let fitting = Fitting {
             settings: &self.settings,
             set: &set,
             images,
             holds_out,
-        }
-        .fit(observer)?;
-        let pipeline = self.assemble(fitted, &set, schema.clone(), encoder, findings)?;
-        Ok(Pipeline {
-            checkpoint: checkpoint.map(|checkpoint| checkpoint.path),
-            ..pipeline
-        })
+        };
+        let prepared = Prepared {
+            schema: schema.clone(),
+            encoder,
+            findings,
+        };
+        train(&fitting, prepared)
     }
 
     /// `left_out` are the places of a table's columns that are no features.
@@ -217,15 +258,18 @@ impl Run<'_> {
         &self,
         fitted: Fitted,
         set: &TrainingSet,
-        schema: Schema,
-        encoder: Option<Box<dyn ImageEncoder>>,
-        findings: Findings,
+        prepared: Prepared,
     ) -> Result<Pipeline, Error> {
+        let Prepared {
+            schema,
+            encoder,
+            findings,
+        } = prepared;
         let Fitted {
             mut model,
             held_out,
-            audit_novelty,
-            audit,
+            trial_novelty,
+            trial,
             trunk,
         } = fitted;
         for member in &mut model.members {
@@ -239,13 +283,13 @@ impl Run<'_> {
             .recipe
             .is_guarded()
             .then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
-        let of_audit = audit_novelty
+        let of_trial = trial_novelty
             .as_ref()
-            .zip(audit.as_ref().map(|audit| &audit.fold.held_out));
+            .zip(trial.as_ref().map(|trial| &trial.fold.held_out));
         let of_folds = held_out
             .as_ref()
             .map(|held_out| (&held_out.predictions.novelty, &held_out.rows));
-        let novelty_threshold = of_audit.or(of_folds).and_then(|(novelty, rows)| {
+        let novelty_threshold = of_trial.or(of_folds).and_then(|(novelty, rows)| {
             novelty::threshold(
                 novelty,
                 &set.labels.select(rows),
@@ -269,10 +313,12 @@ impl Run<'_> {
             label: self.named.column.clone(),
             identifiers: crate::identifiers::names(self.data, &findings),
             classes: self.named.classes.clone(),
+            class_frequencies: Some(class_frequencies(&self.named.labels)),
             training_rows: self.data.rows(),
             novelty_threshold,
             blend: blend.flatten(),
             estimates: Vec::new(),
+            conformal: None,
             findings,
             profile: None,
             pixel_scale: self.data.features.pixel_scale(),
@@ -292,19 +338,23 @@ impl Run<'_> {
         };
         let mut pipeline = pipeline.with_embedding(self.recipe.images.embedding.clone());
 
-        let audit = match audit {
-            Some(audit) => Some(audit),
-            None => Audit::of_finished(&pipeline, set, held_out, self.splitting.validation)?,
+        let trial = match trial {
+            Some(trial) => Some(trial),
+            None => {
+                Trial::of_finished(&pipeline, set, held_out.as_ref(), self.splitting.validation)?
+            }
         };
-        let unseen = audit.as_ref().and_then(|audit| audit.predictions.last());
+        let unseen = trial.as_ref().and_then(|trial| trial.predictions.last());
         pipeline.description.profile = Profile::of_training(
             &pipeline,
             self.data,
             unseen.map(|(_, whole_model)| whole_model),
             self.recipe.false_alarms(),
         );
-        if let Some(audit) = audit {
-            let (estimates, verdict) = audit.score(set)?;
+        if let Some(trial) = trial {
+            let conformal = conformal::calibrate(&pipeline, set, &trial, held_out.as_ref())?;
+            pipeline.description.conformal = Some(conformal);
+            let (estimates, verdict) = trial.score(set)?;
             pipeline.description.estimates = estimates;
             pipeline.description.findings.verdict = Some(verdict);
         }

@@ -1,0 +1,30 @@
+//! The columns that `predict --reasons` adds.
+
+use ip_data::{ExtraColumn, Features};
+use ip_pipeline::{Error, Evidence, Explainer};
+
+/// `reason_N`, `value_N` and `contribution_N` for each row's `count` strongest reasons for its class.
+/// Images have no values.
+pub fn columns(
+    explainer: &Explainer,
+    features: &Features,
+    classes: &[usize],
+    count: usize,
+) -> Result<Vec<ExtraColumn>, Error> {
+    let contributions = explainer.contributions(features, classes)?;
+    let by_row = explainer.strongest(features, &contributions, count);
+    let value = |reason: &Evidence| reason.value.as_ref().map_or_default(ToString::to_string);
+    let mut columns = Vec::new();
+    for rank in 0..count.min(explainer.features().len()) {
+        let reasons = by_row.iter().map(|reasons| &reasons[rank]);
+        let heading = |name: &str| format!("{name}_{}", rank + 1);
+        let names = reasons.clone().map(|reason| &reason.feature);
+        columns.push(ExtraColumn::text(heading("reason"), names));
+        if matches!(features, Features::Table(_)) {
+            columns.push(ExtraColumn::text(heading("value"), reasons.clone().map(value)));
+        }
+        let sizes = reasons.map(|reason| reason.evidence);
+        columns.push(ExtraColumn::numbers(heading("contribution"), sizes));
+    }
+    Ok(columns)
+}
