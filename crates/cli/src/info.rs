@@ -24,6 +24,8 @@ struct Report<'a> {
     model: &'a str,
     holds_training_data: bool,
     remembered_rows: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    stored_identifiers: Vec<&'a str>,
     chosen: Option<coupled::Parameters>,
     pooling: Option<&'a coupled::Pooling>,
     #[serde(flatten)]
@@ -47,6 +49,7 @@ impl Info {
                 model,
                 holds_training_data,
                 remembered_rows,
+                stored_identifiers: pipeline.stored_identifiers(),
                 chosen,
                 pooling: pipeline.model().pool().map(|pool| &pool.pooling),
                 description,
@@ -76,6 +79,10 @@ impl Info {
                 description.training_rows.to_string(),
             ),
         ];
+        if !description.identifiers.is_empty() {
+            let names = description.identifiers.join(", ");
+            fields.push(("identifiers".into(), names.escape_debug().to_string()));
+        }
         if let Some(encoder) = pipeline.encoder() {
             let described = encoder.describe();
             let name = described["architecture"].as_str().unwrap_or_default();
@@ -129,8 +136,14 @@ impl Info {
             } else {
                 ""
             };
+            let stored = pipeline.stored_identifiers().join(", ");
+            let ids = if stored.is_empty() {
+                String::new()
+            } else {
+                format!("identifiers ({}), ", stored.escape_debug())
+            };
             let warning = format!(
-                "holds training data: the {images}{album}encodings, labels and row numbers of {rows} rows"
+                "holds training data: the {ids}{images}{album}encodings, labels and row numbers of {rows} rows"
             );
             fields.push(("privacy".into(), warning));
         }

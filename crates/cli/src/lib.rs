@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-pub use ip_data::{Dataset, Features, NamedLabels, Table};
+pub use ip_data::{Dataset, Features, IdColumn, NamedLabels, Table};
 pub use ip_eval::Summary;
 pub use ip_nn::Device;
 pub use ip_pipeline::*;

@@ -5,7 +5,7 @@ use clap::Args;
 use ip_data::{PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
 use ip_terminal::output::{note, write_to};
 
-use crate::source::{Data, SavedModel};
+use crate::source::{Data, IdOption, SavedModel};
 
 #[derive(Args)]
 pub struct Predict {
@@ -14,6 +14,9 @@ pub struct Predict {
 
     #[command(flatten)]
     data: Data,
+
+    #[command(flatten)]
+    ids: IdOption,
 
     /// Where to write the CSV [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
@@ -30,35 +33,33 @@ impl Predict {
             .model
             .open()?
             .with_embedding(crate::encoder::embedding(true));
+        let data = self.data.with_ids(&self.ids);
         let mut is_first = true;
         let description = pipeline.description();
         let mut records = 0;
         let mut empty_rows = Vec::new();
         write_to(self.output.as_deref(), |out| {
             let mut writer = PredictionWriter::new(out, &description.classes);
-            self.data.for_each_batch(&pipeline, offline, |batch| {
-                let label = batch.labels.as_ref().map(|named| &*named.column);
-                if let Some(label) = label
-                    .filter(|label| std::mem::take(&mut is_first) && label_heading(label) != *label)
-                {
-                    note(format_args!(
-                        "The label column {} is written as {}.",
-                        quoted(label),
-                        quoted(&label_heading(label))
-                    ));
-                }
+            data.for_each_batch(&pipeline, offline, |batch| {
                 empty_rows.extend(batch.skipped_rows().iter().map(|row| records + row + 1));
                 records += batch.rows() + batch.skipped_rows().len();
                 let predicted = pipeline
                     .predict(&batch.features)
-                    .map_err(|error| self.data.blame(error))?;
+                    .map_err(|error| data.blame(error))?;
                 let columns = PredictionColumns {
                     photos: batch.features.photos(),
+                    identifiers: batch.identifiers(),
                     novelty: Some((&predicted.novelty, description.novelty_threshold)),
+                    extra: &[],
                     labels: batch.labels.as_ref(),
                     skipped_rows: batch.skipped_rows(),
                 };
-                Ok(writer.write(&predicted.log_probabilities, columns)?)
+                if std::mem::take(&mut is_first) {
+                    note_new_names(columns, &writer.identifier_headings(columns));
+                }
+                writer.write(&predicted.log_probabilities, columns)?;
+                // Whoever feeds a pipe may be waiting for these lines.
+                Ok(writer.flush()?)
             })
         })?;
         if !empty_rows.is_empty() {
@@ -69,5 +70,24 @@ impl Predict {
             ));
         }
         Ok(())
+    }
+}
+
+/// Says which of the data's columns are written under another name.
+fn note_new_names(columns: PredictionColumns, identifier_headings: &[String]) {
+    let note_if_new = |role: &str, name: &str, heading: &str| {
+        if heading != name {
+            note(format_args!(
+                "The {role} column {} is written as {}.",
+                quoted(name),
+                quoted(heading)
+            ));
+        }
+    };
+    for (column, heading) in columns.identifiers.iter().zip(identifier_headings) {
+        note_if_new("identifier", &column.name, heading);
+    }
+    if let Some(named) = columns.labels {
+        note_if_new("label", &named.column, &label_heading(&named.column));
     }
 }

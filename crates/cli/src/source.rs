@@ -64,6 +64,18 @@ pub struct Data {
     /// An npy or IDX file with the labels of an array
     #[arg(long, value_name = "FILE", help_heading = "Reading")]
     labels: Option<PathBuf>,
+
+    /// The columns that are copied beside a model's own identifiers.
+    #[arg(skip)]
+    ids: Vec<String>,
+}
+
+/// For a command that says whom each row is about; see [`Data::with_ids`].
+#[derive(Args)]
+pub struct IdOption {
+    /// A column that names each row, besides the model's own identifiers; may be repeated
+    #[arg(long = "id", value_name = "COL")]
+    ids: Vec<String>,
 }
 
 #[derive(Args, Clone, Default)]
@@ -135,7 +147,23 @@ impl Data {
         Self {
             given,
             labels: None,
+            ids: Vec::new(),
             ..self.clone()
+        }
+    }
+
+    /// The same data, whose rows carry these identifiers too when they are read for a model.
+    pub fn with_ids(&self, option: &IdOption) -> Self {
+        Self {
+            ids: option.ids.clone(),
+            ..self.clone()
+        }
+    }
+
+    fn known(&self, pipeline: &Pipeline, labelled: bool) -> Known {
+        Known {
+            ids: self.ids.clone(),
+            ..pipeline.known(labelled)
         }
     }
 
@@ -192,6 +220,9 @@ impl Data {
             )
             .into());
         }
+        if !self.ids.is_empty() {
+            return Err(Usage("--id applies to files, not to named sets".into()).into());
+        }
         let data = encoder::store(offline)?.load(&set, &mut ip_terminal::progress::downloads())?;
         if let Some(skipped) = data.features.photos().and_then(Photos::skipped_note) {
             note(skipped);
@@ -207,7 +238,7 @@ impl Data {
 
     /// The columns that a model knows.
     pub fn load_for(&self, pipeline: &Pipeline, labelled: bool, offline: bool) -> Result<Dataset> {
-        self.load_known(pipeline, &pipeline.known(labelled), offline)
+        self.load_known(pipeline, &self.known(pipeline, labelled), offline)
     }
 
     /// These columns, with a note on any that have little in common with the model's own.
@@ -248,7 +279,7 @@ impl Data {
                 note("Further notes are not shown.");
             }
         };
-        let known = pipeline.known(false);
+        let known = self.known(pipeline, false);
         match self.file() {
             Some(path) => ip_data::read_batches(
                 path,

@@ -12,7 +12,7 @@ use crate::names::match_names;
 use crate::photos::files::Photos;
 use crate::photos::resize;
 use crate::pixel_scale::PixelScale;
-use crate::table::{Table, record_of};
+use crate::table::{IdColumn, Table, record_of, row_of};
 
 /// Rows in memory, with their labels if they have any.
 #[derive(Debug, Clone, PartialEq)]
@@ -198,6 +198,15 @@ impl Dataset {
         }
     }
 
+    /// As in [`Table::identifiers`]. Images have none.
+    pub fn identifiers(&self) -> &[IdColumn] {
+        if let Features::Table(table) = &self.features {
+            &table.identifiers
+        } else {
+            &[]
+        }
+    }
+
     /// As in [`Table::skipped_rows`]. Images have none.
     pub fn skipped_rows(&self) -> &[usize] {
         if let Features::Table(table) = &self.features {
@@ -214,8 +223,7 @@ impl Dataset {
 
     /// The row that holds a record of its file, unless that was skipped or is past the end.
     pub fn row_of(&self, record: usize) -> Option<usize> {
-        let skipped_before = self.skipped_rows().binary_search(&record).err()?;
-        Some(record - skipped_before).filter(|&row| row < self.rows())
+        row_of(record, self.skipped_rows()).filter(|&row| row < self.rows())
     }
 
     /// A copy of some adjacent rows, with the records that were skipped before each of them.

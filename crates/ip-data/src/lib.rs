@@ -19,6 +19,7 @@ mod predictions;
 mod read;
 mod sets;
 mod table;
+mod texts;
 mod values;
 
 pub use atomic::{check_writable, is_standard_output, write_atomically};
@@ -44,9 +45,9 @@ pub use photos::decode::Thumbnail;
 pub use photos::files::Photos;
 pub use photos::listing::photo_files;
 pub use pixel_scale::{PixelScale, PixelType};
-pub use predictions::{
-    PredictionColumns, PredictionWriter, guard_cell, label_heading, unguard_cell,
-};
+pub use predictions::cells::{csv_cell, guard_cell, unguard_cell, write_csv_row};
+pub use predictions::headings::{identifier_headings, label_heading};
+pub use predictions::writer::{ExtraColumn, PredictionColumns, PredictionWriter};
 pub use read::array::open::labels_beside;
 pub use read::encoding::Encoding;
 pub use read::file::{read, read_batches};
@@ -61,5 +62,6 @@ pub use sets::sources::{
 };
 pub use sets::store::Store;
 pub use sets::transfer::Transfer;
-pub use table::{SideColumn, SideRole, Table};
+pub use table::{IdColumn, SideColumn, SideRole, Table};
+pub use texts::Texts;
 pub use values::Values;

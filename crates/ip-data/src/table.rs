@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cells::amounts::DecimalMark;
+use crate::texts::{Texts, number_text};
 use crate::values::Values;
 
 /// Columns of numbers or categories.
@@ -24,11 +25,36 @@ pub struct Table {
     pub decimal_marks: BTreeMap<usize, DecimalMark>,
     /// Columns that are no features, but tell how the rows are related.
     pub side_columns: Vec<SideColumn>,
+    /// The columns that say whom each row is about, as they were spelt.
+    pub identifiers: Vec<IdColumn>,
     /// The name of the column that gave the labels their weights, if one did.
     pub weight_column: Option<String>,
     /// The file's data rows that the table lacks, such as those without a label. They count from
     /// 0 and are in rising order. Those after its last row are not listed.
     pub skipped_rows: Vec<usize>,
+}
+
+/// A column that says whom each row is about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct IdColumn {
+    /// Its name.
+    pub name: String,
+    /// Each row's cell, without its padding.
+    pub texts: Texts,
+    /// Whether the user named it. If not, it was recognised.
+    pub is_declared: bool,
+}
+
+impl IdColumn {
+    /// A copy of the given rows.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            name: self.name.clone(),
+            texts: self.texts.select(rows),
+            is_declared: self.is_declared,
+        }
+    }
 }
 
 /// A column that decides which rows are held out together. No model learns from it.
@@ -68,6 +94,21 @@ impl Table {
         self.values.missing_counts()
     }
 
+    /// A column's values as text: the names of its categories, or its numbers at their shortest.
+    pub fn texts(&self, place: usize) -> Texts {
+        let names = self.categories.get(&place);
+        let text = |&value: &f64| match names {
+            Some(names) if !value.is_nan() => names[value as usize].clone(),
+            _ => number_text(value),
+        };
+        self.values.column(place).iter().map(text).collect()
+    }
+
+    /// The row that holds a record of its file, unless that was skipped or is past the end.
+    pub fn row_of(&self, record: usize) -> Option<usize> {
+        row_of(record, &self.skipped_rows).filter(|&row| row < self.values.nrows())
+    }
+
     /// A copy of the given rows, as a table of its own that has skipped none.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
@@ -85,10 +126,20 @@ impl Table {
             missing: self.missing.clone(),
             decimal_marks: self.decimal_marks.clone(),
             side_columns: self.side_columns.iter().map(select).collect(),
+            identifiers: self
+                .identifiers
+                .iter()
+                .map(|column| column.select(rows))
+                .collect(),
             weight_column: self.weight_column.clone(),
             skipped_rows: Vec::new(),
         }
     }
+}
+
+/// The place of a record among the rows, unless it is one of those that were skipped.
+pub(crate) fn row_of(record: usize, skipped: &[usize]) -> Option<usize> {
+    Some(record - skipped.binary_search(&record).err()?)
 }
 
 /// The place of a row among the records, given those that were skipped.

@@ -52,6 +52,7 @@ pub use findings::{
     Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
 };
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
+pub use identifiers::training_identifiers;
 pub use map::Map;
 pub use member::{
     ConfigData, Finish, Member, MemberConfig, Purpose, Reasons, Shape, Trained, Vote,

@@ -88,6 +88,7 @@ impl Pipeline {
         Known {
             label: self.description.label.clone(),
             labelled,
+            identifiers: self.description.identifiers.clone(),
             pixel_scale: self.pixel_scale(),
             ..self.description.schema.known()
         }
@@ -121,6 +122,19 @@ impl Pipeline {
     /// The thumbnails of its remembered training photos, if it has them.
     pub fn album(&self) -> Option<&Album> {
         self.traces.album.as_ref()
+    }
+
+    /// The names of the identifiers whose text it stores. They are those of
+    /// [`Roles::ids`](ip_data::Roles::ids), if it remembers any rows.
+    pub fn stored_identifiers(&self) -> Vec<&str> {
+        let columns = self.traces.ids.columns.iter();
+        columns.map(|column| &*column.name).collect()
+    }
+
+    /// The name and the text of each stored identifier of a training row. `record` is the row's
+    /// place among its file's records, from 0, as in a memory. A row that is not remembered has none.
+    pub fn training_ids(&self, record: usize) -> Vec<(&str, &str)> {
+        self.traces.ids.of_record(record)
     }
 
     /// The features that its encoder gives each image, if it has one.

@@ -27,7 +27,8 @@ pub fn read_training_data(path: impl AsRef<Path>, label: &str) -> Result<Dataset
 }
 
 impl Pipeline {
-    /// Reads new data for it: its own columns as it knows them, and the label if that is there.
+    /// Reads new data for it: its own columns as it knows them, and the label and its
+    /// identifiers if those are there.
     ///
     /// # Errors
     /// If the file cannot be read, lacks a column, or has a cell that is not what it must be.

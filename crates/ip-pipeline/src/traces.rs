@@ -1,8 +1,8 @@
-//! What a model keeps of its training images.
+//! What a model keeps of its training rows.
 
 use std::collections::BTreeMap;
 
-use ip_data::Features;
+use ip_data::{Features, IdColumn, Table};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -12,22 +12,70 @@ use crate::members::remembered_labels;
 use crate::model::Model;
 use crate::schema::Schema;
 
-/// What is kept of the images in a model's memory, besides their encodings.
+/// What is kept of the rows in a model's memory, besides their encodings.
 #[derive(Debug, Default)]
 pub(crate) struct Traces {
-    /// A hash of each, by training row. Models before format 4 have none.
+    /// A hash of each image, by training row. Models before format 4 have none.
     pub fingerprints: BTreeMap<u32, u64>,
     pub album: Option<Album>,
+    pub ids: RememberedIds,
+}
+
+/// The identifiers that the user declared, of the rows in a model's memory.
+#[derive(Debug, Default)]
+pub(crate) struct RememberedIds {
+    /// In rising order.
+    pub records: Vec<u32>,
+    /// Each has one text for each of the records.
+    pub columns: Vec<IdColumn>,
+}
+
+impl RememberedIds {
+    fn of(model: &Model, table: &Table) -> Self {
+        let identifiers = table.identifiers.iter();
+        let declared = Vec::from_iter(identifiers.filter(|column| column.is_declared));
+        if declared.is_empty() || model.remembered_rows().is_none() {
+            return Self::default();
+        }
+        let remembered = remembered_classes(model).into_keys();
+        let (records, rows): (Vec<u32>, Vec<usize>) = remembered
+            .filter_map(|record| Some((record, table.row_of(record as usize)?)))
+            .unzip();
+        Self {
+            records,
+            columns: declared.iter().map(|column| column.select(&rows)).collect(),
+        }
+    }
+
+    /// Each column's name and text, or nothing if the record is not remembered.
+    pub fn of_record(&self, record: usize) -> Vec<(&str, &str)> {
+        let Ok(row) = self
+            .records
+            .binary_search_by_key(&record, |&own| own as usize)
+        else {
+            return Vec::new();
+        };
+        let columns = self.columns.iter();
+        columns
+            .map(|column| (&*column.name, column.texts.get(row)))
+            .collect()
+    }
 }
 
 impl Traces {
-    /// Nothing for a table, or for a model without a memory.
+    /// Nothing for a model without a memory.
     pub fn of(
         model: &Model,
-        images: &Features,
+        features: &Features,
         schema: &Schema,
         thumbnails: bool,
     ) -> Result<Self, Error> {
+        if let Features::Table(table) = features {
+            return Ok(Self {
+                ids: RememberedIds::of(model, table),
+                ..Self::default()
+            });
+        }
         let Some(shape) = schema.image_shape() else {
             return Ok(Self::default());
         };
@@ -38,13 +86,14 @@ impl Traces {
         );
         let fingerprints = places
             .par_iter()
-            .map(|(&row, &place)| Ok((row, fingerprint(images, place)?)));
+            .map(|(&row, &place)| Ok((row, fingerprint(features, place)?)));
         let has_album = thumbnails && !places.is_empty();
         Ok(Self {
             fingerprints: fingerprints.collect::<Result<_, Error>>()?,
             album: has_album
-                .then(|| Album::of(images, &places, shape))
+                .then(|| Album::of(features, &places, shape))
                 .transpose()?,
+            ids: RememberedIds::default(),
         })
     }
 }

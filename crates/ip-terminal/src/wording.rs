@@ -16,6 +16,7 @@ impl Wording for Flags {
             Setting::Ignore => "--ignore".into(),
             Setting::Numeric => "--numeric".into(),
             Setting::Categorical => "--categorical".into(),
+            Setting::Id => "--id".into(),
             Setting::Group => "--group".into(),
             Setting::Time => "--time".into(),
             Setting::Weight => "--weight".into(),

@@ -1,6 +1,6 @@
 //! What `fit` says about what it found among the rows and columns.
 
-use ip_data::{quoted, some_of};
+use ip_data::{IdColumn, quoted, some_of};
 use ip_pipeline::{Column, Description, Findings, JudgedOn, Relation, RelationKind};
 use ip_terminal::output::{note, percent};
 
@@ -9,9 +9,13 @@ const MOST_NAMES: usize = 8;
 /// Groups that hold fewer than one row in this many hardly change a fit.
 const NOTABLE_ONE_IN: usize = 20;
 
-pub fn describe(description: &Description) {
+pub fn describe(description: &Description, identifiers: &[IdColumn]) {
     describe_columns(description.schema.columns());
-    describe_relations(&description.findings, description.training_rows);
+    describe_relations(
+        &description.findings,
+        description.training_rows,
+        identifiers,
+    );
     let telltales = description.findings.telltales.iter();
     let telltales = telltales.map(|found| {
         format!(
@@ -51,13 +55,13 @@ fn describe_columns(columns: &[Column]) {
     }
 }
 
-fn describe_relations(findings: &Findings, rows: usize) {
+fn describe_relations(findings: &Findings, rows: usize, identifiers: &[IdColumn]) {
     let has_validation = findings
         .verdict
         .as_ref()
         .is_some_and(|verdict| verdict.judged_on == JudgedOn::ValidationRows);
     for relation in &findings.relations {
-        note(sentence(relation));
+        note(sentence(relation, identifiers));
     }
     let is_notable_guess = |relation: &Relation| {
         !matches!(relation.kind, RelationKind::Declared { .. })
@@ -80,13 +84,21 @@ fn describe_relations(findings: &Findings, rows: usize) {
     }
 }
 
-fn sentence(Relation { kind, rows, groups }: &Relation) -> String {
+fn sentence(Relation { kind, rows, groups }: &Relation, identifiers: &[IdColumn]) -> String {
     let extent = format!(
         "{rows} rows in {groups} {}",
         if *groups == 1 { "group" } else { "groups" }
     );
+    let is_declared = |name: &str| {
+        identifiers
+            .iter()
+            .any(|id| id.is_declared && id.name == name)
+    };
     match kind {
         RelationKind::Declared { column } => format!("Grouped by {}: {extent}.", quoted(column)),
+        RelationKind::Identifier { column, .. } if is_declared(column) => {
+            format!("Found rows that share their {}: {extent}.", quoted(column))
+        }
         RelationKind::Identifier {
             column,
             is_feature: true,

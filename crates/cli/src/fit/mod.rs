@@ -35,6 +35,10 @@ pub struct Fit {
     #[arg(long, value_name = "COL")]
     label: Option<String>,
 
+    /// A column that names each row and is no feature; the model stores it for the rows that it remembers; may be repeated
+    #[arg(long, value_name = "COL")]
+    id: Vec<String>,
+
     /// A column of a file to leave out; may be repeated
     #[arg(long, value_name = "COL")]
     ignore: Vec<String>,
@@ -161,6 +165,7 @@ impl Fit {
         let roles = Roles {
             label: self.label.clone(),
             label_optional: !settings.needs_labels(),
+            ids: self.id.clone(),
             ignore: self.ignore.clone(),
             numeric: self.numeric.clone(),
             categorical: self.categorical.clone(),
@@ -169,6 +174,7 @@ impl Fit {
             weight: self.weight.clone(),
         };
         let lists = [
+            &roles.ids,
             &roles.ignore,
             &roles.numeric,
             &roles.categorical,
@@ -180,7 +186,7 @@ impl Fit {
             || lists.iter().any(|list| !list.is_empty());
         if names_a_column && self.data.file().is_none() {
             let options =
-                "--label, --ignore, --numeric, --categorical, --weight, --group and --time";
+                "--label, --id, --ignore, --numeric, --categorical, --weight, --group and --time";
             return Err(Usage(format!("{options} apply to files, not to named sets")).into());
         }
         Ok(roles)
@@ -245,7 +251,7 @@ impl Fit {
         })?;
         pipeline.save(&self.output)?;
         pipeline.delete_checkpoint();
-        findings::describe(pipeline.description());
+        findings::describe(pipeline.description(), data.identifiers());
         summary::describe_model(&pipeline);
         if self.held_out.is_declared() && pipeline.description().estimates.is_empty() {
             note("This fit held no rows out, so --group and --time only left their columns out.");

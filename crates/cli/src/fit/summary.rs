@@ -83,6 +83,13 @@ fn describe_table(table: &Table) {
             note(format_args!("  {kind}: {names}"));
         }
     }
+    if !table.identifiers.is_empty() {
+        let names = table.identifiers.iter().map(|column| quoted(&column.name));
+        let names = some_of(names, MOST_NAMES);
+        note(format_args!(
+            "  identifiers, which `predict` copies: {names}"
+        ));
+    }
 }
 
 /// What held-out rows showed.

@@ -3,6 +3,7 @@
 use super::marks::Marks;
 use super::selection::{Kind, Selection};
 use crate::message::place::{CellPlace, RecordKind, RecordPlace};
+use crate::texts::Texts;
 
 /// The most values in a table that is held whole: 16 GB.
 pub(crate) const MOST_VALUES: usize = 2_000_000_000;
@@ -39,6 +40,8 @@ pub(crate) struct Grid {
     /// The index of each row's label among the texts, if there is a label.
     pub labels: Vec<usize>,
     pub texts: Vec<Text>,
+    /// The text of each of the selection's copied columns. It is empty while there are no rows.
+    pub copies: Vec<Texts>,
     /// The number of each row's record in the source.
     pub lines: Vec<u64>,
     /// What those numbers count.
@@ -48,6 +51,8 @@ pub(crate) struct Grid {
     pub marks: Marks,
     /// What separated the cells, if they came from text.
     pub separator: u8,
+    /// Whether the source may be waiting for an answer to these records.
+    pub is_awaited: bool,
 }
 
 impl Grid {
@@ -92,9 +97,19 @@ impl Grid {
         remove_rows(&mut self.cells, row_count, rows);
         remove_rows(&mut self.lines, row_count, rows);
         remove_rows(&mut self.labels, row_count, rows);
+        for copy in &mut self.copies {
+            let kept = (0..row_count).filter(|row| rows.binary_search(row).is_err());
+            *copy = kept.map(|row| copy.get(row)).collect();
+        }
         if let Some(singles) = &mut self.singles {
             remove_rows(singles, row_count, rows);
         }
+    }
+
+    /// Its copies, of which there are to be this many.
+    pub fn copies_mut(&mut self, count: usize) -> &mut [Texts] {
+        self.copies.resize_with(count, Texts::default);
+        &mut self.copies
     }
 
     /// A row's record, for a message.
@@ -161,6 +176,13 @@ impl Grid {
         self.labels
             .extend(part.labels.iter().map(|index| index + offset));
         self.texts.append(&mut part.texts);
+        for (copy, later) in self
+            .copies_mut(part.copies.len())
+            .iter_mut()
+            .zip(&part.copies)
+        {
+            copy.append(later);
+        }
         self.lines
             .extend(part.lines.iter().map(|line| line + first_line));
         self.skipped_lines

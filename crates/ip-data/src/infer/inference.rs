@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::labels;
 use super::selection::{Heading, Selection};
 use super::skipped::{Skipped, leave_out_unlabelled, leave_out_weightless};
-use super::total_row;
+use super::total_row::TotalRow;
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::{Dataset, Features};
 use crate::infer::kinds::builder;
@@ -20,6 +20,7 @@ pub(crate) struct Inference<'a> {
     selection: Selection,
     conventions: Conventions,
     skipped: Skipped,
+    total_row: TotalRow,
 }
 
 impl<'a> Inference<'a> {
@@ -35,6 +36,7 @@ impl<'a> Inference<'a> {
             selection: Selection::new(heading, wanted, rules, note)?,
             conventions: Conventions::new(rules.decimal_mark),
             skipped: Skipped::default(),
+            total_row: TotalRow::default(),
         })
     }
 
@@ -57,8 +59,9 @@ impl<'a> Inference<'a> {
         }
         leave_out_weightless(&mut grid, selection, note)?;
         let mut labels = labels::classes(&grid, selection, needs_labels)?;
+        self.total_row.observe(&grid, labels.as_ref(), is_last);
         if is_last {
-            total_row::check(&grid, labels.as_ref(), needs_labels, note)?;
+            self.total_row.check(needs_labels, note)?;
         }
         let (mut table, weights) = builder::table(
             &mut grid,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView1, AsArray};
 
 use super::grid::{BATCH_VALUES, Grid};
+use super::identifiers::starts_like_codes;
 use super::inference::Inference;
 use super::marks::Marks;
 use super::parser::{CellParser, Filling};
@@ -15,6 +16,7 @@ use crate::error::Error;
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
 use crate::message::quote::quoted;
+use crate::texts::{Texts, number_text};
 
 /// Text is taken as the cells of a CSV file with this separator would be.
 const SEPARATOR: u8 = b',';
@@ -54,6 +56,21 @@ impl<'a> NamedColumn<'a> {
         Self {
             name: name.trim().into(),
             cells,
+        }
+    }
+
+    fn holds_codes(&self) -> bool {
+        matches!(&self.cells, Cells::Text(cells) if starts_like_codes(cells.iter().copied()))
+    }
+
+    fn texts(&self) -> Texts {
+        match &self.cells {
+            Cells::Doubles(values) => values.iter().map(|&value| number_text(value)).collect(),
+            Cells::Singles(values) => values
+                .iter()
+                .map(|&value| number_text(value.into()))
+                .collect(),
+            Cells::Text(cells) => cells.iter().map(|cell| cell.trim()).collect(),
         }
     }
 
@@ -105,14 +122,22 @@ fn infer(
     note: &mut OnNote,
 ) -> Result<Dataset, Problem> {
     let rows = common_length(columns)?;
-    let heading = Heading::with_names(columns.iter().map(|column| column.name.clone()).collect());
+    let mut heading =
+        Heading::with_names(columns.iter().map(|column| column.name.clone()).collect());
+    if wanted.is_training() {
+        heading.codes = (0..columns.len())
+            .filter(|&place| columns[place].holds_codes())
+            .collect();
+    }
     let mut inference = Inference::new(&heading, wanted, rules, note)?;
     let mut filler = Filler::new(columns, inference.selection());
     let batch_rows = BATCH_VALUES.div_ceil(columns.len());
     for start in (0..rows).step_by(batch_rows) {
         filler.add_batch(start..rows.min(start + batch_rows));
     }
-    let grid = filler.filling.grid;
+    let mut grid = filler.filling.grid;
+    let copied = inference.selection().copies.iter();
+    grid.copies = copied.map(|copy| columns[copy.place].texts()).collect();
     inference.dataset(grid, true, note)
 }
 
@@ -203,11 +228,6 @@ impl<'a, 'c> Filler<'a, 'c> {
             Cells::Singles(values) => values[row].into(),
             Cells::Text(cells) => return self.filling.text(None, cells[row].as_bytes()),
         };
-        if number.is_nan() {
-            return self.filling.text(None, b"");
-        }
-        // Adding zero makes one spelling of 0 and -0.
-        let text = (number + 0.0).to_string();
-        self.filling.text(None, text.as_bytes())
+        self.filling.text(None, number_text(number).as_bytes())
     }
 }

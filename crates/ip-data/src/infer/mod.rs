@@ -2,6 +2,7 @@
 
 pub(crate) mod column_names;
 pub(crate) mod grid;
+pub(crate) mod identifiers;
 pub(crate) mod inference;
 mod kinds;
 pub(crate) mod labels;

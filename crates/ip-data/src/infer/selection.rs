@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::column_names::is_named_as_identifier;
+use super::identifiers::{CopiedColumn, Purpose};
 use super::wanted::{CellRules, Known, Roles, Wanted};
 use crate::cells::missing::Missing;
 use crate::cells::spelling::spelling;
@@ -23,6 +24,8 @@ pub(crate) struct Heading {
     pub positional: bool,
     /// Whether the last column holds labels that came apart from the others.
     pub own_labels: bool,
+    /// The columns that [start like codes](super::identifiers::starts_like_codes), in rising order.
+    pub codes: Vec<usize>,
 }
 
 impl Heading {
@@ -31,6 +34,7 @@ impl Heading {
             names,
             positional: false,
             own_labels: false,
+            codes: Vec::new(),
         }
     }
 
@@ -39,6 +43,7 @@ impl Heading {
             names: (0..width).map(positional).collect(),
             positional: true,
             own_labels: false,
+            codes: Vec::new(),
         }
     }
 }
@@ -75,6 +80,8 @@ pub(crate) struct Selection {
     pub features: Vec<Feature>,
     /// The place and the role of each column that tells how rows are related.
     pub sides: Vec<(usize, SideRole)>,
+    /// The columns whose text is copied, whatever else they are read as.
+    pub copies: Vec<CopiedColumn>,
     /// The label's place.
     pub label: Option<usize>,
     /// Which of the features holds the rows' weights.
@@ -202,6 +209,19 @@ impl Selection {
         Ok(self)
     }
 
+    /// Also copies a column's text, under `name` or its own. It is copied only once.
+    fn copy(&mut self, heading: &Heading, place: usize, name: Option<&str>, purpose: Purpose) {
+        match self.copies.iter_mut().find(|copy| copy.place == place) {
+            Some(copy) if purpose == Purpose::Declared => copy.purpose = purpose,
+            Some(_) => {}
+            None => self.copies.push(CopiedColumn {
+                place,
+                name: name.map_or_else(|| name_at(&heading.names, place), String::from),
+                purpose,
+            }),
+        }
+    }
+
     /// The source's column at this place, for a message.
     pub fn describe(&self, place: usize) -> ColumnPlace {
         ColumnPlace {
@@ -212,10 +232,14 @@ impl Selection {
 
     /// The name of the source's column at this place. Without one, it goes by its position.
     pub fn name(&self, place: usize) -> String {
-        match self.names[place].as_str() {
-            "" => positional(place),
-            name => name.into(),
-        }
+        name_at(&self.names, place)
+    }
+}
+
+fn name_at(names: &[String], place: usize) -> String {
+    match names[place].as_str() {
+        "" => positional(place),
+        name => name.into(),
     }
 }
 
@@ -272,12 +296,22 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     if !unnamed.is_empty() {
         note(Note::UnnamedColumns { columns: unnamed });
     }
-    let selection = Selection {
+    let mut selection = Selection {
         features,
         sides,
         label,
         ..Selection::default()
     };
+    for column in &roles.ids {
+        let place = index.resolve(column, Setting::Id)?;
+        selection.copy(heading, place, None, Purpose::Declared);
+    }
+    for Feature { place, kind } in selection.features.clone() {
+        let is_code = heading.codes.binary_search(&place).is_ok();
+        if kind == Kind::Undecided && (is_code || is_named_as_identifier(&names[place])) {
+            selection.copy(heading, place, None, Purpose::Candidate);
+        }
+    }
     selection.with_weights(weights)
 }
 
@@ -294,8 +328,12 @@ fn side_roles(
         .time
         .iter()
         .map(|column| (column, Setting::Time, SideRole::Time));
+    let ids = roles
+        .ids
+        .iter()
+        .map(|column| (column, Setting::Id, SideRole::Identifier));
     let mut sides = Vec::new();
-    for (column, setting, role) in groups.chain(time) {
+    for (column, setting, role) in groups.chain(time).chain(ids) {
         let place = index.resolve(column, setting)?;
         if Some(place) == label {
             return Err(Problem::ColumnIsLabel {
@@ -303,7 +341,8 @@ fn side_roles(
                 role: setting,
             });
         }
-        if !sides.contains(&(place, role)) {
+        let is_grouped = role == SideRole::Identifier && sides.contains(&(place, SideRole::Group));
+        if !sides.contains(&(place, role)) && !is_grouped {
             sides.push((place, role));
         }
     }
@@ -370,11 +409,20 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
             None => Some((column, index.resolve(column, Setting::Weight)?)),
         },
     };
-    let selection = Selection {
+    let mut selection = Selection {
         features,
         label,
         ..Selection::default()
     };
+    for name in &known.identifiers {
+        if let Ok(Some(place)) = find(name) {
+            selection.copy(heading, place, Some(name), Purpose::Recognised);
+        }
+    }
+    for column in &known.ids {
+        let place = index.resolve(column, Setting::Id)?;
+        selection.copy(heading, place, None, Purpose::Declared);
+    }
     selection.with_weights(weights)
 }
 

@@ -24,7 +24,14 @@ impl Skipped {
     pub fn places(&mut self, grid: &Grid) -> Vec<usize> {
         let Some(last_line) = grid.lines.last() else {
             self.trailing += grid.skipped_lines.len();
-            return Vec::new();
+            // One empty record by itself is a question, not a spreadsheet's margin.
+            let is_question = grid.is_awaited && grid.skipped_lines.len() == 1;
+            let counted = if is_question {
+                std::mem::take(&mut self.trailing)
+            } else {
+                0
+            };
+            return Vec::from_iter(0..counted);
         };
         let mut places = Vec::from_iter(0..self.trailing);
         let inner = grid.skipped_lines.partition_point(|line| line < last_line);

@@ -32,6 +32,9 @@ pub struct Roles {
     pub numeric: Vec<String>,
     /// Columns to keep as categories, exactly as they are spelt.
     pub categorical: Vec<String>,
+    /// Columns that say whom a row is about. They are no features, their text is kept, and rows
+    /// that share a value are held out together. A model stores those of the rows that it remembers.
+    pub ids: Vec<String>,
     /// Columns whose equal values mark rows that belong together. They are no features.
     pub groups: Vec<String>,
     /// The column of dates or numbers that orders the rows. It is no feature.
@@ -62,6 +65,11 @@ pub struct Known {
     pub label: String,
     /// Whether the label must be there. A table's rows that lack it are then left out.
     pub labelled: bool,
+    /// The names of the model's identifiers. The table gets the text of those that the data has.
+    pub identifiers: Vec<String>,
+    /// Further columns whose text the table gets, given as in [`Roles`]. The data must have them.
+    /// They may be features too.
+    pub ids: Vec<String>,
     /// As [`Roles::weight`], but it may also be a feature. Each batch is rescaled on its own.
     pub weight: Option<String>,
     /// Whether the data may lack that column.
@@ -92,6 +100,14 @@ impl<'a> Wanted<'a> {
 
     pub(crate) fn needs_labels(self) -> bool {
         self.known().is_none_or(|known| known.labelled)
+    }
+
+    /// The columns that the user named as identifiers.
+    pub(crate) fn ids(self) -> &'a [String] {
+        match self {
+            Self::All(roles) => &roles.ids,
+            Self::Known(known) => &known.ids,
+        }
     }
 
     /// Whether the data must have a column of weights.

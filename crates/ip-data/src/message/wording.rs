@@ -13,6 +13,8 @@ pub enum Setting<'a> {
     Numeric,
     /// The columns to keep as categories.
     Categorical,
+    /// The columns that say whom a row is about.
+    Id,
     /// The columns that mark groups.
     Group,
     /// The column that orders the rows.
@@ -63,6 +65,7 @@ impl Wording for FieldNames {
             Setting::Ignore => "`Roles::ignore`".into(),
             Setting::Numeric => "`Roles::numeric`".into(),
             Setting::Categorical => "`Roles::categorical`".into(),
+            Setting::Id => "`ids`".into(),
             Setting::Group => "`Roles::groups`".into(),
             Setting::Time => "`Roles::time`".into(),
             Setting::Weight => "`weight`".into(),

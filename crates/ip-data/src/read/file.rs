@@ -10,13 +10,23 @@ use super::formats;
 use super::source::Opened;
 use crate::dataset::Dataset;
 use crate::error::Error;
+use crate::infer::grid::Grid;
 use crate::infer::inference::Inference;
 use crate::infer::wanted::{Known, Wanted};
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
 use crate::photos::decode::is_photo;
 
-const NO_WEIGHTS: &str = "images have no columns, so none can hold weights";
+/// Refuses to look for a column among images.
+fn check_for_images(wanted: Wanted) -> Result<(), Problem> {
+    if wanted.needs_weights() {
+        return Err("images have no columns, so none can hold weights".into());
+    }
+    if !wanted.ids().is_empty() {
+        return Err("images have no columns, so none can be an identifier".into());
+    }
+    Ok(())
+}
 
 /// Reads a whole file, a folder of photos, or standard input for `-`. The kind of file is told by
 /// its first bytes.
@@ -41,6 +51,9 @@ pub fn read(
 
 /// Gives `each` the rows of a file about a megabyte at a time, at least once. Each batch has its
 /// own numbering of classes, categories and skipped rows.
+///
+/// Unless labels are needed, text from a pipe is given as it arrives: a header that comes alone as
+/// a batch without rows, and then each row without waiting for the next.
 ///
 /// # Errors
 /// As [`read`], or from `each`.
@@ -68,28 +81,38 @@ fn read_parts<E: From<Error>>(
         if format.header.is_some() || format.sheet.is_some() || format.labels.is_some() {
             return Err(blame(Problem::FormatForPhotos).into());
         }
-        if wanted.needs_weights() {
-            return Err(blame(NO_WEIGHTS.into()).into());
-        }
+        check_for_images(wanted).map_err(&blame)?;
         return folder::read_parts(path, wanted, whole, note, each);
     }
-    let file = container::open(path)?;
+    let file = container::open(path, !whole && !wanted.needs_labels())?;
     let mut npz = None;
-    let mut rows = match formats::open(file, &mut npz, path, wanted, format, note)
-        .map_err(&blame)?
-    {
-        Opened::Images(_) if wanted.needs_weights() => return Err(blame(NO_WEIGHTS.into()).into()),
-        Opened::Images(images) => return each(*images),
-        Opened::Rows(rows) => rows,
-    };
+    let mut rows =
+        match formats::open(file, &mut npz, path, wanted, format, note).map_err(&blame)? {
+            Opened::Images(images) => {
+                check_for_images(wanted).map_err(&blame)?;
+                return each(*images);
+            }
+            Opened::Rows(rows) => rows,
+        };
     let rules = format.cell_rules();
+    let mut is_first = true;
+    if rows.awaits_rows() {
+        let header_alone = Inference::new(rows.heading(), wanted, &rules, note)
+            .and_then(|mut inference| inference.dataset(Grid::default(), false, note));
+        each(header_alone.map_err(&blame)?)?;
+        is_first = false;
+        rows.wait_for_rows(wanted, format, note).map_err(&blame)?;
+    }
     let mut inference = Inference::new(rows.heading(), wanted, &rules, note).map_err(&blame)?;
     loop {
         let batch = rows.read(inference.selection(), whole).map_err(&blame)?;
         let data = inference
             .dataset(batch.grid, batch.is_last, note)
             .map_err(&blame)?;
-        each(data)?;
+        let has_records = data.rows() > 0 || !data.skipped_rows().is_empty();
+        if std::mem::take(&mut is_first) || has_records {
+            each(data)?;
+        }
         if batch.is_last {
             return Ok(());
         }

@@ -29,8 +29,8 @@ pub(crate) fn open<'a>(
         return Err(Problem::SheetWithoutWorkbook);
     }
     match container {
-        Container::Text(bytes) => {
-            let rows = TextRows::open(bytes, wanted, format, note)?;
+        Container::Text { bytes, is_live } => {
+            let rows = TextRows::open(bytes, is_live, wanted, format, note)?;
             Ok(Opened::Rows(Box::new(rows)))
         }
         Container::Workbook(archive) => {

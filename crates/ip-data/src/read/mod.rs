@@ -1,6 +1,7 @@
 //! Users' files: text tables, workbooks, arrays and folders of photos. `docs/data.md` gives the rules.
 
 pub(crate) mod array;
+mod arrivals;
 mod bytes;
 mod container;
 pub(crate) mod encoding;

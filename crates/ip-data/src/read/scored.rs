@@ -24,7 +24,8 @@ use crate::message::note::OnNote;
 use crate::message::problem::Problem;
 use crate::message::quote::quoted;
 use crate::message::wording::Setting;
-use crate::predictions::{guard_cell, label_heading, unguard_cell};
+use crate::predictions::cells::{guard_cell, unguard_cell};
+use crate::predictions::headings::label_heading;
 
 /// How far a row's sum may always be from 1.
 const LEAST_TOLERANCE: f64 = 1e-3;
@@ -75,7 +76,7 @@ pub fn read_predictions_as(
     format: &Format,
     note: &mut OnNote,
 ) -> Result<Scored, Error> {
-    let file = container::open(path)?;
+    let file = container::open(path, false)?;
     // A file is always taken to have a header where a model's columns have names.
     let named = Known {
         columns: vec![(String::new(), false)],

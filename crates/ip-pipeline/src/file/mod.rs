@@ -16,7 +16,6 @@ use crate::pipeline::Pipeline;
 use crate::registry::Registry;
 use crate::sizes::MOST_SIDE;
 use crate::tensors::{self, Tensors};
-use crate::traces::Traces;
 
 /// The tensor that holds a header too long for its usual place, which then has only the version.
 const LONG_HEADER: &str = "header";
@@ -154,10 +153,8 @@ impl Registry {
         };
         let shape = stage.shape(description.classes.len());
         let model = Model::restore(&settings, &tensors, &shape).map_err(Error::corrupt)?;
-        let traces = match description.schema.image_shape() {
-            Some(shape) => traces::restore(&tensors, shape).map_err(Error::corrupt)?,
-            None => Traces::default(),
-        };
+        let image_shape = description.schema.image_shape();
+        let traces = traces::restore(&tensors, image_shape).map_err(Error::corrupt)?;
         Ok(Pipeline {
             description,
             settings,

@@ -1,12 +1,12 @@
-//! The traces of training images, as named tensors.
+//! The traces of training rows, as named tensors.
 
-use ip_data::{ImageShape, Thumbnail};
+use ip_data::{IdColumn, ImageShape, Thumbnail};
 use ip_prob::Error as DataError;
 use ndarray::{Array1, aview1};
 
 use crate::album::Album;
 use crate::tensors::{RestoreError, Tensors};
-use crate::traces::Traces;
+use crate::traces::{RememberedIds, Traces};
 
 pub(super) fn store(traces: &Traces, tensors: &mut Tensors) {
     if !traces.fingerprints.is_empty() {
@@ -14,6 +14,15 @@ pub(super) fn store(traces: &Traces, tensors: &mut Tensors) {
         let hashes = Vec::from_iter(traces.fingerprints.values().copied());
         tensors.put("fingerprints.rows", aview1(&rows));
         tensors.put("fingerprints.hashes", aview1(&hashes));
+    }
+    let RememberedIds { records, columns } = &traces.ids;
+    if !columns.is_empty() {
+        let named_texts = columns
+            .iter()
+            .map(|column| (&column.name, Vec::from_iter(column.texts.iter())));
+        let json = serde_json::to_vec(&Vec::from_iter(named_texts)).expect("plain data");
+        tensors.put("ids.rows", aview1(records));
+        tensors.put("ids.texts", aview1(&json));
     }
     if let Some(Album { entries, .. }) = &traces.album {
         let rows = Vec::from_iter(entries.keys().copied());
@@ -30,9 +39,18 @@ pub(super) fn store(traces: &Traces, tensors: &mut Tensors) {
     }
 }
 
-/// `shape` is that of the images in the model's schema.
-pub(super) fn restore(tensors: &Tensors, shape: ImageShape) -> Result<Traces, RestoreError> {
+/// `shape` is that of the images in the model's schema. A table has none.
+pub(super) fn restore(
+    tensors: &Tensors,
+    shape: Option<ImageShape>,
+) -> Result<Traces, RestoreError> {
     let mut traces = Traces::default();
+    let Some(shape) = shape else {
+        if tensors.has("ids.rows") {
+            traces.ids = restore_ids(tensors)?;
+        }
+        return Ok(traces);
+    };
     if tensors.has("album.rows") {
         traces.album = Some(restore_album(tensors, shape)?);
     }
@@ -43,6 +61,29 @@ pub(super) fn restore(tensors: &Tensors, shape: ImageShape) -> Result<Traces, Re
         traces.fingerprints = rows.into_iter().zip(hashes).collect();
     }
     Ok(traces)
+}
+
+fn restore_ids(tensors: &Tensors) -> Result<RememberedIds, RestoreError> {
+    let records: Array1<u32> = tensors.get("ids.rows")?;
+    if !records.iter().is_sorted() {
+        return Err("the identifiers' rows are out of order".into());
+    }
+    let json = tensors
+        .bytes("ids.texts")
+        .ok_or("the identifiers are missing")?;
+    let mut columns = Vec::new();
+    for (name, texts) in serde_json::from_slice::<Vec<(String, Vec<String>)>>(json)? {
+        DataError::check_count("identifiers", records.len(), texts.len())?;
+        columns.push(IdColumn {
+            name,
+            texts: texts.iter().collect(),
+            is_declared: true,
+        });
+    }
+    Ok(RememberedIds {
+        records: records.to_vec(),
+        columns,
+    })
 }
 
 fn restore_album(tensors: &Tensors, shape: ImageShape) -> Result<Album, RestoreError> {

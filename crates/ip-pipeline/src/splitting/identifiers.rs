@@ -62,7 +62,13 @@ pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate
         .filter(|column| column.role == SideRole::Identifier)
     {
         let values = aview1(&column.values);
-        let naming = naming(&column.name);
+        let mut identifiers = table.identifiers.iter();
+        let is_declared = identifiers.any(|id| id.is_declared && id.name == column.name);
+        let naming = if is_declared {
+            Naming::Person
+        } else {
+            naming(&column.name)
+        };
         if naming.fits(values) {
             candidates.push(Candidate {
                 name: &column.name,

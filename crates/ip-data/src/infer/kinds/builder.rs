@@ -9,6 +9,7 @@ use super::categories;
 use super::column::Column;
 use super::decimal::{Conventions, Evidence};
 use super::guess::{self, Guess};
+use super::identifiers::Identifiers;
 use super::numbers;
 use super::sides;
 use super::useless;
@@ -45,6 +46,7 @@ struct Builder<'a, 'n> {
     left_out: BTreeMap<Reason, Vec<String>>,
     digit_codes: Vec<String>,
     weights: Option<Vec<f32>>,
+    identifiers: Identifiers,
 }
 
 /// The grid's features with their types, and any weights of its rows. `conventions` are those of
@@ -71,6 +73,7 @@ pub(crate) fn table(
         left_out: BTreeMap::new(),
         digit_codes: Vec::new(),
         weights: None,
+        identifiers: Identifiers::take(grid, selection),
     };
     let values = match grid.singles.take() {
         Some(singles) => Values::Single(builder.add_singles(singles, grid)?),
@@ -173,7 +176,9 @@ impl Builder<'_, '_> {
                 doubtful_runs: Vec::new(),
             };
             match reason {
-                Some(reason) => self.leave_out(&column, reason)?,
+                Some(reason) => {
+                    self.leave_out(&column, reason, |row| column.spelt(column.cells[row]))?
+                }
                 None if holds_weights => self.add_numbers(&mut column, &Evidence::default())?,
                 None => self.add_side(&column)?,
             }
@@ -212,12 +217,20 @@ impl Builder<'_, '_> {
         if column.kind() == Kind::Weights {
             return Ok(());
         }
+        // Reading them as numbers would lose any leading zeros.
+        let may_identify = column.has_text && column.kind() == Kind::Undecided;
+        let unread = may_identify.then(|| column.cells.to_vec());
         numbers::read(column, &rules, self.note)?;
         if column.kind() == Kind::Undecided
             && let Some(reason) =
                 useless::numbers(column.cells.view(), self.selection, column.feature)
         {
-            return self.leave_out(column, reason);
+            let cell = |row: usize| {
+                unread
+                    .as_ref()
+                    .map_or(column.cells[row], |cells| cells[row])
+            };
+            return self.leave_out(column, reason, |row| column.spelt(cell(row)));
         }
         if rules.is_training && evidence.has_thousands(rules.mark) {
             self.table.decimal_marks.insert(self.kept.len(), rules.mark);
@@ -233,7 +246,11 @@ impl Builder<'_, '_> {
             && let Some(reason) =
                 useless::categories(column.cells.view(), &categories.names, &column.name())
         {
-            return self.leave_out(column, reason);
+            let name = |row: usize| match column.cells[row] {
+                cell if cell.is_nan() => String::new(),
+                cell => categories.names[cell as usize].clone(),
+            };
+            return self.leave_out(column, reason, name);
         }
         if let Some(spellings) = categories.merged {
             (self.note)(Note::MergedSpellings {
@@ -278,8 +295,15 @@ impl Builder<'_, '_> {
         self.kept.push(feature);
     }
 
-    fn leave_out(&mut self, column: &Column, reason: Reason) -> Result<(), Problem> {
+    /// `text` spells a row's cell.
+    fn leave_out(
+        &mut self,
+        column: &Column,
+        reason: Reason,
+        text: impl Fn(usize) -> String,
+    ) -> Result<(), Problem> {
         if reason.may_identify() {
+            self.identifiers.recognise(column, text);
             self.table
                 .side_columns
                 .extend(sides::read(column, SideRole::Identifier)?);
@@ -302,6 +326,7 @@ impl Builder<'_, '_> {
         }
         Ok(Table {
             values,
+            identifiers: self.identifiers.finish(self.wanted),
             positions: self.selection.positions,
             missing: self.selection.missing.given.clone(),
             ..self.table

@@ -7,6 +7,7 @@ use crate::infer::grid::{Grid, text_index};
 use crate::infer::marks::DoubtfulRun;
 use crate::infer::selection::{Kind, Selection};
 use crate::message::place::{CellPlace, ColumnPlace};
+use crate::texts::number_text;
 
 pub(crate) struct Column<'a> {
     pub grid: &'a Grid,
@@ -69,10 +70,9 @@ impl<'a> Column<'a> {
         self.grid.place(row, self.place(), self.selection)
     }
 
-    /// A cell's text or number.
+    /// A cell's text or number. A missing one is empty.
     pub fn spelt(&self, cell: f64) -> String {
-        // Adding zero makes one spelling of 0 and -0.
         self.text(cell)
-            .map_or_else(|| (cell + 0.0).to_string(), String::from)
+            .map_or_else(|| number_text(cell), String::from)
     }
 }

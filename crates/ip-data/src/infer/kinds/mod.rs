@@ -5,6 +5,7 @@ mod categories;
 mod column;
 pub(crate) mod decimal;
 mod guess;
+mod identifiers;
 mod numbers;
 mod sides;
 mod times;

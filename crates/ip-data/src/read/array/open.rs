@@ -124,7 +124,7 @@ pub fn labels_beside(images: &Path) -> Option<PathBuf> {
 }
 
 fn read_labels(path: &Path) -> Result<ArrayLabels, Problem> {
-    let labels = match container::open(path).map_err(|error| error.to_string())? {
+    let labels = match container::open(path, false).map_err(|error| error.to_string())? {
         Container::Array(bytes) => Array::open(bytes).and_then(ArrayLabels::read),
         _ => Err("labels must be an npy or IDX array".into()),
     };

@@ -96,6 +96,25 @@ impl<'a> ArrayRows<'a> {
         }
     }
 
+    /// `bytes` are the values of these rows.
+    fn copy_texts(&self, selection: &Selection, bytes: &[u8], rows: Range<usize>, grid: &mut Grid) {
+        let width = self.array.width();
+        let copies = grid.copies_mut(selection.copies.len());
+        for (texts, copy) in copies.iter_mut().zip(&selection.copies) {
+            for row in rows.clone() {
+                let (element, values, index) = match &self.labels {
+                    Some(labels) if copy.place == width => (labels.element, &labels.bytes[..], row),
+                    _ => (
+                        self.array.element,
+                        bytes,
+                        (row - rows.start) * width + copy.place,
+                    ),
+                };
+                texts.push(&element.text(&values[index * element.size..][..element.size]));
+            }
+        }
+    }
+
     fn add_batch(&mut self, selection: &Selection, grid: &mut Grid) -> Result<(), Problem> {
         let element = self.array.element;
         let width = self.array.width();
@@ -115,6 +134,7 @@ impl<'a> ArrayRows<'a> {
             }
         }
         grid.narrow();
+        self.copy_texts(selection, &bytes, rows.clone(), grid);
         match (&self.labels, selection.label) {
             (Some(labels), _) => labels.add_to(grid, rows.clone()),
             (None, Some(place)) => add_labels(

@@ -1,7 +1,10 @@
 //! One task of reading: whole records, into a grid.
 
+use std::borrow::Cow;
+
 use super::records::{Record, Splitter};
 use crate::infer::grid::Grid;
+use crate::infer::identifiers::Purpose;
 use crate::infer::marks::Marks;
 use crate::infer::parser::{CellParser, Filling};
 use crate::infer::selection::{Feature, Kind, Selection};
@@ -23,6 +26,9 @@ pub(crate) struct BlockReader {
     roles: Vec<Role>,
     /// For each column, the feature that takes a whole number as it is, or one past any feature.
     integer_slots: Vec<u32>,
+    /// For each column up to the last that is copied, which copy it fills, and why.
+    copy_slots: Vec<Option<(usize, Purpose)>>,
+    copies: usize,
     features: usize,
     parser: CellParser,
 }
@@ -31,6 +37,14 @@ pub(crate) struct BlockReader {
 pub(crate) enum Fault {
     NotText { line: u64 },
     WrongWidth { line: u64, cells: usize },
+}
+
+/// Kept out of the loop over cells, in which it is rare.
+#[inline(never)]
+fn copy_cell(cell: &[u8], copy: usize, purpose: Purpose, filling: &mut Filling) {
+    let text = String::from_utf8_lossy(cell);
+    filling.not_text |= purpose == Purpose::Declared && matches!(text, Cow::Owned(_));
+    filling.grid.copies[copy].add_to_row(text.trim());
 }
 
 impl BlockReader {
@@ -54,8 +68,17 @@ impl BlockReader {
                 u32::MAX
             }
         };
+        let mut integer_slots = Vec::from_iter(roles.iter().map(slot));
+        let mut copy_slots = Vec::new();
+        for (index, copy) in selection.copies.iter().enumerate() {
+            integer_slots[copy.place] = u32::MAX;
+            copy_slots.resize(copy_slots.len().max(copy.place + 1), None);
+            copy_slots[copy.place] = Some((index, copy.purpose));
+        }
         Self {
-            integer_slots: roles.iter().map(slot).collect(),
+            integer_slots,
+            copy_slots,
+            copies: selection.copies.len(),
             roles,
             features: selection.features.len(),
             parser: CellParser {
@@ -73,6 +96,7 @@ impl BlockReader {
         let mut splitter = Splitter::new(parser.separator);
         let mut line = 0;
         filling.grid.marks = Marks::new(self.features);
+        filling.grid.copies_mut(self.copies);
         let mut row = vec![f64::NAN; self.features];
         let has_label = self.roles.iter().any(|role| matches!(role, Role::Label));
         spare.clear();
@@ -103,6 +127,9 @@ impl BlockReader {
                         return;
                     }
                     reach = place + 1;
+                    if let Some(&Some((copy, purpose))) = self.copy_slots.get(place) {
+                        copy_cell(cell, copy, purpose, &mut filling);
+                    }
                     match self.roles.get(place) {
                         Some(&Role::Feature(feature)) => {
                             values[feature as usize] =
@@ -145,6 +172,9 @@ impl BlockReader {
                 filling.grid.cells.extend_from_slice(&row);
                 filling.grid.labels.extend(label);
                 filling.grid.lines.push(line);
+                for copy in &mut filling.grid.copies {
+                    copy.end_row();
+                }
             } else if parser.is_sheet || count > 1 || text[..length].contains(&b'"') {
                 // An empty record, unlike a blank line, has its separators or its quotes.
                 filling.grid.skipped_lines.push(line);

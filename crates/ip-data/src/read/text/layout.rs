@@ -5,6 +5,7 @@ use super::subheader;
 use crate::cells::missing::is_missing;
 use crate::cells::numbers::is_number;
 use crate::cells::spelling::spelling;
+use crate::infer::identifiers::starts_like_codes;
 use crate::infer::selection::{Heading, MOST_COLUMNS, counted};
 use crate::infer::wanted::{Known, Wanted};
 use crate::message::note::{Note, OnNote};
@@ -12,19 +13,19 @@ use crate::message::place::position_of;
 use crate::message::problem::Problem;
 use crate::read::format::Format;
 
-const SAMPLE_ROWS: usize = 60;
+pub(super) const SAMPLE_ROWS: usize = 60;
 
 const USUAL_LABEL_NAMES: [&str; 6] = ["label", "class", "target", "outcome", "category", "type"];
 
 /// A row that holds anything, and where it starts and ends in the text.
-struct Row {
-    cells: Vec<String>,
+pub(super) struct Row {
+    pub cells: Vec<String>,
     start: usize,
-    end: usize,
+    pub end: usize,
 }
 
 impl Row {
-    fn filled(&self) -> usize {
+    pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
@@ -42,7 +43,7 @@ impl Row {
     }
 }
 
-fn survey(sample: &[u8], separator: u8) -> Vec<Row> {
+pub(super) fn survey(sample: &[u8], separator: u8) -> Vec<Row> {
     let mut splitter = Splitter::new(separator);
     let mut rows = Vec::new();
     let mut start = 0;
@@ -93,7 +94,7 @@ fn usual_width(rows: &[Row]) -> UsualWidth {
 
 /// The separator that gives the most rows one width. In a tie the comma loses, as it may be a
 /// decimal mark. Spaces also pad cells, so they must do better than any other.
-pub(crate) fn separator(sample: &[u8]) -> u8 {
+fn separator(sample: &[u8]) -> u8 {
     if has_quoted_names_between_spaces(sample) {
         return WHITESPACE;
     }
@@ -136,21 +137,45 @@ fn has_quoted_names_between_spaces(sample: &[u8]) -> bool {
             .all(|between| between == b" ")
 }
 
-/// The columns, and where in `sample` the data starts. Rows of a sheet are `ragged`: they end at
-/// their last filled cell.
-pub(crate) fn heading(
-    sample: &[u8],
-    separator: u8,
-    ragged: bool,
-    wanted: Wanted,
-    format: &Format,
-    note: &mut OnNote,
-) -> Result<(Heading, usize), Problem> {
+/// Where a table starts, and what separates its cells.
+#[derive(Clone, Copy)]
+pub(super) struct Outline {
+    pub separator: u8,
+    /// The number of filled rows above it.
+    pub titles: usize,
+    /// Whether its first row is already known to name the columns.
+    pub is_header: bool,
+}
+
+/// The outline that the rows of `sample` show by themselves.
+pub(super) fn outline(sample: &[u8], is_sheet: bool) -> Outline {
+    let separator = if is_sheet { b',' } else { separator(sample) };
     let rows = survey(sample, separator);
     let width = usual_width(&rows).cells;
     let titles = (0..rows.len())
         .take_while(|&place| is_title(&rows[place], &rows[place + 1..], width, separator))
         .count();
+    Outline {
+        separator,
+        titles,
+        is_header: false,
+    }
+}
+
+/// The columns, and where in `sample` the data starts. Rows of a sheet are `ragged`: they end at
+/// their last filled cell.
+pub(super) fn heading(
+    sample: &[u8],
+    outline: Outline,
+    ragged: bool,
+    wanted: Wanted,
+    format: &Format,
+    note: &mut OnNote,
+) -> Result<(Heading, usize), Problem> {
+    let Outline {
+        separator, titles, ..
+    } = outline;
+    let rows = survey(sample, separator);
     if titles > 0 {
         note(Note::SkippedTitles { lines: titles });
     }
@@ -190,7 +215,7 @@ pub(crate) fn heading(
     }
     let has_header = format
         .header
-        .unwrap_or_else(|| is_header(&names, below, wanted));
+        .unwrap_or_else(|| outline.is_header || is_header(&names, below, wanted));
     let by_position = wanted.known().is_some_and(goes_by_position);
     if !has_header {
         note(Note::NoHeader);
@@ -201,7 +226,10 @@ pub(crate) fn heading(
         };
         // Empty records above the first row count too, except for a sheet's margin.
         let start = if ragged || titles > 0 { first.start } else { 0 };
-        return Ok((Heading::without_names(widest), start));
+        return Ok((
+            with_codes(Heading::without_names(widest), below, wanted),
+            start,
+        ));
     }
     if is_short {
         note(Note::ShortHeader);
@@ -226,7 +254,21 @@ pub(crate) fn heading(
         note(Note::SkippedHeader);
         return Ok((Heading::without_names(names.len()), start));
     }
-    Ok((Heading::with_names(names), start))
+    Ok((with_codes(Heading::with_names(names), below, wanted), start))
+}
+
+/// Notes which columns of training data start like codes.
+fn with_codes(mut heading: Heading, rows: &[Row], wanted: Wanted) -> Heading {
+    let holds_codes = |&place: &usize| {
+        starts_like_codes(
+            rows.iter()
+                .filter_map(|row| Some(row.cells.get(place)?.as_str())),
+        )
+    };
+    if wanted.is_training() {
+        heading.codes = (0..heading.names.len()).filter(holds_codes).collect();
+    }
+    heading
 }
 
 /// A title or comment is text that fills much less than the rows below it.
@@ -257,7 +299,7 @@ fn is_title(row: &Row, below: &[Row], width: usize, separator: u8) -> bool {
 }
 
 /// Whether a model was fitted on columns that had no names.
-fn goes_by_position(known: &Known) -> bool {
+pub(super) fn goes_by_position(known: &Known) -> bool {
     known
         .columns
         .iter()
@@ -282,6 +324,7 @@ fn is_header(first: &[String], below: &[Row], wanted: Wanted) -> bool {
                 roles
                     .ignore
                     .iter()
+                    .chain(&roles.ids)
                     .filter_map(|given| counted(given, width)),
             );
             counted(label, width)

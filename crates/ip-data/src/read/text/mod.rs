@@ -1,6 +1,8 @@
 //! Text tables, read in blocks of whole records on every thread.
 
 mod block;
+mod blocks;
+mod early_layout;
 mod integers;
 mod layout;
 mod records;

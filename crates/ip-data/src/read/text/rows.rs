@@ -1,38 +1,27 @@
 //! The rows of a text table or a sheet, a batch of blocks at a time.
 
 use std::collections::HashSet;
-use std::io::{Cursor, Read};
+use std::io::Cursor;
 
 use rayon::prelude::*;
 
 use super::block::{BlockReader, Fault};
+use super::blocks::{Blocks, MOST_RECORD_BYTES, Supply};
+use super::early_layout::{self, Progress};
 use super::layout;
-use super::records::Splitter;
 use crate::infer::grid::{Grid, MOST_VALUES};
+use crate::infer::identifiers::Purpose;
 use crate::infer::selection::{Heading, Kind, Selection};
 use crate::infer::wanted::Wanted;
 use crate::message::note::OnNote;
 use crate::message::place::{RecordKind, RecordPlace};
 use crate::message::problem::Problem;
+use crate::read::arrivals::Arrivals;
 use crate::read::bytes::Bytes;
 use crate::read::format::Format;
 use crate::read::pages;
 use crate::read::source::{Batch, Rows};
 use crate::read::workbook::sheet::{Position, Sheet};
-
-/// The text that one task parses.
-const BLOCK_BYTES: usize = 128 << 10;
-
-/// The tasks in one batch.
-const BATCH_BLOCKS: usize = 8;
-
-/// The tasks in one batch of a table that is read whole, so that it fills several huge pages.
-const WHOLE_BATCH_BLOCKS: usize = 32;
-
-const MOST_RECORD_BYTES: usize = 64 << 20;
-
-/// The layout of even the widest table is judged by this many lines.
-const LEAST_SAMPLE_LINES: usize = 8;
 
 pub(crate) struct TextRows {
     heading: Heading,
@@ -45,64 +34,8 @@ pub(crate) struct TextRows {
     /// The formulas without a value, from the header down.
     uncalculated: Vec<Position>,
     needs_labels: bool,
-}
-
-struct Blocks {
-    text: Bytes,
-    /// What has been read and not given out.
-    rest: Vec<u8>,
-    ended: bool,
-    separator: u8,
-    /// Whether lines end with a carriage return alone.
-    returns: bool,
-}
-
-impl Blocks {
-    /// Reads on until there are `size` bytes. The text ends with a line end.
-    fn fill(&mut self, size: usize) -> Result<(), Problem> {
-        if self.ended || self.rest.len() >= size {
-            return Ok(());
-        }
-        let start = self.rest.len();
-        let wanted = size - self.rest.len();
-        self.rest.reserve(wanted + 1);
-        let mut next_bytes = self.text.by_ref().take(wanted as u64);
-        let count = next_bytes
-            .read_to_end(&mut self.rest)
-            .map_err(|error| error.to_string())?;
-        self.ended = count < wanted;
-        if self.ended {
-            self.rest.push(b'\n');
-        }
-        if self.returns {
-            mend_returns(&mut self.rest[start..]);
-        }
-        Ok(())
-    }
-
-    /// An error in the text is left for later, so that it can be given its line.
-    fn next_batch(&mut self, whole: bool) -> Result<Vec<Vec<u8>>, Problem> {
-        let mut splitter = Splitter::new(self.separator);
-        let mut batch = Vec::new();
-        let mut size = BLOCK_BYTES;
-        let most_blocks = if whole {
-            WHOLE_BATCH_BLOCKS
-        } else {
-            BATCH_BLOCKS
-        };
-        while batch.len() < most_blocks {
-            self.fill(size)?;
-            match splitter.whole_records(&self.rest[..self.rest.len().min(size)]) {
-                0 if size >= MOST_RECORD_BYTES || (self.ended && size >= self.rest.len()) => break,
-                0 => size *= 2,
-                length => {
-                    let rest = self.rest.split_off(length);
-                    batch.push(std::mem::replace(&mut self.rest, rest));
-                }
-            }
-        }
-        Ok(batch)
-    }
+    /// Whether only the header has arrived.
+    awaits_rows: bool,
 }
 
 /// Adds each part, given with its first line, and returns their spent cells.
@@ -118,23 +51,22 @@ fn append_all(grid: &mut Grid, parts: &mut Vec<(Grid, u64)>) -> Vec<Vec<f64>> {
     parts.drain(..).map(append).collect()
 }
 
-/// Turns each carriage return into a line feed.
-fn mend_returns(text: &mut [u8]) {
-    for byte in text {
-        if *byte == b'\r' {
-            *byte = b'\n';
-        }
-    }
-}
-
 impl TextRows {
+    /// If it `is_live`, a batch has the rows that have arrived, however few.
     pub fn open(
         bytes: Bytes,
+        is_live: bool,
         wanted: Wanted,
         format: &Format,
         note: &mut OnNote,
     ) -> Result<Self, Problem> {
-        Self::new(format.encoding.decode(bytes), false, wanted, format, note)
+        let text = format.encoding.decode(bytes);
+        let supply = if is_live {
+            Supply::Live(Arrivals::of(text).map_err(|error| error.to_string())?)
+        } else {
+            Supply::Stored(text)
+        };
+        Self::new(supply, false, wanted, format, note)
     }
 
     pub fn of_sheet(
@@ -143,7 +75,8 @@ impl TextRows {
         format: &Format,
         note: &mut OnNote,
     ) -> Result<Self, Problem> {
-        let mut rows = Self::new(Box::new(Cursor::new(sheet.csv)), true, wanted, format, note)?;
+        let supply = Supply::Stored(Box::new(Cursor::new(sheet.csv)));
+        let mut rows = Self::new(supply, true, wanted, format, note)?;
         let first_line = rows.line - u64::from(!rows.heading.positional);
         rows.uncalculated = sheet.uncalculated;
         rows.uncalculated
@@ -187,7 +120,13 @@ impl TextRows {
             .iter()
             .filter(|feature| feature.kind != Kind::IgnoredIdentifier);
         let label = selection.label.filter(|_| self.needs_labels);
-        let used = HashSet::<usize>::from_iter(features.map(|feature| feature.place).chain(label));
+        let mut used =
+            HashSet::<usize>::from_iter(features.map(|feature| feature.place).chain(label));
+        let declared = selection
+            .copies
+            .iter()
+            .filter(|copy| copy.purpose == Purpose::Declared);
+        used.extend(declared.map(|copy| copy.place));
         match std::mem::take(&mut self.uncalculated)
             .iter()
             .find(|cell| used.contains(&(cell.column as usize)))
@@ -203,71 +142,79 @@ impl TextRows {
     }
 
     fn new(
-        text: Bytes,
+        supply: Supply,
         is_sheet: bool,
         wanted: Wanted,
         format: &Format,
         note: &mut OnNote,
     ) -> Result<Self, Problem> {
-        let mut blocks = Blocks {
-            text,
-            rest: Vec::new(),
-            ended: false,
-            separator: b',',
-            returns: false,
-        };
-        let mut size = BLOCK_BYTES;
-        let has_enough_lines = |text: &[u8]| {
-            memchr::memchr2_iter(b'\n', b'\r', text)
-                .nth(LEAST_SAMPLE_LINES)
-                .is_some()
-        };
-        while !blocks.ended && !has_enough_lines(&blocks.rest) {
-            if size > 2 * MOST_RECORD_BYTES {
-                return Err(format!(
-                    "its lines are longer than {} MB; is it a table?",
-                    (MOST_RECORD_BYTES / LEAST_SAMPLE_LINES) >> 20
-                )
-                .into());
-            }
-            blocks.fill(size)?;
-            size *= 2;
-        }
-        let count = |byte| memchr::memchr_iter(byte, &blocks.rest).count();
-        blocks.returns = count(b'\r') > 2 * count(b'\n') - usize::from(blocks.ended) * 2;
-        if blocks.returns {
-            mend_returns(&mut blocks.rest);
-        }
-        blocks.separator = if is_sheet {
-            b','
-        } else {
-            layout::separator(&blocks.rest)
-        };
-        let (heading, start) = layout::heading(
-            &blocks.rest,
-            blocks.separator,
-            is_sheet,
-            wanted,
-            format,
-            note,
-        )?;
-        let line = 1 + memchr::memchr_iter(b'\n', &blocks.rest[..start]).count() as u64;
-        blocks.rest.drain(..start);
-        Ok(Self {
-            heading,
-            blocks,
+        let mut rows = Self {
+            heading: Heading::with_names(Vec::new()),
+            blocks: Blocks::new(supply),
             ahead: None,
-            line,
+            line: 1,
             is_sheet,
             uncalculated: Vec::new(),
             needs_labels: wanted.needs_labels(),
-        })
+            awaits_rows: false,
+        };
+        rows.lay_out(wanted, format, note)?;
+        Ok(rows)
+    }
+
+    /// Finds the heading. The first time, a live text's header is enough; the second waits for a row.
+    fn lay_out(
+        &mut self,
+        wanted: Wanted,
+        format: &Format,
+        note: &mut OnNote,
+    ) -> Result<(), Problem> {
+        loop {
+            let is_whole_sample = self.blocks.fill_sample()?;
+            let sample = self.blocks.sample();
+            let progress = match wanted.known().filter(|_| !is_whole_sample) {
+                Some(known) => early_layout::progress(&sample, known, format.header),
+                None => Progress::Rows(layout::outline(&sample, self.is_sheet)),
+            };
+            let heading = |outline, note: &mut OnNote| {
+                layout::heading(&sample, outline, self.is_sheet, wanted, format, note)
+            };
+            match progress {
+                Progress::Rows(outline) => {
+                    let (heading, start) = heading(outline, note)?;
+                    self.heading = heading;
+                    self.blocks.separator = outline.separator;
+                    self.line += self.blocks.start_at(start) as u64;
+                    self.awaits_rows = false;
+                    return Ok(());
+                }
+                Progress::Header(outline) if !self.awaits_rows => {
+                    self.heading = heading(outline, &mut drop)?.0;
+                    self.awaits_rows = true;
+                    return Ok(());
+                }
+                _ => self.blocks.wait()?,
+            }
+        }
     }
 }
 
 impl Rows for TextRows {
     fn heading(&self) -> &Heading {
         &self.heading
+    }
+
+    fn awaits_rows(&self) -> bool {
+        self.awaits_rows
+    }
+
+    fn wait_for_rows(
+        &mut self,
+        wanted: Wanted,
+        format: &Format,
+        note: &mut OnNote,
+    ) -> Result<(), Problem> {
+        self.lay_out(wanted, format, note)
     }
 
     fn read(&mut self, selection: &Selection, whole: bool) -> Result<Batch, Problem> {
@@ -288,6 +235,7 @@ impl Rows for TextRows {
                 Some(batch) => batch,
                 None => self.blocks.next_batch(whole)?,
             };
+            let is_live = self.blocks.is_live();
             spares.resize(batch.len(), Vec::new());
             let parse = || {
                 batch
@@ -298,7 +246,8 @@ impl Rows for TextRows {
             };
             let append_and_read_on = || {
                 let spent = append_all(&mut grid, &mut parsed);
-                (spent, self.blocks.next_batch(whole))
+                // The next rows of a live text may wait for the answer to these.
+                (spent, (!is_live).then(|| self.blocks.next_batch(whole)))
             };
             let ((spent, ahead), parts) = rayon::join(append_and_read_on, parse);
             spares = spent;
@@ -312,7 +261,9 @@ impl Rows for TextRows {
                     format!("the table has over {MOST_VALUES} values; use a sample of it").into(),
                 );
             }
-            let ended = self.ahead.insert(ahead?).is_empty();
+            self.ahead = ahead.transpose()?;
+            let ended = self.ahead.as_ref().unwrap_or(&batch).is_empty();
+            grid.is_awaited = is_live && !self.blocks.ended;
             if ended && !self.blocks.rest.is_empty() {
                 return Err(format!(
                     "line {} has a quote that is never closed, or is over {} MB long",

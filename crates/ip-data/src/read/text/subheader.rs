@@ -7,7 +7,7 @@ use crate::cells::missing::Missing;
 use crate::cells::yes_no;
 
 /// Survey tools write up to two further header rows.
-const MOST_ROWS: usize = 2;
+pub(super) const MOST_ROWS: usize = 2;
 
 /// How often a value comes on average in a column of categories.
 const REPEATS_OF_CATEGORIES: usize = 3;
@@ -67,7 +67,7 @@ fn is_subheader(
     (unlike >= 2 && 2 * unlike >= filled) || (labelled && is_new_throughout)
 }
 
-fn is_value(cell: &str) -> bool {
+pub(super) fn is_value(cell: &str) -> bool {
     Amount::parse(cell).is_some() || yes_no::answer(cell).is_some() || cell.starts_with(['<', '>'])
 }
 

@@ -1,6 +1,5 @@
-//! Predictions as CSV.
+//! The lines of a file of predictions.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -8,51 +7,21 @@ use std::ops::Range;
 use ip_prob::LogProbabilities;
 use rayon::prelude::*;
 
+use super::cells::{csv_cell, write_csv_row};
+use super::headings::{identifier_headings, label_heading};
 use crate::dataset::NamedLabels;
 use crate::photos::files::Photos;
-use crate::table::record_of;
+use crate::table::{IdColumn, record_of};
+use crate::texts::Texts;
 
 /// Rows that one thread turns into text at a time.
 const TASK_ROWS: usize = 1024;
 
-/// Keeps a spreadsheet from running a cell as a formula, by putting an apostrophe first. Numbers
-/// are left alone. [`unguard_cell`] undoes it.
-pub fn guard_cell(text: &str) -> Cow<'_, str> {
-    if needs_guard(text) {
-        format!("'{text}").into()
-    } else {
-        text.into()
-    }
-}
-
-/// The text that [`guard_cell`] was given.
-pub fn unguard_cell(cell: &str) -> &str {
-    cell.strip_prefix('\'')
-        .filter(|text| needs_guard(text))
-        .unwrap_or(cell)
-}
-
-/// Text that only looks guarded is guarded too, so that the guard can be undone.
-fn needs_guard(text: &str) -> bool {
-    let bare = text.trim_start_matches('\'');
-    let number = bare.parse().is_ok_and(f64::is_finite);
-    !number
-        && (bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@']))
-}
-
-/// Text as one guarded and quoted CSV cell.
-fn cell(text: &str) -> String {
-    let text = guard_cell(text);
-    // Semicolons and tabs separate cells in some spreadsheets.
-    if text.contains([',', ';', '\t', '"', '\n', '\r']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text.into()
-    }
-}
-
 fn cells(texts: &[String]) -> Vec<String> {
-    texts.iter().map(|text| cell(text)).collect()
+    texts
+        .iter()
+        .map(|text| csv_cell(text).into_owned())
+        .collect()
 }
 
 /// Writes a probability in full, even one too small for a double.
@@ -68,14 +37,42 @@ fn push_probability(line: &mut String, log_probability: f64) {
     }
 }
 
-/// What the label column is called among predictions: its own name, unless that could be taken
-/// for one of theirs.
-pub fn label_heading(label: &str) -> Cow<'_, str> {
-    let lower = label.to_lowercase();
-    if ["row", "prediction", "novelty", "is_novel"].contains(&&*lower) || lower.starts_with("p_") {
-        format!("true_{label}").into()
-    } else {
-        label.into()
+/// A further column of predictions, such as a decision or a reason.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ExtraColumn {
+    name: String,
+    cells: ExtraCells,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum ExtraCells {
+    Text(Texts),
+    Numbers(Vec<f64>),
+}
+
+impl ExtraColumn {
+    /// One text a row. It is guarded and quoted when it is written.
+    pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self {
+            name: name.into(),
+            cells: ExtraCells::Text(cells.into_iter().collect()),
+        }
+    }
+
+    /// One number a row. NaN is written as an empty cell.
+    pub fn numbers(name: impl Into<String>, cells: impl IntoIterator<Item = f64>) -> Self {
+        Self {
+            name: name.into(),
+            cells: ExtraCells::Numbers(cells.into_iter().collect()),
+        }
+    }
+
+    fn push_cell(&self, line: &mut String, row: usize) {
+        match &self.cells {
+            ExtraCells::Text(texts) => line.push_str(&csv_cell(texts.get(row))),
+            ExtraCells::Numbers(numbers) if numbers[row].is_nan() => {}
+            ExtraCells::Numbers(numbers) => line.push_str(ryu::Buffer::new().format(numbers[row])),
+        }
     }
 }
 
@@ -84,8 +81,12 @@ pub fn label_heading(label: &str) -> Cow<'_, str> {
 pub struct PredictionColumns<'a> {
     /// The photos that the rows are, for a column `file`.
     pub photos: Option<&'a Photos>,
+    /// The columns that say whom each row is about. They follow `row` and `file`.
+    pub identifiers: &'a [IdColumn],
     /// Each row's novelty, and the threshold above which it is novel if there is one.
     pub novelty: Option<(&'a [f64], Option<f64>)>,
+    /// Further columns, which come before the label.
+    pub extra: &'a [ExtraColumn],
     /// The true classes.
     pub labels: Option<&'a NamedLabels>,
     /// As in [`Table::skipped_rows`](crate::Table::skipped_rows). Each gets a line with its number alone.
@@ -99,6 +100,8 @@ pub struct PredictionWriter<W> {
     classes: Vec<String>,
     /// The number of records so far, or none until the header is written.
     records: Option<usize>,
+    /// What follows the number of a skipped record.
+    empty_cells: String,
 }
 
 impl<W: Write> PredictionWriter<W> {
@@ -108,24 +111,40 @@ impl<W: Write> PredictionWriter<W> {
             out,
             classes: classes.into(),
             records: None,
+            empty_cells: String::new(),
         }
     }
 
-    /// The header's cells.
-    fn names(&self, columns: PredictionColumns) -> Vec<String> {
-        let mut names = vec!["row".to_owned()];
+    /// What the identifiers among these columns are called in the header.
+    pub fn identifier_headings(&self, columns: PredictionColumns) -> Vec<String> {
+        let [before, after] = self.other_names(columns);
+        identifier_headings(columns.identifiers, &[before, after].concat())
+    }
+
+    /// The names before the identifiers, and those after them.
+    fn other_names(&self, columns: PredictionColumns) -> [Vec<String>; 2] {
+        let mut before = vec!["row".to_owned()];
         if columns.photos.is_some() {
-            names.push("file".into());
+            before.push("file".into());
         }
-        names.push("prediction".into());
-        names.extend(self.classes.iter().map(|class| format!("p_{class}")));
+        let mut after = vec!["prediction".to_owned()];
+        after.extend(self.classes.iter().map(|class| format!("p_{class}")));
         if columns.novelty.is_some() {
-            names.extend(["novelty".into(), "is_novel".into()]);
+            after.extend(["novelty".into(), "is_novel".into()]);
         }
+        after.extend(columns.extra.iter().map(|column| column.name.clone()));
         if let Some(named) = columns.labels {
-            names.push(label_heading(&named.column).into_owned());
+            after.push(label_heading(&named.column).into_owned());
         }
-        cells(&names)
+        [before, after]
+    }
+
+    /// Passes on all that has been written, for a reader who is waiting for it.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 
     /// Writes the next rows, after the header if they are the first. Every batch must have the
@@ -133,14 +152,19 @@ impl<W: Write> PredictionWriter<W> {
     ///
     /// # Errors
     /// If writing fails.
+    ///
+    /// # Panics
+    /// If a column has fewer rows than the probabilities.
     pub fn write(
         &mut self,
         log_probabilities: &LogProbabilities,
         columns: PredictionColumns,
     ) -> io::Result<()> {
-        let names = self.names(columns);
         if self.records.is_none() {
-            writeln!(self.out, "{}", names.join(","))?;
+            let [before, after] = self.other_names(columns);
+            let names = [before, self.identifier_headings(columns), after].concat();
+            write_csv_row(&mut self.out, &names)?;
+            self.empty_cells = ",".repeat(names.len() - 1);
         }
         let batch = Batch {
             log_probabilities,
@@ -150,7 +174,7 @@ impl<W: Write> PredictionWriter<W> {
             true_classes: columns
                 .labels
                 .map_or(Vec::new(), |named| cells(&named.classes)),
-            empty_cells: ",".repeat(names.len() - 1),
+            empty_cells: &self.empty_cells,
         };
         let rows = log_probabilities.rows();
         let parts: Vec<String> = (0..rows)
@@ -161,6 +185,11 @@ impl<W: Write> PredictionWriter<W> {
         self.records = Some(batch.records_before + rows + columns.skipped_rows.len());
         for part in parts {
             self.out.write_all(part.as_bytes())?;
+        }
+        if rows == 0 {
+            for &record in columns.skipped_rows {
+                self.out.write_all(batch.empty_line(record).as_bytes())?;
+            }
         }
         Ok(())
     }
@@ -177,14 +206,21 @@ struct Batch<'a> {
     /// The cell of each of the labels' classes.
     true_classes: Vec<String>,
     /// What follows the number of a skipped record.
-    empty_cells: String,
+    empty_cells: &'a str,
 }
 
 impl Batch<'_> {
+    fn number(&self, record: usize) -> usize {
+        self.records_before + record + 1
+    }
+
+    fn empty_line(&self, record: usize) -> String {
+        format!("{}{}\n", self.number(record), self.empty_cells)
+    }
+
     /// The lines of these rows, and of the records that were skipped before each.
     fn lines(&self, rows: Range<usize>) -> String {
         let skipped = self.columns.skipped_rows;
-        let number = |record: usize| self.records_before + record + 1;
         let mut text = String::new();
         let mut record = match rows.start {
             0 => 0,
@@ -192,10 +228,10 @@ impl Batch<'_> {
         };
         for row in rows {
             while skipped.get(record - row) == Some(&record) {
-                let _ = writeln!(text, "{}{}", number(record), self.empty_cells);
+                text += &self.empty_line(record);
                 record += 1;
             }
-            let _ = write!(text, "{}", number(record));
+            let _ = write!(text, "{}", self.number(record));
             self.push_cells(&mut text, row);
             text.push('\n');
             record += 1;
@@ -206,7 +242,10 @@ impl Batch<'_> {
     /// Adds the cells that follow a row's number.
     fn push_cells(&self, line: &mut String, row: usize) {
         if let Some(photos) = self.columns.photos {
-            line.extend([",", &cell(&photos.name(row))]);
+            line.extend([",", &csv_cell(&photos.name(row))]);
+        }
+        for column in self.columns.identifiers {
+            line.extend([",", &csv_cell(column.texts.get(row))]);
         }
         let predicted = self.log_probabilities.top_class(row);
         line.extend([",", &self.classes[predicted]]);
@@ -222,6 +261,10 @@ impl Batch<'_> {
             };
             line.extend([",", ryu::Buffer::new().format(novelty[row]), ",", is_novel]);
         }
+        for column in self.columns.extra {
+            line.push(',');
+            column.push_cell(line, row);
+        }
         if let Some(named) = self.columns.labels {
             let class = named.labels.indices()[row] as usize;
             line.extend([",", &self.true_classes[class]]);
@@ -232,24 +275,6 @@ impl Batch<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn formulas_are_guarded_reversibly_and_numbers_are_not() {
-        for (text, guarded) in [
-            ("=1+1", "'=1+1"),
-            ("'=1+1", "''=1+1"),
-            ("@x", "'@x"),
-            ("-inf", "'-inf"),
-            (" =a", "' =a"),
-            ("-1", "-1"),
-            ("'-1", "'-1"),
-            ("'tis", "'tis"),
-        ] {
-            assert_eq!(guard_cell(text), guarded);
-            assert_eq!(unguard_cell(guarded), text);
-        }
-        assert_eq!(cell("a,\"b\""), "\"a,\"\"b\"\"\"");
-    }
 
     #[test]
     fn tiny_probabilities_keep_their_digits() {

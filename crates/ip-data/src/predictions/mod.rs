@@ -1,0 +1,5 @@
+//! Predictions as CSV.
+
+pub(crate) mod cells;
+pub(crate) mod headings;
+pub(crate) mod writer;
