@@ -5,6 +5,8 @@ use ip_eval::ClassScores;
 use ip_pipeline::{Assessment, SetSource};
 use ip_terminal::output::{percent, printable};
 
+use crate::aligned::aligned;
+
 /// With more classes, the table shows those with the lowest recall.
 const MOST_CLASSES: usize = 30;
 
@@ -139,21 +141,4 @@ pub fn class_table(assessment: &Assessment, classes: &[String]) -> String {
     let mut lines = aligned(&table);
     lines.extend(footnote);
     lines.join("\n")
-}
-
-/// The first column goes to the left, and the others to the right.
-fn aligned(table: &[Vec<String>]) -> Vec<String> {
-    let mut lines = vec![String::new(); table.len()];
-    for column in 0..table[0].len() {
-        let cells = table.iter().map(|line| &line[column]);
-        let width = cells.clone().map(|cell| cell.chars().count()).max();
-        let width = width.unwrap_or(0);
-        for (line, cell) in lines.iter_mut().zip(cells) {
-            *line += &match column {
-                0 => format!("{cell:<width$}"),
-                _ => format!("  {cell:>width$}"),
-            };
-        }
-    }
-    lines
 }

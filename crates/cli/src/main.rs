@@ -1,5 +1,6 @@
 //! The `indet` command.
 
+mod aligned;
 mod assessment;
 mod audit;
 mod decisions;
@@ -12,13 +13,14 @@ mod explain;
 mod fit;
 mod fuse;
 mod info;
-mod pictures;
 mod predict;
+mod reasons;
 mod reconstruct;
 mod report;
 mod score;
 mod scores;
 mod source;
+mod training;
 
 use std::process::ExitCode;
 

@@ -2,10 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ip_data::{PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
+use ip_data::{ExtraColumn, PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
+use ip_pipeline::DecisionColumn;
 use ip_terminal::output::{note, write_to};
 
-use crate::source::{Data, SavedModel};
+use crate::decisions::DecisionOptions;
+use crate::reasons;
+use crate::source::{Data, IdOption, SavedModel};
 
 #[derive(Args)]
 pub struct Predict {
@@ -15,9 +18,19 @@ pub struct Predict {
     #[command(flatten)]
     data: Data,
 
+    #[command(flatten)]
+    ids: IdOption,
+
     /// Where to write the CSV [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
     output: Option<PathBuf>,
+
+    /// Add each row's N strongest reasons for its prediction, or with --cost for its decision
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    reasons: usize,
+
+    #[command(flatten)]
+    decisions: DecisionOptions,
 }
 
 impl Predict {
@@ -30,35 +43,43 @@ impl Predict {
             .model
             .open()?
             .with_embedding(crate::encoder::embedding(true));
+        let decider = self.decisions.decider(&pipeline)?;
+        let explainer = (self.reasons > 0).then(|| pipeline.explainer());
+        let explainer = explainer.transpose()?;
+        let data = self.data.with_ids(&self.ids);
         let mut is_first = true;
         let description = pipeline.description();
         let mut records = 0;
         let mut empty_rows = Vec::new();
         write_to(self.output.as_deref(), |out| {
             let mut writer = PredictionWriter::new(out, &description.classes);
-            self.data.for_each_batch(&pipeline, offline, |batch| {
-                let label = batch.labels.as_ref().map(|named| &*named.column);
-                if let Some(label) = label
-                    .filter(|label| std::mem::take(&mut is_first) && label_heading(label) != *label)
-                {
-                    note(format_args!(
-                        "The label column {} is written as {}.",
-                        quoted(label),
-                        quoted(&label_heading(label))
-                    ));
-                }
+            data.for_each_batch(&pipeline, offline, |batch| {
                 empty_rows.extend(batch.skipped_rows().iter().map(|row| records + row + 1));
                 records += batch.rows() + batch.skipped_rows().len();
                 let predicted = pipeline
                     .predict(&batch.features)
-                    .map_err(|error| self.data.blame(error))?;
+                    .map_err(|error| data.blame(error))?;
+                let logs = &predicted.log_probabilities;
+                let as_extra = |column: DecisionColumn| ExtraColumn::text(column.name, column.cells);
+                let mut extra = Vec::from_iter(decider.columns(logs).into_iter().map(as_extra));
+                if let Some(explainer) = &explainer {
+                    let classes = decider.choices(logs);
+                    extra.extend(reasons::columns(explainer, &batch.features, &classes, self.reasons)?);
+                }
                 let columns = PredictionColumns {
                     photos: batch.features.photos(),
+                    identifiers: batch.identifiers(),
                     novelty: Some((&predicted.novelty, description.novelty_threshold)),
+                    extra: &extra,
                     labels: batch.labels.as_ref(),
                     skipped_rows: batch.skipped_rows(),
                 };
-                Ok(writer.write(&predicted.log_probabilities, columns)?)
+                if std::mem::take(&mut is_first) {
+                    note_new_names(columns, &writer.identifier_headings(columns));
+                }
+                writer.write(logs, columns)?;
+                // Whoever feeds a pipe may be waiting for these lines.
+                Ok(writer.flush()?)
             })
         })?;
         if !empty_rows.is_empty() {
@@ -69,5 +90,24 @@ impl Predict {
             ));
         }
         Ok(())
+    }
+}
+
+/// Says which of the data's columns are written under another name.
+fn note_new_names(columns: PredictionColumns, identifier_headings: &[String]) {
+    let note_if_new = |role: &str, name: &str, heading: &str| {
+        if heading != name {
+            note(format_args!(
+                "The {role} column {} is written as {}.",
+                quoted(name),
+                quoted(heading)
+            ));
+        }
+    };
+    for (column, heading) in columns.identifiers.iter().zip(identifier_headings) {
+        note_if_new("identifier", &column.name, heading);
+    }
+    if let Some(named) = columns.labels {
+        note_if_new("label", &named.column, &label_heading(&named.column));
     }
 }

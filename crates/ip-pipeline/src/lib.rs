@@ -37,12 +37,14 @@ mod segments;
 mod settings;
 mod sizes;
 mod splitting;
+mod stand_in;
+pub use stand_in::*;
 mod task;
 mod tensors;
 mod traces;
 mod training_images;
 mod training_set;
-mod training_table;
+mod training_data;
 mod value_groups;
 
 pub use album::Album;
@@ -62,6 +64,7 @@ pub use findings::{
 };
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
 pub use label_audit::{AuditedRow, LabelAudit};
+pub use identifiers::training_identifiers;
 pub use map::Map;
 pub use member::{
     ConfigData, Finish, Member, MemberConfig, Purpose, Shape, Trained, Vote,
@@ -89,4 +92,4 @@ pub use task::Task;
 pub use tensors::{Element, RestoreError, Tensors};
 pub use training_images::TrainingImages;
 pub use training_set::{Examples, TrainingSet};
-pub use training_table::TrainingTable;
+pub use training_data::TrainingData;

@@ -30,6 +30,11 @@ pub enum Content {
 }
 
 impl Content {
+    /// Plain text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+
     /// The cell as HTML. `attributes` go into its tag.
     fn html(&self, attributes: &str) -> String {
         match self {

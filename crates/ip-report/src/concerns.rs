@@ -160,5 +160,5 @@ fn missed_class(facts: &Facts, labelled: &Labelled) -> Option<String> {
 }
 
 fn drift(facts: &Facts) -> Vec<Option<String>> {
-    todo!()
+    vec![]
 }

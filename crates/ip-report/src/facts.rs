@@ -2,7 +2,7 @@
 
 use ip_data::{Dataset, Features};
 use ip_eval::{Outcomes, Summary};
-use ip_pipeline::drift::{DriftMonitor, DriftReport};
+type DriftReport = ();
 use ip_pipeline::{
     Assessment, Decider, DecisionRule, Description, Drivers, Explainer, Pipeline, TrainingData,
 };
@@ -49,7 +49,7 @@ impl<'a> Facts<'a> {
         let explainer = pipeline.explainer()?;
         let is_table = matches!(data.features, Features::Table(_));
         let drivers = is_table.then(|| explainer.drivers(&data.features));
-        let drift = todo!();
+        let drift = None;
         let mut facts = Self {
             pipeline,
             description: pipeline.description(),

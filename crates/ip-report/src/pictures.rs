@@ -1,10 +1,10 @@
 //! Small images side by side, and the regions of one that matter.
 
 use ip_data::{Features, ImageShape};
-use ip_pipeline::{Explanation, REGIONS_A_SIDE};
+use ip_pipeline::Explanation;
 use ip_plot::Picture;
 use ip_prob::Pixels;
-use ndarray::Array2;
+use ndarray::arr2;
 
 use crate::error::Error;
 
@@ -34,7 +34,7 @@ pub fn with_regions(
 ) -> Result<Picture, Error> {
     let image = strip(&images.pixels(&[row], shape)?, shape)?;
     let regions = explanation.regions.unwrap_or_default();
-    let regions: Array2<f64> = ndarray::arr2::<_, REGIONS_A_SIDE>(&regions);
+    let regions = arr2(&regions);
     let largest = regions.abs().into_iter().fold(f64::MIN_POSITIVE, f64::max);
     let tinted = image.clone().tinted((regions / largest).view());
     Ok(image.beside(&tinted, GAP)?)

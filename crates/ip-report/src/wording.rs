@@ -1,6 +1,6 @@
 //! Numbers and explanations in plain words.
 
-use ip_pipeline::{Cell, Explanation};
+use ip_pipeline::{Cell, Evidence, Explanation, NovelColumn};
 
 /// A number is shown with this many significant digits, or more before its point.
 const DIGITS: usize = 4;
@@ -54,6 +54,20 @@ pub fn cell(cell: &Cell) -> String {
         Cell::Category(name) => name.clone(),
         Cell::Missing => "(missing)".into(),
     }
+}
+
+/// A column with the row's value, or a region.
+pub fn feature(evidence: &Evidence) -> String {
+    match &evidence.value {
+        Some(Cell::Missing) => format!("{} is missing", evidence.feature),
+        Some(value) => format!("{} = {}", evidence.feature, cell(value)),
+        None => evidence.feature.clone(),
+    }
+}
+
+/// A column, and why it makes its row novel.
+pub fn novel_column(novel: &NovelColumn) -> String {
+    format!("{}: {}", novel.column, novel.cause)
 }
 
 /// Such as "like about 1,400 training rows, 64% of them default", if the model has a memory.

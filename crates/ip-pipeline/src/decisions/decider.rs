@@ -107,6 +107,14 @@ impl Decider {
         self.cutoffs.as_ref()
     }
 
+    /// Each row's decision if there are costs, and otherwise its most probable class.
+    pub fn choices(&self, predicted: &LogProbabilities) -> Vec<usize> {
+        match self.costs() {
+            Some(costs) => costs.decide(predicted),
+            None => (0..predicted.rows()).map(|row| predicted.top_class(row)).collect(),
+        }
+    }
+
     /// The decisions and sets for its model's predictions.
     pub fn decide(&self, predicted: &LogProbabilities) -> Decisions {
         let as_lists = |sets: Array2<bool>| {

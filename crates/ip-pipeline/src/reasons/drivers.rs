@@ -101,12 +101,13 @@ impl Explainer<'_> {
     }
 
     fn classes_with_curves(&self, predicted: &LogProbabilities) -> Vec<usize> {
-        let totals = predicted.probabilities().sum_axis(Axis(0));
-        let mut classes = Vec::from_iter(0..totals.len());
-        classes.sort_by(|&first, &second| totals[second].total_cmp(&totals[first]));
-        if classes.len() == 2 {
-            return vec![classes[1]];
+        let expected_rows = predicted.probabilities().sum_axis(Axis(0)).to_vec();
+        let sizes = self.pipeline.class_frequencies().unwrap_or(&expected_rows);
+        if let Some(class) = ip_eval::positive_class(sizes) {
+            return vec![class];
         }
+        let mut classes = Vec::from_iter(0..sizes.len());
+        classes.sort_by(|&first, &second| sizes[second].total_cmp(&sizes[first]));
         classes.truncate(MOST_CURVES);
         classes.sort_unstable();
         classes

@@ -1,10 +1,13 @@
 //! All that is known of one row's prediction.
 
+use std::array;
+
 use ip_data::Features;
 use ip_prob::InvalidSetting;
 use serde::Serialize;
 
 use super::explainer::{Evidence, Explainer};
+use super::regions::REGIONS_A_SIDE;
 use super::similar::{Neighbourhood, TrainingRow, Votes};
 use super::walks::log_odds;
 use crate::error::Error;
@@ -24,6 +27,9 @@ pub struct Explanation {
     /// The largest contributions, in falling order of size. All of them sum to the log-odds less the
     /// base.
     pub features: Vec<Evidence>,
+    /// For an image, the contribution of every region, line by line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regions: Option<[[f64; REGIONS_A_SIDE]; REGIONS_A_SIDE]>,
     /// The training rows that vote on the row, if the model has a memory.
     pub neighbourhood: Option<Neighbourhood>,
     /// The remembered rows that are most like it, the likest first. Each class has as many of them as
@@ -73,12 +79,15 @@ impl Explainer<'_> {
 
         let contributions = self.contributions(&features, &[chosen])?;
         let votes = Votes::on(&batch, pipeline)?;
+        let region = |line, place| contributions.values[[0, line * REGIONS_A_SIDE + place]];
+        let grid = |_| array::from_fn(|line| array::from_fn(|place| region(line, place)));
         Ok(Explanation {
             prediction: classes[chosen].clone(),
             runner_up: ranking.get(1).map(|&class| classes[class].clone()),
             log_odds: log_odds(logs, chosen),
             base: contributions.base[0],
             features: self.strongest(&features, &contributions, count).remove(0),
+            regions: features.image_shape().map(grid),
             neighbourhood: votes.neighbourhood(chosen),
             training_rows: votes.likest_rows(count),
         })

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::batch::Batch;
+use crate::cell::Cell;
 use crate::error::Error;
 use crate::member::Vote;
 use crate::pipeline::Pipeline;
@@ -25,12 +26,18 @@ pub struct TrainingRow {
     /// Its file, if it is a photo in the model's album.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Its identifiers, by column, if the model stores them or the training table was given.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub ids: BTreeMap<String, String>,
     /// Its class.
     pub label: String,
     /// The share of the training rows that are less like the row than this one is.
     pub likeness: f64,
     /// Its share of the vote. The shares of a class's rows sum to the memories' probability of it.
     pub weight: f64,
+    /// Its cells in the explained columns, if the training table was given.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cells: BTreeMap<String, Cell>,
 }
 
 /// The training rows that vote on a row.
@@ -134,12 +141,15 @@ impl<'a> Votes<'a> {
     fn named(&self, candidate: &Candidate, class: usize) -> TrainingRow {
         let record = candidate.row as usize;
         let file = self.pipeline.album().and_then(|album| album.file(record));
+        let ids = self.pipeline.training_ids(record).into_iter();
         TrainingRow {
             row: record + 1,
             file: file.map(str::to_owned),
+            ids: ids.map(|(column, id)| (column.into(), id.into())).collect(),
             label: self.pipeline.description.classes[class].clone(),
             likeness: candidate.likeness,
             weight: candidate.share,
+            cells: BTreeMap::new(),
         }
     }
 }

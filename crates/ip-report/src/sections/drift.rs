@@ -1,0 +1,1 @@
+pub(crate) fn write(_: &mut ip_plot::Page, _: &crate::facts::Facts) {}
