@@ -14,6 +14,8 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import catboost
 import lightgbm
@@ -35,7 +37,7 @@ def fit_catboost(x: pd.DataFrame, y: np.ndarray, amounts: bool) -> Predict:
     return predict
 
 
-def fit_lightgbm(x: pd.DataFrame, y: np.ndarray, amounts: bool) -> Predict:
+def fit_lightgbms(x: pd.DataFrame, y: np.ndarray, amounts: bool) -> list[Any]:
     kind = lightgbm.LGBMRegressor if amounts else lightgbm.LGBMClassifier
     folds = (KFold if amounts else StratifiedKFold)(5, shuffle=True, random_state=0)
     models = []
@@ -52,6 +54,11 @@ def fit_lightgbm(x: pd.DataFrame, y: np.ndarray, amounts: bool) -> Predict:
         models.append(
             model.fit(x.iloc[train], y[train], eval_set=[(x.iloc[held_out], y[held_out])], callbacks=[stop])
         )
+    return models
+
+
+def fit_lightgbm(x: pd.DataFrame, y: np.ndarray, amounts: bool) -> Predict:
+    models = fit_lightgbms(x, y, amounts)
     return lambda rows: np.mean(
         [model.predict(rows) if amounts else model.predict_proba(rows) for model in models], axis=0
     )
@@ -66,6 +73,16 @@ def fit_tfidf(x: pd.DataFrame, y: np.ndarray, _amounts: bool, column: str) -> Pr
     return lambda rows: model.predict_proba(rows[column].astype(str))
 
 
+def read_tables(train: Path, test: Path, amounts: bool) -> tuple[pd.DataFrame, np.ndarray, int]:
+    """The features and the labels of both files, and the number of training rows."""
+    training = pd.read_csv(train, low_memory=False)
+    x = pd.concat([training, pd.read_csv(test, low_memory=False)], ignore_index=True)
+    y = x.pop("label").to_numpy(float) if amounts else pd.factorize(x.pop("label"), sort=True)[0]
+    for column in x.select_dtypes(exclude="number"):
+        x[column] = x[column].astype(object).fillna("NA").astype(str).astype("category")
+    return x, y, len(training)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("train")
@@ -75,18 +92,13 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
 
-    train = pd.read_csv(args.train, low_memory=False)
-    x = pd.concat([train, pd.read_csv(args.test, low_memory=False)], ignore_index=True)
-    y = x.pop("label").to_numpy(float) if args.amounts else pd.factorize(x.pop("label"), sort=True)[0]
-    for column in x.select_dtypes(exclude="number"):
-        x[column] = x[column].astype(object).fillna("NA").astype(str).astype("category")
+    x, y, cut = read_tables(args.train, args.test, args.amounts)
     if args.text:
         models = {"tf-idf": partial(fit_tfidf, column=args.text)}
     else:
         models = {"catboost": partial(fit_catboost), "lightgbm": partial(fit_lightgbm)}
         x.columns = [f"c{place}" for place in range(x.shape[1])]  # LightGBM refuses some characters in names.
 
-    cut = len(train)
     for name, fit in models.items():
         start = time.perf_counter()
         predict = fit(x.iloc[:cut], y[:cut], args.amounts)

@@ -1,9 +1,10 @@
+use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
 use clap::{Arg, Args};
-use ip_data::{Dataset, Wanted, csv_cell, quoted, some_of};
-use ip_pipeline::{AuditedRow, LabelAudit};
+use ip_data::{Dataset, Wanted, identifier_headings, quoted, some_of, write_csv_row};
+use ip_pipeline::{AuditedRow, LabelAudit, training_identifiers};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::{check_output, note, percent, write_to};
 
@@ -66,7 +67,7 @@ impl Audit {
         drop(bar);
         let audit = audit.map_err(|error| fit.images.blame(error, &fit.data))?;
         write_to(Some(&fit.output), |out| write_rows(out, &audit, &data))?;
-        describe(&audit);
+        describe(&audit, &data);
         Ok(())
     }
 
@@ -85,47 +86,36 @@ impl Audit {
     }
 }
 
-/// A column that says which row a line is about.
-struct NamingColumn<'a> {
-    heading: &'a str,
-    cell: Box<dyn Fn(usize) -> String + 'a>,
-}
-
-fn naming_columns(data: &Dataset) -> Vec<NamingColumn<'_>> {
-    let mut columns = vec![NamingColumn {
-        heading: "row",
-        cell: Box::new(|row| (data.record_of(row) + 1).to_string()),
-    }];
-    if let Some(photos) = data.features.photos() {
-        columns.push(NamingColumn {
-            heading: "file",
-            cell: Box::new(|row| photos.name(row).to_string()),
-        });
-    }
-    columns
-}
-
 fn write_rows(out: &mut dyn Write, audit: &LabelAudit, data: &Dataset) -> Result<()> {
-    let naming = naming_columns(data);
-    for column in &naming {
-        write!(out, "{},", csv_cell(column.heading))?;
-    }
-    writeln!(out, "label,suggested,p_label")?;
-    let classes = Vec::from_iter(audit.classes.iter().map(|class| csv_cell(class)));
+    const VERDICT: [&str; 3] = ["label", "suggested", "p_label"];
+    let photos = data.features.photos();
+    let identifiers = training_identifiers(data, &audit.findings).into_iter();
+    let identifiers = Vec::from_iter(identifiers.map(Cow::into_owned));
+    let mut headings = vec!["row".to_owned()];
+    headings.extend(photos.map(|_| "file".into()));
+    headings.extend(identifier_headings(&identifiers, &VERDICT));
+    headings.extend(VERDICT.map(String::from));
+    write_csv_row(&mut *out, headings)?;
     for audited in &audit.rows {
-        for column in &naming {
-            write!(out, "{},", csv_cell(&(column.cell)(audited.row)))?;
-        }
-        let label = &classes[audited.label];
-        let suggested = &classes[audited.suggested];
-        writeln!(out, "{label},{suggested},{:?}", audited.p_label)?;
+        let row = audited.row;
+        let mut cells = vec![(data.record_of(row) + 1).to_string()];
+        cells.extend(photos.map(|photos| photos.name(row)));
+        cells.extend(
+            identifiers
+                .iter()
+                .map(|column| column.texts.get(row).into()),
+        );
+        cells.push(audit.classes[audited.label].clone());
+        cells.push(audit.classes[audited.suggested].clone());
+        cells.push(format!("{:?}", audited.p_label));
+        write_csv_row(&mut *out, cells)?;
     }
     Ok(())
 }
 
-fn describe(audit: &LabelAudit) {
+fn describe(audit: &LabelAudit, data: &Dataset) {
     let rows = audit.rows.len();
-    findings::describe_relations(&audit.findings, rows);
+    findings::describe_relations(&audit.findings, rows, data.identifiers());
     let telltales = audit.findings.telltales.iter();
     let telltales = some_of(telltales.map(|found| quoted(&found.column)), MOST_NAMES);
     if !telltales.is_empty() {

@@ -60,11 +60,17 @@ impl Predict {
                     .predict(&batch.features)
                     .map_err(|error| data.blame(error))?;
                 let logs = &predicted.log_probabilities;
-                let as_extra = |column: DecisionColumn| ExtraColumn::text(column.name, column.cells);
+                let as_extra =
+                    |column: DecisionColumn| ExtraColumn::text(column.name, column.cells);
                 let mut extra = Vec::from_iter(decider.columns(logs).into_iter().map(as_extra));
                 if let Some(explainer) = &explainer {
                     let classes = decider.choices(logs);
-                    extra.extend(reasons::columns(explainer, &batch.features, &classes, self.reasons)?);
+                    extra.extend(reasons::columns(
+                        explainer,
+                        &batch.features,
+                        &classes,
+                        self.reasons,
+                    )?);
                 }
                 let columns = PredictionColumns {
                     photos: batch.features.photos(),

@@ -21,7 +21,10 @@ pub fn columns(
         let names = reasons.clone().map(|reason| &reason.feature);
         columns.push(ExtraColumn::text(heading("reason"), names));
         if matches!(features, Features::Table(_)) {
-            columns.push(ExtraColumn::text(heading("value"), reasons.clone().map(value)));
+            columns.push(ExtraColumn::text(
+                heading("value"),
+                reasons.clone().map(value),
+            ));
         }
         let sizes = reasons.map(|reason| reason.evidence);
         columns.push(ExtraColumn::numbers(heading("contribution"), sizes));

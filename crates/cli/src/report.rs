@@ -51,7 +51,10 @@ impl Report {
             rule: self.decisions.rule(),
         };
         let html = report.html().with_context(|| self.data.to_string())?;
-        write_to(Some(&self.output), |out| Ok(out.write_all(html.as_bytes())?))
+        write_to(
+            Some(&self.output),
+            |out| Ok(out.write_all(html.as_bytes())?),
+        )
     }
 }
 

@@ -4,8 +4,7 @@ use indet::parts::ip_nn::Observer;
 use indet::parts::ndarray::{Array1, Array2, ArrayView1};
 use indet::{
     Batch, Error, Examples, LogProbabilities, Member, MemberConfig, Pipeline, Predictions, Purpose,
-    Reasons, Recipe, Registry, RestoreError, Settings, Shape, Task, Tensors, Trained,
-    read_training_data,
+    Recipe, Registry, RestoreError, Settings, Shape, Task, Tensors, Trained, read_training_data,
 };
 use serde::{Deserialize, Serialize};
 
@@ -124,16 +123,6 @@ impl Member for Centroids {
         tensors.put("means", self.means.view());
         tensors.put("class_rows", self.class_rows.view());
     }
-
-    fn explain(&self, row: &Batch, chosen: usize, rival: Option<usize>) -> Result<Reasons, Error> {
-        let values = row_of(row, 0);
-        let evidence = self.energies(values.view(), rival.unwrap_or(chosen))
-            - self.energies(values.view(), chosen);
-        Ok(Reasons {
-            evidence: evidence.to_vec(),
-            ..Reasons::default()
-        })
-    }
 }
 
 #[test]
@@ -169,22 +158,14 @@ fn a_toy_member_joins_an_ensemble() -> Result<(), Error> {
 }
 
 #[test]
-fn a_toy_members_evidence_reaches_the_explanation() -> Result<(), Error> {
+fn a_toy_member_is_explained_with_the_rest() -> Result<(), Error> {
     let settings = Settings::from(CentroidConfig { variance: 1.0 })
         .with(indet::parts::cipnn::Config::for_tables());
     let model = Recipe::of(settings).fit(&read_training_data(TRAINING, "label")?)?;
     let fresh = model.read(FRESH)?;
     let explanation = model.explain(&fresh.features, 0, 9)?;
-    // A CIPNN gives rows and no evidence, so each of the four columns' is the toy's.
-    assert_eq!(explanation.features.len(), 4);
-    assert!(
-        explanation
-            .features
-            .iter()
-            .map(|part| part.evidence)
-            .sum::<f64>()
-            > 0.0
-    );
+    let total: f64 = explanation.features.iter().map(|part| part.evidence).sum();
+    assert!((explanation.base + total - explanation.log_odds).abs() < 1e-9);
     assert_eq!(explanation.training_rows.len(), 9);
     Ok(())
 }

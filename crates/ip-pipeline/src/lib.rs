@@ -42,9 +42,9 @@ pub use stand_in::*;
 mod task;
 mod tensors;
 mod traces;
+mod training_data;
 mod training_images;
 mod training_set;
-mod training_data;
 mod value_groups;
 
 pub use album::Album;
@@ -63,12 +63,10 @@ pub use findings::{
     Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
 };
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
-pub use label_audit::{AuditedRow, LabelAudit};
 pub use identifiers::training_identifiers;
+pub use label_audit::{AuditedRow, LabelAudit};
 pub use map::Map;
-pub use member::{
-    ConfigData, Finish, Member, MemberConfig, Purpose, Shape, Trained, Vote,
-};
+pub use member::{ConfigData, Finish, Member, MemberConfig, Purpose, Shape, Trained, Vote};
 pub use members::AutoEncoder;
 pub use mismatch::{Mismatch, MismatchCounter};
 pub use model::Model;
@@ -90,6 +88,6 @@ pub use settings::Settings;
 pub use splitting::Splitting;
 pub use task::Task;
 pub use tensors::{Element, RestoreError, Tensors};
+pub use training_data::TrainingData;
 pub use training_images::TrainingImages;
 pub use training_set::{Examples, TrainingSet};
-pub use training_data::TrainingData;

@@ -112,7 +112,10 @@ mod tests {
             panic!("one segment is weak");
         };
         assert_eq!(found.column, "age");
-        assert_eq!([found.low.to_string(), found.high.to_string()], ["400", "499"]);
+        assert_eq!(
+            [found.low.to_string(), found.high.to_string()],
+            ["400", "499"]
+        );
         assert_eq!((found.summary.rows, found.summary.accuracy), (100, 0.5));
         assert!((found.expected_accuracy - 0.9).abs() < 1e-12);
     }

@@ -93,11 +93,17 @@ fn add_cells(data: &Dataset, explanation: &mut Explanation) {
             continue;
         };
         for column in data.identifiers() {
-            one.ids.insert(column.name.clone(), column.texts.get(row).into());
+            one.ids
+                .insert(column.name.clone(), column.texts.get(row).into());
         }
         for evidence in &explanation.features {
-            if let Some(column) = table.names.iter().position(|name| *name == evidence.feature) {
-                one.cells.insert(evidence.feature.clone(), Cell::at(table, row, column));
+            if let Some(column) = table
+                .names
+                .iter()
+                .position(|name| *name == evidence.feature)
+            {
+                one.cells
+                    .insert(evidence.feature.clone(), Cell::at(table, row, column));
             }
         }
     }

@@ -264,7 +264,10 @@ impl Chart {
         let extents = (self.x.extent()?, self.y.extent()?);
         let (legend_width, legend_height) = self.legend_size();
         let whole_size = match legend {
-            Legend::Beside => (size.0 + legend_width, size.1.max(LEGEND_MARGINS + legend_height)),
+            Legend::Beside => (
+                size.0 + legend_width,
+                size.1.max(LEGEND_MARGINS + legend_height),
+            ),
             Legend::Below => (size.0, size.1 + legend_height),
         };
         let mut svg = String::new();

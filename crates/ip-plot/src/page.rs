@@ -83,7 +83,10 @@ impl Page {
     /// A page with this title.
     pub fn new(title: &str) -> Self {
         Self {
-            html: format!("{HEAD}<style>\n{STYLE}</style>\n<title>{0}</title>\n<h1>{0}</h1>\n", escaped(title)),
+            html: format!(
+                "{HEAD}<style>\n{STYLE}</style>\n<title>{0}</title>\n<h1>{0}</h1>\n",
+                escaped(title)
+            ),
         }
     }
 
@@ -128,9 +131,15 @@ impl Page {
     /// Adds a figure with some text below it.
     pub fn figure_with_caption(&mut self, figure: &Figure, caption: &str) {
         let title = escaped(figure.title());
-        self.add(format_args!("<figure aria-label=\"{title}\">{}", figure.svg()));
+        self.add(format_args!(
+            "<figure aria-label=\"{title}\">{}",
+            figure.svg()
+        ));
         if !caption.is_empty() {
-            self.add(format_args!("<figcaption>{}</figcaption>", escaped(caption)));
+            self.add(format_args!(
+                "<figcaption>{}</figcaption>",
+                escaped(caption)
+            ));
         }
         self.html += "</figure>\n";
     }

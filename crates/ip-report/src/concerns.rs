@@ -97,7 +97,8 @@ fn no_better_than_baseline(facts: &Facts, labelled: &Labelled) -> Option<String>
     });
     let is_better = gain.mean > gain.margin;
     (!is_better).then(|| {
-        "On these rows, the model's probabilities are not clearly better than the baseline's.".into()
+        "On these rows, the model's probabilities are not clearly better than the baseline's."
+            .into()
     })
 }
 

@@ -89,7 +89,10 @@ mod tests {
 
     #[test]
     fn numbers_and_lists_read_as_in_a_sentence() {
-        assert_eq!([999, 1000, 12_034_005].map(count), ["999", "1,000", "12,034,005"]);
+        assert_eq!(
+            [999, 1000, 12_034_005].map(count),
+            ["999", "1,000", "12,034,005"]
+        );
         let numbers = [0.123456, -2.0, 123456.78, 1e-20, 1e30].map(Cell::Number);
         assert_eq!(
             numbers.each_ref().map(cell),

@@ -45,11 +45,23 @@ pub fn text(drivers: &Drivers, top: usize) -> String {
 
 fn effects(driver: &Driver, classes: &[String]) -> Vec<String> {
     let mut heading = vec![printable(&driver.feature), "rows".into()];
-    heading.extend(classes.iter().map(|class| format!("on {}", printable(class))));
+    heading.extend(
+        classes
+            .iter()
+            .map(|class| format!("on {}", printable(class))),
+    );
     let mut table = vec![heading];
     for effect in &driver.effects {
-        let mut line = vec![printable(&wording::cell(&effect.value)), effect.rows.to_string()];
-        line.extend(effect.contributions.iter().map(|size| format!("{size:+.2}")));
+        let mut line = vec![
+            printable(&wording::cell(&effect.value)),
+            effect.rows.to_string(),
+        ];
+        line.extend(
+            effect
+                .contributions
+                .iter()
+                .map(|size| format!("{size:+.2}")),
+        );
         table.push(line);
     }
     aligned(&table)

@@ -78,7 +78,10 @@ impl Explain {
         if let Some(output) = &self.output {
             self.model.check_output(output, &self.data)?;
             self.training.check_output(output)?;
-            ensure!(image_shape.is_some(), "-o draws images, but the model takes a table");
+            ensure!(
+                image_shape.is_some(),
+                "-o draws images, but the model takes a table"
+            );
         }
         let training = self.training.open(pipeline, &self.data, offline)?;
         let data = self.find_row(pipeline, row, offline)?;
@@ -92,7 +95,8 @@ impl Explain {
 
         if let (Some(output), Some(shape)) = (&self.output, image_shape) {
             let shape = training_photos.as_ref().map_or(shape, |&(_, shape)| shape);
-            let mut picture = pictures::with_regions(&data.features, 0, shape, &report.explanation)?;
+            let mut picture =
+                pictures::with_regions(&data.features, 0, shape, &report.explanation)?;
             if let Some((photos, _)) = training_photos.filter(|_| self.top > 0) {
                 picture = picture.beside(&pictures::strip(&photos, shape)?, pictures::GAP)?;
             }
@@ -121,7 +125,10 @@ impl Explain {
             records += (batch.rows() + batch.skipped_rows().len()) as u64;
             Ok(())
         })?;
-        ensure!(number <= records, "{data}: there is no row {number}; it has {records}");
+        ensure!(
+            number <= records,
+            "{data}: there is no row {number}; it has {records}"
+        );
         found.with_context(|| format!("{data}: row {number} is empty"))
     }
 }

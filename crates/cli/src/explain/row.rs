@@ -47,11 +47,20 @@ impl RowReport {
         Ok(Self {
             row: number,
             file: data.features.photos().map(|photos| photos.name(0)),
-            ids: ids.map(|column| (column.name.clone(), column.texts.get(0).into())).collect(),
+            ids: ids
+                .map(|column| (column.name.clone(), column.texts.get(0).into()))
+                .collect(),
             label: labels.map(|named| named.classes[named.labels.indices()[0] as usize].clone()),
-            probabilities: description.classes.iter().cloned().zip(probabilities).collect(),
+            probabilities: description
+                .classes
+                .iter()
+                .cloned()
+                .zip(probabilities)
+                .collect(),
             novelty,
-            is_novel: description.novelty_threshold.map(|threshold| novelty > threshold),
+            is_novel: description
+                .novelty_threshold
+                .map(|threshold| novelty > threshold),
             novel_columns: pipeline.novel_columns(&data.features, 0)?,
             explanation: pipeline.explain(&data.features, 0, top)?,
         })
@@ -60,7 +69,9 @@ impl RowReport {
     pub fn text(&self) -> String {
         let parts = [self.heading(), self.reasons(), self.similar_rows()];
         let parts = parts.iter().filter(|lines| !lines.is_empty());
-        let paragraph = |lines: &Vec<String>| Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n");
+        let paragraph = |lines: &Vec<String>| {
+            Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
+        };
         Vec::from_iter(parts.map(paragraph)).join("\n\n")
     }
 
@@ -77,7 +88,11 @@ impl RowReport {
             runner_up.map_or_default(|name| format!(", then {}", class(name)))
         )];
         lines.extend(self.file.iter().map(|file| format!("Its file: {file}")));
-        lines.extend(self.ids.iter().map(|(name, id)| format!("Its {name}: {id}")));
+        lines.extend(
+            self.ids
+                .iter()
+                .map(|(name, id)| format!("Its {name}: {id}")),
+        );
         lines.extend(self.label.iter().map(|label| format!("Its label: {label}")));
         let verdict = match self.is_novel {
             Some(true) => ", unlike the training rows",
@@ -105,7 +120,10 @@ impl RowReport {
             line(log_odds, &format!("{name} ({})", percent(probability)))
         };
         let mut lines = vec![
-            format!("Reasons for {} (+) or against it (-), in log-odds:", explanation.prediction),
+            format!(
+                "Reasons for {} (+) or against it (-), in log-odds:",
+                explanation.prediction
+            ),
             with_probability(explanation.base, start),
         ];
         let mut rest = explanation.log_odds - explanation.base;
@@ -123,15 +141,19 @@ impl RowReport {
 
     fn similar_rows(&self) -> Vec<String> {
         let explanation = &self.explanation;
-        let (Some(summary), Some(first)) =
-            (wording::neighbourhood(explanation), explanation.training_rows.first())
-        else {
+        let (Some(summary), Some(first)) = (
+            wording::neighbourhood(explanation),
+            explanation.training_rows.first(),
+        ) else {
             return Vec::new();
         };
         let features = explanation.features.iter();
         let features = features.filter(|evidence| first.cells.contains_key(&evidence.feature));
         let features = Vec::from_iter(features.take(SHOWN_CELLS));
-        let has_files = explanation.training_rows.iter().any(|one| one.file.is_some());
+        let has_files = explanation
+            .training_rows
+            .iter()
+            .any(|one| one.file.is_some());
 
         let mut heading = vec!["row".to_owned()];
         heading.extend(has_files.then(|| "file".into()));
@@ -144,19 +166,34 @@ impl RowReport {
         if !features.is_empty() {
             let mut own = vec!["this one".to_owned()];
             own.resize(before_cells, String::new());
-            own.extend(features.iter().map(|evidence| shown(evidence.value.as_ref())));
+            own.extend(
+                features
+                    .iter()
+                    .map(|evidence| shown(evidence.value.as_ref())),
+            );
             table.push(own);
         }
         let line = |one: &TrainingRow| {
             let mut line = vec![one.row.to_string()];
             line.extend(has_files.then(|| one.file.clone().unwrap_or_default()));
-            line.extend(first.ids.keys().map(|name| one.ids.get(name).cloned().unwrap_or_default()));
+            line.extend(
+                first
+                    .ids
+                    .keys()
+                    .map(|name| one.ids.get(name).cloned().unwrap_or_default()),
+            );
             line.push(one.label.clone());
-            line.extend(features.iter().map(|evidence| shown(one.cells.get(&evidence.feature))));
+            line.extend(
+                features
+                    .iter()
+                    .map(|evidence| shown(one.cells.get(&evidence.feature))),
+            );
             line
         };
         table.extend(explanation.training_rows.iter().map(line));
-        let mut lines = vec![format!("It is {summary}. The likest that the model remembers:")];
+        let mut lines = vec![format!(
+            "It is {summary}. The likest that the model remembers:"
+        )];
         lines.extend(aligned(&table).iter().map(|line| format!("  {line}")));
         lines
     }

@@ -62,12 +62,17 @@ fn hostile_names_stay_text_and_survive_predict_then_score() {
     assert_eq!(
         headings,
         [
+            "Summary",
+            "What drives the predictions",
             "Scores",
-            "Risk Profile and reliability",
-            "Confusion matrix",
-            "Latent map",
+            "Curves",
+            "Thresholds",
+            "Classes",
+            "Weakest segments",
+            "Drift",
             "Worst mistakes",
-            "Strangest rows"
+            "Strangest rows",
+            "Latent map"
         ]
     );
 }

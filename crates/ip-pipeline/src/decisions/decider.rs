@@ -111,7 +111,9 @@ impl Decider {
     pub fn choices(&self, predicted: &LogProbabilities) -> Vec<usize> {
         match self.costs() {
             Some(costs) => costs.decide(predicted),
-            None => (0..predicted.rows()).map(|row| predicted.top_class(row)).collect(),
+            None => (0..predicted.rows())
+                .map(|row| predicted.top_class(row))
+                .collect(),
         }
     }
 

@@ -6,9 +6,9 @@ use ip_prob::Labels;
 
 use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
-use crate::background::Background;
 use super::out_of_fold::{self, OutOfFold};
 use super::{checkpoint, conformal, held_out, labels};
+use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
 use crate::drift::Profile;

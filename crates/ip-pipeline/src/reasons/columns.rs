@@ -105,7 +105,8 @@ fn enough_walks<'a>(
     background: &Background,
     parts: &[Vec<usize>],
 ) -> Result<TableWalks<'a>, Error> {
-    let walks_of = |count| TableWalks::new(pipeline, parts.into(), background.representatives(count));
+    let walks_of =
+        |count| TableWalks::new(pipeline, parts.into(), background.representatives(count));
     let affordable = WALKS.partition_point(|count| count * parts.len() <= MOST_STEPS);
     let (&most, fewer) = WALKS[..affordable.max(1)].split_last().expect("one count");
     let thorough = walks_of(most)?;
@@ -120,7 +121,10 @@ fn enough_walks<'a>(
         let credits = walks.credits_of_every_class(rows.view())?;
         let unbiased = &credits - &credits.mean_axis(Axis(0)).expect("some rows");
         let of_top_class = |(row, part)| unbiased[[row, predicted.top_class(row), part]];
-        Ok(Array2::from_shape_fn((rows.nrows(), parts.len()), of_top_class))
+        Ok(Array2::from_shape_fn(
+            (rows.nrows(), parts.len()),
+            of_top_class,
+        ))
     };
     let expected = trial(&thorough)?;
     let tolerance = if parts.len() <= FEW_COLUMNS {

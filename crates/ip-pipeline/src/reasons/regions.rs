@@ -69,7 +69,10 @@ impl<'a> RegionReasons<'a> {
             embedding: &Embedding::default(),
             ..self.pipeline.stage()
         };
-        let predicted = self.pipeline.model.log_probabilities(&stage.batch(&stops)?)?;
+        let predicted = self
+            .pipeline
+            .model
+            .log_probabilities(&stage.batch(&stops)?)?;
         let predicted = self.pipeline.blended(predicted)?;
         let at_stop = |stop| classes.mapv(|class| log_odds(predicted.view().row(stop), class));
 

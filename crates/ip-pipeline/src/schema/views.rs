@@ -108,7 +108,9 @@ impl<'a> Scaled<'a> {
                   }| {
                 match (categories, values[*place]) {
                     (_, value) if value.is_nan() => value,
-                    (Some(indices), index) => indices.get(index as usize).copied().unwrap_or(f64::NAN),
+                    (Some(indices), index) => {
+                        indices.get(index as usize).copied().unwrap_or(f64::NAN)
+                    }
                     (None, value) => column.scaled(value),
                 }
             },

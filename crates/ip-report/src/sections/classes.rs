@@ -30,7 +30,12 @@ fn write_figures(page: &mut Page, facts: &Facts, labelled: &Labelled) {
     }
     let mut classes = Vec::from_iter(0..assessment.per_class.len());
     if classes.len() > MOST_CLASSES {
-        let recall = |class: usize| assessment.per_class[class].most_probable.recall.unwrap_or(1.0);
+        let recall = |class: usize| {
+            assessment.per_class[class]
+                .most_probable
+                .recall
+                .unwrap_or(1.0)
+        };
         classes.sort_by(|&first, &second| recall(first).total_cmp(&recall(second)));
         classes.truncate(MOST_CLASSES);
         text += &format!(" These are the {MOST_CLASSES} classes with the lowest recall.");
@@ -45,7 +50,9 @@ fn write_figures(page: &mut Page, facts: &Facts, labelled: &Labelled) {
             percent_if_any(scores.most_probable.recall),
         ];
         if let Some(sets) = &assessment.sets {
-            cells.push(percent_if_any(sets.scores.per_class[class].map(|own| own.coverage)));
+            cells.push(percent_if_any(
+                sets.scores.per_class[class].map(|own| own.coverage),
+            ));
         }
         cells.into_iter().map(Content::text).collect()
     };
@@ -63,10 +70,14 @@ fn write_confusions(page: &mut Page, facts: &Facts, labelled: &Labelled) {
         pairs.retain(|((truth, predicted), _)| truth != predicted);
         pairs.sort_by_key(|&(_, rows)| Reverse(rows));
         pairs.truncate(LISTED_CONFUSIONS);
-        page.paragraph("There are too many classes for the whole matrix. These are the commonest mistakes.");
+        page.paragraph(
+            "There are too many classes for the whole matrix. These are the commonest mistakes.",
+        );
         let line = |((truth, predicted), rows): ((usize, usize), usize)| {
             let label = name_of(truth).unwrap_or_default();
-            [label, &classes[predicted], &count(rows)].map(Content::text).into()
+            [label, &classes[predicted], &count(rows)]
+                .map(Content::text)
+                .into()
         };
         return page.table(&["Label", "Predicted", "Rows"], pairs.into_iter().map(line));
     }

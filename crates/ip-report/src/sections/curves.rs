@@ -19,7 +19,12 @@ type Ranking<'a> = (&'a str, OneVsRest);
 pub(crate) fn write(page: &mut Page, facts: &Facts, labelled: &Labelled) -> Result<(), Error> {
     let outcomes = labelled.outcomes();
     let classes = labelled.shown_classes(MOST_CLASSES);
-    let ranking = |&class: &usize| (&*facts.description.classes[class], outcomes.one_vs_rest(class));
+    let ranking = |&class: &usize| {
+        (
+            &*facts.description.classes[class],
+            outcomes.one_vs_rest(class),
+        )
+    };
     let rankings = Vec::from_iter(classes.iter().map(ranking));
     page.heading("Curves");
     if !rankings.is_empty() {
@@ -36,7 +41,9 @@ pub(crate) fn write(page: &mut Page, facts: &Facts, labelled: &Labelled) -> Resu
             &roc(&rankings).draw_compact()?,
             "Each point is one threshold. Nearer the top left is better.",
         );
-        let shares = classes.iter().map(|&class| labelled.assessment.per_class[class].share);
+        let shares = classes
+            .iter()
+            .map(|&class| labelled.assessment.per_class[class].share);
         page.figure_with_caption(
             &precision_recall(&rankings, &Vec::from_iter(shares)).draw_compact()?,
             "What finding more of the class costs in precision. Nearer the top right is better.",
@@ -59,7 +66,11 @@ fn unit_chart(title: &str, x: &str, y: &str) -> Chart {
     Chart::new(title, Axis::new(x, 0.0..1.0), Axis::new(y, 0.0..1.0))
 }
 
-fn add_curves(chart: &mut Chart, rankings: &[Ranking], curve: fn(&OneVsRest, usize) -> Vec<CurvePoint>) {
+fn add_curves(
+    chart: &mut Chart,
+    rankings: &[Ranking],
+    curve: fn(&OneVsRest, usize) -> Vec<CurvePoint>,
+) {
     for (colour, (name, ranking)) in rankings.iter().enumerate() {
         let points = curve(ranking, CURVE_POINTS).into_iter();
         let points = points.map(|point| (point.x, point.y)).collect();
@@ -83,7 +94,9 @@ fn precision_recall(rankings: &[Ranking], shares: &[f64]) -> Chart {
     add_curves(&mut chart, rankings, OneVsRest::precision_recall_curve);
     if let &[share] = shares {
         let level = vec![(0.0, share), (1.0, share)];
-        chart.series.push(Series::line("A guess", Series::GREY, level));
+        chart
+            .series
+            .push(Series::line("A guess", Series::GREY, level));
     }
     chart
 }

@@ -25,7 +25,10 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
     let line = |driver: &Driver| {
         vec![
             Content::text(&driver.feature),
-            Content::Bar(percent(driver.share), driver.share / largest.max(f64::MIN_POSITIVE)),
+            Content::Bar(
+                percent(driver.share),
+                driver.share / largest.max(f64::MIN_POSITIVE),
+            ),
             Content::text(format!("{:.2}", driver.importance)),
         ]
     };
@@ -35,7 +38,10 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
     page.table(&["Column", "Share", "Importance"], first.iter().map(line));
     if !others.is_empty() {
         let share = others.iter().map(|driver| driver.share).sum();
-        page.paragraph(&format!("The other columns have {} between them.", percent(share)));
+        page.paragraph(&format!(
+            "The other columns have {} between them.",
+            percent(share)
+        ));
     }
 
     let classes = Vec::from_iter(drivers.classes.iter().map(|class| named(class)));
@@ -65,7 +71,10 @@ fn number_of(effect: &Effect) -> Option<f64> {
 fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver) -> Result<(), Error> {
     let numbers = driver.effects.iter().filter_map(number_of);
     let x = Axis::around("Value", numbers.map(ip_prob::narrow));
-    let heights = driver.effects.iter().flat_map(|effect| &effect.contributions);
+    let heights = driver
+        .effects
+        .iter()
+        .flat_map(|effect| &effect.contributions);
     let heights = heights.map(|&height| height as f32).chain([0.0]);
     let mut chart = Chart::new(&driver.feature, x, Axis::around("Effect", heights));
     let level = vec![(chart.x.range.start, 0.0), (chart.x.range.end, 0.0)];
@@ -79,9 +88,15 @@ fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver) -> Result<(),
             ..Series::line(name, curve, points)
         });
     }
-    let gaps = driver.effects.last().filter(|last| last.value == Cell::Missing);
+    let gaps = driver
+        .effects
+        .last()
+        .filter(|last| last.value == Cell::Missing);
     let caption = gaps.map_or_default(|gaps| {
-        let effects = gaps.contributions.iter().map(|effect| format!("{effect:+.2}"));
+        let effects = gaps
+            .contributions
+            .iter()
+            .map(|effect| format!("{effect:+.2}"));
         format!(
             "Where it is missing, in {} of the rows: {}.",
             percent(gaps.rows as f64 / drivers.rows as f64),
@@ -93,7 +108,10 @@ fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver) -> Result<(),
 }
 
 fn list_effects(page: &mut Page, drivers: &Drivers, driver: &Driver) {
-    let sizes = driver.effects.iter().flat_map(|effect| &effect.contributions);
+    let sizes = driver
+        .effects
+        .iter()
+        .flat_map(|effect| &effect.contributions);
     let largest = sizes.fold(f64::MIN_POSITIVE, |largest, size| largest.max(size.abs()));
     let line = |effect: &Effect| {
         let mut cells = vec![

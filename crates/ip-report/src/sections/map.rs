@@ -22,14 +22,17 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
         Some(named) => named.labels.indices()[row] as usize,
         None => facts.predicted.log_probabilities.top_class(row),
     };
-    let axis = |label, index: usize| Axis::around(label, map.points.iter().map(|point| point[index]));
+    let axis =
+        |label, index: usize| Axis::around(label, map.points.iter().map(|point| point[index]));
     let mut chart = Chart::new(
         "Latent map",
         axis("First principal component", 0),
         axis("Second principal component", 1),
     );
     for (class, name) in names.iter().enumerate().take(MOST_LEGEND_LINES) {
-        chart.series.push(Series::points(name, class, Marker::Circle, Vec::new()));
+        chart
+            .series
+            .push(Series::points(name, class, Marker::Circle, Vec::new()));
     }
     page.heading("Latent map");
     page.paragraph(&format!(

@@ -16,7 +16,11 @@ const REASONS: usize = 3;
 /// A cell, and the name of its column.
 type NamedCell = (String, Content);
 
-pub(crate) fn write_mistakes(page: &mut Page, facts: &Facts, labelled: &Labelled) -> Result<(), Error> {
+pub(crate) fn write_mistakes(
+    page: &mut Page,
+    facts: &Facts,
+    labelled: &Labelled,
+) -> Result<(), Error> {
     let is_wrong = |&place: &usize| {
         labelled.predicted.top_class(place) != labelled.truth.indices()[place] as usize
     };
@@ -41,7 +45,9 @@ pub(crate) fn write_mistakes(page: &mut Page, facts: &Facts, labelled: &Labelled
 
 pub(crate) fn write_strangest(page: &mut Page, facts: &Facts) -> Result<(), Error> {
     let novelty = &facts.predicted.novelty;
-    let rows = lowest(Vec::from_iter(0..facts.data.rows()), STRANGE_ROWS, |row| -novelty[row]);
+    let rows = lowest(Vec::from_iter(0..facts.data.rows()), STRANGE_ROWS, |row| {
+        -novelty[row]
+    });
     let verdict = match facts.description.novelty_threshold.zip(facts.novel_rows()) {
         Some((threshold, novel)) => format!(
             "Above {threshold:.2} a row counts as novel, and its probabilities should not be trusted. Novel rows here: {}.",
@@ -54,23 +60,35 @@ pub(crate) fn write_strangest(page: &mut Page, facts: &Facts) -> Result<(), Erro
         None => meaning_of_reasons(facts),
     };
     page.heading("Strangest rows");
-    page.paragraph(&format!("Novelty says how unlike the training rows a row is. {verdict} {reasons}"));
+    page.paragraph(&format!(
+        "Novelty says how unlike the training rows a row is. {verdict} {reasons}"
+    ));
     let line = |row: usize| {
         let mut cells = cells(facts, row)?;
         let mut text = format!("{:.2}", novelty[row]);
-        for column in facts.pipeline.novel_columns(&facts.data.features, row)?.iter().take(REASONS) {
+        for column in facts
+            .pipeline
+            .novel_columns(&facts.data.features, row)?
+            .iter()
+            .take(REASONS)
+        {
             text += &format!("\n{}", wording::novel_column(column));
         }
         cells.push(("Novelty".into(), Content::Text(text)));
         Ok(cells)
     };
-    write_lines(page, rows.into_iter().map(line).collect::<Result<_, Error>>()?);
+    write_lines(
+        page,
+        rows.into_iter().map(line).collect::<Result<_, Error>>()?,
+    );
     Ok(())
 }
 
 fn meaning_of_reasons(facts: &Facts) -> &'static str {
     match facts.description.schema.image_shape() {
-        Some(_) => "Beside each image, blue regions speak for the prediction and orange ones against it.",
+        Some(_) => {
+            "Beside each image, blue regions speak for the prediction and orange ones against it."
+        }
         None => "A reason is a column's contribution to the log-odds of the predicted class.",
     }
 }
@@ -87,15 +105,19 @@ fn lowest(mut rows: Vec<usize>, most: usize, key: impl Fn(usize) -> f64) -> Vec<
 }
 
 fn write_lines(page: &mut Page, lines: Vec<Vec<NamedCell>>) {
-    let (names, lines): (Vec<Vec<_>>, Vec<Vec<_>>) =
-        lines.into_iter().map(|line| line.into_iter().unzip()).unzip();
+    let (names, lines): (Vec<Vec<_>>, Vec<Vec<_>>) = lines
+        .into_iter()
+        .map(|line| line.into_iter().unzip())
+        .unzip();
     page.records(&names[0], lines);
 }
 
 fn cells(facts: &Facts, row: usize) -> Result<Vec<NamedCell>, Error> {
     let data = facts.data;
     let mut explanation = facts.explainer.explain(&data.features, row, REASONS)?;
-    let training = facts.training.map(|training| training.complete(&mut explanation));
+    let training = facts
+        .training
+        .map(|training| training.complete(&mut explanation));
     let training_photos = training.transpose()?.flatten();
 
     let mut cells = Vec::new();
@@ -113,7 +135,10 @@ fn cells(facts: &Facts, row: usize) -> Result<Vec<NamedCell>, Error> {
     }
     let predicted = &facts.predicted.log_probabilities;
     let probability = percent(predicted.view()[[row, predicted.top_class(row)]].exp());
-    add("Predicted", Content::text(format!("{} ({probability})", explanation.prediction)));
+    add(
+        "Predicted",
+        Content::text(format!("{} ({probability})", explanation.prediction)),
+    );
     match facts.description.schema.image_shape() {
         Some(shape) => {
             let picture = pictures::with_regions(&data.features, row, shape, &explanation)?;
@@ -126,7 +151,10 @@ fn cells(facts: &Facts, row: usize) -> Result<Vec<NamedCell>, Error> {
     }
     if let Some((photos, shape)) = training_photos {
         let text = "The similar training images".into();
-        add("Their images", Content::Picture(pictures::strip(&photos, shape)?, text));
+        add(
+            "Their images",
+            Content::Picture(pictures::strip(&photos, shape)?, text),
+        );
     }
     Ok(cells)
 }
@@ -151,5 +179,9 @@ fn similar_rows(explanation: &Explanation) -> Option<Content> {
         }
     };
     let summary = wording::neighbourhood(explanation)?;
-    Some(lines([summary].into_iter().chain(explanation.training_rows.iter().map(line))))
+    Some(lines(
+        [summary]
+            .into_iter()
+            .chain(explanation.training_rows.iter().map(line)),
+    ))
 }

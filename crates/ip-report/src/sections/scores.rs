@@ -81,7 +81,10 @@ pub(crate) fn write(page: &mut Page, facts: &Facts, labelled: &Labelled) -> Resu
         );
         let model = percent_if_any(assessment.average_precision);
         let guess = percent(assessment.per_class[class].share);
-        lines.insert(2, ["Average precision", &model, &guess, &meaning].map(Content::text));
+        lines.insert(
+            2,
+            ["Average precision", &model, &guess, &meaning].map(Content::text),
+        );
     }
     let columns = ["Score", "Model", "Baseline", "Meaning"];
     page.records(&columns, lines.into_iter().map(Vec::from));

@@ -15,11 +15,19 @@ pub(crate) fn write(page: &mut Page, facts: &Facts, labelled: &Labelled) -> Resu
         return Ok(());
     };
     let table = table.select(&labelled.rows);
-    let segments = weakest_segments(&table, &labelled.predicted, &labelled.truth, LISTED_SEGMENTS)?;
+    let segments = weakest_segments(
+        &table,
+        &labelled.predicted,
+        &labelled.truth,
+        LISTED_SEGMENTS,
+    )?;
     page.heading("Weakest segments");
-    let definition = "A segment is the rows with one category, a range of numbers, or a gap in one column.";
+    let definition =
+        "A segment is the rows with one category, a range of numbers, or a gap in one column.";
     if segments.is_empty() {
-        page.paragraph(&format!("{definition} None has a clearly higher log loss than all rows together."));
+        page.paragraph(&format!(
+            "{definition} None has a clearly higher log loss than all rows together."
+        ));
         return Ok(());
     }
     page.paragraph(&format!(

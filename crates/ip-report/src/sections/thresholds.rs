@@ -29,7 +29,14 @@ fn of_positive_class(page: &mut Page, facts: &Facts, labelled: &Labelled, class:
         "Each line flags the rows whose probability of {name} is at least the threshold. \
          Missed rows are {name} but not flagged, and false alarms are flagged wrongly."
     );
-    let mut columns = vec!["Threshold", "Flagged", "Precision", "Recall", "Missed", "False alarms"];
+    let mut columns = vec![
+        "Threshold",
+        "Flagged",
+        "Precision",
+        "Recall",
+        "Missed",
+        "False alarms",
+    ];
     let costs = labelled.assessment.cost.as_ref();
     let costs = costs.map(|cost| [class, 1 - class].map(|one| cost.per_class[one].cost_of_miss));
     if let Some([of_miss, of_alarm]) = costs {
@@ -72,7 +79,9 @@ fn of_confidence(page: &mut Page, labelled: &Labelled) {
     page.paragraph(
         "Each line accepts the predictions whose probability is at least the threshold, and leaves the other rows for a person to check.",
     );
-    let Labelled { predicted, truth, .. } = labelled;
+    let Labelled {
+        predicted, truth, ..
+    } = labelled;
     let line = |threshold: f64| {
         let mut accepted = 0.0;
         let mut right = 0.0;
@@ -92,5 +101,8 @@ fn of_confidence(page: &mut Page, labelled: &Labelled) {
         cells.map(Content::text).into()
     };
     let thresholds = [0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99];
-    page.table(&["Threshold", "Accepted", "Right among those"], thresholds.map(line));
+    page.table(
+        &["Threshold", "Accepted", "Right among those"],
+        thresholds.map(line),
+    );
 }
