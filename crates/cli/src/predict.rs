@@ -2,10 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ip_data::{PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
+use ip_data::{IdColumn, PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
 use ip_terminal::output::{note, write_to};
 
 use crate::source::{Data, IdOption, SavedModel};
+
+/// The most rows or columns that a note lists.
+const MOST_LISTED: usize = 6;
 
 #[derive(Args)]
 pub struct Predict {
@@ -55,6 +58,7 @@ impl Predict {
                     skipped_rows: batch.skipped_rows(),
                 };
                 if std::mem::take(&mut is_first) {
+                    note_absent(&description.identifiers, columns.identifiers);
                     note_new_names(columns, &writer.identifier_headings(columns));
                 }
                 writer.write(&predicted.log_probabilities, columns)?;
@@ -66,10 +70,22 @@ impl Predict {
             note(format_args!(
                 "No prediction for {} empty record(s): row {}.",
                 empty_rows.len(),
-                some_of(empty_rows.iter().map(usize::to_string), 6)
+                some_of(empty_rows.iter().map(usize::to_string), MOST_LISTED)
             ));
         }
         Ok(())
+    }
+}
+
+/// Names the model's identifiers that the data lacks, as they may only be spelt another way.
+fn note_absent(expected: &[String], found: &[IdColumn]) {
+    let is_absent = |name: &&String| found.iter().all(|column| column.name != **name);
+    let absent = expected.iter().filter(is_absent).map(|name| quoted(name));
+    let absent = some_of(absent, MOST_LISTED);
+    if !absent.is_empty() {
+        note(format_args!(
+            "Found no identifier {absent} to copy. --id copies any other column."
+        ));
     }
 }
 

@@ -13,6 +13,7 @@ mod identifiers;
 mod image_cases;
 mod outputs;
 mod photos;
+mod pipes;
 mod reasons;
 mod released_models;
 mod tables;

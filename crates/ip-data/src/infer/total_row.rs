@@ -1,6 +1,6 @@
 //! A last row that sums up the others.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::grid::{Grid, text_index};
 use crate::cells::spelling::spelling;
@@ -31,6 +31,8 @@ pub(crate) struct TotalRow {
     rows: usize,
     /// The words for a summary in earlier batches, each with its feature. The label has none.
     seen: HashSet<(Option<usize>, String)>,
+    /// How often each word for a total has come in each copied column.
+    copied_totals: HashMap<(usize, String), usize>,
     /// Whether the latest row looks like a total.
     is_latest: bool,
     /// Whether no other row of its batch has the latest row's label.
@@ -49,6 +51,7 @@ impl TotalRow {
         self.is_latest = own_label
             .is_some_and(|label| is_summary(label) && self.is_new(None, label))
             || self.last_row_alone_says_total(grid);
+        self.is_latest |= self.count_copied_totals(grid);
         if !is_last {
             let summaries = grid.texts.iter().filter(|text| is_summary(&text.text));
             self.seen
@@ -66,6 +69,19 @@ impl TotalRow {
         }
         note(Note::TotalRow);
         Ok(())
+    }
+
+    /// Returns whether the last row has the first total of some identifier.
+    fn count_copied_totals(&mut self, grid: &Grid) -> bool {
+        let mut is_first = false;
+        for (copy, texts) in grid.copies.iter().enumerate() {
+            for word in texts.iter().filter(|text| is_one_of(&TOTALS, text)) {
+                *self.copied_totals.entry((copy, word.into())).or_default() += 1;
+            }
+            let last = (copy, texts.get(grid.rows() - 1).into());
+            is_first |= self.copied_totals.get(&last) == Some(&1);
+        }
+        is_first
     }
 
     fn is_new(&self, feature: Option<usize>, word: &str) -> bool {

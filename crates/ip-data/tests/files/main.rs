@@ -3,6 +3,7 @@
 mod arrays;
 mod cells;
 mod containers;
+mod identifiers;
 mod kinds;
 mod memory;
 mod pixel_scales;

@@ -1,7 +1,7 @@
 use crate::*;
 
 /// A workbook whose second sheet has these cells, and claims to fill the whole grid.
-fn workbook(cells: &[(&str, &str)]) -> Vec<u8> {
+pub fn workbook(cells: &[(&str, &str)]) -> Vec<u8> {
     two_sheets(&[], cells)
 }
 

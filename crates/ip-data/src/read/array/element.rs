@@ -47,6 +47,11 @@ impl Element {
         }
     }
 
+    fn signed(self, bits: u64) -> i64 {
+        let spare = 64 - 8 * self.size as u32;
+        (bits << spare) as i64 >> spare
+    }
+
     /// Appends the numbers in `bytes`, with every NaN the same.
     pub fn push_numbers(self, bytes: &[u8], out: &mut Vec<f64>) {
         fn each<const N: usize>(
@@ -62,10 +67,9 @@ impl Element {
                 .map(|bytes| number(element.bits(bytes)));
             out.extend(numbers.map(|number| if number.is_nan() { f64::NAN } else { number }));
         }
-        let spare = 64 - 8 * self.size as u32;
         let integer = |bits: u64| {
             if self.class == Class::Signed {
-                ((bits << spare) as i64 >> spare) as f64
+                self.signed(bits) as f64
             } else {
                 bits as f64
             }
@@ -93,6 +97,9 @@ impl Element {
                 .chunks(4)
                 .map(|code| char::from_u32(self.bits(code) as u32).unwrap_or('\u{FFFD}'))
                 .collect(),
+            // A double would round the longest.
+            Class::Signed => self.signed(self.bits(bytes)).to_string(),
+            Class::Unsigned => self.bits(bytes).to_string(),
             _ => {
                 let mut number = Vec::new();
                 self.push_numbers(bytes, &mut number);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::element::Element;
+use super::element::{Class, Element};
 use super::stream::Array;
 use crate::dataset::NamedLabels;
 use crate::infer::grid::{BATCH_VALUES, Grid, MOST_VALUES};
@@ -85,6 +85,10 @@ impl<'a> ArrayRows<'a> {
             own_labels: labels.is_some(),
             ..Heading::without_names(array.width())
         };
+        // Only a first column is recognised without a name, and a double may round it.
+        if array.element.class != Class::Float && array.element.size == size_of::<u64>() {
+            heading.codes.push(0);
+        }
         if labels.is_some() {
             heading.names.push("label".into());
         }
