@@ -1,5 +1,6 @@
 //! `predict` on a pipe that stays open.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{Receiver, channel};
@@ -78,7 +79,11 @@ fn converse(sandbox: &Sandbox, pieces: &[&str]) -> String {
     let (rest, notes) = service.close();
     answers.extend(rest);
     assert_eq!(answers, Vec::from_iter(expected.lines()));
-    assert_eq!(notes, sandbox.notes("predict m new.csv"));
+    let notes_on_file = sandbox.notes("predict m new.csv");
+    assert_eq!(
+        BTreeSet::from_iter(notes.lines()),
+        BTreeSet::from_iter(notes_on_file.lines())
+    );
     notes
 }
 

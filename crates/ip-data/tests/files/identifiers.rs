@@ -22,7 +22,8 @@ fn with_ids(ids: &[&str], known: Known) -> Known {
 
 #[test]
 fn recognised_identifiers_keep_their_spelling_in_training() {
-    let spellings: [(&str, fn(usize) -> String); 6] = [
+    type Spelling = fn(usize) -> String;
+    let spellings: [(&str, Spelling); 6] = [
         ("id", |row| format!("{row:06}")),
         ("serial", |row| format!("{:05}", 20_000 - row)),
         ("count", |row| format!("{row}.0")),
