@@ -42,7 +42,8 @@ def out_of_fold(features: pd.DataFrame, labels: NDArray[np.int64], stops_early: 
             model.fit(
                 features.iloc[training],
                 labels[training],
-                eval_set=[(features.iloc[held_out], labels[held_out])],
+                eval_X=features.iloc[held_out],
+                eval_y=labels[held_out],
                 callbacks=[lightgbm.early_stopping(30, verbose=False)],
             )
         else:

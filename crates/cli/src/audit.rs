@@ -11,32 +11,28 @@ use crate::fit::{Encoder, Fit, findings, summary};
 
 const MOST_NAMES: usize = 8;
 
-/// An audit is a fit that keeps no model, so it takes the same options, but for those hidden here.
+// An audit is a fit that keeps no model, so it takes nearly the same options.
 #[derive(Args)]
-#[command(
-    mut_arg("output", csv_output),
-    mut_arg("time", hidden),
-    mut_arg("validation", hidden),
-    mut_arg("false_alarms", hidden),
-    mut_arg("thumbnails", hidden),
-    mut_arg("recipe", hidden)
-)]
+#[command(mut_args(adapted))]
 pub struct Audit {
     #[command(flatten)]
     fit: Fit,
 }
 
-fn csv_output(output: Arg) -> Arg {
-    output
-        .required(false)
-        .default_value("-")
-        .hide_default_value(true)
-        .value_name("OUT.csv")
-        .help("Where to write the CSV [default: standard output]")
-}
-
-fn hidden(option: Arg) -> Arg {
-    option.hide(true)
+fn adapted(option: Arg) -> Arg {
+    match option.get_id().as_str() {
+        "output" => option
+            .required(false)
+            .default_value("-")
+            .hide_default_value(true)
+            .value_name("OUT.csv")
+            .help("Where to write the CSV [default: standard output]"),
+        "model" => option
+            .help("The kind of classifier [default: auto, or cipnn with an encoder that learns]"),
+        "fine_tune" => option.help("Train every layer of ResNet-50, once for each fold"),
+        "time" | "validation" | "false_alarms" | "thumbnails" | "recipe" => option.hide(true),
+        _ => option,
+    }
 }
 
 impl Audit {
@@ -54,7 +50,7 @@ impl Audit {
             summary::describe_data(&data);
         }
         if fit.encoder == Encoder::Mlp && data.features.photos().is_some() {
-            note("For photos of real things, --encoder resnet50 finds far more wrong labels.");
+            note("For photos of real things, --encoder resnet50 is far more accurate.");
         }
         let weights = match (fit.encoder, data.features.image_shape()) {
             (Encoder::Resnet50, Some(_)) => fit.images.read_weights(offline)?,

@@ -13,6 +13,9 @@ use crate::splitting::Splitting;
 /// The rate of wrong labels is read from the rows that the model is surest of: one in this many.
 const SUREST_ONE_IN: usize = 5;
 
+/// Jeffreys' prior. With a rate of 0, not even the most blatant error would count.
+const IMAGINED_ERRORS: f64 = 0.5;
+
 /// Every row's label beside what the other rows suggest.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct LabelAudit {
@@ -137,7 +140,7 @@ fn error_rate(rows: &[AuditedRow]) -> f64 {
     });
     surest.truncate(rows.len().div_ceil(SUREST_ONE_IN));
     let disputed = surest.iter().filter(|row| row.suggested != row.label);
-    disputed.count() as f64 / surest.len() as f64
+    (disputed.count() as f64 + IMAGINED_ERRORS) / (surest.len() as f64 + 2.0 * IMAGINED_ERRORS)
 }
 
 /// Takes errors to strike at random, and to give any other class alike. The model has learnt
