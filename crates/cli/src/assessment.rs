@@ -59,13 +59,8 @@ pub fn fields(assessment: &Assessment, classes: &[String]) -> Vec<(String, Strin
 }
 
 fn baseline(assessment: &Assessment) -> String {
-    let whose = if assessment.baseline_is_from_training {
-        "the training rows'"
-    } else {
-        "these rows'"
-    };
     format!(
-        "accuracy {}, probability accuracy {} ({whose} class frequencies)",
+        "accuracy {}, probability accuracy {} (always the class frequencies)",
         percent(assessment.baseline.accuracy),
         percent(assessment.baseline.probability_accuracy)
     )
