@@ -164,7 +164,7 @@ impl Data {
             .chain(photos)
     }
 
-    fn format(&self) -> Format {
+    pub fn format(&self) -> Format {
         Format {
             labels: self.labels.clone(),
             bad_cells_missing: self.bad_cells == Some(BadCells::Missing),

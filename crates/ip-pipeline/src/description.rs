@@ -4,9 +4,9 @@ use ip_data::PixelScale;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::drift::Profile;
 use crate::findings::{Estimate, Findings};
 use crate::prior_blend::PriorBlend;
+use crate::profile::Profile;
 use crate::schema::Schema;
 
 /// The version of the files that are written, and the newest that can be read.

@@ -31,6 +31,8 @@ pub enum Error {
     UnknownKind { kind: String },
     #[error("the data has no labels")]
     NoLabels,
+    #[error("there are no rows to compare with the training rows")]
+    NoRowsToCompare,
     #[error("the validation data cannot be used: {problem}")]
     Validation { problem: String },
     #[error("the rows form {groups} groups, but at least {least} are needed to hold some out")]

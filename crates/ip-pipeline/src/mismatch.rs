@@ -1,11 +1,11 @@
 //! Columns of new data that have little in common with the model's own.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use ip_data::{Features, quoted};
 
 use crate::schema::{Column, Schema};
+use crate::tally::{Tally, places_by_name};
 
 /// How far the share of missing values must rise, beyond chance, to be worth a word.
 const LEAST_RISE: f64 = 0.2;
@@ -69,18 +69,11 @@ impl fmt::Display for Mismatch {
     }
 }
 
-#[derive(Debug, Clone, Default)]
-struct Counts {
-    missing: usize,
-    unseen: usize,
-    example: Option<String>,
-}
-
 /// Counts the unseen and the missing values of each column, batch by batch.
 #[derive(Debug)]
 pub struct MismatchCounter<'a> {
     columns: &'a [Column],
-    counts: Vec<Counts>,
+    counts: Vec<Tally>,
     rows: usize,
 }
 
@@ -90,7 +83,7 @@ impl<'a> MismatchCounter<'a> {
         let columns = schema.columns();
         Self {
             columns,
-            counts: vec![Counts::default(); columns.len()],
+            counts: vec![Tally::default(); columns.len()],
             rows: 0,
         }
     }
@@ -101,31 +94,14 @@ impl<'a> MismatchCounter<'a> {
             return;
         };
         self.rows += table.values.nrows();
-        let places: HashMap<&String, usize> =
-            table.names.iter().zip(0..table.values.ncols()).collect();
+        let places = places_by_name(table);
         let missing = table.missing_counts();
         for (column, counts) in self.columns.iter().zip(&mut self.counts) {
-            let Some(&place) = places.get(&column.name) else {
+            let Some(&place) = places.get(&*column.name) else {
                 continue;
             };
             counts.missing += missing[place];
-            let (Some(_), Some(names)) = (&column.categories, table.categories.get(&place)) else {
-                continue;
-            };
-            let matches = column.find_categories(names);
-            for value in table
-                .values
-                .column(place)
-                .iter()
-                .filter(|value| !value.is_nan())
-            {
-                if matches.get(*value as usize) == Some(&None) {
-                    counts.unseen += 1;
-                    counts
-                        .example
-                        .get_or_insert_with(|| names[*value as usize].clone());
-                }
-            }
+            counts.add_categories(column, table, place, |_| {});
         }
     }
 

@@ -1,13 +1,13 @@
 //! The scale and the threshold of novelty, and the rows that pass it whatever the model says.
 
-use std::collections::HashMap;
-
 use ip_data::Table;
 use ip_prob::Labels;
 use ndarray::{Array2, aview2};
 use rayon::prelude::*;
 
-use crate::schema::Column;
+use crate::description::Description;
+use crate::gaps::GapRarity;
+use crate::tally::places_by_name;
 use crate::tensors::{RestoreError, Tensors};
 
 /// A model whose held-out rows all look alike still has this much of a unit.
@@ -71,19 +71,31 @@ impl NoveltyScale {
 /// Fewer rows than this are not worth a task of their own.
 const TASK_ROWS: usize = 1024;
 
-/// Makes every row novel that has a value outside its column's usual range. A model's own score can
-/// miss such a row: IPNN's cells have no distance between them, and a wild value is clipped.
-pub(crate) fn raise_for_far_rows(
+/// Makes every row novel that has a value outside its column's usual range, or lacks what training
+/// rows had. A model's own score can miss such a row: IPNN's cells have no distance between them, a
+/// wild value is clipped, and a gap is filled in or left out.
+pub(crate) fn raise_for_strange_cells(
     novelty: &mut [f64],
-    threshold: f64,
-    columns: &[Column],
+    description: &Description,
     table: &Table,
 ) {
-    let places: HashMap<&String, usize> = table.names.iter().zip(0..table.values.ncols()).collect();
+    let Some(threshold) = description.novelty_threshold else {
+        return;
+    };
+    let columns = description.schema.columns();
+    let places = places_by_name(table);
     let ranges = columns
         .iter()
-        .filter_map(|column| Some((*places.get(&column.name)?, column.usual?)));
+        .filter_map(|column| Some((*places.get(&*column.name)?, column.usual?)));
     let ranges = Vec::from_iter(ranges);
+    let gaps = GapRarity::of(columns, description.training_rows, table).map(|rarity| {
+        let stored = description
+            .profile
+            .as_ref()
+            .and_then(|profile| profile.gap_limits);
+        let limits = stored.unwrap_or_else(|| rarity.older_limits());
+        (rarity, limits)
+    });
     novelty
         .par_iter_mut()
         .enumerate()
@@ -96,6 +108,12 @@ pub(crate) fn raise_for_far_rows(
                 .fold(0.0, f64::max);
             if remoteness > 1.0 {
                 *novelty = novelty.max(threshold + 1.0 + remoteness.min(f64::MAX).ln());
+            }
+            if let Some((rarity, limits)) = &gaps {
+                let found = rarity.of_row(table, row);
+                if found.passes(*limits) {
+                    *novelty = novelty.max(threshold + 1.0 + found.surprise.ln_1p());
+                }
             }
         });
 }

@@ -41,11 +41,8 @@ impl Pipeline {
     pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
         let parts = self.map_parts(features, |batch| self.model.predict(batch))?;
         let mut predictions = Predictions::concatenate(self.description.classes.len(), parts);
-        if let (Some(threshold), Features::Table(table)) =
-            (self.description.novelty_threshold, features)
-        {
-            let columns = self.description.schema.columns();
-            novelty::raise_for_far_rows(&mut predictions.novelty, threshold, columns, table);
+        if let Features::Table(table) = features {
+            novelty::raise_for_strange_cells(&mut predictions.novelty, &self.description, table);
         }
         predictions.log_probabilities = self.blended(predictions.log_probabilities)?;
         Ok(predictions)

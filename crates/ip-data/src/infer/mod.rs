@@ -8,6 +8,7 @@ pub(crate) mod labels;
 pub(crate) mod marks;
 pub(crate) mod memory;
 pub(crate) mod parser;
+pub(crate) mod present;
 pub(crate) mod selection;
 pub(crate) mod skipped;
 mod total_row;

@@ -46,6 +46,8 @@ pub struct Roles {
 pub struct Known {
     /// Each feature's name, and whether it holds categories. The table gets them in this order.
     pub columns: Vec<(String, bool)>,
+    /// Whether a file may lack some of them. Its table then lacks them too.
+    pub columns_optional: bool,
     /// The places of the columns of numbers that held only 0 and 1. They also take no and yes.
     pub zero_or_one: BTreeSet<usize>,
     /// As in [`Table::decimal_marks`](crate::Table::decimal_marks).

@@ -11,6 +11,7 @@ use super::source::Opened;
 use crate::dataset::Dataset;
 use crate::error::Error;
 use crate::infer::inference::Inference;
+use crate::infer::present::present_columns;
 use crate::infer::wanted::{Known, Wanted};
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
@@ -82,6 +83,10 @@ fn read_parts<E: From<Error>>(
         Opened::Images(images) => return each(*images),
         Opened::Rows(rows) => rows,
     };
+    let present = wanted
+        .known()
+        .and_then(|known| present_columns(known, rows.heading()));
+    let wanted = present.as_ref().map_or(wanted, Wanted::Known);
     let rules = format.cell_rules();
     let mut inference = Inference::new(rows.heading(), wanted, &rules, note).map_err(&blame)?;
     loop {

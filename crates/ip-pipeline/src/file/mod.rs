@@ -67,6 +67,10 @@ fn check(description: &Description) -> Result<(), &'static str> {
     {
         return Err("the blend with the class frequencies is impossible");
     }
+    let mut profile = description.profile.iter();
+    if !profile.all(|profile| profile.is_sound(description.schema.columns(), classes)) {
+        return Err("the profile does not suit the columns and the classes");
+    }
     let has_encoder = description.trunk.is_some();
     match description.schema.image_shape() {
         None if has_encoder => Err("a table has no trunk"),

@@ -9,12 +9,12 @@ use super::members::{Fitted, Fitting};
 use super::{checkpoint, held_out, labels};
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
-use crate::drift::Profile;
 use crate::error::Error;
 use crate::features::{FeatureStage, ImageEncoder};
 use crate::findings::Findings;
 use crate::novelty;
 use crate::pipeline::Pipeline;
+use crate::profile::Profile;
 use crate::recipe::Recipe;
 use crate::schema::{Schema, all_pixels};
 use crate::settings::Settings;
@@ -290,12 +290,13 @@ impl Run<'_> {
             None => Audit::of_finished(&pipeline, set, held_out, self.splitting.validation)?,
         };
         let unseen = audit.as_ref().and_then(|audit| audit.predictions.last());
-        pipeline.description.profile = Profile::of_training(
-            &pipeline,
+        pipeline.description.profile = Some(Profile::of_training(
+            &pipeline.description.schema,
             self.data,
+            set.splitter.groups(),
             unseen.map(|(_, whole_model)| whole_model),
             self.recipe.false_alarms(),
-        );
+        ));
         if let Some(audit) = audit {
             let (estimates, verdict) = audit.score(set)?;
             pipeline.description.estimates = estimates;
