@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 Rows = list[list[str]]
+Json = dict[str, Any]
 
 BREAKS: dict[str, Callable[[str], str]] = {
     "emptied": lambda cell: "",
@@ -23,14 +24,14 @@ BREAKS: dict[str, Callable[[str], str]] = {
 }
 
 
-def ask(*command: str | Path, rows: Rows | None = None) -> Any:
+def ask(*command: str | Path, rows: Rows | None = None) -> Json:
     text = io.StringIO()
     csv.writer(text).writerows(rows or [])
     done = subprocess.run(command, input=text.getvalue(), capture_output=True, text=True, check=True)
-    return json.loads(done.stdout)
+    return dict(json.loads(done.stdout))
 
 
-def drifted(report: Any) -> set[str]:
+def drifted(report: Json) -> set[str]:
     return {column["column"] for column in report["columns"] if column["drifted"]}
 
 

@@ -77,7 +77,9 @@ impl Suspect<'_> {
         match self.cause {
             NovelCause::FarOutside => true,
             NovelCause::Missing => self.column.missing_share == Some(0.0),
-            NovelCause::UnseenCategory | NovelCause::Unusual => false,
+            // A column with a long tail often has unseen categories.
+            NovelCause::UnseenCategory => self.column.unseen_share.is_none(),
+            NovelCause::Unusual => false,
         }
     }
 }

@@ -198,7 +198,6 @@ fn novel_columns_are_the_planted_ones_and_typical_values_undo_them() {
         ("income", "", NovelCause::Missing),
         ("height", "1700", NovelCause::FarOutside),
         ("span", "152", NovelCause::Unusual),
-        ("region", "west", NovelCause::UnseenCategory),
     ] {
         let row = planted(&[(column, cell), ("gappy", "0.6")]);
         let found = model.novel_columns(&features(&sandbox, &model, std::slice::from_ref(&row)), 0);
@@ -211,11 +210,27 @@ fn novel_columns_are_the_planted_ones_and_typical_values_undo_them() {
         assert_eq!(found, [(column.to_owned(), cause)]);
     }
 
-    let fresh = rows(1500, 3);
+    let both = [planted(&[("region", "west"), ("income", "")])];
+    let found = model
+        .novel_columns(&features(&sandbox, &model, &both), 0)
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(found.iter().map(ToString::to_string)),
+        [
+            "`income` is missing, though training rows had it",
+            "`region` is a category that the model never saw",
+        ]
+    );
+
+    // Each row gets the span of another, which seldom suits its height.
+    let mut fresh = rows(80, 3);
+    for (row, other) in fresh.iter_mut().zip(rows(80, 4)) {
+        row[place("span")] = other[place("span")].clone();
+    }
     let features = features(&sandbox, &model, &fresh);
     let novelty = model.predict(&features).unwrap().novelty;
     let novel = Vec::from_iter((0..fresh.len()).filter(|&row| novelty[row] > threshold));
-    assert!((3..35).contains(&novel.len()), "{}", novel.len());
+    assert!(novel.len() >= 10, "{}", novel.len());
     for index in novel {
         let mut row = fresh[index].clone();
         for found in model.novel_columns(&features, index).unwrap() {
