@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ip_data::{ExtraColumn, IdColumn, PredictionColumns, PredictionWriter, label_heading, quoted, some_of};
+use ip_data::{
+    ExtraColumn, IdColumn, PredictionColumns, PredictionWriter, label_heading, quoted, some_of,
+};
 use ip_pipeline::DecisionColumn;
 use ip_terminal::output::{note, write_to};
 

@@ -34,7 +34,11 @@ pub(crate) fn concerns(facts: &Facts) -> Vec<String> {
             missed_class(facts, labelled),
         ]);
     }
-    found.extend(drift(facts));
+    found.extend([
+        drifted_columns(facts),
+        drifted_predictions(facts),
+        novel_rows(facts),
+    ]);
     found.into_iter().flatten().collect()
 }
 
@@ -160,6 +164,28 @@ fn missed_class(facts: &Facts, labelled: &Labelled) -> Option<String> {
     })
 }
 
-fn drift(facts: &Facts) -> Vec<Option<String>> {
-    vec![]
+fn drifted_columns(facts: &Facts) -> Option<String> {
+    let drifted = facts.drift.drifted_columns().into_iter();
+    let names = Vec::from_iter(drifted.map(|column| named(&column.column)));
+    (!names.is_empty()).then(|| {
+        format!(
+            "These rows differ from the training rows in {}. See Drift below.",
+            listed(names, MOST_NAMES)
+        )
+    })
+}
+
+fn drifted_predictions(facts: &Facts) -> Option<String> {
+    let has_drifted = facts.drift.predictions.as_ref()?.drifted;
+    has_drifted.then(|| {
+        "The predictions have moved from those of the training rows. See Drift below.".into()
+    })
+}
+
+fn novel_rows(facts: &Facts) -> Option<String> {
+    let novelty = facts.drift.novelty.filter(|novelty| novelty.drifted)?;
+    Some(format!(
+        "{} of the rows are unlike the training rows, so their probabilities should not be trusted.",
+        percent(novelty.share)
+    ))
 }

@@ -2,7 +2,7 @@
 
 use ip_data::{Dataset, Features};
 use ip_eval::{Outcomes, Summary};
-type DriftReport = ();
+use ip_pipeline::drift;
 use ip_pipeline::{
     Assessment, Decider, DecisionRule, Description, Drivers, Explainer, Pipeline, TrainingData,
 };
@@ -19,8 +19,7 @@ pub(crate) struct Facts<'a> {
     pub explainer: Explainer<'a>,
     /// Images have none.
     pub drivers: Option<Drivers>,
-    /// None if the model is too old to measure it.
-    pub drift: Option<DriftReport>,
+    pub drift: drift::Report,
     /// None if no row has a label.
     pub labelled: Option<Labelled>,
 }
@@ -49,7 +48,8 @@ impl<'a> Facts<'a> {
         let explainer = pipeline.explainer()?;
         let is_table = matches!(data.features, Features::Table(_));
         let drivers = is_table.then(|| explainer.drivers(&data.features));
-        let drift = None;
+        let mut monitor = drift::Monitor::new(pipeline);
+        monitor.add(&data.features)?;
         let mut facts = Self {
             pipeline,
             description: pipeline.description(),
@@ -58,7 +58,7 @@ impl<'a> Facts<'a> {
             drivers: drivers.transpose()?,
             predicted,
             explainer,
-            drift,
+            drift: monitor.report()?,
             labelled: None,
         };
         facts.labelled = facts.score(&decider)?;

@@ -67,7 +67,7 @@ pub fn feature(evidence: &Evidence) -> String {
 
 /// A column, and why it makes its row novel.
 pub fn novel_column(novel: &NovelColumn) -> String {
-    format!("{}: {}", novel.column, novel.cause)
+    format!("{} is {}", novel.column, novel.cause)
 }
 
 /// Such as "like about 1,400 training rows, 64% of them default", if the model has a memory.

@@ -12,6 +12,7 @@ use crate::dataset::Dataset;
 use crate::error::Error;
 use crate::infer::grid::Grid;
 use crate::infer::inference::Inference;
+use crate::infer::present::present_columns;
 use crate::infer::wanted::{Known, Wanted};
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
@@ -94,6 +95,10 @@ fn read_parts<E: From<Error>>(
             }
             Opened::Rows(rows) => rows,
         };
+    let present = wanted
+        .known()
+        .and_then(|known| present_columns(known, rows.heading()));
+    let wanted = present.as_ref().map_or(wanted, Wanted::Known);
     let rules = format.cell_rules();
     let mut is_first = true;
     if rows.awaits_rows() {

@@ -11,13 +11,13 @@ use super::{checkpoint, conformal, held_out, labels};
 use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
-use crate::drift::Profile;
 use crate::error::Error;
 use crate::features::{FeatureStage, ImageEncoder};
 use crate::findings::Findings;
 use crate::novelty;
 use crate::pipeline::Pipeline;
 use crate::pool::class_frequencies;
+use crate::profile::Profile;
 use crate::recipe::Recipe;
 use crate::schema::{Schema, all_pixels};
 use crate::settings::Settings;
@@ -345,12 +345,13 @@ impl Run<'_> {
             }
         };
         let unseen = trial.as_ref().and_then(|trial| trial.predictions.last());
-        pipeline.description.profile = Profile::of_training(
-            &pipeline,
+        pipeline.description.profile = Some(Profile::of_training(
+            &pipeline.description.schema,
             self.data,
+            set.splitter.groups(),
             unseen.map(|(_, whole_model)| whole_model),
             self.recipe.false_alarms(),
-        );
+        ));
         if let Some(trial) = trial {
             let conformal = conformal::calibrate(&pipeline, set, &trial, held_out.as_ref())?;
             pipeline.description.conformal = Some(conformal);
