@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 BREAKS: dict[str, Callable[[str], str]] = {
     "emptied": lambda cell: "",
-    "divided": lambda cell: repr(float(cell) / 30),
+    "divided": lambda cell: repr(float(cell) / 30) if float(cell) else cell,
     "recoded": lambda cell: f"code {cell}",
 }
 
@@ -50,7 +50,7 @@ def break_each_column(indet: str, model: Path, rows: Rows, counts: Counter[str])
             except ValueError:
                 changed = rows
             if changed == rows:
-                print(f"  {name} cannot be {kind}: it holds dates, or only zeros")
+                print(f"  {name} cannot be {kind}: it holds only zeros, or no plain numbers")
                 continue
             named = drifted(ask(indet, "drift", model, "-", "--json", rows=changed))
             counts[kind] += 1

@@ -131,7 +131,7 @@ fn a_broken_column_is_named_alone_and_in_words() {
 #[test]
 fn like_rows_do_not_drift_and_batches_change_nothing() {
     let sandbox = fitted();
-    let model = Pipeline::open(&sandbox.path("m")).unwrap();
+    let model = Pipeline::open(sandbox.path("m")).unwrap();
     for (seed, count) in (2..).zip([3, 10, 30, 100, 300, 1000, 5000]) {
         let features = features(&sandbox, &model, &rows(count, seed));
         let mut whole = Monitor::new(&model);
@@ -175,7 +175,7 @@ fn predictions_drift_with_the_rows() {
 #[test]
 fn novel_columns_are_the_planted_ones_and_typical_values_undo_them() {
     let sandbox = fitted();
-    let model = Pipeline::open(&sandbox.path("m")).unwrap();
+    let model = Pipeline::open(sandbox.path("m")).unwrap();
     let threshold = model.description().novelty_threshold.unwrap();
     let typical = ["170", "171.5", "55", "0", "", "north", "1", "0.5", "tall"].map(String::from);
     let is_novel = |row: &Row| {
@@ -252,4 +252,12 @@ fn images_have_predictions_and_novelty_but_no_columns() {
 
     let older = sandbox.notes("drift format-3.safetensors floats.npz");
     assert_has(&older, "too old");
+}
+
+#[test]
+fn groups_and_a_model_that_learnt_nothing_raise_no_alarm() {
+    let sandbox = Sandbox::of_case("patients");
+    sandbox.run("fit train.csv --model coupled -o m");
+    let report = sandbox.json("drift m fresh.csv --json");
+    assert_eq!(report["drifted"], false, "{report:#}");
 }

@@ -18,6 +18,9 @@ use crate::tally::places_by_name;
 /// Held-out probabilities may come from models of fewer rows, so they must move further to matter.
 const LEAST_PROBABILITY_PSI: f64 = 0.25;
 
+/// A model that gives all rows nearly one probability has a large PSI for any move, however slight.
+const LEAST_LOG_ODDS_MOVE: f64 = 0.2;
+
 /// The most rows times classes that are predicted at once, and the fewest rows.
 const BATCH_VALUES: usize = 1 << 17;
 const LEAST_BATCH_ROWS: usize = 256;
@@ -195,6 +198,7 @@ impl<'a> Monitor<'a> {
         let probabilities = Histograms::new(&before.counts, &after.counts);
         let probability_change = probabilities
             .largest_change(&before.bins, false)
+            .filter(|_| before.log_odds_distance(after) >= LEAST_LOG_ODDS_MOVE)
             .filter(|_| probabilities.has_drifted(LEAST_PROBABILITY_PSI, chance));
         Some(PredictionDrift {
             drifted: class_change.is_some() || probability_change.is_some(),
@@ -214,7 +218,7 @@ impl<'a> Monitor<'a> {
         };
         // The threshold is only as sure as the held-out rows that set it.
         let threshold_rows = match self.held_out() {
-            Some(held_out) => held_out.counts.iter().map(|&count| count as f64).sum(),
+            Some(held_out) => held_out.rows(),
             None => description.training_rows as f64,
         };
         let expected = description

@@ -16,6 +16,9 @@ const LEAST_LOG_VARIANCE: f64 = 0.01;
 /// changed its type, however few of them are not 0.
 const LEAST_TYPED_VALUES: f64 = 30.0;
 
+/// Fewer zeros than this share do not show in a rounded percentage.
+const NOTABLE_ZEROS: f64 = 0.005;
+
 pub(super) fn number_changes(
     before: &NumberProfile,
     after: &NumberProfile,
@@ -30,7 +33,7 @@ pub(super) fn number_changes(
         among_nonzero: false,
     });
     let distribution = || {
-        let has_zeros = before.zeros + after.zeros > 0;
+        let has_zeros = zero_share(before).value().max(zero_share(after).value()) >= NOTABLE_ZEROS;
         let has_drifted = nonzero.has_drifted(LEAST_PSI, chance);
         nonzero
             .largest_change(&before.bins, has_zeros)
