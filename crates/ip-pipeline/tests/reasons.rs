@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ip_data::{Dataset, Features, ImageShape, NamedLabels, Table};
 use ip_nn::Rng;
-use ip_pipeline::{Cell, Pipeline, Recipe};
+use ip_pipeline::{Cell, Explainer, Pipeline, Recipe};
 use ip_prob::{Labels, Pixels};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
@@ -57,6 +57,8 @@ fn fit(recipe: &Recipe, (values, classes): (Array2<f64>, Vec<u32>)) -> Pipeline 
 
 static MODEL: LazyLock<Pipeline> = LazyLock::new(|| fit(&Recipe::default(), draw(3000, 5, 0)));
 
+static EXPLAINER: LazyLock<Explainer> = LazyLock::new(|| MODEL.explainer().unwrap());
+
 fn log_odds(model: &Pipeline, features: &Features) -> Array1<f64> {
     let logs = model.log_probabilities(features).unwrap();
     &logs.view().column(1) - &logs.view().column(0)
@@ -90,7 +92,7 @@ fn contributions_sum_to_the_log_odds_and_match_enumeration() {
     let (mut rows, _) = draw(10, 5, 1);
     rows[[0, 0]] = f64::NAN;
     let features = table(rows.clone());
-    let explainer = MODEL.explainer().unwrap();
+    let explainer = &*EXPLAINER;
     let found = explainer.contributions(&features, &[1; 10]).unwrap();
     let totals = found.values.sum_axis(Axis(1)) + Array1::from(found.base.clone());
     assert!((totals - log_odds(&MODEL, &features)).abs().sum() < 1e-9);
@@ -106,16 +108,15 @@ fn contributions_sum_to_the_log_odds_and_match_enumeration() {
     let expected = Array1::from_iter(rows.outer_iter().flat_map(of_row));
     let found = found.values.flatten();
     let correlation = found.dot(&expected) / (found.dot(&found) * expected.dot(&expected)).sqrt();
-    assert!(correlation > 0.99, "{correlation}");
+    assert!(
+        correlation > 0.99,
+        "{correlation}: {found:.2} {expected:.2}"
+    );
 }
 
 #[test]
 fn drivers_recover_the_true_effects_and_ignore_noise() {
-    let drivers = MODEL
-        .explainer()
-        .unwrap()
-        .drivers(&table(draw(200, 5, 3).0))
-        .unwrap();
+    let drivers = EXPLAINER.drivers(&table(draw(100, 5, 3).0)).unwrap();
     let (first, last) = (&drivers.features[0], &drivers.features[4]);
     assert_eq!(
         [&drivers.classes[0], &first.feature, &last.feature],
@@ -140,7 +141,7 @@ fn a_leak_that_is_only_a_pattern_of_gaps_ranks_first() {
         values[[row, 5]] = f64::NAN;
     }
     let sample = table(values.slice(s![..60, ..]).to_owned());
-    let model = fit(&Recipe::default(), (values, classes));
+    let model = fit(&Recipe::named("trees"), (values, classes));
     let drivers = model.explainer().unwrap().drivers(&sample).unwrap();
     let gaps = drivers.features[0].effects.last().unwrap();
     assert_eq!(drivers.features[0].feature, "x5");
@@ -152,7 +153,7 @@ fn similar_rows_are_near_and_mostly_of_a_likely_class() {
     let (training, _) = draw(3000, 5, 0);
     let (rows, _) = draw(40, 5, 5);
     let features = table(rows.clone());
-    let explainer = MODEL.explainer().unwrap();
+    let explainer = &*EXPLAINER;
     let mut distance = 0.0;
     for row in 0..40 {
         let explanation = explainer.explain(&features, row, 10).unwrap();

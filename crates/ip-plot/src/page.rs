@@ -184,19 +184,21 @@ impl Page {
         names_cells: bool,
     ) {
         let names = Vec::from_iter(columns.iter().map(|column| escaped(column.as_ref())));
-        self.html += "<tr>";
+        self.html += "<thead><tr>";
         for name in &names {
             self.add(format_args!("<th>{name}</th>"));
         }
+        self.html += "</tr></thead>\n";
         for row in rows {
-            self.html += "</tr>\n<tr>";
+            self.html += "<tr>";
             for (place, cell) in row.iter().enumerate() {
                 let name = names.get(place).filter(|_| names_cells);
                 let attribute = name.map_or_default(|name| format!(" data-column=\"{name}\""));
                 self.html += &cell.html(&attribute);
             }
+            self.html += "</tr>\n";
         }
-        self.html += "</tr>\n</table></div>\n";
+        self.html += "</table></div>\n";
     }
 
     /// The whole file.

@@ -105,8 +105,13 @@ fn enough_walks<'a>(
     background: &Background,
     parts: &[Vec<usize>],
 ) -> Result<TableWalks<'a>, Error> {
-    let walks_of =
-        |count| TableWalks::new(pipeline, parts.into(), background.representatives(count));
+    let walks_of = |count| {
+        TableWalks::new(
+            pipeline,
+            parts.into(),
+            background.representatives(count / 2),
+        )
+    };
     let affordable = WALKS.partition_point(|count| count * parts.len() <= MOST_STEPS);
     let (&most, fewer) = WALKS[..affordable.max(1)].split_last().expect("one count");
     let thorough = walks_of(most)?;

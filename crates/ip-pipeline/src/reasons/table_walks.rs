@@ -26,12 +26,14 @@ pub(super) struct TableWalks<'a> {
 }
 
 impl<'a> TableWalks<'a> {
-    /// One walk from each of `starts`.
+    /// Two walks from each of `references`, in opposite orders.
     pub fn new(
         pipeline: &'a Pipeline,
         parts: Vec<Vec<usize>>,
-        starts: Array2<f64>,
+        references: Array2<f64>,
     ) -> Result<Self, Error> {
+        let twice = Vec::from_iter((0..2 * references.nrows()).map(|walk| walk / 2));
+        let starts = references.select(Axis(0), &twice);
         let orders = orders(parts.len(), starts.nrows());
         let mut turns = Array2::zeros(starts.dim());
         for (walk, order) in orders.iter().enumerate() {

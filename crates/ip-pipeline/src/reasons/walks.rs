@@ -3,7 +3,7 @@
 //! A walk starts at a reference and takes on the row's parts one at a time. Each part is credited
 //! with the change that its step makes, so the credits sum to the whole change. A Shapley value is
 //! the mean credit over all orders and references. Every second walk reverses the order of the one
-//! before, so each of two parts comes first equally often.
+//! before, from the same reference. Together they share an interaction of two parts exactly.
 
 use ip_nn::{Schedule, Stream};
 use ip_prob::{LogProbabilities, log_sum_exp};

@@ -68,7 +68,7 @@ fn quality(facts: &Facts, labelled: &Labelled) -> String {
     if let (Some(class), Some(auroc)) = (assessment.positive_class, labelled.summary.auroc) {
         let name = facts.class(class);
         text += &format!(
-            " {} of the rows are {name}. Given one such row and one other, the model picks the {name} one \
+            " The class {name} has {} of the rows. Given one such row and one other, the model picks the {name} one \
              {} of the time, where a guess would get 50%.",
             percent(assessment.per_class[class].share),
             percent(auroc)

@@ -89,6 +89,9 @@ fn meaning_of_reasons(facts: &Facts) -> &'static str {
         Some(_) => {
             "Beside each image, blue regions speak for the prediction and orange ones against it."
         }
+        None if facts.training.is_some() => {
+            "A reason is a column's contribution to the log-odds of the predicted class. A similar row's values in those columns follow it in brackets."
+        }
         None => "A reason is a column's contribution to the log-odds of the predicted class.",
     }
 }
