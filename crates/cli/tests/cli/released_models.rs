@@ -38,5 +38,5 @@ fn every_released_model_still_opens_and_predicts_the_same() {
             checked += 1;
         }
     }
-    assert!(checked >= 15);
+    assert!(checked >= 16);
 }
