@@ -112,7 +112,7 @@ impl RowReport {
         }
         let start = match explanation.regions {
             Some(_) => "a blank image",
-            None => "the base, for a typical row",
+            None => "the base",
         };
         let line = |amount: f64, name: &str| format!("{amount:+8.2}  {name}");
         let with_probability = |log_odds: f64, name: &str| {
