@@ -1,5 +1,32 @@
 #![doc = include_str!("../README.md")]
 
+// The command line. It is in the library so that the Python package can install it too.
+mod aligned;
+mod assessment;
+mod audit;
+mod command;
+mod decisions;
+mod device;
+// `indet::drift` is the library's module.
+#[path = "drift.rs"]
+mod drift_command;
+mod embed;
+mod encoder;
+mod evaluate;
+mod explain;
+mod fit;
+mod fuse;
+mod info;
+mod predict;
+mod reasons;
+mod reconstruct;
+mod report;
+mod score;
+mod scores;
+mod source;
+mod training;
+
+pub use command::run_command;
 pub use ip_data::{Dataset, Features, IdColumn, NamedLabels, Table};
 pub use ip_eval::Summary;
 pub use ip_nn::Device;

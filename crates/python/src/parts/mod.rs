@@ -1,0 +1,7 @@
+//! The papers' parts on their own.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}
