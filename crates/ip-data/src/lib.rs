@@ -48,6 +48,7 @@ pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::cells::{csv_cell, guard_cell, unguard_cell, write_csv_row};
 pub use predictions::headings::{identifier_headings, label_heading};
 pub use predictions::writer::{ExtraColumn, PredictionColumns, PredictionWriter};
+pub use read::array::memory::images_from_array;
 pub use read::array::open::labels_beside;
 pub use read::encoding::Encoding;
 pub use read::file::{read, read_batches};

@@ -60,6 +60,10 @@ pub struct Description {
     /// Whether that kept the weights that it was given.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub frozen: bool,
+    /// What the program that fitted it wants back, such as the type of its labels. No prediction
+    /// depends on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub annotation: Option<Value>,
 }
 
 impl Description {

@@ -3,11 +3,11 @@
 use cipnn::Keep;
 use coupled::Covariance;
 use ip_nn::Schedule;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Settings that replace a recipe's own. Each member takes those that it has, and one that no member
 /// takes is an error.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// Passes over the training rows. It turns early stopping off.
     pub epochs: Option<usize>,

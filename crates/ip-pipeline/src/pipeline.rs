@@ -188,6 +188,13 @@ impl Pipeline {
         self
     }
 
+    /// Sets its [`Description::annotation`], which is saved with it.
+    #[must_use]
+    pub fn with_annotation(mut self, annotation: serde_json::Value) -> Self {
+        self.description.annotation = Some(annotation);
+        self
+    }
+
     /// Deletes the checkpoint of its encoder's training. Call it once the model is safe.
     pub fn delete_checkpoint(&self) {
         if let Some(path) = &self.checkpoint {

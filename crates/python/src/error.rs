@@ -59,6 +59,11 @@ pub fn exception(error: impl Into<Error>) -> PyErr {
         Error::NoThreshold => "`false_alarms=` does not apply to softmax or to \
             `recipe=\"paper\"`, which have no threshold"
             .into(),
+        // Settings are named as their keywords are, and other quantities in words.
+        Error::Setting(setting) if !setting.name.contains(' ') => format!(
+            "`{}=` must be {}, but is {}",
+            setting.name, setting.requirement, setting.value
+        ),
         other => other.to_string(),
     };
     PyValueError::new_err(message)

@@ -1,8 +1,14 @@
 //! `indet._indet`, the native half of the Python package.
 
+mod batches;
 mod command;
+mod data;
 pub mod error;
+mod keywords;
+mod model;
 mod parts;
+mod reading;
+mod training;
 pub mod threads;
 
 use pyo3::prelude::*;
@@ -11,6 +17,11 @@ use pyo3::prelude::*;
 fn _indet(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(command::run_command, module)?)?;
+    module.add_class::<batches::Stream>()?;
+    module.add_class::<data::Data>()?;
+    module.add_class::<model::Model>()?;
+    module.add_class::<reading::Reading>()?;
+    module.add_class::<training::Training>()?;
     parts::register(module)?;
     Ok(())
 }

@@ -17,6 +17,9 @@ use crate::error::from_panic;
 /// The number of threads that stands for one a core.
 pub const EVERY_CORE: usize = 0;
 
+/// Reading or predicting this many rows of a table is quicker than starting threads.
+const FEW_ROWS: usize = 32;
+
 /// How long a signal may wait to be noticed.
 const POLL: Duration = Duration::from_millis(50);
 
@@ -103,5 +106,22 @@ pub fn interruptible<T: Send + 'static>(
             Err(lost) => return Err(PyRuntimeError::new_err(lost.to_string())),
         }
         tick()?;
+    }
+}
+
+/// Runs work on so many rows: [`in_place`] if they are few, and otherwise [`interruptible`].
+///
+/// # Errors
+/// As [`interruptible`].
+pub fn for_rows<T: Send + 'static>(
+    py: Python,
+    rows: usize,
+    threads: usize,
+    work: impl FnOnce() -> PyResult<T> + Send + 'static,
+) -> PyResult<T> {
+    if rows <= FEW_ROWS {
+        in_place(py, work)
+    } else {
+        interruptible(py, threads, work, || Ok(()))
     }
 }

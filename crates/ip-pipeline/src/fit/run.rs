@@ -324,6 +324,7 @@ impl Run<'_> {
             pixel_scale: self.data.features.pixel_scale(),
             trunk: encoder.as_ref().map(|encoder| encoder.describe()),
             frozen,
+            annotation: None,
         };
         let pipeline = Pipeline {
             description,

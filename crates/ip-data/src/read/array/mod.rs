@@ -4,6 +4,7 @@ mod element;
 mod header;
 mod idx;
 mod images;
+pub(crate) mod memory;
 mod npy;
 pub(crate) mod open;
 mod rows;

@@ -60,7 +60,7 @@ pub(crate) fn header(rest: &mut dyn Read) -> Result<Header, Problem> {
     })
 }
 
-fn element(described: &str) -> Option<Element> {
+pub(super) fn element(described: &str) -> Option<Element> {
     let order = described.get(..1)?;
     let code = described.get(1..2)?;
     let size = described.get(2..)?.parse::<u16>().ok()?.into();
