@@ -29,6 +29,8 @@ pub use dataset::{Dataset, Features, NamedLabels};
 pub use error::Error;
 pub use hashed_names::HashedNames;
 pub use image_shape::ImageShape;
+#[cfg(feature = "arrow")]
+pub use infer::arrow::frame::from_arrow;
 pub use infer::column_names::{is_named_as_identifier, name_words};
 pub use infer::memory::{NamedColumn, from_columns};
 pub use infer::wanted::{CellRules, Known, Roles, Wanted};

@@ -7,7 +7,7 @@ use jiff::fmt::strtime;
 use super::clock;
 use super::digits::is_digits;
 
-const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+pub const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// The years that a date without a day may have. A number such as `3.1415` is then no month.
 const LIKELY_YEARS: std::ops::RangeInclusive<i16> = 1700..=2200;

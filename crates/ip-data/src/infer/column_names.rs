@@ -21,6 +21,11 @@ pub fn is_named_as_identifier(name: &str) -> bool {
     ends_so || WHOLE_NAMES.contains(&name.to_lowercase().as_str())
 }
 
+/// Whether pandas gives this name to the index of a data frame.
+pub(crate) fn is_frame_index(name: &str) -> bool {
+    name.starts_with("__index_level_") && name.ends_with("__")
+}
+
 pub(crate) fn is_named_as_date(name: &str) -> bool {
     name_words(name)
         .iter()

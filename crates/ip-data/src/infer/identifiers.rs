@@ -6,7 +6,7 @@ use crate::cells::digits::{is_digit_code, is_digits};
 use crate::cells::numbers::plain_number;
 
 /// How many of a column's first cells show whether it holds codes.
-const SAMPLE_CELLS: usize = 60;
+pub(crate) const SAMPLE_CELLS: usize = 60;
 
 /// A column whose text a source copies into [`Grid::copies`](super::grid::Grid::copies).
 pub(crate) struct CopiedColumn {

@@ -9,7 +9,7 @@ use super::identifiers::starts_like_codes;
 use super::inference::Inference;
 use super::marks::Marks;
 use super::parser::{CellParser, Filling};
-use super::selection::{Feature, Heading, Kind, Selection};
+use super::selection::{Feature, Heading, Selection};
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::Dataset;
 use crate::error::Error;
@@ -17,9 +17,6 @@ use crate::message::note::OnNote;
 use crate::message::problem::Problem;
 use crate::message::quote::quoted;
 use crate::texts::{Texts, number_text};
-
-/// Text is taken as the cells of a CSV file with this separator would be.
-const SEPARATOR: u8 = b',';
 
 /// A borrowed column with its name, for [`from_columns`].
 #[derive(Debug, Clone)]
@@ -172,13 +169,9 @@ impl<'a, 'c> Filler<'a, 'c> {
         if selection.features.iter().all(is_single) {
             filling.grid = Grid::for_singles(selection);
         }
-        filling.grid.separator = SEPARATOR;
+        let parser = CellParser::like_csv(selection.missing.clone());
+        filling.grid.separator = parser.separator;
         filling.grid.marks = Marks::new(selection.features.len());
-        let parser = CellParser {
-            missing: selection.missing.clone(),
-            separator: SEPARATOR,
-            is_sheet: false,
-        };
         Self {
             columns,
             selection,
@@ -211,12 +204,7 @@ impl<'a, 'c> Filler<'a, 'c> {
             Cells::Singles(values) => filling.grid.number_cell(feature, values[row].into()),
             Cells::Text(cells) => {
                 let text = cells[row].as_bytes().trim_ascii();
-                match kind {
-                    Kind::Undecided | Kind::Numbers | Kind::Weights => {
-                        self.parser.number(text, feature, line, filling)
-                    }
-                    _ => self.parser.exact(text, feature, filling),
-                }
+                self.parser.parse(text, kind, feature, line, filling)
             }
         }
     }

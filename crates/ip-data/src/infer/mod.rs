@@ -1,5 +1,7 @@
 //! Type inference: from cells to a typed table, wherever the cells came from.
 
+#[cfg(feature = "arrow")]
+pub(crate) mod arrow;
 pub(crate) mod column_names;
 pub(crate) mod grid;
 pub(crate) mod identifiers;

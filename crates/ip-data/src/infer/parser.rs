@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::grid::{Grid, text_cell};
+use super::selection::Kind;
 use crate::cells::amounts::DecimalMark;
 use crate::cells::digits::is_digit_code;
 use crate::cells::missing::Missing;
@@ -29,6 +30,35 @@ pub(crate) struct Filling {
 }
 
 impl CellParser {
+    /// For text that is in no text file. It is taken as the cells of a CSV file would be.
+    pub fn like_csv(missing: Missing) -> Self {
+        Self {
+            missing,
+            separator: b',',
+            is_sheet: false,
+        }
+    }
+
+    /// A cell of a feature of any kind.
+    pub fn parse(
+        &self,
+        cell: &[u8],
+        kind: Kind,
+        feature: usize,
+        line: u64,
+        filling: &mut Filling,
+    ) -> f64 {
+        match kind {
+            Kind::Undecided | Kind::Numbers | Kind::Weights => {
+                self.number(cell, feature, line, filling)
+            }
+            Kind::Probabilities => self.probability(cell, feature, filling),
+            Kind::Categories | Kind::Side | Kind::IgnoredIdentifier => {
+                self.exact(cell, feature, filling)
+            }
+        }
+    }
+
     /// A cell of a column that may hold numbers.
     #[inline(always)]
     pub fn number(&self, cell: &[u8], feature: usize, line: u64, filling: &mut Filling) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::column_names::is_named_as_identifier;
+use super::column_names::{is_frame_index, is_named_as_identifier};
 use super::identifiers::{CopiedColumn, Purpose};
 use super::wanted::{CellRules, Known, Roles, Wanted};
 use crate::cells::missing::Missing;
@@ -11,6 +11,7 @@ use crate::message::note::{Note, OnNote};
 use crate::message::place::{ColumnPlace, position_of, positional};
 use crate::message::problem::Problem;
 use crate::message::quote::{MOST_NAMES, quoted, some_names};
+use crate::message::reason::Reason;
 use crate::message::wording::Setting;
 use crate::table::SideRole;
 
@@ -26,6 +27,10 @@ pub(crate) struct Heading {
     pub own_labels: bool,
     /// The columns that [start like codes](super::identifiers::starts_like_codes), in rising order.
     pub codes: Vec<usize>,
+    /// The columns whose type says that they hold categories, in rising order.
+    pub categorical: Vec<usize>,
+    /// The columns of nested or binary values, in rising order.
+    pub unreadable: Vec<usize>,
 }
 
 impl Heading {
@@ -35,15 +40,15 @@ impl Heading {
             positional: false,
             own_labels: false,
             codes: Vec::new(),
+            categorical: Vec::new(),
+            unreadable: Vec::new(),
         }
     }
 
     pub fn without_names(width: usize) -> Self {
         Self {
-            names: (0..width).map(positional).collect(),
             positional: true,
-            own_labels: false,
-            codes: Vec::new(),
+            ..Self::with_names((0..width).map(positional).collect())
         }
     }
 }
@@ -89,6 +94,8 @@ pub(crate) struct Selection {
     /// The number of columns, if they have no names.
     pub positions: Option<usize>,
     pub missing: Missing,
+    /// As in [`Heading::categorical`].
+    pub categorical: Vec<usize>,
 }
 
 /// Finds columns by name.
@@ -170,9 +177,20 @@ impl Selection {
         Ok(Self {
             names: heading.names.clone(),
             positions,
+            categorical: heading.categorical.clone(),
             missing: wanted.missing(rules.missing.as_ref()),
             ..chosen
         })
+    }
+
+    /// How a feature's cells are read. The source's type counts where the user has given none.
+    pub fn kind_of_cells(&self, feature: usize) -> Kind {
+        let Feature { place, kind } = self.features[feature];
+        if kind == Kind::Undecided && self.categorical.binary_search(&place).is_ok() {
+            Kind::Categories
+        } else {
+            kind
+        }
     }
 
     /// Also reads a column of weights, if there is one: as it was given, and its place.
@@ -278,13 +296,17 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
 
     let mut features = Vec::new();
     let mut unnamed = Vec::new();
+    let mut unreadable = Vec::new();
     for (place, kind) in kinds.into_iter().enumerate() {
         let Some(kind) = kind else { continue };
-        if Some(place) == label {
+        let is_undecided = kind == Kind::Undecided;
+        if Some(place) == label || (is_undecided && is_frame_index(&names[place])) {
             continue;
         }
         if matches!(kind, Kind::Side | Kind::IgnoredIdentifier) {
             features.push(Feature { place, kind });
+        } else if is_undecided && heading.unreadable.binary_search(&place).is_ok() {
+            unreadable.push(name_at(names, place));
         } else if names[place].is_empty() {
             unnamed.push(place);
         } else {
@@ -295,6 +317,12 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     }
     if !unnamed.is_empty() {
         note(Note::UnnamedColumns { columns: unnamed });
+    }
+    if !unreadable.is_empty() {
+        note(Note::LeftOut {
+            reason: Reason::NestedOrBinary,
+            columns: unreadable,
+        });
     }
     let mut selection = Selection {
         features,

@@ -22,6 +22,8 @@ pub enum Reason {
     Date,
     /// It holds sentences.
     FreeText,
+    /// It holds lists, structures or bytes.
+    NestedOrBinary,
 }
 
 impl Reason {
@@ -36,7 +38,7 @@ impl Reason {
     /// The setting that keeps such a column, if keeping it can be of use.
     pub fn remedy(self) -> Option<Setting<'static>> {
         match self {
-            Self::Constant => None,
+            Self::Constant | Self::NestedOrBinary => None,
             Self::Counter | Self::NumericIdentifier | Self::NumericDate => Some(Setting::Numeric),
             _ => Some(Setting::Categorical),
         }
@@ -51,6 +53,7 @@ impl fmt::Display for Reason {
             Self::NumericIdentifier | Self::Identifier => formatter.write_str("identifiers"),
             Self::NumericDate | Self::Date => formatter.write_str("dates"),
             Self::FreeText => formatter.write_str("free text"),
+            Self::NestedOrBinary => formatter.write_str("nested or binary values"),
         }
     }
 }

@@ -187,7 +187,7 @@ impl Builder<'_, '_> {
     }
 
     fn plan(&mut self, column: &Column) -> Result<Plan, Problem> {
-        let guess = match column.kind() {
+        let guess = match self.selection.kind_of_cells(column.feature) {
             Kind::Side | Kind::IgnoredIdentifier => return Ok(Plan::Side),
             Kind::Undecided => guess::guess(column, self.rules.bad_cells_missing),
             Kind::Categories => Guess::Categories,

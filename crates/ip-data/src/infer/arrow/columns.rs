@@ -1,0 +1,81 @@
+//! What a schema says of its columns, and some rows of them.
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType, Schema};
+
+use super::cells::cells;
+use crate::infer::identifiers::{SAMPLE_CELLS, starts_like_codes};
+use crate::infer::selection::Heading;
+
+/// What a column holds, whatever the width or the encoding of its type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Contents {
+    Nulls,
+    Numbers,
+    Booleans,
+    Text,
+    Dates,
+    Durations,
+    /// Lists, structures, bytes and the like.
+    Unreadable,
+}
+
+impl Contents {
+    pub fn of(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Null => Self::Nulls,
+            DataType::Boolean => Self::Booleans,
+            DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => Self::Text,
+            DataType::Date32 | DataType::Date64 | DataType::Timestamp(..) => Self::Dates,
+            DataType::Time32(_) | DataType::Time64(_) | DataType::Duration(_) => Self::Durations,
+            DataType::Dictionary(_, values) => Self::of(values),
+            other if other.is_numeric() => Self::Numbers,
+            _ => Self::Unreadable,
+        }
+    }
+}
+
+/// Some rows of a table.
+pub(crate) struct Columns {
+    pub rows: usize,
+    /// By their places in the schema. A column that is not wanted may be absent.
+    pub arrays: Vec<Option<ArrayRef>>,
+}
+
+impl From<RecordBatch> for Columns {
+    fn from(batch: RecordBatch) -> Self {
+        Self {
+            rows: batch.num_rows(),
+            arrays: batch.columns().iter().cloned().map(Some).collect(),
+        }
+    }
+}
+
+impl Columns {
+    /// The places of the columns that [start like codes](starts_like_codes).
+    pub fn codes(&self) -> Vec<usize> {
+        let holds_codes = |array: &ArrayRef| {
+            let sample = array.slice(0, self.rows.min(SAMPLE_CELLS));
+            let cell = cells(&sample);
+            let text = |row| cell(row).spelt(&mut String::new()).to_owned();
+            let texts = Vec::from_iter((0..sample.len()).map(text));
+            starts_like_codes(texts.iter().map(String::as_str))
+        };
+        (0..self.arrays.len())
+            .filter(|&place| self.arrays[place].as_ref().is_some_and(holds_codes))
+            .collect()
+    }
+}
+
+pub(crate) fn heading(schema: &Schema) -> Heading {
+    let fields = schema.fields();
+    let places_of = |is: fn(&DataType) -> bool| {
+        Vec::from_iter((0..fields.len()).filter(|&place| is(fields[place].data_type())))
+    };
+    let names = fields.iter().map(|field| field.name().trim().into());
+    Heading {
+        categorical: places_of(|data_type| matches!(data_type, DataType::Dictionary(..))),
+        unreadable: places_of(|data_type| Contents::of(data_type) == Contents::Unreadable),
+        ..Heading::with_names(names.collect())
+    }
+}
