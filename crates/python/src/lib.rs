@@ -8,8 +8,8 @@ mod keywords;
 mod model;
 mod parts;
 mod reading;
-mod training;
 pub mod threads;
+mod training;
 
 use pyo3::prelude::*;
 

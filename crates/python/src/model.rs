@@ -78,9 +78,8 @@ impl Model {
         threads: usize,
         question: fn(&Pipeline, &Dataset) -> Result<T, Error>,
     ) -> PyResult<T> {
-        let ask = move |pipeline: &Pipeline, rows: &Dataset| {
-            question(pipeline, rows).map_err(exception)
-        };
+        let ask =
+            move |pipeline: &Pipeline, rows: &Dataset| question(pipeline, rows).map_err(exception);
         if self.pipeline.encoder().is_some() {
             return self.ask(data, threads, ask);
         }
