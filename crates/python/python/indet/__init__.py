@@ -1,5 +1,24 @@
 """Classifiers whose probabilities can be trusted and traced."""
 
-from indet._indet import __version__
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["__version__"]
+from indet._indet import __version__
+from indet._messages import DataWarning
+from indet._report import Report
+
+if TYPE_CHECKING:
+    from indet._classifier import Classifier, load
+
+__all__ = ["Classifier", "DataWarning", "Report", "__version__", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing scikit-learn takes a second, which the command should not wait for.
+    if name in ("Classifier", "load"):
+        return getattr(import_module("indet._classifier"), name)
+    raise AttributeError(f"module 'indet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
