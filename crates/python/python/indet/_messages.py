@@ -48,7 +48,7 @@ def of_findings(findings: dict[str, Any], rows: int) -> Iterator[str]:
             "if they will, give `independent_rows=True`."
         )
     if copies := findings["validation_copies"]:
-        yield f"{copies} validation rows are copies or near copies of training rows, which flatters the estimate."
+        yield f"{copies} validation rows copy training rows, exactly or nearly, which flatters the estimate."
     if findings["telltales"]:
         names = ", ".join(
             f"{found['column']!r} ({found['accuracy']:.1%} right)" for found in findings["telltales"]

@@ -116,7 +116,7 @@ class Questions:
     def explain(self, X: Any, row: int = 0, *, top: int = 5, training: Any = None) -> dict[str, Any]:
         """One row's reasons, its unusual columns, and the training rows that are most like it.
 
-        Rows count from 0. With `training`, the X or (X, y) of the fit, similar rows show their cells.
+        Rows count from 0. With `training`, the (X, y) of the fit, similar rows show their cells.
         """
         fitted = self._model()
         data = self._read(X)
@@ -164,4 +164,6 @@ class Questions:
     def _read_training(self, training: Any) -> _indet.Data | None:
         if training is None:
             return None
-        return self._read(*training) if isinstance(training, tuple) else self._read(training)
+        if not isinstance(training, tuple | list) or len(training) != 2:
+            raise TypeError("`training=` must be the (X, y) that the model was fitted on")
+        return self._read(*training)
