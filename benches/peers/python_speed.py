@@ -95,9 +95,8 @@ def main() -> None:
     print("one row from an array:")
     for name, way in ways.items():
         times = [seconds(partial(way, row[None]), rounds=1) for row in X_bulk[:SINGLE_CALLS]]
-        print(
-            f"  {name}: median {1e6 * np.median(times):.0f} µs, 99th centile {1e6 * np.quantile(times, 0.99):.0f} µs"
-        )
+        median, worst = 1e6 * np.quantile(times, [0.5, 0.99])
+        print(f"  {name}: median {median:.0f} µs, 99th centile {worst:.0f} µs")
 
 
 if __name__ == "__main__":

@@ -158,7 +158,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
             rows.validation = _training.read_validation(params, threads(self.n_jobs), validation, rows)
 
         classes = rows.classes()
-        annotation = {
+        annotation: dict[str, Any] = {
             "classes": None if classes is None else _labels.stored(classes),
             "keywords": {name: value for name, value in params.items() if name not in LOCAL_KEYWORDS},
         }
@@ -211,9 +211,10 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self.description_ = fitted.description
         self.novelty_threshold_: float | None = fitted.description["novelty_threshold"]
         self.n_features_in_ = fitted.width
-        vars(self).pop("feature_names_in_", None)
         if fitted.has_names:
             self.feature_names_in_ = np.array(fitted.names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
