@@ -1,9 +1,11 @@
-use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
 use clap::{Arg, Args};
-use ip_data::{Dataset, Wanted, identifier_headings, quoted, some_of, write_csv_row};
+use ip_data::{
+    Dataset, ExtraColumn, OutputFormat, OutputRecord, TableWriter, Wanted, identifier_headings,
+    quoted, some_of,
+};
 use ip_pipeline::{AuditedRow, LabelAudit, training_identifiers};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::{check_output, note, percent, write_to};
@@ -27,7 +29,7 @@ fn adapted(option: Arg) -> Arg {
             .default_value("-")
             .hide_default_value(true)
             .value_name("OUT.csv")
-            .help("Where to write the CSV [default: standard output]"),
+            .help("Where to write the CSV, or Parquet or Arrow if it ends in .parquet or .arrow [default: standard output]"),
         "model" => option
             .help("The kind of classifier [default: auto, or cipnn with an encoder that learns]"),
         "fine_tune" => option.help("Train every layer of ResNet-50, once for each fold"),
@@ -62,7 +64,9 @@ impl Audit {
         let audit = recipe.audit_with(&data, fit.held_out.splitting(None), &mut bar);
         drop(bar);
         let audit = audit.map_err(|error| fit.images.blame(error, &fit.data))?;
-        write_to(Some(&fit.output), |out| write_rows(out, &audit, &data))?;
+        write_to(Some(&fit.output), |out| {
+            write_rows(out, OutputFormat::of(&fit.output), &audit, &data)
+        })?;
         describe(&audit, &data);
         Ok(())
     }
@@ -82,31 +86,46 @@ impl Audit {
     }
 }
 
-fn write_rows(out: &mut dyn Write, audit: &LabelAudit, data: &Dataset) -> Result<()> {
+fn write_rows(
+    out: &mut dyn Write,
+    format: OutputFormat,
+    audit: &LabelAudit,
+    data: &Dataset,
+) -> Result<()> {
     const VERDICT: [&str; 3] = ["label", "suggested", "p_label"];
-    let photos = data.features.photos();
-    let identifiers = training_identifiers(data, &audit.findings).into_iter();
-    let identifiers = Vec::from_iter(identifiers.map(Cow::into_owned));
-    let mut headings = vec!["row".to_owned()];
-    headings.extend(photos.map(|_| "file".into()));
-    headings.extend(identifier_headings(&identifiers, &VERDICT));
-    headings.extend(VERDICT.map(String::from));
-    write_csv_row(&mut *out, headings)?;
-    for audited in &audit.rows {
-        let row = audited.row;
-        let mut cells = vec![(data.record_of(row) + 1).to_string()];
-        cells.extend(photos.map(|photos| photos.name(row)));
-        cells.extend(
-            identifiers
-                .iter()
-                .map(|column| column.texts.get(row).into()),
-        );
-        cells.push(audit.classes[audited.label].clone());
-        cells.push(audit.classes[audited.suggested].clone());
-        cells.push(format!("{:?}", audited.p_label));
-        write_csv_row(&mut *out, cells)?;
+    let rows = Vec::from_iter(audit.rows.iter().map(|audited| audited.row));
+    let mut columns = Vec::new();
+    if let Some(photos) = data.features.photos() {
+        columns.push(ExtraColumn::text(
+            "file",
+            rows.iter().map(|&row| photos.name(row)),
+        ));
     }
-    Ok(())
+    let identifiers = training_identifiers(data, &audit.findings).into_iter();
+    let identifiers = Vec::from_iter(identifiers.map(|column| column.select(&rows)));
+    for (heading, column) in identifier_headings(&identifiers, &VERDICT)
+        .iter()
+        .zip(&identifiers)
+    {
+        columns.push(ExtraColumn::identifier(heading, column));
+    }
+    let [label, suggested, p_label] = VERDICT;
+    let classes = |class: fn(&AuditedRow) -> usize| {
+        audit.rows.iter().map(move |row| &audit.classes[class(row)])
+    };
+    columns.extend([
+        ExtraColumn::text(label, classes(|row| row.label)),
+        ExtraColumn::text(suggested, classes(|row| row.suggested)),
+        ExtraColumn::numbers(p_label, audit.rows.iter().map(|row| row.p_label)),
+    ]);
+    let record = |(place, &row): (usize, &usize)| OutputRecord {
+        number: data.record_of(row) + 1,
+        row: Some(place),
+    };
+    let records = Vec::from_iter(rows.iter().enumerate().map(record));
+    let mut writer = TableWriter::new(out, format);
+    writer.write(&records, &columns)?;
+    Ok(writer.finish()?)
 }
 
 fn describe(audit: &LabelAudit, data: &Dataset) {

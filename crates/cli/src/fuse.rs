@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use ip_data::{PredictionColumns, PredictionWriter, Scored, quoted, some_of};
+use ip_data::{OutputFormat, PredictionColumns, PredictionWriter, Scored, quoted, some_of};
 use ip_pipeline::{Fusion, FusionError, FusionRule, Misalignment};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::{check_output, note, write_to};
@@ -39,7 +39,7 @@ pub struct Fuse {
     #[arg(long, value_name = "COL")]
     label: Option<String>,
 
-    /// Where to write the CSV [default: standard output]
+    /// Where to write the CSV, or Parquet or Arrow if it ends in .parquet or .arrow [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
     output: Option<PathBuf>,
 
@@ -50,7 +50,8 @@ pub struct Fuse {
 impl Fuse {
     pub fn run(&self) -> Result<()> {
         if let Some(output) = &self.output {
-            check_output(output, self.files.iter().map(PathBuf::as_path))?;
+            let parts = self.files.iter().flat_map(|path| ip_data::part_files(path));
+            check_output(output, self.files.iter().cloned().chain(parts))?;
         }
         let format = self.table.format();
         let read = |path: &PathBuf| {
@@ -84,8 +85,11 @@ impl Fuse {
             skipped_rows: &tables[0].skipped_rows,
             ..Default::default()
         };
+        let format = self.output.as_deref().map_or_default(OutputFormat::of);
         write_to(self.output.as_deref(), |out| {
-            Ok(PredictionWriter::new(out, fusion.classes()).write(&fused, columns)?)
+            let mut writer = PredictionWriter::with_format(out, fusion.classes(), format);
+            writer.write(&fused, columns)?;
+            Ok(writer.finish()?)
         })
     }
 

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use ip_data::{
-    ExtraColumn, IdColumn, PredictionColumns, PredictionWriter, label_heading, quoted, some_of,
+    ExtraColumn, IdColumn, OutputFormat, PredictionColumns, PredictionWriter, label_heading,
+    quoted, some_of,
 };
 use ip_pipeline::DecisionColumn;
 use ip_terminal::output::{note, write_to};
@@ -26,7 +27,7 @@ pub struct Predict {
     #[command(flatten)]
     ids: IdOption,
 
-    /// Where to write the CSV [default: standard output]
+    /// Where to write the CSV, or Parquet or Arrow if it ends in .parquet or .arrow [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
     output: Option<PathBuf>,
 
@@ -56,8 +57,9 @@ impl Predict {
         let description = pipeline.description();
         let mut records = 0;
         let mut empty_rows = Vec::new();
+        let format = self.output.as_deref().map_or_default(OutputFormat::of);
         write_to(self.output.as_deref(), |out| {
-            let mut writer = PredictionWriter::new(out, &description.classes);
+            let mut writer = PredictionWriter::with_format(out, &description.classes, format);
             data.for_each_batch(&pipeline, offline, |batch| {
                 empty_rows.extend(batch.skipped_rows().iter().map(|row| records + row + 1));
                 records += batch.rows() + batch.skipped_rows().len();
@@ -92,7 +94,8 @@ impl Predict {
                 writer.write(logs, columns)?;
                 // Whoever feeds a pipe may be waiting for these lines.
                 Ok(writer.flush()?)
-            })
+            })?;
+            Ok(writer.finish()?)
         })?;
         if !empty_rows.is_empty() {
             note(format_args!(

@@ -24,7 +24,7 @@ const MOST_NOTES: usize = 20;
 
 #[derive(Args, Clone, Default)]
 pub struct Data {
-    /// A table or array (CSV, TSV, xlsx, npy, npz, IDX; perhaps gzipped), a folder of photos, - for standard input, or a named set such as mnist:train
+    /// A table or array (CSV, TSV, Parquet, Arrow, xlsx, npy, npz, IDX; perhaps gzipped), a folder of photos or of Parquet parts, - for standard input, or a named set such as mnist:train
     #[arg(value_name = "DATA")]
     given: PathBuf,
 
@@ -180,16 +180,18 @@ impl Data {
             .labels
             .clone()
             .or_else(|| ip_data::labels_beside(self.file()?));
-        let photos = self
+        let in_folder = self
             .file()
             .filter(|path| path.is_dir())
             .into_iter()
-            .flat_map(ip_data::photo_files);
+            .flat_map(|folder| {
+                [ip_data::part_files(folder), ip_data::photo_files(folder)].concat()
+            });
         self.file()
             .map(Path::to_owned)
             .into_iter()
             .chain(labels)
-            .chain(photos)
+            .chain(in_folder)
     }
 
     pub fn format(&self) -> Format {

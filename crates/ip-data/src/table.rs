@@ -43,6 +43,9 @@ pub struct IdColumn {
     pub texts: Texts,
     /// Whether the user named it. If not, it was recognised.
     pub is_declared: bool,
+    /// Whether its source gave it a type of integers that fit an `i64`. Parquet and Arrow results
+    /// then have that type, so that they can be joined to the source.
+    pub is_integers: bool,
 }
 
 impl IdColumn {
@@ -53,6 +56,7 @@ impl IdColumn {
             name: self.name.clone(),
             texts: self.texts.select(rows),
             is_declared: self.is_declared,
+            is_integers: self.is_integers,
         }
     }
 }

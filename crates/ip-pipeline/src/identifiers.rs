@@ -26,6 +26,7 @@ pub fn training_identifiers<'a>(data: &'a Dataset, findings: &Findings) -> Vec<C
         name: table.names[place].clone(),
         texts: table.texts(place),
         is_declared: false,
+        is_integers: false,
     });
     let read = table.identifiers.iter().map(Cow::Borrowed);
     read.chain(dropped.map(Cow::Owned)).collect()

@@ -14,8 +14,9 @@ use crate::pipeline::Pipeline;
 /// If the file cannot be read, has no such column, or has a cell that is not what it must be.
 pub fn read_training_data(path: impl AsRef<Path>, label: &str) -> Result<Dataset, Error> {
     let path = path.as_ref();
+    let holds_photos = path.is_dir() && ip_data::part_files(path).is_empty();
     let roles = Roles {
-        label: (!path.is_dir()).then(|| label.into()),
+        label: (!holds_photos).then(|| label.into()),
         ..Roles::default()
     };
     Ok(ip_data::read(

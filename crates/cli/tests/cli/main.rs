@@ -3,6 +3,7 @@
 mod analysis;
 mod audit;
 mod cell_cases;
+mod columnar;
 mod commands;
 mod decisions;
 mod drift;

@@ -31,6 +31,8 @@ pub(crate) struct Heading {
     pub categorical: Vec<usize>,
     /// The columns of nested or binary values, in rising order.
     pub unreadable: Vec<usize>,
+    /// The columns whose type fits a signed integer of 64 bits, in rising order.
+    pub integers: Vec<usize>,
 }
 
 impl Heading {
@@ -42,7 +44,12 @@ impl Heading {
             codes: Vec::new(),
             categorical: Vec::new(),
             unreadable: Vec::new(),
+            integers: Vec::new(),
         }
+    }
+
+    pub fn is_readable(&self, place: usize) -> bool {
+        self.unreadable.binary_search(&place).is_err()
     }
 
     pub fn without_names(width: usize) -> Self {
@@ -96,6 +103,8 @@ pub(crate) struct Selection {
     pub missing: Missing,
     /// As in [`Heading::categorical`].
     pub categorical: Vec<usize>,
+    /// As in [`Heading::integers`].
+    pub integers: Vec<usize>,
 }
 
 /// Finds columns by name.
@@ -178,9 +187,18 @@ impl Selection {
             names: heading.names.clone(),
             positions,
             categorical: heading.categorical.clone(),
+            integers: heading.integers.clone(),
             missing: wanted.missing(rules.missing.as_ref()),
             ..chosen
         })
+    }
+
+    /// The place of each column that is read. One may come twice.
+    #[cfg(feature = "arrow")]
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        let features = self.features.iter().map(|feature| feature.place);
+        let copies = self.copies.iter().map(|copy| copy.place);
+        features.chain(copies).chain(self.label)
     }
 
     /// How a feature's cells are read. The source's type counts where the user has given none.
@@ -281,7 +299,8 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     }
     for column in &roles.ignore {
         let place = index.resolve(column, Setting::Ignore)?;
-        kinds[place] = is_named_as_identifier(&names[place]).then_some(Kind::IgnoredIdentifier);
+        let may_identify = is_named_as_identifier(&names[place]) && heading.is_readable(place);
+        kinds[place] = may_identify.then_some(Kind::IgnoredIdentifier);
     }
     let sides = side_roles(&index, roles, label)?;
     for &(place, _) in &sides {
@@ -305,7 +324,7 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
         }
         if matches!(kind, Kind::Side | Kind::IgnoredIdentifier) {
             features.push(Feature { place, kind });
-        } else if is_undecided && heading.unreadable.binary_search(&place).is_ok() {
+        } else if is_undecided && !heading.is_readable(place) {
             unreadable.push(name_at(names, place));
         } else if names[place].is_empty() {
             unnamed.push(place);
@@ -443,7 +462,9 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
         ..Selection::default()
     };
     for name in &known.identifiers {
-        if let Ok(Some(place)) = find(name) {
+        if let Ok(Some(place)) = find(name)
+            && heading.is_readable(place)
+        {
             selection.copy(heading, place, Some(name), Purpose::Recognised);
         }
     }

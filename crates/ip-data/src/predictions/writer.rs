@@ -1,80 +1,17 @@
-//! The lines of a file of predictions.
+//! The columns of a file of predictions.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::ops::Range;
 
 use ip_prob::LogProbabilities;
-use rayon::prelude::*;
 
-use super::cells::{csv_cell, write_csv_row};
+use super::column::{Cells, ExtraColumn, OutputRecord};
 use super::headings::{identifier_headings, label_heading};
+use super::table::{OutputFormat, TableWriter};
 use crate::dataset::NamedLabels;
 use crate::photos::files::Photos;
-use crate::table::{IdColumn, record_of};
-use crate::texts::Texts;
+use crate::table::{IdColumn, row_of};
 
-/// Rows that one thread turns into text at a time.
-const TASK_ROWS: usize = 1024;
-
-fn cells(texts: &[String]) -> Vec<String> {
-    texts
-        .iter()
-        .map(|text| csv_cell(text).into_owned())
-        .collect()
-}
-
-/// Writes a probability in full, even one too small for a double.
-fn push_probability(line: &mut String, log_probability: f64) {
-    let probability = log_probability.exp();
-    if probability.is_normal() || log_probability == f64::NEG_INFINITY {
-        line.push_str(ryu::Buffer::new().format(probability));
-    } else {
-        let decades = log_probability / std::f64::consts::LN_10;
-        let exponent = decades.floor();
-        let mantissa = 10f64.powf(decades - exponent);
-        let _ = write!(line, "{mantissa:.12}e{exponent:.0}");
-    }
-}
-
-/// A further column of predictions, such as a decision or a reason.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ExtraColumn {
-    name: String,
-    cells: ExtraCells,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum ExtraCells {
-    Text(Texts),
-    Numbers(Vec<f64>),
-}
-
-impl ExtraColumn {
-    /// One text a row. It is guarded and quoted when it is written.
-    pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self {
-            name: name.into(),
-            cells: ExtraCells::Text(cells.into_iter().collect()),
-        }
-    }
-
-    /// One number a row. NaN is written as an empty cell.
-    pub fn numbers(name: impl Into<String>, cells: impl IntoIterator<Item = f64>) -> Self {
-        Self {
-            name: name.into(),
-            cells: ExtraCells::Numbers(cells.into_iter().collect()),
-        }
-    }
-
-    fn push_cell(&self, line: &mut String, row: usize) {
-        match &self.cells {
-            ExtraCells::Text(texts) => line.push_str(&csv_cell(texts.get(row))),
-            ExtraCells::Numbers(numbers) if numbers[row].is_nan() => {}
-            ExtraCells::Numbers(numbers) => line.push_str(ryu::Buffer::new().format(numbers[row])),
-        }
-    }
-}
+const FILE_HEADING: &str = "file";
 
 /// What is written besides the probabilities.
 #[derive(Debug, Clone, Copy, Default)]
@@ -96,55 +33,54 @@ pub struct PredictionColumns<'a> {
 /// Writes `row`, `prediction`, one `p_<class>` a class, and any further columns, batch by batch.
 #[derive(Debug)]
 pub struct PredictionWriter<W> {
-    out: W,
+    table: TableWriter<W>,
     classes: Vec<String>,
-    /// The number of records so far, or none until the header is written.
-    records: Option<usize>,
-    /// What follows the number of a skipped record.
-    empty_cells: String,
+    /// The number of records so far, skipped ones included.
+    records: usize,
 }
 
 impl<W: Write> PredictionWriter<W> {
-    /// A writer for these classes.
+    /// A writer of CSV for these classes.
     pub fn new(out: W, classes: &[String]) -> Self {
+        Self::with_format(out, classes, OutputFormat::Csv)
+    }
+
+    /// A writer for these classes. Any format but CSV needs [`PredictionWriter::finish`].
+    pub fn with_format(out: W, classes: &[String], format: OutputFormat) -> Self {
         Self {
-            out,
+            table: TableWriter::new(out, format),
             classes: classes.into(),
-            records: None,
-            empty_cells: String::new(),
+            records: 0,
         }
     }
 
     /// What the identifiers among these columns are called in the header.
     pub fn identifier_headings(&self, columns: PredictionColumns) -> Vec<String> {
-        let [before, after] = self.other_names(columns);
-        identifier_headings(columns.identifiers, &[before, after].concat())
+        // The names of the other columns are never given to an identifier.
+        let mut others = Vec::from_iter(columns.extra.iter().map(|column| column.name.clone()));
+        others.extend(columns.photos.map(|_| FILE_HEADING.into()));
+        others.extend(
+            columns
+                .labels
+                .map(|named| label_heading(&named.column).into()),
+        );
+        identifier_headings(columns.identifiers, &others)
     }
 
-    /// The names before the identifiers, and those after them.
-    fn other_names(&self, columns: PredictionColumns) -> [Vec<String>; 2] {
-        let mut before = vec!["row".to_owned()];
-        if columns.photos.is_some() {
-            before.push("file".into());
-        }
-        let mut after = vec!["prediction".to_owned()];
-        after.extend(self.classes.iter().map(|class| format!("p_{class}")));
-        if columns.novelty.is_some() {
-            after.extend(["novelty".into(), "is_novel".into()]);
-        }
-        after.extend(columns.extra.iter().map(|column| column.name.clone()));
-        if let Some(named) = columns.labels {
-            after.push(label_heading(&named.column).into_owned());
-        }
-        [before, after]
-    }
-
-    /// Passes on all that has been written, for a reader who is waiting for it.
+    /// As [`TableWriter::flush`].
     ///
     /// # Errors
     /// If writing fails.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        self.table.flush()
+    }
+
+    /// As [`TableWriter::finish`].
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn finish(self) -> io::Result<()> {
+        self.table.finish()
     }
 
     /// Writes the next rows, after the header if they are the first. Every batch must have the
@@ -160,131 +96,50 @@ impl<W: Write> PredictionWriter<W> {
         log_probabilities: &LogProbabilities,
         columns: PredictionColumns,
     ) -> io::Result<()> {
-        if self.records.is_none() {
-            let [before, after] = self.other_names(columns);
-            let names = [before, self.identifier_headings(columns), after].concat();
-            write_csv_row(&mut self.out, &names)?;
-            self.empty_cells = ",".repeat(names.len() - 1);
-        }
-        let batch = Batch {
-            log_probabilities,
-            columns,
-            records_before: self.records.unwrap_or(0),
-            classes: cells(&self.classes),
-            true_classes: columns
-                .labels
-                .map_or(Vec::new(), |named| cells(&named.classes)),
-            empty_cells: &self.empty_cells,
+        let count = log_probabilities.rows() + columns.skipped_rows.len();
+        let record = |record| OutputRecord {
+            number: self.records + record + 1,
+            row: row_of(record, columns.skipped_rows),
         };
-        let rows = log_probabilities.rows();
-        let parts: Vec<String> = (0..rows)
-            .into_par_iter()
-            .step_by(TASK_ROWS)
-            .map(|start| batch.lines(start..rows.min(start + TASK_ROWS)))
-            .collect();
-        self.records = Some(batch.records_before + rows + columns.skipped_rows.len());
-        for part in parts {
-            self.out.write_all(part.as_bytes())?;
-        }
-        if rows == 0 {
-            for &record in columns.skipped_rows {
-                self.out.write_all(batch.empty_line(record).as_bytes())?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// One batch of predictions, with the cells that its lines share.
-struct Batch<'a> {
-    log_probabilities: &'a LogProbabilities,
-    columns: PredictionColumns<'a>,
-    /// The records of earlier batches, skipped ones included.
-    records_before: usize,
-    /// The cell of each predicted class.
-    classes: Vec<String>,
-    /// The cell of each of the labels' classes.
-    true_classes: Vec<String>,
-    /// What follows the number of a skipped record.
-    empty_cells: &'a str,
-}
-
-impl Batch<'_> {
-    fn number(&self, record: usize) -> usize {
-        self.records_before + record + 1
+        let records = Vec::from_iter((0..count).map(record));
+        self.records += count;
+        let columns = self.columns(log_probabilities, columns);
+        self.table.write(&records, &columns)
     }
 
-    fn empty_line(&self, record: usize) -> String {
-        format!("{}{}\n", self.number(record), self.empty_cells)
-    }
-
-    /// The lines of these rows, and of the records that were skipped before each.
-    fn lines(&self, rows: Range<usize>) -> String {
-        let skipped = self.columns.skipped_rows;
-        let mut text = String::new();
-        let mut record = match rows.start {
-            0 => 0,
-            start => record_of(start - 1, skipped) + 1,
-        };
-        for row in rows {
-            while skipped.get(record - row) == Some(&record) {
-                text += &self.empty_line(record);
-                record += 1;
-            }
-            let _ = write!(text, "{}", self.number(record));
-            self.push_cells(&mut text, row);
-            text.push('\n');
-            record += 1;
+    /// Those that follow `row`.
+    fn columns(&self, logs: &LogProbabilities, given: PredictionColumns) -> Vec<ExtraColumn> {
+        let rows = 0..logs.rows();
+        let mut columns = Vec::new();
+        if let Some(photos) = given.photos {
+            let names = rows.clone().map(|row| photos.name(row));
+            columns.push(ExtraColumn::text(FILE_HEADING, names));
         }
-        text
-    }
-
-    /// Adds the cells that follow a row's number.
-    fn push_cells(&self, line: &mut String, row: usize) {
-        if let Some(photos) = self.columns.photos {
-            line.extend([",", &csv_cell(&photos.name(row))]);
+        for (heading, column) in self
+            .identifier_headings(given)
+            .iter()
+            .zip(given.identifiers)
+        {
+            columns.push(ExtraColumn::identifier(heading, column));
         }
-        for column in self.columns.identifiers {
-            line.extend([",", &csv_cell(column.texts.get(row))]);
+        let predicted = rows.map(|row| &self.classes[logs.top_class(row)]);
+        columns.push(ExtraColumn::text("prediction", predicted));
+        for (class, logs) in self.classes.iter().zip(logs.view().columns()) {
+            let cells = Cells::Probabilities(logs.to_vec());
+            columns.push(ExtraColumn::new(format!("p_{class}"), cells));
         }
-        let predicted = self.log_probabilities.top_class(row);
-        line.extend([",", &self.classes[predicted]]);
-        for &log_probability in self.log_probabilities.view().row(row) {
-            line.push(',');
-            push_probability(line, log_probability);
+        if let Some((novelty, threshold)) = given.novelty {
+            let is_novel = |&score: &f64| Some(score > threshold?);
+            let flags = Cells::Flags(novelty.iter().map(is_novel).collect());
+            columns.push(ExtraColumn::numbers("novelty", novelty.iter().copied()));
+            columns.push(ExtraColumn::new("is_novel", flags));
         }
-        if let Some((novelty, threshold)) = self.columns.novelty {
-            let is_novel = match threshold {
-                None => "",
-                Some(threshold) if novelty[row] > threshold => "true",
-                Some(_) => "false",
-            };
-            line.extend([",", ryu::Buffer::new().format(novelty[row]), ",", is_novel]);
+        columns.extend_from_slice(given.extra);
+        if let Some(named) = given.labels {
+            let classes = named.labels.indices().iter();
+            let names = classes.map(|&class| &named.classes[class as usize]);
+            columns.push(ExtraColumn::text(label_heading(&named.column), names));
         }
-        for column in self.columns.extra {
-            line.push(',');
-            column.push_cell(line, row);
-        }
-        if let Some(named) = self.columns.labels {
-            let class = named.labels.indices()[row] as usize;
-            line.extend([",", &self.true_classes[class]]);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tiny_probabilities_keep_their_digits() {
-        let text = |log_probability| {
-            let mut text = String::new();
-            push_probability(&mut text, log_probability);
-            text
-        };
-        // e^-1000 = 5.0759588975e-435
-        assert!(text(-1000.0).starts_with("5.0759588975") && text(-1000.0).ends_with("e-435"));
-        assert_eq!([text(0.0), text(f64::NEG_INFINITY)], ["1.0", "0.0"]);
+        columns
     }
 }

@@ -8,6 +8,8 @@ use zip::ZipArchive;
 
 use super::arrivals::read_once;
 use super::bytes::{Bytes, Seekable, ZipFile, in_file, shown};
+use super::columnar::file::{ColumnarFile, Layout, STREAM_SIGNATURE};
+use super::columnar::parts::{Columnar, PartFolder};
 use super::foreign;
 use super::zipped::{self, Contents};
 use crate::error::Error;
@@ -27,10 +29,11 @@ pub(crate) enum Container {
     Array(Bytes),
     Workbook(ZipFile),
     Arrays(ZipFile),
+    Columnar(Columnar),
 }
 
 /// The first bytes, and a reader that still gives them. Of a live stream, it waits only for a line
-/// or for the signature of gzip.
+/// or for the signature of gzip or Arrow.
 fn peek(mut bytes: Bytes, is_live: bool) -> io::Result<(Vec<u8>, Bytes)> {
     let mut start = Vec::new();
     let mut buffer = vec![0; PEEKED_BYTES];
@@ -38,7 +41,8 @@ fn peek(mut bytes: Bytes, is_live: bool) -> io::Result<(Vec<u8>, Bytes)> {
         let chunk = read_once(&mut bytes, &mut buffer[start.len()..])?;
         start.extend_from_slice(chunk);
         let has_line = memchr::memchr2(b'\n', b'\r', chunk).is_some();
-        if chunk.is_empty() || (is_live && (has_line || start.starts_with(GZIP_SIGNATURE))) {
+        let is_binary = start.starts_with(GZIP_SIGNATURE) || start.starts_with(STREAM_SIGNATURE);
+        if chunk.is_empty() || (is_live && (has_line || is_binary)) {
             break;
         }
     }
@@ -60,6 +64,9 @@ pub(crate) fn open(path: &Path, answers_rows: bool) -> Result<Container, Error> 
             false,
             answers_rows && !is_stored,
         );
+    }
+    if let Some(folder) = PartFolder::list(path)? {
+        return Ok(Container::Columnar(Columnar::Folder(folder)));
     }
     open_file(
         File::open(path).map_err(Error::io(path))?,
@@ -104,6 +111,10 @@ fn identify(
         let unpacked = flate2::read::MultiGzDecoder::new(bytes);
         (start, bytes) = peek(Box::new(unpacked), is_live).map_err(failed())?;
         seekable = None;
+    }
+    if let Some(layout) = Layout::of(&start) {
+        let file = ColumnarFile::new(layout, bytes, seekable).map_err(failed())?;
+        return Ok(Container::Columnar(Columnar::File(file)));
     }
     match start[..] {
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] | [0, 0, 0x08..=0x0E, ..] => {

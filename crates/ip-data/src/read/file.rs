@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::bytes::in_file;
+use super::columnar::parts::PartFolder;
 use super::container;
 use super::folder;
 use super::format::Format;
@@ -29,8 +30,8 @@ fn check_for_images(wanted: Wanted) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Reads a whole file, a folder of photos, or standard input for `-`. The kind of file is told by
-/// its first bytes.
+/// Reads a whole file, a folder of photos or of Parquet or Arrow parts, or standard input for `-`.
+/// The kind of file is told by its first bytes.
 ///
 /// # Errors
 /// If the file cannot be read, a wanted column is missing, or a cell is not what it must be. The
@@ -78,7 +79,8 @@ fn read_parts<E: From<Error>>(
 ) -> Result<(), E> {
     let blame = in_file(path);
     let takes_images = wanted.known().is_some_and(|known| known.images);
-    if path.is_dir() || (takes_images && is_photo(path)) {
+    let holds_photos = path.is_dir() && PartFolder::list(path)?.is_none();
+    if holds_photos || (takes_images && is_photo(path)) {
         if format.header.is_some() || format.sheet.is_some() || format.labels.is_some() {
             return Err(blame(Problem::FormatForPhotos).into());
         }

@@ -14,7 +14,11 @@ const SIGNATURES: [(&[u8], &str, &str); 14] = [
     (b"\x28\xB5\x2F\xFD", "compressed with Zstandard", UNPACK),
     (b"7z\xBC\xAF", "a 7-Zip archive", UNPACK),
     (b"Rar!\x1A", "a RAR archive", UNPACK),
-    (b"ARROW1\0", "an Arrow or Feather file", SAVE_AS_CSV),
+    (
+        b"FEA1\0",
+        "a file of Feather 1",
+        "save it as Feather 2 or Parquet",
+    ),
     (b"\x89HDF", "an HDF5 file", SAVE_AS_CSV),
     (b"SQLite format 3\0", "an SQLite database", SAVE_AS_CSV),
     (b"X\n\0\0\0", "an RDS file of R's", SAVE_AS_CSV),
@@ -28,12 +32,6 @@ const SIGNATURES: [(&[u8], &str, &str); 14] = [
 /// Why a file that starts with these bytes is refused, if it is of such a kind.
 pub(crate) fn refusal(start: &[u8]) -> Option<String> {
     let (kind, remedy) = match start {
-        // A table could start with the name `PAR1`, but a separator or a letter would follow.
-        [b'P', b'A', b'R', b'1', next, ..]
-            if !next.is_ascii_graphic() && !next.is_ascii_whitespace() =>
-        {
-            ("a Parquet file", SAVE_AS_CSV)
-        }
         [b'B', b'Z', b'h', b'1'..=b'9', ..] => ("compressed with bzip2", UNPACK),
         _ if is_arff(start) => ("an ARFF file", SAVE_AS_CSV),
         _ => {

@@ -41,6 +41,19 @@ pub(crate) fn open<'a>(
             let rows = TextRows::of_sheet(sheet, wanted, format, note)?;
             Ok(Opened::Rows(Box::new(rows)))
         }
+        Container::Columnar(_) if format.header == Some(false) => Err(
+            "Parquet and Arrow always name their columns, so they cannot be read without a header"
+                .into(),
+        ),
+        #[cfg(feature = "arrow")]
+        Container::Columnar(table) => {
+            let rows = super::columnar::rows::ColumnarRows::open(table, wanted, note)?;
+            Ok(Opened::Rows(Box::new(rows)))
+        }
+        #[cfg(not(feature = "arrow"))]
+        Container::Columnar(_table) => {
+            Err("Parquet and Arrow need the feature `arrow` of ip-data".into())
+        }
         Container::Array(bytes) => open_array(bytes, path, wanted, format, note),
         Container::Arrays(archive) => open_npz(npz.insert(archive), wanted, format, note),
     }

@@ -1,8 +1,10 @@
-//! Users' files: text tables, workbooks, arrays and folders of photos. `docs/data.md` gives the rules.
+//! Users' files: text tables, Parquet and Arrow, workbooks, arrays and folders of photos.
+//! `docs/data.md` gives the rules.
 
 pub(crate) mod array;
 mod arrivals;
 mod bytes;
+pub(crate) mod columnar;
 mod container;
 pub(crate) mod encoding;
 pub(crate) mod file;

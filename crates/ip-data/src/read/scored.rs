@@ -7,7 +7,7 @@ use ip_prob::LogProbabilities;
 use ndarray::{Array2, ArrayView2};
 
 use super::bytes::in_file;
-use super::container;
+use super::container::{self, Container};
 use super::format::Format;
 use super::formats;
 use super::source::Opened;
@@ -35,6 +35,9 @@ const MOST_TOLERANCE: f64 = 0.05;
 
 /// The steps that probabilities may have been rounded to, the coarsest first.
 const ROUNDING_STEPS: [f64; 5] = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
+
+/// Undoes the guard against formulas, in a format that has one.
+type Unguard = fn(&str) -> &str;
 
 /// A file of predictions.
 #[derive(Debug, Clone, PartialEq)]
@@ -79,6 +82,10 @@ pub fn read_predictions_as(
     note: &mut OnNote,
 ) -> Result<Scored, Error> {
     let file = container::open(path, false)?;
+    let unguard: Unguard = match file {
+        Container::Columnar(_) => |cell| cell,
+        _ => unguard_cell,
+    };
     // A file is always taken to have a header where a model's columns have names.
     let named = Known {
         columns: vec![(String::new(), false)],
@@ -97,13 +104,13 @@ pub fn read_predictions_as(
             selection.missing = Missing::new(Some(Vec::new()));
         }
         let mut grid = rows.read(&selection, true)?.grid;
-        clear_missing_labels(&mut grid, &classes);
+        clear_missing_labels(&mut grid, &classes, unguard);
         selection.missing = Missing::new(Some(Vec::new()));
         skip_unpredicted(&mut grid, &selection, classes.len());
         if labelled {
             leave_out_unlabelled(&mut grid, &selection, false, note)?;
         }
-        scored(grid, &selection, classes, labelled)
+        scored(grid, &selection, classes, labelled, unguard)
     };
     read().map_err(in_file(path))
 }
@@ -172,10 +179,10 @@ fn find_label(index: &Index, name: &str, is_required: bool) -> Result<Option<usi
 }
 
 /// A label such as `NA` is a class if it has a column of probabilities.
-fn clear_missing_labels(grid: &mut Grid, classes: &[String]) {
+fn clear_missing_labels(grid: &mut Grid, classes: &[String], unguard: Unguard) {
     for text in grid.texts.iter_mut().filter(|text| text.feature.is_none()) {
         let is_gap = is_missing(&text.text) && !classes.contains(&text.text);
-        text.text = if is_gap { "" } else { unguard_cell(&text.text) }.into();
+        text.text = if is_gap { "" } else { unguard(&text.text) }.into();
     }
 }
 
@@ -196,6 +203,7 @@ fn scored(
     selection: &Selection,
     classes: Vec<String>,
     labelled: bool,
+    unguard: Unguard,
 ) -> Result<Scored, Problem> {
     let cells = Array2::from_shape_vec(
         (grid.rows(), selection.features.len()),
@@ -234,7 +242,7 @@ fn scored(
     };
     let row_numbers = column_of(Kind::Numbers).map(|column| column.to_vec());
     let text_of = |&cell: &f64| match text_index(cell) {
-        Some(index) => unguard_cell(&grid.texts[index].text).into(),
+        Some(index) => unguard(&grid.texts[index].text).into(),
         None if cell.is_nan() => String::new(),
         None => cell.to_string(),
     };

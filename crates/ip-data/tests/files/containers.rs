@@ -57,7 +57,7 @@ fn the_tables_that_r_writes_are_read() {
 #[test]
 fn other_kinds_of_file_are_named() {
     let files: [(&[u8], &str); 4] = [
-        (b"PAR1\x15\x04", "a Parquet file"),
+        (b"FEA1\0\0", "a file of Feather 1"),
         (
             b"% Iris\n\n@RELATION iris\n@ATTRIBUTE x REAL\n",
             "an ARFF file",

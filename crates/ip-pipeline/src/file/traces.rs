@@ -78,6 +78,7 @@ fn restore_ids(tensors: &Tensors) -> Result<RememberedIds, RestoreError> {
             name,
             texts: texts.iter().collect(),
             is_declared: true,
+            is_integers: false,
         });
     }
     Ok(RememberedIds {

@@ -1,11 +1,14 @@
 //! What a schema says of its columns, and some rows of them.
 
+use std::ops::Range;
+
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Schema};
 
 use super::cells::cells;
 use crate::infer::identifiers::{SAMPLE_CELLS, starts_like_codes};
 use crate::infer::selection::Heading;
+use crate::message::problem::Problem;
 
 /// What a column holds, whatever the width or the encoding of its type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,6 +55,24 @@ impl From<RecordBatch> for Columns {
 }
 
 impl Columns {
+    /// Keeps at most `rows`, and returns the others if there are any.
+    pub fn split_off(&mut self, rows: usize) -> Option<Self> {
+        if self.rows <= rows {
+            return None;
+        }
+        let rest = self.slice(rows..self.rows);
+        *self = self.slice(0..rows);
+        Some(rest)
+    }
+
+    fn slice(&self, rows: Range<usize>) -> Self {
+        let slice = |array: &Option<ArrayRef>| Some(array.as_ref()?.slice(rows.start, rows.len()));
+        Self {
+            rows: rows.len(),
+            arrays: self.arrays.iter().map(slice).collect(),
+        }
+    }
+
     /// The places of the columns that [start like codes](starts_like_codes).
     pub fn codes(&self) -> Vec<usize> {
         let holds_codes = |array: &ArrayRef| {
@@ -67,15 +88,19 @@ impl Columns {
     }
 }
 
-pub(crate) fn heading(schema: &Schema) -> Heading {
+pub(crate) fn heading(schema: &Schema) -> Result<Heading, Problem> {
     let fields = schema.fields();
+    if fields.is_empty() {
+        return Err("there are no columns".into());
+    }
     let places_of = |is: fn(&DataType) -> bool| {
         Vec::from_iter((0..fields.len()).filter(|&place| is(fields[place].data_type())))
     };
     let names = fields.iter().map(|field| field.name().trim().into());
-    Heading {
+    Ok(Heading {
+        integers: places_of(|data_type| data_type.is_integer() && *data_type != DataType::UInt64),
         categorical: places_of(|data_type| matches!(data_type, DataType::Dictionary(..))),
         unreadable: places_of(|data_type| Contents::of(data_type) == Contents::Unreadable),
         ..Heading::with_names(names.collect())
-    }
+    })
 }

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::cells::{Cell, Cells, cells};
 use super::columns::{Columns, Contents};
 use crate::infer::grid::{BATCH_VALUES, Grid, MOST_VALUES};
-use crate::infer::identifiers::Purpose;
 use crate::infer::marks::Marks;
 use crate::infer::parser::{CellParser, Filling};
 use crate::infer::selection::{Feature, Kind, Selection};
@@ -147,15 +146,7 @@ impl<'a> Filler<'a> {
 
 /// Refuses a nested or binary column that is needed.
 fn check_readable(schema: &Schema, selection: &Selection) -> Result<(), Problem> {
-    let features = selection.features.iter();
-    let features = features.filter(|feature| feature.kind != Kind::IgnoredIdentifier);
-    let copies = selection.copies.iter();
-    let copies = copies.filter(|copy| copy.purpose == Purpose::Declared);
-    let needed = features
-        .map(|feature| feature.place)
-        .chain(copies.map(|copy| copy.place))
-        .chain(selection.label);
-    for place in needed {
+    for place in selection.places() {
         if Contents::of(schema.field(place).data_type()) == Contents::Unreadable {
             let column = selection.describe(place);
             return Err(format!(

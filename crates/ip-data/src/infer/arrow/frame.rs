@@ -38,9 +38,6 @@ fn infer(
     note: &mut OnNote,
 ) -> Result<Dataset, Problem> {
     let schema = reader.schema();
-    if schema.fields().is_empty() {
-        return Err("there are no columns".into());
-    }
     let mut batches = reader
         .map(|batch| match batch {
             Ok(batch) if batch.num_columns() == schema.fields().len() => Ok(Columns::from(batch)),
@@ -49,7 +46,7 @@ fn infer(
         })
         .filter(|batch| !batch.as_ref().is_ok_and(|columns| columns.rows == 0))
         .peekable();
-    let mut heading = heading(&schema);
+    let mut heading = heading(&schema)?;
     if wanted.is_training()
         && let Some(Ok(first)) = batches.peek()
     {

@@ -33,6 +33,7 @@ impl Identifiers {
                 name: copy.name.clone(),
                 texts,
                 is_declared: copy.purpose == Purpose::Declared,
+                is_integers: selection.integers.contains(&copy.place),
             };
             identifiers.columns.push((copy.place, column));
         }
@@ -46,6 +47,7 @@ impl Identifiers {
             name: column.name(),
             texts: copied.unwrap_or_else(|| (0..column.cells.len()).map(text).collect()),
             is_declared: false,
+            is_integers: column.selection.integers.contains(&column.place()),
         };
         self.columns.push((column.place(), recognised));
     }
