@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{
     ArrayRef, BooleanArray, DictionaryArray, Float32Array, Float64Array, Int64Array,
     LargeStringArray, RecordBatch, RecordBatchReader, TimestampMicrosecondArray,
@@ -29,7 +29,7 @@ const NO_TIME: i64 = i64::MIN;
 pub struct Stream {
     #[pyo3(get)]
     names: Vec<String>,
-    reader: Mutex<Option<ArrowArrayStreamReader>>,
+    reader: Mutex<Option<RecordBatchStreamReader>>,
 }
 
 #[pymethods]
@@ -41,7 +41,7 @@ impl Stream {
         // SAFETY: a capsule of that name holds a valid stream. This moves it out and leaves a
         // released one, which the capsule's destructor skips.
         let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
-        let reader = ArrowArrayStreamReader::try_new(stream)
+        let reader = RecordBatchStreamReader::try_new(stream)
             .map_err(|error| PyTypeError::new_err(format!("X is not a table: {error}")))?;
         let schema = reader.schema();
         let names = schema.fields().iter().map(|field| field.name().clone());
@@ -53,7 +53,7 @@ impl Stream {
 }
 
 impl Stream {
-    fn take(&self) -> PyResult<ArrowArrayStreamReader> {
+    fn take(&self) -> PyResult<RecordBatchStreamReader> {
         let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
         let reader = reader.take();
         reader.ok_or_else(|| value_error("the stream has been read already"))
@@ -123,7 +123,7 @@ impl Column {
 /// The stream's columns, if there is a stream, and then NumPy's.
 pub struct Batches {
     schema: SchemaRef,
-    stream: Option<ArrowArrayStreamReader>,
+    stream: Option<RecordBatchStreamReader>,
     columns: Vec<Column>,
     /// The length of each of `columns`.
     rows: usize,
