@@ -12,7 +12,7 @@ use crate::value_groups::value_groups;
 
 /// Drivers are measured on this many rows of a table, and on this many images.
 const TABLE_ROWS: usize = 600;
-const IMAGES: usize = 24;
+const IMAGES: usize = 16;
 
 /// A curve has about this many points, besides one for gaps.
 const POINTS: usize = 10;

@@ -19,7 +19,7 @@ const PLACES: [&str; REGIONS_A_SIDE] = ["left", "centre left", "centre right", "
 
 /// The walks to an image, and the fewer that a convolutional encoder has time for.
 const WALKS: usize = 16;
-const WALKS_THROUGH_AN_ENCODER: usize = 2;
+const WALKS_THROUGH_AN_ENCODER: usize = 8;
 
 pub(super) fn names() -> Vec<String> {
     let of_line = |line| PLACES.map(|place| format!("{line}, {place}"));
