@@ -108,6 +108,15 @@ impl Forest {
             .flat_map(|statistic| statistic.features(binned));
         let own = Vec::from_iter(own);
         let features = Vec::from_iter(binned.bins.iter().chain(&own));
+        if binned.rows() == 1 {
+            // A vector's set-up would cost more than the row.
+            let bins = Vec::from_iter(features.iter().map(|bins| bins[0]));
+            let descend = |node, split: &Split| split.child(node, bins[split.feature as usize]);
+            for splits in self.splits.chunks(self.depth) {
+                visit(&[splits.iter().fold(0, descend)]);
+            }
+            return;
+        }
         let mut nodes = vec![0; binned.rows()];
         for splits in self.splits.chunks(self.depth) {
             nodes.fill(0);

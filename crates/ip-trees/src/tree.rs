@@ -18,13 +18,20 @@ pub struct Split {
 }
 
 impl Split {
+    /// A node's number, with the answer for one bin appended.
+    #[inline(always)]
+    pub(crate) fn child(self, node: u8, bin: u8) -> u8 {
+        let is_inside = bin.wrapping_sub(self.low) <= self.high.wrapping_sub(self.low);
+        (node << 1) | u8::from(is_inside)
+    }
+
     /// Appends each row's answer to the number of its node.
     pub(crate) fn descend(self, bins: &[u8], nodes: &mut [u8]) {
-        let low = self.low;
-        let span = self.high.wrapping_sub(low);
         dispatch!(|_simd| {
+            // A copy, which the compiler knows that no node overlaps.
+            let split = self;
             for (node, &bin) in nodes.iter_mut().zip(bins) {
-                *node = (*node << 1) | u8::from(bin.wrapping_sub(low) <= span);
+                *node = split.child(*node, bin);
             }
         });
     }

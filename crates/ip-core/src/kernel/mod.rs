@@ -19,6 +19,7 @@
 pub(crate) mod block;
 pub(crate) mod classes;
 pub(crate) mod gradient;
+mod lone_query;
 mod mass;
 pub(crate) mod neighbours;
 mod plan;

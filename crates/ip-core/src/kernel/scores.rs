@@ -8,12 +8,9 @@ use ip_prob::simd::{Lanes, NEGLIGIBLE_BITS, Simd, Vector};
 
 use super::mass::Mass;
 use super::plan::Entry;
-use super::shape::Shape;
+use super::shape::{RUN, Shape};
 use super::specialised::specialised;
 use super::store::Store;
-
-/// Distances are summed in runs of this many dimensions, which limits rounding at large N.
-const RUN: usize = 128;
 
 /// The least score of a visible row, which stays finite in single precision.
 const LEAST_SCORE: f64 = -1e37;

@@ -11,6 +11,23 @@ use ip_prob::simd::{Simd, Vector};
 /// Up to this many bits, cancellation moves a probability by less than about 3e-5.
 pub(super) const MOST_EXPANDED_REACH: f64 = 512.0;
 
+/// Distances are summed in runs of this many dimensions, which limits rounding at large N.
+pub(super) const RUN: usize = 128;
+
+/// `score` plus the parabola of each lane at `point`.
+#[inline(always)]
+pub(super) fn add_parabola<S: Simd, const EXPANDED: bool>(
+    mean: Vector<S>,
+    curvature: Vector<S>,
+    point: Vector<S>,
+    score: Vector<S>,
+) -> Vector<S> {
+    if EXPANDED {
+        return curvature.negated_mul_add(point, mean).mul_add(point, score);
+    }
+    (mean - point).negated_mul_add((mean - point) * curvature, score)
+}
+
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Shape {
@@ -38,10 +55,7 @@ impl Shape {
     ) -> Vector<S> {
         let mean = point.filled(self.mean);
         let curvature = point.filled(self.curvature);
-        if EXPANDED {
-            return curvature.negated_mul_add(point, mean).mul_add(point, score);
-        }
-        (mean - point).negated_mul_add((mean - point) * curvature, score)
+        add_parabola::<S, EXPANDED>(mean, curvature, point, score)
     }
 
     /// `sum` plus `pull` times the parabola's slope: half of it in the direct form, and all of it

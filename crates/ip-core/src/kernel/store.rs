@@ -7,6 +7,7 @@ use ip_prob::simd::exp_in_place;
 use ip_prob::{Error as DataError, InvalidSetting};
 use ndarray::{ArrayView2, Axis, s};
 
+use super::lone_query::{self, TransposedTile};
 use super::plan::{Entry, Plan, Rows, TILE_ENTRIES, Tile};
 use super::shape::Shape;
 use crate::coupling::check_kappa;
@@ -38,6 +39,8 @@ pub(crate) struct Store {
     oldest: usize,
     /// Made on first use.
     plan: OnceLock<Plan>,
+    /// The plan's tiles for a lone query, once there has been one.
+    transposed: OnceLock<Vec<TransposedTile>>,
 }
 
 impl Store {
@@ -103,6 +106,7 @@ impl Store {
             kappa: 0.0,
             oldest: 0,
             plan: OnceLock::new(),
+            transposed: OnceLock::new(),
         })
     }
 
@@ -133,6 +137,7 @@ impl Store {
             log_weights,
             log_peaks,
             plan: OnceLock::new(),
+            transposed: OnceLock::new(),
             ..self
         })
     }
@@ -142,6 +147,7 @@ impl Store {
         Ok(Self {
             targets,
             plan: OnceLock::new(),
+            transposed: OnceLock::new(),
             ..self
         })
     }
@@ -151,6 +157,7 @@ impl Store {
         Ok(Self {
             kappa,
             plan: OnceLock::new(),
+            transposed: OnceLock::new(),
             ..self
         })
     }
@@ -204,6 +211,7 @@ impl Store {
             u32::MAX as usize,
         )?;
         self.plan = OnceLock::new();
+        self.transposed = OnceLock::new();
         let kept = batch.rows().saturating_sub(capacity)..batch.rows();
         let places = Vec::from_iter(kept.map(|from| self.remember_row(batch, from, capacity)));
         self.targets.copy_rows(&places, &batch.targets);
@@ -286,6 +294,19 @@ impl Store {
 
     pub fn plan(&self) -> &Plan {
         self.plan.get_or_init(|| self.plan_with(TILE_ENTRIES))
+    }
+
+    /// The plan's tiles for a lone query, unless it would gain nothing from them.
+    pub(super) fn transposed_tiles(&self) -> Option<&[TransposedTile]> {
+        let plan = self.plan();
+        let dimensions = self.dimensions();
+        let transpose = |tile: &Tile| {
+            let entries = &plan.entries[tile.entries.clone()];
+            TransposedTile::new(entries, self.shapes(plan.expanded), dimensions)
+        };
+        let all = || plan.tiles.iter().map(transpose).collect();
+        lone_query::suits(plan.entries.len(), dimensions)
+            .then(|| &self.transposed.get_or_init(all)[..])
     }
 
     fn plan_with(&self, tile_entries: usize) -> Plan {

@@ -193,10 +193,20 @@ impl Sweeper<'_> {
         };
         let mut damping_buffer = vec![Lanes::default(); damped_entries.min(TILE_ENTRIES)];
         let mut recorded_dampings = Vec::with_capacity(damped_entries);
+        let is_lone = self.used_lanes == 1 && matches!(self.record, Record::Nothing);
+        let transposed = is_lone.then(|| self.memory.transposed_tiles()).flatten();
         for (index, tile) in plan.tiles.iter().enumerate() {
             let entries = &plan.entries[tile.entries.clone()];
             let scores = &mut buffer[..entries.len()];
-            let peak = Vector::new(simd, score(simd, self.memory, entries, points, scores));
+            let peak = match transposed {
+                Some(tiles) => outlined(
+                    simd,
+                    #[inline(always)]
+                    || tiles[index].score(simd, plan.expanded, points, scores),
+                ),
+                None => score(simd, self.memory, entries, points, scores),
+            };
+            let peak = Vector::new(simd, peak);
             if let Some(ids) = self.hidden {
                 hide(simd, self.memory, entries, ids, scores);
             }

@@ -22,7 +22,7 @@ pub struct Explainer<'a> {
 
 #[derive(Debug)]
 enum Method<'a> {
-    Columns(ColumnReasons<'a>),
+    Columns(Box<ColumnReasons<'a>>),
     Regions(RegionReasons<'a>),
 }
 
@@ -58,7 +58,7 @@ impl Pipeline {
     pub fn explainer(&self) -> Result<Explainer<'_>, Error> {
         let method = match self.description.schema.image_shape() {
             Some(shape) => Method::Regions(RegionReasons::new(self, shape)),
-            None => Method::Columns(ColumnReasons::new(self)?),
+            None => Method::Columns(Box::new(ColumnReasons::new(self)?)),
         };
         let names = match &method {
             Method::Columns(reasons) => reasons.names(),
