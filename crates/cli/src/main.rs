@@ -104,7 +104,6 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    ip_data::silence_decoder_panics();
     run(Arguments::parse()).map_or_else(
         |error| ip_terminal::failure::report(&error),
         |()| ExitCode::SUCCESS,

@@ -53,7 +53,6 @@ pub use predictions::headings::{identifier_headings, label_heading};
 pub use predictions::table::{OutputFormat, TableWriter};
 pub use predictions::writer::{PredictionColumns, PredictionWriter};
 pub use read::array::open::labels_beside;
-pub use read::columnar::damage::silence_decoder_panics;
 pub use read::columnar::parts::part_files;
 pub use read::encoding::Encoding;
 pub use read::file::{read, read_batches};

@@ -1,7 +1,9 @@
 //! The schema and the batches of one file.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::BufReader;
+use std::panic::{self, AssertUnwindSafe};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -10,7 +12,6 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
 
-use super::damage::decode;
 use super::file::ColumnarFile;
 use crate::read::bytes::Bytes;
 
@@ -29,6 +30,14 @@ pub(super) struct Batches {
     /// The place in the file of each column of a batch, in rising order.
     pub places: Vec<usize>,
     format: &'static str,
+}
+
+/// Runs a step of a decoder. Should damage make it panic, that is an error too.
+fn decode<T, E: Display>(step: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+    match panic::catch_unwind(AssertUnwindSafe(step)) {
+        Ok(result) => result.map_err(|error| error.to_string()),
+        Err(_) => Err("it cannot be decoded".into()),
+    }
 }
 
 fn damaged(format: &'static str) -> impl Fn(String) -> String {

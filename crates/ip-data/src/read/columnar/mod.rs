@@ -5,7 +5,6 @@
     expect(dead_code, reason = "they are only recognised")
 )]
 
-pub(crate) mod damage;
 #[cfg(feature = "arrow")]
 mod decoder;
 pub(crate) mod file;
