@@ -19,7 +19,7 @@ def field(**keywords):
 
 
 def printed_probabilities(result):
-    table = pd.read_csv(io.StringIO(result.stdout), float_precision="round_trip")
+    table = pd.read_csv(io.StringIO(result.stdout))
     return table.filter(regex="^p_").to_numpy()
 
 
@@ -113,6 +113,12 @@ def test_an_index_is_no_column_and_a_categorical_of_numbers_holds_categories(loa
     assert sorted(columns[1]["categories"]) == ["0", "1", "2", "3"]
 
 
+def test_one_polars_row_with_a_gap(loan_model):
+    row = {"income": 61.0, "age": 30, "town": "Ayr", "owner": True, "noise": None}
+    expected = loan_model.predict_proba(pd.DataFrame([row]))
+    assert np.array_equal(loan_model.predict_proba(pl.DataFrame([row])), expected)
+
+
 def test_pandas_needs_no_pyarrow():
     program = """
 import sys
@@ -187,7 +193,7 @@ def test_bad_rows_and_files_are_ordinary_errors(loan_model, loans, tmp_path):
     X, y = loans
     bad = X.astype({"income": object})
     bad.loc[3, "income"] = "lots"
-    with pytest.raises(ValueError, match="row 4.*bad_cells="):
+    with pytest.raises(ValueError, match="row 4.\\n.*bad_cells="):
         loan_model.predict(bad)
     with pytest.raises(ValueError, match="y has 399 rows"):
         field().fit(pa.table(X).to_reader(), y[1:])

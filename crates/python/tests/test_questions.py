@@ -14,8 +14,8 @@ import indet
 @pytest.fixture
 def ask(loan_model, new_loans, command, tmp_path):
     loan_model.save(tmp_path / "model")
-    new_loans[0].to_csv(tmp_path / "new.csv", index=False)
-    return lambda name, *options: command(name, "model", "new.csv", *options).stdout
+    new_loans[0].to_parquet(tmp_path / "new.parquet")
+    return lambda name, *options: command(name, "model", "new.parquet", *options).stdout
 
 
 def test_novelty_decisions_sets_and_reasons_are_the_commands(loan_model, new_loans, ask):

@@ -1,5 +1,6 @@
 """X, whatever holds it, with the columns that come beside it."""
 
+import sys
 from numbers import Integral
 from typing import Any
 
@@ -37,6 +38,14 @@ def _array(X: Any) -> NDArray[Any]:
     return array
 
 
+def _stream(table: Any) -> _indet.Stream:
+    polars = sys.modules.get("polars")
+    if polars is not None and isinstance(table, polars.DataFrame) and polars.Null in table.dtypes:
+        # Polars exports a column of nothing but nulls with a buffer that Arrow's reader refuses.
+        table = table.cast({polars.Null: polars.Float64})
+    return _indet.Stream(table.__arrow_c_stream__())
+
+
 class Rows:
     """An array, a pandas frame, or any table that has `__arrow_c_stream__`."""
 
@@ -50,7 +59,7 @@ class Rows:
             self.has_names = any(isinstance(name, str) for name in X.columns)
             self.names = [str(name) for name in X.columns] if self.has_names else positional_names(X.shape[1])
         elif hasattr(X, "__arrow_c_stream__") and not is_pandas(X, "Series"):
-            self.stream = _indet.Stream(X.__arrow_c_stream__())
+            self.stream = _stream(X)
             self.has_names = True
             self.names = self.stream.names
         else:
