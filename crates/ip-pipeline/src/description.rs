@@ -32,6 +32,9 @@ pub struct Description {
     pub class_frequencies: Option<Vec<f64>>,
     /// The number of rows that it was fitted on.
     pub training_rows: usize,
+    /// If it was fitted on partitions, the number of rows in the sample that gave its schema and profile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample_rows: Option<usize>,
     /// The novelty above which a row counts as novel, if rows were held out to set it.
     #[serde(default)]
     pub novelty_threshold: Option<f64>,
@@ -67,6 +70,11 @@ pub struct Description {
 }
 
 impl Description {
+    /// The number of rows behind the shares in its schema and its profile.
+    pub(crate) fn profiled_rows(&self) -> usize {
+        self.sample_rows.unwrap_or(self.training_rows)
+    }
+
     /// Checks that what it has for each class suits the classes.
     pub(crate) fn check_classes(&self) -> Result<(), &'static str> {
         let counts = [

@@ -19,6 +19,8 @@ pub enum Error {
     Values(#[from] ip_prob::Error),
     #[error(transparent)]
     Scoring(#[from] ip_eval::Error),
+    #[error(transparent)]
+    Partition(#[from] crate::PartitionError),
     #[error("these are not weights of ResNet-50 with torchvision's names: {0}")]
     Weights(ip_nn::Error),
     #[error("the option `{option}` does not apply to the model {model}")]

@@ -88,7 +88,7 @@ pub(crate) fn raise_for_strange_cells(
         .iter()
         .filter_map(|column| Some((*places.get(&*column.name)?, column.usual?)));
     let ranges = Vec::from_iter(ranges);
-    let gaps = GapRarity::of(columns, description.training_rows, table).map(|rarity| {
+    let gaps = GapRarity::of(columns, description.profiled_rows(), table).map(|rarity| {
         let stored = description
             .profile
             .as_ref()

@@ -170,6 +170,11 @@ impl Training {
 }
 
 impl Training {
+    /// The recipe for a table.
+    pub fn recipe(&self) -> Recipe {
+        self.keywords.recipe(Vec::new())
+    }
+
     /// Calls `show` with the step and the steps now and then, or with zeros before the first.
     fn run<T: Send + 'static>(
         &self,

@@ -50,7 +50,7 @@ pub(super) struct Counts {
     /// The sums of the rows' weights.
     pub by_class: Array2<f64>,
     /// The sums of their squares, if the rows have weights.
-    squares: Option<Array2<f64>>,
+    pub squares: Option<Array2<f64>>,
 }
 
 impl Counts {
@@ -93,7 +93,7 @@ impl Counts {
         all
     }
 
-    fn squares(&self) -> &Array2<f64> {
+    pub fn squares(&self) -> &Array2<f64> {
         self.squares.as_ref().unwrap_or(&self.by_class)
     }
 

@@ -9,9 +9,11 @@ mod explain;
 mod fit;
 mod many_categories;
 mod model;
+mod removal;
 mod rivals;
 mod search;
 mod statistics;
+mod stored;
 
 pub use categories::Categorical;
 pub use config::{Config, Covariance, Parameters, Rule};

@@ -1,16 +1,18 @@
 use ip_prob::{Error as DataError, Inputs, InvalidSetting, Labels, dispatch};
 use ndarray::{Array2, ArrayView1, Zip, s};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::block::{BLOCK_ROWS, read_rows};
 use super::categories::Counts;
+use super::stored::StoredStatistics;
 use crate::Error;
 
 /// Blocks that one task merges. It is fixed, so sums do not depend on the thread count.
 const TASK_BLOCKS: usize = 16;
 
 /// The total weight, mean and weighted sum of squared deviations of some values.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Moments {
     pub count: f64,
     pub mean: f64,
@@ -68,7 +70,8 @@ impl Moments {
 /// let model = Model::from_statistics(&statistics, parameters)?;
 /// # Ok::<(), coupled::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(into = "StoredStatistics", try_from = "StoredStatistics")]
 pub struct Statistics {
     pub(super) class_rows: Vec<usize>,
     pub(super) class_weights: Vec<f64>,
@@ -123,6 +126,23 @@ impl Statistics {
     /// # Errors
     /// If its classes, columns or categories differ in number.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        self.check_same_layout(other)?;
+        for (total, part) in self.categories.iter_mut().zip(&other.categories) {
+            total.merge(part);
+        }
+        for (total, rows) in self.class_rows.iter_mut().zip(&other.class_rows) {
+            *total += rows;
+        }
+        for (total, weight) in self.class_weights.iter_mut().zip(&other.class_weights) {
+            *total += weight;
+        }
+        Zip::from(&mut self.moments)
+            .and(&other.moments)
+            .for_each(|total, &part| *total = total.merged(part));
+        Ok(())
+    }
+
+    pub(super) fn check_same_layout(&self, other: &Self) -> Result<(), Error> {
         DataError::check_count("classes", self.moments.nrows(), other.moments.nrows())?;
         DataError::check_count("columns", self.moments.ncols(), other.moments.ncols())?;
         let layout = |statistics: &Self| {
@@ -139,19 +159,12 @@ impl Statistics {
             "the same",
             "different",
         )?;
-        for (total, part) in self.categories.iter_mut().zip(&other.categories) {
-            total.merge(part);
-        }
-        for (total, rows) in self.class_rows.iter_mut().zip(&other.class_rows) {
-            *total += rows;
-        }
-        for (total, weight) in self.class_weights.iter_mut().zip(&other.class_weights) {
-            *total += weight;
-        }
-        Zip::from(&mut self.moments)
-            .and(&other.moments)
-            .for_each(|total, &part| *total = total.merged(part));
         Ok(())
+    }
+
+    /// The total weight of each class's rows.
+    pub fn class_weights(&self) -> &[f64] {
+        &self.class_weights
     }
 
     /// The number of rows of each class.

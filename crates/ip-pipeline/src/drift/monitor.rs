@@ -144,7 +144,7 @@ impl<'a> Monitor<'a> {
         let description = self.description();
         let chance = Chance::among(self.columns.len());
         let report =
-            |column: &ColumnMonitor| column.report(description.training_rows, self.rows, chance);
+            |column: &ColumnMonitor| column.report(description.profiled_rows(), self.rows, chance);
         let columns = Vec::from_iter(self.columns.iter().map(report));
 
         let profile = description.profile.as_ref();
@@ -215,7 +215,7 @@ impl<'a> Monitor<'a> {
         // The threshold is only as sure as the held-out rows that set it.
         let threshold_rows = match self.held_out() {
             Some(held_out) => held_out.counts.iter().map(|&count| count as f64).sum(),
-            None => description.training_rows as f64,
+            None => description.profiled_rows() as f64,
         };
         let expected = description
             .profile

@@ -315,6 +315,7 @@ impl Run<'_> {
             classes: self.named.classes.clone(),
             class_frequencies: Some(class_frequencies(&self.named.labels)),
             training_rows: self.data.rows(),
+            sample_rows: None,
             novelty_threshold,
             blend: blend.flatten(),
             estimates: Vec::new(),
