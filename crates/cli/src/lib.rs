@@ -8,7 +8,6 @@ mod command;
 mod decisions;
 mod device;
 // `indet::drift` is the library's module.
-#[path = "drift.rs"]
 mod drift_command;
 mod embed;
 mod encoder;
