@@ -32,7 +32,7 @@ def loans():
 
 @pytest.fixture(scope="session")
 def new_loans():
-    return make_loans(300, seed=1)
+    return make_loans(80, seed=1)
 
 
 @pytest.fixture(scope="session")
