@@ -90,7 +90,6 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 /// Runs the `indet` command on these arguments, of which the first is the program's name. It takes
 /// over the process's signals and global thread pool, and exits at `--help` or wrong usage.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    ip_data::silence_decoder_panics();
     run(Arguments::parse_from(arguments)).map_or_else(
         |error| ip_terminal::failure::report(&error),
         |()| ExitCode::SUCCESS,
