@@ -29,6 +29,8 @@ pub struct Table {
     pub identifiers: Vec<IdColumn>,
     /// The name of the column that gave the labels their weights, if one did.
     pub weight_column: Option<String>,
+    /// The mean of that column, by which the labels' weights were divided.
+    pub weight_unit: Option<f64>,
     /// The file's data rows that the table lacks, such as those without a label. They count from
     /// 0 and are in rising order. Those after its last row are not listed.
     pub skipped_rows: Vec<usize>,
@@ -136,6 +138,7 @@ impl Table {
                 .map(|column| column.select(rows))
                 .collect(),
             weight_column: self.weight_column.clone(),
+            weight_unit: self.weight_unit,
             skipped_rows: Vec::new(),
         }
     }

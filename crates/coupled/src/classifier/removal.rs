@@ -7,8 +7,8 @@ use super::categories::Counts;
 use super::statistics::Moments;
 use crate::Error;
 
-/// A remainder below this share of its total is only rounding.
-const LEAST_REMAINING_SHARE: f64 = 1e-12;
+/// A remainder below this share of its total is only rounding, as weights have single precision.
+const LEAST_REMAINING_SHARE: f64 = 1e-6;
 
 fn remainder(total: f64, part: f64) -> f64 {
     let left = total - part;

@@ -9,7 +9,7 @@ use ip_nn::quietly;
 use ip_prob::{Labels, narrow};
 
 use super::member::{MergedField, WholeTable};
-use super::statistics::fingerprint;
+use super::statistics::{fingerprint, with_source_weights};
 use super::{FieldStatistics, PartitionError};
 use crate::error::Error;
 use crate::options::Options;
@@ -56,7 +56,7 @@ impl Recipe {
         };
         let table = Some(Arc::new(WholeTable {
             statistics: statistics.statistics.clone(),
-            sample_labels: named.labels.clone(),
+            sample_labels: with_source_weights(named.labels.clone(), sample)?,
         }));
         let merged = Self {
             model: ModelChoice::Given(MergedField { config, table }.into()),
@@ -93,7 +93,12 @@ fn standing_for_all(sample: &NamedLabels, all: &Statistics) -> Result<Labels, Er
         return Err(PartitionError::OtherSample.into());
     }
     let sampled_rows = labels.class_rows();
-    for ((name, sampled), rows) in sample.classes.iter().zip(&sampled_rows).zip(all.class_rows()) {
+    for ((name, sampled), rows) in sample
+        .classes
+        .iter()
+        .zip(&sampled_rows)
+        .zip(all.class_rows())
+    {
         if sampled > rows {
             let class = quoted(name).to_string();
             return Err(PartitionError::SampleNotIncluded { class }.into());

@@ -1,7 +1,8 @@
 //! What a partition contributes to a model.
 
 use coupled::Statistics;
-use ip_data::{Dataset, quoted};
+use ip_data::{Dataset, Features, quoted};
+use ip_prob::Labels;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -22,6 +23,20 @@ pub struct FieldStatistics {
 pub(super) fn fingerprint(description: &Description) -> u64 {
     let numbering = (&description.schema, &description.classes);
     xxh3_64(&serde_json::to_vec(&numbering).expect("a schema is plain data"))
+}
+
+/// The labels with any weights of `data`, as its source gave them. A reader divides weights by their
+/// mean, which differs between partitions.
+pub(super) fn with_source_weights(labels: Labels, data: &Dataset) -> Result<Labels, Error> {
+    let Some(weights) = data.labels.as_ref().and_then(|it| it.labels.weights()) else {
+        return Ok(labels);
+    };
+    let unit = match &data.features {
+        Features::Table(table) => table.weight_unit.unwrap_or(1.0),
+        _ => 1.0,
+    };
+    let restored = |&weight: &f32| (f64::from(weight) * unit) as f32;
+    Ok(labels.with_weights(weights.iter().map(restored).collect())?)
 }
 
 impl FieldStatistics {
@@ -59,10 +74,8 @@ impl Pipeline {
             return Err(PartitionError::ClassNotSampled { class }.into());
         }
         // The partition may name further classes that none of its rows has.
-        let mut labels = ip_prob::Labels::new(truth.indices().to_vec(), classes)?;
-        if let Some(weights) = truth.weights() {
-            labels = labels.with_weights(weights.to_vec())?;
-        }
+        let labels = Labels::new(truth.indices().to_vec(), classes)?;
+        let labels = with_source_weights(labels, data)?;
         let batch = self.stage().batch(&data.features)?;
         Ok(FieldStatistics {
             fingerprint: fingerprint(&self.description),

@@ -211,7 +211,9 @@ impl Builder<'_, '_> {
             is_training: known.is_none(),
         };
         if self.selection.weights == Some(column.feature) {
-            self.weights = Some(weights::read(column, &rules)?);
+            let weights = weights::read(column, &rules)?;
+            self.weights = Some(weights.relative);
+            self.table.weight_unit = Some(weights.mean);
             self.table.weight_column = Some(column.name());
         }
         if column.kind() == Kind::Weights {

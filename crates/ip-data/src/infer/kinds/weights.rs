@@ -5,9 +5,15 @@ use super::numbers::{self, Rules};
 use crate::message::problem::Problem;
 use crate::message::quote::quoted;
 
-/// Each row's weight over their mean. Rescaling here, in double precision, makes the result the
+pub(crate) struct Weights {
+    /// Each row's weight over `mean`.
+    pub relative: Vec<f32>,
+    pub mean: f64,
+}
+
+/// The rows' weights. Rescaling here, in double precision, makes the result the
 /// same in any unit. Rows of weight 0 must have been left out.
-pub(crate) fn read(column: &mut Column, rules: &Rules) -> Result<Vec<f32>, Problem> {
+pub(crate) fn read(column: &mut Column, rules: &Rules) -> Result<Weights, Problem> {
     numbers::restore_thousands(column, rules.mark);
     let unit = numbers::usual_unit(column);
     let mut weights = Vec::with_capacity(column.cells.len());
@@ -22,7 +28,10 @@ pub(crate) fn read(column: &mut Column, rules: &Rules) -> Result<Vec<f32>, Probl
     let shares = weights.iter().map(|weight| weight / heaviest);
     let mean = shares.clone().sum::<f64>() / weights.len() as f64;
     let relative = |share: f64| ((share / mean) as f32).max(f32::MIN_POSITIVE);
-    Ok(shares.map(relative).collect())
+    Ok(Weights {
+        relative: shares.map(relative).collect(),
+        mean: mean * heaviest,
+    })
 }
 
 fn bad_weight(column: &Column, row: usize, value: Option<f64>) -> Problem {
