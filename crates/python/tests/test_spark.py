@@ -49,7 +49,9 @@ def test_spark_predicts_as_python_and_the_command_do(spark, loan_model, new_loan
 
     loan_model.save(tmp_path / "model.indet")
     X.to_csv(tmp_path / "new.csv", index=False)
-    command("predict", "model.indet", "new.csv", "--cost", "default=4", "--coverage", "0.9", "-o", "out.parquet")
+    command(
+        "predict", "model.indet", "new.csv", "--cost", "default=4", "--coverage", "0.9", "-o", "out.parquet"
+    )
     pd.testing.assert_frame_equal(scored[added], pd.read_parquet(tmp_path / "out.parquet")[added])
 
 
