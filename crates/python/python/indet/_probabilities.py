@@ -10,7 +10,7 @@ from indet._columns import spelt
 
 def matrix(probabilities: ArrayLike, are_logs: bool) -> NDArray[np.float64]:
     """One column a class. A vector holds the probabilities of the second of two classes."""
-    values = np.require(probabilities, np.float64, "AE")
+    values = np.require(probabilities, np.float64, ["ALIGNED", "ENSUREARRAY"])
     if values.ndim == 1 and not are_logs:
         return np.column_stack([1 - values, values])
     if values.ndim != 2:

@@ -124,7 +124,7 @@ def coupled_probabilities(probabilities: ArrayLike, kappa: ArrayLike, axis: int 
 def _doubles(values: ArrayLike) -> Doubles:
     if np.iscomplexobj(values):
         raise TypeError("the coupled algebra takes real numbers")
-    return np.require(values, np.float64, "AE")
+    return np.require(values, np.float64, ["ALIGNED", "ENSUREARRAY"])
 
 
 def _elementwise(name: str, x: ArrayLike, y: ArrayLike, kappa: ArrayLike) -> Doubles:

@@ -50,7 +50,7 @@ def predict(
     if fitted.takes_images:
         raise ValueError("only a model of tables can score a Spark data frame")
     rule = fitted.rule(cost, coverage)
-    cell_rules = _training.cell_rules(vars(model))
+    cell_rules = _training.cell_rules(model.get_params())
 
     def read(fitted: Fitted, batch: pa.RecordBatch) -> _indet.Data:
         return fitted.read(batch if features is None else batch.select(features), cell_rules, TASK_THREADS)
@@ -81,7 +81,7 @@ def fit(
     judge the model. `keywords` are those of `Classifier`. The frame is read three times, and must have the
     same rows each time.
     """
-    classifier = Classifier(**{"model": "coupled", "covariance": "diagonal"} | keywords)
+    classifier: Classifier = Classifier("coupled", covariance="diagonal").set_params(**keywords)
     params = classifier._listed_params()
     driver_threads = threads(classifier.n_jobs)
     training = _indet.Training(given(params), driver_threads)
