@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from boosting_peer import fit_lightgbms, read_tables
 
 EXPLAINED_ROWS = 16
