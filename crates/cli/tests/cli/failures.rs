@@ -60,7 +60,7 @@ fn bad_files_are_named() {
         "evaluate m mnist",
         "evaluate m mfeat-mor:test --draws 2",
         "predict m mfeat-mor:test -o ./m",
-        "explain m mfeat-mor:test --row 1",
+        "explain m mfeat-mor:test --row 1 --training mfeat-mor:train",
         "reconstruct m mfeat-mor:test -o out.png",
         "fit mfeat-mor:train -o nowhere/m",
     ];

@@ -125,10 +125,10 @@ fn predictions_and_explanations_name_and_show_their_photos() {
             .map(|x| u32::from(why[(why.width() - 1 - x, 5)][colour]))
             .sum::<u32>()
     };
-    assert!(why.width() == 3 * 14 + 4 && last(2) > 3 * last(0));
+    assert!(why.width() == 4 * 14 + 6 && last(2) > 3 * last(0));
     sandbox.run("report m test -o r.html");
     let page = fs::read_to_string(sandbox.path("r.html")).unwrap();
-    assert!(page.contains("The heaviest training photos") && page.contains("&amp;.png"));
+    assert!(page.contains("The similar training images") && page.contains("&amp;.png"));
     assert!(
         sandbox
             .fail("explain m test --row 1 -o test/down/&25&.png")
@@ -150,10 +150,10 @@ fn a_model_holds_no_photos_or_names_and_finds_them_in_its_training_folder() {
         assert!(String::from_utf8_lossy(&contents("album")).contains(trace));
         assert!(!String::from_utf8_lossy(&contents("m")).contains(trace));
     }
-    assert!(!sandbox.run("explain m test --row 1").contains(".png)"));
+    assert!(sandbox.json("explain m test --row 1 --json")["training_rows"][0]["file"].is_null());
     assert!(
         sandbox
-            .fail("explain m test --row 1 -o why.png")
+            .notes("explain m test --row 1 -o why.png")
             .contains("--training")
     );
     assert!(
@@ -187,16 +187,16 @@ fn a_model_holds_no_photos_or_names_and_finds_them_in_its_training_folder() {
     assert!(
         !sandbox
             .run("report m test -o -")
-            .contains("The heaviest training photos")
+            .contains("The similar training images")
     );
     assert!(
         sandbox
             .run("report m test -o - --training train")
-            .contains("The heaviest training photos")
+            .contains("The similar training images")
     );
 
-    let heaviest = stored["training_rows"][0]["file"].as_str().unwrap();
-    fs::remove_file(sandbox.path("train").join(heaviest)).unwrap();
+    let likest = stored["training_rows"][0]["file"].as_str().unwrap();
+    fs::remove_file(sandbox.path("train").join(likest)).unwrap();
     let rows = &sandbox.json("explain m test --row 7 --json --training train")["training_rows"];
     assert!(rows[0]["file"].is_null());
     assert_eq!(rows[1], stored["training_rows"][1]);
