@@ -36,7 +36,7 @@ class Table:
         self.model = folder / "model"
 
     def run(self, *arguments: object, rows: pd.DataFrame | None = None) -> str:
-        given = None if rows is None else rows.to_csv(index=False)
+        given: str | None = None if rows is None else rows.to_csv(index=False)
         command = [self.indet, *map(str, arguments)]
         return subprocess.run(command, input=given, capture_output=True, text=True, check=True).stdout
 
@@ -77,7 +77,8 @@ def exact(table: Table) -> dict[str, Any] | None:
     table.fit()
     rows = cells(table.test).drop(columns="label").head(EXPLAINED_ROWS)
     reasons = table.predict(rows, "--reasons", width)
-    found, expected = [], []
+    found: list[float] = []
+    expected: list[float] = []
     for row, line in zip(rows.to_numpy(), reasons.to_dict("records"), strict=True):
         by_name = {line[f"reason_{rank}"]: line[f"contribution_{rank}"] for rank in range(1, width + 1)}
         found.extend(by_name[column] for column in rows.columns)
