@@ -56,6 +56,8 @@ def interrupt_training(model, rows, look=lambda: None):
         look()
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A process that a script starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     wait_until(is_idle)
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
