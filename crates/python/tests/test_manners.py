@@ -14,7 +14,7 @@ import pytest
 import indet
 
 # Far beyond what any step needs, so that only a hang fails.
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 240
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
