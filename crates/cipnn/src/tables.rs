@@ -109,15 +109,7 @@ impl Config {
             None => steps * batch,
         };
         let rows = balanced_rows(labels, most_rows);
-        let batches = rows.len().div_ceil(batch);
-        let schedule = Schedule {
-            epochs: self.schedule.epochs.or(Some(steps.div_ceil(batches))),
-            // Equal batches, so that the last is not a handful of rows.
-            batch: rows.len().div_ceil(batches),
-            input_noise: 0.0,
-            input_dropout: 0.0,
-            ..self.schedule.clone()
-        };
+        let schedule = self.schedule.for_table(rows.len(), steps);
         (rows, schedule)
     }
 }

@@ -15,7 +15,7 @@ pub struct DecisionOptions {
     #[arg(long, value_name = "CLASS=AMOUNT", value_parser = parse_cost, allow_hyphen_values = true, help_heading = "Decisions")]
     cost: Vec<(String, f64)>,
 
-    /// Use sets of classes that hold the true one for this share of each class's rows, such as 0.9
+    /// Use sets of classes that hold the true one for this share of each class's rows, such as 0.9; for amounts, intervals
     #[arg(
         long,
         value_name = "SHARE",
@@ -43,6 +43,15 @@ impl DecisionOptions {
             costs: self.cost.clone(),
             coverage: self.coverage,
         }
+    }
+
+    /// The coverage of intervals, if one was given. Amounts have no costs.
+    pub fn coverage_of_amounts(&self) -> Result<Option<f64>> {
+        if !self.cost.is_empty() {
+            return Err(Usage("--cost applies to classes, not to amounts".into()).into());
+        }
+        self.coverage.map(ip_eval::check_coverage).transpose()?;
+        Ok(self.coverage)
     }
 
     /// Checks the options against a model. [`Decider::columns`] then gives each batch's cells.

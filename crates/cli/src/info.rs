@@ -44,7 +44,7 @@ impl Info {
             .member::<coupled::Model>()
             .map(|field| field.parts().parameters);
         if self.json {
-            return print_json(&Report {
+            let report = Report {
                 format_version: pipeline.format_version(),
                 model,
                 holds_training_data,
@@ -53,7 +53,13 @@ impl Info {
                 chosen,
                 pooling: pipeline.model().pool().map(|pool| &pool.pooling),
                 description,
-            });
+            };
+            if description.amounts.is_none() {
+                return print_json(&report);
+            }
+            let mut report = serde_json::to_value(report)?;
+            report["estimates"] = report["amounts"]["estimates"].clone();
+            return print_json(&report);
         }
         let mut fields = vec![
             ("model".into(), model.into()),
@@ -70,10 +76,13 @@ impl Info {
                     }),
             ),
             ("label".into(), description.label.escape_debug().to_string()),
-            (
-                "classes".into(),
-                description.classes.join(", ").escape_debug().to_string(),
-            ),
+            match &description.amounts {
+                Some(amounts) => ("amounts from".into(), crate::fit::stack(amounts)),
+                None => (
+                    "classes".into(),
+                    description.classes.join(", ").escape_debug().to_string(),
+                ),
+            },
             (
                 "training rows".into(),
                 description.training_rows.to_string(),

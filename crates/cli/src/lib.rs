@@ -2,6 +2,7 @@
 
 // The command line. It is in the library so that the Python package can install it too.
 mod aligned;
+mod amount_scores;
 mod assessment;
 mod audit;
 mod command;
@@ -17,12 +18,14 @@ mod fit;
 mod fuse;
 mod info;
 mod predict;
+mod predictor;
 mod reasons;
 mod reconstruct;
 mod report;
 mod score;
 mod scores;
 mod source;
+mod suspects;
 mod training;
 
 pub use command::run_command;

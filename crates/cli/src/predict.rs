@@ -3,14 +3,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use ip_data::{
-    ExtraColumn, IdColumn, OutputFormat, PredictionColumns, PredictionWriter, label_heading,
+    IdColumn, OutputFormat, PredictionColumns, PredictionWriter,
     quoted, some_of,
 };
-use ip_pipeline::DecisionColumn;
 use ip_terminal::output::{note, write_to};
 
 use crate::decisions::DecisionOptions;
-use crate::reasons;
+use crate::predictor::Predictor;
 use crate::source::{Data, IdOption, SavedModel};
 
 /// The most rows or columns that a note lists.
@@ -35,6 +34,10 @@ pub struct Predict {
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     reasons: usize,
 
+    /// Add these quantiles of each amount, such as 0.1,0.5,0.9
+    #[arg(long, value_name = "LEVEL,...", value_delimiter = ',')]
+    quantiles: Vec<f64>,
+
     #[command(flatten)]
     decisions: DecisionOptions,
 }
@@ -49,9 +52,7 @@ impl Predict {
             .model
             .open()?
             .with_embedding(crate::encoder::embedding(true));
-        let decider = self.decisions.decider(&pipeline)?;
-        let explainer = (self.reasons > 0).then(|| pipeline.explainer());
-        let explainer = explainer.transpose()?;
+        let predictor = Predictor::new(&pipeline, &self.decisions, &self.quantiles, self.reasons)?;
         let data = self.data.with_ids(&self.ids);
         let mut is_first = true;
         let description = pipeline.description();
@@ -63,27 +64,14 @@ impl Predict {
             data.for_each_batch(&pipeline, offline, |batch| {
                 empty_rows.extend(batch.skipped_rows().iter().map(|row| records + row + 1));
                 records += batch.rows() + batch.skipped_rows().len();
-                let predicted = pipeline
+                let predicted = predictor
                     .predict(&batch.features)
                     .map_err(|error| data.blame(error))?;
-                let logs = &predicted.log_probabilities;
-                let as_extra =
-                    |column: DecisionColumn| ExtraColumn::text(column.name, column.cells);
-                let mut extra = Vec::from_iter(decider.columns(logs).into_iter().map(as_extra));
-                if let Some(explainer) = &explainer {
-                    let classes = decider.choices(logs);
-                    extra.extend(reasons::columns(
-                        explainer,
-                        &batch.features,
-                        &classes,
-                        self.reasons,
-                    )?);
-                }
                 let columns = PredictionColumns {
                     photos: batch.features.photos(),
                     identifiers: batch.identifiers(),
                     novelty: Some((&predicted.novelty, description.novelty_threshold)),
-                    extra: &extra,
+                    extra: &predicted.extra,
                     labels: batch.labels.as_ref(),
                     skipped_rows: batch.skipped_rows(),
                 };
@@ -91,7 +79,7 @@ impl Predict {
                     note_absent(&description.identifiers, columns.identifiers);
                     note_new_names(columns, &writer.identifier_headings(columns));
                 }
-                writer.write(logs, columns)?;
+                predicted.outputs.write(&mut writer, columns)?;
                 // Whoever feeds a pipe may be waiting for these lines.
                 Ok(writer.flush()?)
             })?;
@@ -134,7 +122,7 @@ fn note_new_names(columns: PredictionColumns, identifier_headings: &[String]) {
     for (column, heading) in columns.identifiers.iter().zip(identifier_headings) {
         note_if_new("identifier", &column.name, heading);
     }
-    if let Some(named) = columns.labels {
-        note_if_new("label", &named.column, &label_heading(&named.column));
+    if let Some((named, heading)) = columns.labels.zip(columns.label_heading()) {
+        note_if_new("label", &named.column, &heading);
     }
 }

@@ -1,18 +1,17 @@
 //! The columns that `predict --reasons` adds.
 
 use ip_data::{ExtraColumn, Features};
-use ip_pipeline::{Error, Evidence, Explainer};
+use ip_pipeline::{Contributions, Evidence, Explainer};
 
-/// `reason_N`, `value_N` and `contribution_N` for each row's `count` strongest reasons for its class.
+/// `reason_N`, `value_N` and `contribution_N` for each row's `count` strongest reasons.
 /// Images have no values.
 pub fn columns(
     explainer: &Explainer,
     features: &Features,
-    classes: &[usize],
+    contributions: &Contributions,
     count: usize,
-) -> Result<Vec<ExtraColumn>, Error> {
-    let contributions = explainer.contributions(features, classes)?;
-    let by_row = explainer.strongest(features, &contributions, count);
+) -> Vec<ExtraColumn> {
+    let by_row = explainer.strongest(features, contributions, count);
     let value = |reason: &Evidence| reason.value.as_ref().map_or_default(ToString::to_string);
     let mut columns = Vec::new();
     for rank in 0..count.min(explainer.features().len()) {
@@ -29,5 +28,5 @@ pub fn columns(
         let sizes = reasons.map(|reason| reason.evidence);
         columns.push(ExtraColumn::numbers(heading("contribution"), sizes));
     }
-    Ok(columns)
+    columns
 }

@@ -35,7 +35,11 @@ impl Report {
         self.model.check_output(&self.output, &self.data)?;
         self.training.check_output(&self.output)?;
         let pipeline = self.model.open()?;
-        self.decisions.decider(&pipeline)?;
+        if pipeline.predicts_amounts() {
+            self.decisions.coverage_of_amounts()?;
+        } else {
+            self.decisions.decider(&pipeline)?;
+        }
         let training = self.training.open(&pipeline, &self.data, offline)?;
         let data = self.data.with_ids(&self.ids);
         let data = data.load_for(&pipeline, false, offline)?;

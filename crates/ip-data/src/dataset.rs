@@ -48,6 +48,15 @@ pub struct NamedLabels {
 }
 
 impl NamedLabels {
+    /// The labels of a regression, from [`Labels::of_amounts`].
+    pub fn of_amounts(column: impl Into<String>, labels: Labels) -> Self {
+        Self {
+            column: column.into(),
+            classes: vec!["any amount".into()],
+            labels,
+        }
+    }
+
     /// The labels as indices of `known`, matched as by [`match_names`]. Other classes follow those.
     ///
     /// # Errors
@@ -62,11 +71,7 @@ impl NamedLabels {
         }
         let indices = self.labels.indices().iter();
         let indices = indices.map(|&class| places[class as usize]).collect();
-        let labels = Labels::new(indices, class_count)?;
-        match self.labels.weights() {
-            Some(weights) => labels.with_weights(weights.into()),
-            None => Ok(labels),
-        }
+        self.labels.clone().with_classes(indices, class_count)
     }
 }
 
@@ -182,6 +187,11 @@ impl Dataset {
     /// As [`Features::inputs`].
     pub fn inputs(&self) -> &dyn Inputs {
         self.features.inputs()
+    }
+
+    /// The amount of each row, if its labels are amounts.
+    pub fn amounts(&self) -> Option<&[f64]> {
+        self.labels.as_ref()?.labels.amounts()
     }
 
     /// A copy of the given rows.

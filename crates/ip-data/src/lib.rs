@@ -32,8 +32,9 @@ pub use image_shape::ImageShape;
 #[cfg(feature = "arrow")]
 pub use infer::arrow::frame::from_arrow;
 pub use infer::column_names::{is_named_as_identifier, name_words};
+pub use infer::kinds::amounts::MOST_AMOUNT;
 pub use infer::memory::{NamedColumn, from_columns};
-pub use infer::wanted::{CellRules, Known, Roles, Wanted};
+pub use infer::wanted::{CellRules, Known, Roles, Task, Wanted};
 pub use message::note::{Note, OnNote};
 pub use message::place::{BadCells, CellPlace, ColumnPlace, RecordKind, RecordPlace};
 pub use message::problem::{BadCellRemedy, Problem};
@@ -49,7 +50,7 @@ pub use photos::listing::photo_files;
 pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::cells::{csv_cell, guard_cell, unguard_cell, write_csv_row};
 pub use predictions::column::{ExtraColumn, OutputRecord};
-pub use predictions::headings::{identifier_headings, label_heading};
+pub use predictions::headings::{INTERVAL_HEADINGS, identifier_headings, label_heading, quantile_heading};
 pub use predictions::table::{OutputFormat, TableWriter};
 pub use predictions::writer::{PredictionColumns, PredictionWriter};
 pub use read::array::memory::images_from_array;
@@ -58,7 +59,10 @@ pub use read::columnar::parts::part_files;
 pub use read::encoding::Encoding;
 pub use read::file::{read, read_batches};
 pub use read::format::Format;
-pub use read::scored::{Scored, read_predictions, read_predictions_as};
+pub use read::scored::{
+    AnyScored, Scored, read_any_predictions, read_predictions, read_predictions_as,
+};
+pub use read::scored_amounts::ScoredAmounts;
 pub use sets::archives::{ARCHIVES, Archive, CIFAR_10, DOGS_VS_CATS, STL_10};
 pub use sets::half::Split;
 pub use sets::hub::Hub;

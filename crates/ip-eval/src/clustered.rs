@@ -27,6 +27,11 @@ pub struct ClusteredMean {
 }
 
 impl ClusteredMean {
+    /// The mean of values whose rows are each a group of their own.
+    pub fn of_rows(values: &[f64], weights: Option<&[f32]>) -> Self {
+        Self::weighted(values, &Vec::from_iter(0..values.len() as u32), weights)
+    }
+
     /// `groups` has the group of each value. There must be some values, and all must be finite.
     pub fn of(values: &[f64], groups: &[u32]) -> Self {
         Self::weighted(values, groups, None)

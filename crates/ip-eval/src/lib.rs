@@ -2,6 +2,7 @@
 //!
 //! Everything is computed from log-probabilities, and no probability is ever floored.
 
+mod amounts;
 mod calibration;
 mod classes;
 mod clustered;
@@ -16,6 +17,7 @@ mod resampling;
 mod risk;
 mod summary;
 
+pub use amounts::{AmountOutcomes, AmountSummary, IntervalScores};
 pub use calibration::{Bin, CALIBRATION_BINS};
 pub use classes::{ClassScores, Retrieval, constant_predictions, positive_class};
 pub use clustered::ClusteredMean;

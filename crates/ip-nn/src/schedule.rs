@@ -125,6 +125,21 @@ impl Schedule {
         }
     }
 
+    /// This schedule for a [`TableDraft`](crate::TableDraft) on so many rows, which has its own noise
+    /// and dropout. Unless it has a number of epochs, it takes about so many steps.
+    #[must_use]
+    pub fn for_table(&self, rows: usize, steps: usize) -> Self {
+        let batches = rows.div_ceil(self.batch);
+        Self {
+            epochs: self.epochs.or(Some(steps.div_ceil(batches))),
+            // Equal batches, so that the last is not a handful of rows.
+            batch: rows.div_ceil(batches),
+            input_noise: 0.0,
+            input_dropout: 0.0,
+            ..self.clone()
+        }
+    }
+
     /// Checks every setting.
     ///
     /// # Errors

@@ -5,13 +5,14 @@ use ip_eval::Conformal;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::findings::{Estimate, Findings};
+use crate::amounts::AmountDescription;
+use crate::findings::{Estimate, Findings, JudgedOn};
 use crate::prior_blend::PriorBlend;
 use crate::profile::Profile;
 use crate::schema::Schema;
 
 /// The version of the files that are written, and the newest that can be read.
-pub const FORMAT_VERSION: u64 = 6;
+pub const FORMAT_VERSION: u64 = 7;
 
 /// Everything about a model but its numbers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,8 +26,11 @@ pub struct Description {
     /// The columns that say whom a row is about. They are no features.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub identifiers: Vec<String>,
-    /// The name of each class, in the order of the probabilities.
+    /// The name of each class, in the order of the probabilities. Those of amounts are their bands.
     pub classes: Vec<String>,
+    /// What only a model of amounts has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub amounts: Option<AmountDescription>,
     /// Each class's share of the training rows' weight. Models before format 6 have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub class_frequencies: Option<Vec<f64>>,
@@ -70,6 +74,14 @@ pub struct Description {
 }
 
 impl Description {
+    /// The rows that its estimates come from, if it has any.
+    pub fn judged_on(&self) -> Option<JudgedOn> {
+        match &self.amounts {
+            Some(amounts) => Some(amounts.verdict.as_ref()?.judged_on),
+            None => Some(self.findings.verdict.as_ref()?.judged_on),
+        }
+    }
+
     /// The number of rows behind the shares in its schema and its profile.
     pub(crate) fn profiled_rows(&self) -> usize {
         self.sample_rows.unwrap_or(self.training_rows)
@@ -80,6 +92,7 @@ impl Description {
         let counts = [
             self.class_frequencies.as_ref().map(Vec::len),
             self.conformal.as_ref().map(Conformal::classes),
+            self.amounts.as_ref().map(|amounts| amounts.bands.count()),
         ];
         let mut counts = counts.into_iter().flatten();
         if counts.any(|count| count != self.classes.len()) {

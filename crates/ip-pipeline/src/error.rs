@@ -31,6 +31,18 @@ pub enum Error {
     NoThreshold,
     #[error("there is no kind of model or encoder called `{kind}`")]
     UnknownKind { kind: String },
+    #[error("{what} needs a model of classes, but this one predicts amounts")]
+    NeedsClasses { what: &'static str },
+    #[error("{what} needs a model of amounts, but this one predicts classes")]
+    NeedsAmounts { what: &'static str },
+    #[error("the labels are {found}, but the model {model} predicts {expected}")]
+    WrongTask {
+        model: String,
+        expected: &'static str,
+        found: &'static str,
+    },
+    #[error("row {row} has the amount {amount}, which cannot be learnt")]
+    Amount { row: usize, amount: f64 },
     #[error("the data has no labels")]
     NoLabels,
     #[error("there are no rows to compare with the training rows")]
@@ -45,7 +57,7 @@ pub enum Error {
         "no rows can be held out by time: the times are all equal, or the latest rows share no class with the earlier ones"
     )]
     NoLaterRows,
-    #[error("an audit needs 20 rows or more, and two classes that each have unrelated rows")]
+    #[error("an audit needs 20 rows or more, and two classes or amounts that each have unrelated rows")]
     TooFewToAudit,
     #[error("the model takes {expected}, but the data holds {found}")]
     WrongInputs { expected: String, found: String },

@@ -106,3 +106,25 @@ pub enum JudgedOn {
     /// The rows that the user gave for it.
     ValidationRows,
 }
+
+impl JudgedOn {
+    pub(crate) fn of(splitter: &ip_prob::Splitter) -> Self {
+        if splitter.has_validation() {
+            Self::ValidationRows
+        } else if splitter.has_times() {
+            Self::LaterRows
+        } else {
+            Self::HeldOutRows
+        }
+    }
+}
+
+impl std::fmt::Display for JudgedOn {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::HeldOutRows => "held-out rows",
+            Self::LaterRows => "later rows",
+            Self::ValidationRows => "validation rows",
+        })
+    }
+}

@@ -70,6 +70,9 @@ impl Recipe {
         observer: &mut Observer,
     ) -> Result<LabelAudit, Error> {
         self.check_can_audit()?;
+        if data.amounts().is_some() {
+            return Err(Error::NeedsClasses { what: "`audit`" });
+        }
         let named = data.labels.as_ref().ok_or(Error::NoLabels)?;
         let splitting = Splitting {
             times: None,

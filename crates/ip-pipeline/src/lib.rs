@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod album;
+mod amounts;
 mod background;
 mod batch;
 mod cell;
@@ -51,6 +52,10 @@ mod training_set;
 mod value_groups;
 
 pub use album::Album;
+pub use amounts::{
+    AmountAudit, AmountDescription, AmountEstimate, AmountVerdict, AuditedAmount, Forecast,
+    LearnerShare, RegressionConfig, USUAL_COVERAGE, check_levels,
+};
 pub use batch::Batch;
 pub use cell::Cell;
 pub use decisions::{
@@ -88,7 +93,7 @@ pub use reasons::{
 pub use recipe::{ModelChoice, Recipe};
 pub use registry::{Registry, RestoreEncoder};
 pub use schema::{Column, Compression, Schema, UsualRange};
-pub use segments::{Segment, weakest_segments};
+pub use segments::{AmountSegment, Segment, weakest_amount_segments, weakest_segments};
 pub use settings::Settings;
 pub use splitting::Splitting;
 pub use task::Task;

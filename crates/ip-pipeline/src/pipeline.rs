@@ -9,6 +9,7 @@ use ip_prob::{InvalidSetting, Labels, LogProbabilities, Predictions};
 use ndarray::Array2;
 
 use crate::album::Album;
+use crate::amounts::in_bands;
 use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::Description;
@@ -19,7 +20,7 @@ use crate::settings::Settings;
 use crate::traces::Traces;
 use crate::{novelty, pixel_scale};
 
-/// A classifier with all that it needs to read data and name its classes. [`Recipe::fit`](crate::Recipe::fit)
+/// A model with all that it needs to read data and name its classes. [`Recipe::fit`](crate::Recipe::fit)
 /// makes one.
 #[derive(Debug)]
 pub struct Pipeline {
@@ -37,11 +38,15 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// The class probabilities of each row, with its novelty.
+    /// The class probabilities of each row, with its novelty. The classes of amounts are their bands; see
+    /// [`Pipeline::forecast`] for the amounts themselves.
     ///
     /// # Errors
     /// If the features do not fit the schema, or hold values that the model cannot take.
     pub fn predict(&self, features: &Features) -> Result<Predictions, Error> {
+        if self.predicts_amounts() {
+            return self.forecast(features)?.by_band();
+        }
         let parts = self.map_parts(features, |batch| self.model.predict(batch))?;
         let mut predictions = Predictions::concatenate(self.description.classes.len(), parts);
         if let Features::Table(table) = features {
@@ -66,27 +71,34 @@ impl Pipeline {
     /// Scores the model on labelled data, by the labels' weights if they have any.
     ///
     /// # Errors
-    /// If the data has no labels or no rows, and as [`Pipeline::predict`].
+    /// If the model predicts amounts, the data has no labels or no rows, and as [`Pipeline::predict`].
     pub fn evaluate(&self, data: &Dataset) -> Result<Summary, Error> {
+        if self.predicts_amounts() {
+            return Err(Error::NeedsClasses { what: "`evaluate`" });
+        }
         let truth = self.truth(data)?;
         let predicted = self.log_probabilities(&data.features)?;
         Ok(Outcomes::new(&predicted, &truth)?.summary())
     }
 
     /// The data's labels in the model's numbering, matched by name, and in any letter case where
-    /// that is clear. Classes that the model has never seen follow its own.
+    /// that is clear. Classes that the model has never seen follow its own. Amounts get their bands.
     ///
     /// # Errors
     /// If the data has no labels.
     pub fn truth(&self, data: &Dataset) -> Result<Labels, Error> {
         let named = data.labels.as_ref().ok_or(Error::NoLabels)?;
-        Ok(named.among(&self.description.classes)?)
+        match &self.description.amounts {
+            Some(amounts) => in_bands(&named.labels, &amounts.bands),
+            None => Ok(named.among(&self.description.classes)?),
+        }
     }
 
     /// The columns to read from a file for it. If `labelled`, the file must have the label.
     pub fn known(&self, labelled: bool) -> Known {
         Known {
             label: self.description.label.clone(),
+            amounts: self.predicts_amounts(),
             labelled,
             identifiers: self.description.identifiers.clone(),
             pixel_scale: self.pixel_scale(),

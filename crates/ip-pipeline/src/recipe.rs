@@ -4,9 +4,10 @@ use ip_data::Features;
 use ip_nn::Device;
 use ip_prob::InvalidSetting;
 
+use crate::amounts::RegressionConfig;
 use crate::error::Error;
 use crate::features::{EncoderRequest, ImageEncoder, ImageRecipe};
-use crate::member::Purpose;
+use crate::member::{MemberConfig, Purpose};
 use crate::options::Options;
 use crate::registry::Registry;
 use crate::settings::{AUTO, Settings};
@@ -73,7 +74,7 @@ impl Recipe {
     /// # Errors
     /// If a setting is impossible, or does not apply to the model.
     pub fn settings(&self, images: bool) -> Result<Settings, Error> {
-        let mut settings = match &self.model {
+        let settings = match &self.model {
             ModelChoice::Given(settings) => settings.clone(),
             ModelChoice::Named(name) => self.adapted(name, images)?,
             ModelChoice::Best if self.paper || self.images.encoder_learns() => {
@@ -81,6 +82,35 @@ impl Recipe {
             }
             ModelChoice::Best => self.adapted(AUTO, images)?,
         };
+        self.completed(settings)
+    }
+
+    /// [`Recipe::settings`] for amounts, which `auto`, `cipnn` and `trees` can predict.
+    ///
+    /// # Errors
+    /// As that, or if the model predicts only classes.
+    pub fn settings_for_amounts(&self) -> Result<Settings, Error> {
+        let name = match &self.model {
+            ModelChoice::Best => AUTO,
+            ModelChoice::Named(name) => name,
+            ModelChoice::Given(settings) => settings.name(),
+        };
+        let config = RegressionConfig::named(name).filter(|_| !self.paper);
+        let config = config.ok_or_else(|| Error::WrongTask {
+            model: name.to_owned() + if self.paper { " of the paper" } else { "" },
+            expected: "classes",
+            found: "amounts",
+        })?;
+        match &self.model {
+            ModelChoice::Given(settings) if name == config.kind() => {
+                self.completed(settings.clone())
+            }
+            _ => self.completed(config.into()),
+        }
+    }
+
+    /// The settings with its options, seed and device, once they are checked.
+    fn completed(&self, mut settings: Settings) -> Result<Settings, Error> {
         settings.apply(&self.options)?;
         for (_, schedule) in settings.networks_mut() {
             schedule.seed = self.seed.unwrap_or(schedule.seed);

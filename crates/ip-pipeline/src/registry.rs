@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::amounts::RegressionConfig;
 use crate::error::Error;
 use crate::features::{ImageEncoder, restore_trunk};
 use crate::member::{MemberConfig, Purpose};
@@ -39,6 +40,7 @@ impl Default for Registry {
         .with_member::<coupled::Config>()
         .with_member::<ip_nn::softmax::Config>()
         .with_member::<ip_trees::Config>()
+        .with_member::<RegressionConfig>()
         .with_encoder("cnn", restore_trunk)
         .with_encoder("resnet50", restore_trunk)
     }

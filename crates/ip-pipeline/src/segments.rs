@@ -1,11 +1,12 @@
 //! The parts of a table where a model does worst.
 
 use ip_data::Table;
-use ip_eval::{ClusteredMean, Outcomes, Summary};
+use ip_eval::{AmountOutcomes, AmountSummary, ClusteredMean, Outcomes, Summary};
 use ip_prob::{Labels, LogProbabilities};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::amounts::Forecast;
 use crate::cell::Cell;
 use crate::error::Error;
 use crate::value_groups::value_groups;
@@ -49,33 +50,8 @@ pub fn weakest_segments(
     ip_prob::Error::check_count("predictions", table.values.nrows(), predicted.rows())?;
     let outcomes = Outcomes::new(predicted, truth)?;
     let logs = outcomes.true_log_probabilities();
-    let loss_of = |rows: &[usize]| {
-        let losses = Vec::from_iter(rows.iter().map(|&row| (-logs[row]).min(MOST_LOSS)));
-        let own_groups = Vec::from_iter(0..rows.len() as u32);
-        ClusteredMean::weighted(&losses, &own_groups, truth.select(rows).weights())
-    };
-    let overall = loss_of(&Vec::from_iter(0..truth.rows())).mean;
-
-    let worst_of = |column: usize| {
-        let is_category = table.categories.contains_key(&column);
-        let groups = value_groups(table, column, if is_category { CATEGORIES } else { RANGES });
-        let with_least_loss = |rows: Vec<usize>| {
-            let loss = loss_of(&rows);
-            (loss.mean - loss.margin, column, rows)
-        };
-        groups
-            .into_iter()
-            .filter(|rows| rows.len() >= LEAST_ROWS)
-            .map(with_least_loss)
-            .filter(|&(least_loss, ..)| least_loss > overall)
-            .max_by(|first, second| first.0.total_cmp(&second.0))
-    };
-    let columns = (0..table.names.len()).into_par_iter();
-    let mut worst: Vec<_> = columns.filter_map(worst_of).collect();
-    worst.sort_by(|first, second| second.0.total_cmp(&first.0));
-    worst.truncate(count);
-
-    let describe = |(_, column, rows): (f64, usize, Vec<usize>)| {
+    let losses = Vec::from_iter(logs.iter().map(|log| (-log).min(MOST_LOSS)));
+    let describe = |(column, rows): (usize, Vec<usize>)| {
         let predicted = predicted.select(&rows);
         let truth = truth.select(&rows);
         let confidence = |row: usize| {
@@ -89,7 +65,75 @@ pub fn weakest_segments(
             expected_accuracy: (0..rows.len()).map(confidence).sum::<f64>() / truth.total_weight(),
         })
     };
+    let worst = worst_rows(table, &losses, truth, count);
     worst.into_iter().map(describe).collect()
+}
+
+/// A [`Segment`] with the scores of amounts.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct AmountSegment {
+    /// The column's name.
+    pub column: String,
+    /// The lowest of their values.
+    pub low: Cell,
+    /// The highest.
+    pub high: Cell,
+    /// The model's scores on them.
+    pub summary: AmountSummary,
+}
+
+/// [`weakest_segments`] by the absolute error, scored with intervals of this coverage.
+///
+/// # Errors
+/// As that.
+pub fn weakest_amount_segments(
+    table: &Table,
+    forecast: &Forecast,
+    truth: &Labels,
+    coverage: f64,
+    count: usize,
+) -> Result<Vec<AmountSegment>, Error> {
+    let means = forecast.means();
+    ip_prob::Error::check_count("predictions", table.values.nrows(), means.len())?;
+    let outcomes = AmountOutcomes::new(&means, truth)?;
+    let losses = Vec::from_iter((0..means.len()).map(|row| outcomes.error(row).abs()));
+    let describe = |(column, rows): (usize, Vec<usize>)| {
+        Ok(AmountSegment {
+            column: table.names[column].clone(),
+            low: Cell::at(table, rows[0], column),
+            high: Cell::at(table, rows[rows.len() - 1], column),
+            summary: forecast.select(&rows).score(&truth.select(&rows), coverage)?,
+        })
+    };
+    let worst = worst_rows(table, &losses, truth, count);
+    worst.into_iter().map(describe).collect()
+}
+
+/// The column and the rows of each of the worst segments, by one loss a row.
+fn worst_rows(table: &Table, losses: &[f64], truth: &Labels, count: usize) -> Vec<(usize, Vec<usize>)> {
+    let loss_of = |rows: &[usize]| {
+        let losses = Vec::from_iter(rows.iter().map(|&row| losses[row]));
+        ClusteredMean::of_rows(&losses, truth.select(rows).weights())
+    };
+    let overall = ClusteredMean::of_rows(losses, truth.weights()).mean;
+    let worst_of = |column: usize| {
+        let is_category = table.categories.contains_key(&column);
+        let groups = value_groups(table, column, if is_category { CATEGORIES } else { RANGES });
+        let with_least_loss = |rows: Vec<usize>| {
+            let loss = loss_of(&rows);
+            (loss.mean - loss.margin, (column, rows))
+        };
+        groups
+            .into_iter()
+            .filter(|rows| rows.len() >= LEAST_ROWS)
+            .map(with_least_loss)
+            .filter(|&(least_loss, _)| least_loss > overall)
+            .max_by(|first, second| first.0.total_cmp(&second.0))
+    };
+    let columns = (0..table.names.len()).into_par_iter();
+    let mut worst: Vec<_> = columns.filter_map(worst_of).collect();
+    worst.sort_by(|first, second| second.0.total_cmp(&first.0));
+    worst.into_iter().take(count).map(|(_, it)| it).collect()
 }
 
 #[cfg(test)]

@@ -8,12 +8,13 @@ const SUM_TOLERANCE: f32 = 1e-3;
 /// Rescaling leaves no weight below this, so that every row keeps one that has a logarithm.
 const LEAST_WEIGHT: f64 = 1e-12;
 
-/// One class index a row, and perhaps one weight a row.
+/// One class index a row, and perhaps one weight and one amount a row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Labels {
     indices: Vec<u32>,
     classes: usize,
     weights: Option<Vec<f32>>,
+    amounts: Option<Vec<f64>>,
 }
 
 impl Labels {
@@ -32,8 +33,49 @@ impl Labels {
                 indices,
                 classes,
                 weights: None,
+                amounts: None,
             }),
         }
+    }
+
+    /// The targets of a regression. They form one class, and NaN is a missing amount.
+    pub fn of_amounts(amounts: Vec<f64>) -> Self {
+        Self {
+            indices: vec![0; amounts.len()],
+            classes: 1,
+            weights: None,
+            amounts: Some(amounts),
+        }
+    }
+
+    /// The same classes and weights, with these amounts.
+    ///
+    /// # Errors
+    /// If there is not one amount a row.
+    pub fn with_amounts(self, amounts: Vec<f64>) -> Result<Self, Error> {
+        Error::check_count("amounts", self.rows(), amounts.len())?;
+        Ok(Self {
+            amounts: Some(amounts),
+            ..self
+        })
+    }
+
+    /// The same weights and amounts, in other classes.
+    ///
+    /// # Errors
+    /// As [`Labels::new`], or if there is not one index a row.
+    pub fn with_classes(self, indices: Vec<u32>, classes: usize) -> Result<Self, Error> {
+        Error::check_count("labels", self.rows(), indices.len())?;
+        Ok(Self {
+            weights: self.weights,
+            amounts: self.amounts,
+            ..Self::new(indices, classes)?
+        })
+    }
+
+    /// The amount of each row, if they are the targets of a regression.
+    pub fn amounts(&self) -> Option<&[f64]> {
+        self.amounts.as_deref()
     }
 
     /// Makes each row count in proportion to its weight, in every loss, memory and estimate.
@@ -152,6 +194,9 @@ impl Labels {
                 .weights
                 .as_ref()
                 .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
+            amounts: self
+                .amounts()
+                .map(|amounts| rows.iter().map(|&row| amounts[row]).collect()),
         }
     }
 
@@ -174,11 +219,13 @@ impl Labels {
     }
 
     /// Gives row `to` the label of row `from` of `source`. A row just past the end is appended.
+    /// Any amounts are dropped.
     ///
     /// # Panics
     /// If the numbers of classes differ, or a row is out of range.
     pub fn copy_row(&mut self, to: usize, source: &Self, from: usize) {
         assert_eq!(self.classes, source.classes);
+        self.amounts = None;
         if to == self.rows() {
             self.indices.push(0);
         }

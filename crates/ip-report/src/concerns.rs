@@ -2,6 +2,7 @@
 
 use ip_eval::{ClusteredMean, constant_predictions};
 
+use crate::amount_concerns;
 use crate::facts::{Facts, Labelled};
 use crate::wording::{count, listed, named, percent};
 
@@ -34,6 +35,10 @@ pub(crate) fn concerns(facts: &Facts) -> Vec<String> {
             missed_class(facts, labelled),
         ]);
     }
+    if let Some(scored) = facts.scored_amounts() {
+        found.push(training_rows(facts));
+        found.extend(amount_concerns::concerns(facts, scored));
+    }
     found.extend([
         drifted_columns(facts),
         drifted_predictions(facts),
@@ -46,8 +51,9 @@ fn leak(facts: &Facts) -> Option<String> {
     const ADVICE: &str = "Check that it is known before the outcome is.";
     if let Some(telltale) = facts.description.findings.telltales.first() {
         return Some(format!(
-            "The column {} all but gives the answer away: alone, it was right for {} of the training rows. {ADVICE}",
+            "The column {} all but gives the answer away: alone, it {} for {} of the training rows. {ADVICE}",
             named(&telltale.column),
+            if facts.amounts.is_some() { "gave the right band of amounts" } else { "was right" },
             percent(telltale.accuracy)
         ));
     }
@@ -84,9 +90,8 @@ fn unseen_classes(facts: &Facts, labelled: &Labelled) -> Option<String> {
 /// The mean of one value for each labelled row, with its 95% margin.
 fn mean(labelled: &Labelled, of_row: impl Fn(usize) -> f64) -> ClusteredMean {
     let rows = 0..labelled.rows.len();
-    let own_groups = Vec::from_iter(rows.clone().map(|row| row as u32));
     let values = Vec::from_iter(rows.map(of_row));
-    ClusteredMean::weighted(&values, &own_groups, labelled.truth.weights())
+    ClusteredMean::of_rows(&values, labelled.truth.weights())
 }
 
 fn no_better_than_baseline(facts: &Facts, labelled: &Labelled) -> Option<String> {
@@ -185,7 +190,7 @@ fn drifted_predictions(facts: &Facts) -> Option<String> {
 fn novel_rows(facts: &Facts) -> Option<String> {
     let novelty = facts.drift.novelty.filter(|novelty| novelty.drifted)?;
     Some(format!(
-        "{} of the rows are unlike the training rows, so their probabilities should not be trusted.",
+        "{} of the rows are unlike the training rows, so their predictions should not be trusted.",
         percent(novelty.share)
     ))
 }

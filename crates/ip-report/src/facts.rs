@@ -8,6 +8,7 @@ use ip_pipeline::{
 };
 use ip_prob::{Labels, LogProbabilities, Predictions};
 
+use crate::amount_facts::{AmountFacts, ScoredAmounts};
 use crate::error::Error;
 
 pub(crate) struct Facts<'a> {
@@ -22,6 +23,8 @@ pub(crate) struct Facts<'a> {
     pub drift: drift::Report,
     /// None if no row has a label.
     pub labelled: Option<Labelled>,
+    /// A model of amounts has this in place of `labelled`.
+    pub amounts: Option<AmountFacts<'a>>,
 }
 
 /// The rows that have a label.
@@ -43,7 +46,8 @@ impl<'a> Facts<'a> {
         if data.rows() == 0 {
             return Err(ip_eval::Error::NoRows.into());
         }
-        let decider = pipeline.decider(rule)?;
+        let amounts = AmountFacts::gather(pipeline, data, rule)?;
+        let decider = amounts.is_none().then(|| pipeline.decider(rule)).transpose()?;
         let predicted = pipeline.predict(&data.features)?;
         let explainer = pipeline.explainer()?;
         let is_table = matches!(data.features, Features::Table(_));
@@ -60,9 +64,21 @@ impl<'a> Facts<'a> {
             explainer,
             drift: monitor.report()?,
             labelled: None,
+            amounts,
         };
-        facts.labelled = facts.score(&decider)?;
+        if let Some(decider) = &decider {
+            facts.labelled = facts.score(decider)?;
+        }
         Ok(facts)
+    }
+
+    pub fn scored_amounts(&self) -> Option<&ScoredAmounts<'a>> {
+        self.amounts.as_ref()?.scored.as_ref()
+    }
+
+    /// Whether any row has a class or an amount.
+    pub fn has_labels(&self) -> bool {
+        self.labelled.is_some() || self.scored_amounts().is_some()
     }
 
     fn score(&self, decider: &Decider) -> Result<Option<Labelled>, Error> {

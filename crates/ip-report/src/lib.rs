@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod amount_concerns;
+mod amount_facts;
 mod concerns;
 mod error;
 mod facts;

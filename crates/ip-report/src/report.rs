@@ -7,7 +7,7 @@ use ip_plot::Page;
 use crate::error::Error;
 use crate::facts::Facts;
 use crate::sections::{
-    classes, curves, drift, drivers, map, overview, rows, scores, segments, thresholds,
+    amounts, classes, curves, drift, drivers, map, overview, rows, scores, segments, thresholds,
 };
 
 /// A report that has yet to be written.
@@ -53,12 +53,20 @@ impl<'a> Report<'a> {
             classes::write(&mut page, &facts, labelled);
             segments::write(&mut page, &facts, labelled)?;
         }
+        if let Some(scored) = facts.scored_amounts() {
+            amounts::write(&mut page, &facts, scored)?;
+        }
         drift::write(&mut page, &facts);
         if let Some(labelled) = &facts.labelled {
             rows::write_mistakes(&mut page, &facts, labelled)?;
         }
+        if let Some(scored) = facts.scored_amounts() {
+            rows::write_largest_errors(&mut page, &facts, scored)?;
+        }
         rows::write_strangest(&mut page, &facts)?;
-        map::write(&mut page, &facts)?;
+        if facts.amounts.is_none() {
+            map::write(&mut page, &facts)?;
+        }
         Ok(page.html().into())
     }
 }

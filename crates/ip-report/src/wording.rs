@@ -1,6 +1,6 @@
 //! Numbers and explanations in plain words.
 
-use ip_pipeline::{Cell, Evidence, Explanation, NovelColumn};
+use ip_pipeline::{Cell, Evidence, Explanation, NovelColumn, TrainingRow};
 
 /// A number is shown with this many significant digits, or more before its point.
 const DIGITS: usize = 4;
@@ -56,6 +56,25 @@ pub fn cell(cell: &Cell) -> String {
     }
 }
 
+/// An amount for reading.
+pub fn amount(amount: f64) -> String {
+    cell(&Cell::Number(amount + 0.0))
+}
+
+/// A contribution with its sign: to log-odds with two decimals, or else to an amount.
+pub fn contribution(size: f64, is_amount: bool) -> String {
+    match (is_amount, size < 0.0) {
+        (false, _) => format!("{size:+.2}"),
+        (true, true) => amount(size),
+        (true, false) => format!("+{}", amount(size)),
+    }
+}
+
+/// A training row's class or amount.
+pub fn label(row: &TrainingRow) -> String {
+    row.amount.map_or(row.label.clone(), amount)
+}
+
 /// A column with the row's value, or a region.
 pub fn feature(evidence: &Evidence) -> String {
     match &evidence.value {
@@ -74,13 +93,15 @@ pub fn novel_column(novel: &NovelColumn) -> String {
 pub fn neighbourhood(explanation: &Explanation) -> Option<String> {
     let neighbourhood = explanation.neighbourhood?;
     let rows = rounded(neighbourhood.rows, 2).round().max(1.0) as usize;
-    Some(format!(
-        "like about {} training {}, {:.0}% of them {}",
-        count(rows),
-        if rows == 1 { "row" } else { "rows" },
-        100.0 * neighbourhood.share,
-        explanation.prediction
-    ))
+    let outcome = match neighbourhood.mean {
+        Some(mean) => format!("whose mean is {}", amount(mean)),
+        None => {
+            let percent = 100.0 * neighbourhood.share;
+            format!("{percent:.0}% of them {}", explanation.prediction)
+        }
+    };
+    let noun = if rows == 1 { "row" } else { "rows" };
+    Some(format!("like about {} training {noun}, {outcome}", count(rows)))
 }
 
 #[cfg(test)]

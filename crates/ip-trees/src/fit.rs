@@ -14,8 +14,8 @@ use crate::error::Error;
 use crate::fold_features::FoldFeatures;
 use crate::fold_rows::FoldRows;
 use crate::forest::Forest;
-use crate::loss::{BAND, outputs, scores_of};
 use crate::model::Model;
+use crate::outputs::{BAND, outputs};
 use crate::plan::{Plan, affordable_folds};
 
 /// The held-out rows are judged after every so many trees.
@@ -37,7 +37,7 @@ pub struct Round {
     pub trees: usize,
     /// The trees that it may have.
     pub most_trees: usize,
-    /// The log loss of the held-out rows, or 0 if there are none.
+    /// The log loss or the squared error of the held-out rows, or 0 if there are none.
     pub loss: f64,
 }
 
@@ -46,6 +46,8 @@ type Observer<'a> = dyn FnMut(&Round) -> ControlFlow<()> + 'a;
 impl Config {
     /// Grows one forest on the training rows of each fold. The held-out rows only decide the number
     /// of trees, and there may be none. `observer` hears of every few rounds, and may cancel the fit.
+    ///
+    /// For [amounts](Labels::of_amounts), a row's one score is its mean. They should be standardised.
     ///
     /// # Errors
     /// If a setting is impossible, there is nothing to learn from, there are more than
@@ -99,6 +101,9 @@ fn check_data(inputs: &dyn Inputs, labels: &Labels, folds: &[Fold]) -> Result<()
     let lacks_rows = folds.is_empty() || folds.iter().any(|fold| fold.training.is_empty());
     if lacks_rows || inputs.width() == 0 {
         return Err(Error::Empty);
+    }
+    if labels.amounts().is_some() {
+        ip_prob::Error::check_count("classes of amounts", 1, labels.classes())?;
     }
     if labels.classes() > MOST_CLASSES {
         return Err(Error::TooManyClasses {
@@ -251,7 +256,7 @@ impl<const N: usize> Run<N> {
 
     /// The forest of its first trees.
     fn into_forest(self, trees: usize, depth: usize) -> Forest {
-        let start = scores_of(&self.rows.prior);
+        let start = self.rows.start();
         let leaves = self.booster.leaves.as_flattened();
         Forest {
             statistics: self.features.statistics,

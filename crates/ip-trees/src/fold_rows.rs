@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use ip_prob::{Fold, Inputs, Labels};
+use ip_prob::{Fold, Inputs, Labels, narrow};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
+
+use crate::outputs::scores_of;
 
 /// The training rows in a random order that keeps each group together, and then the held-out rows.
 pub(crate) struct FoldRows {
     pub classes: usize,
     /// The class of each row.
     pub labels: Vec<u32>,
+    /// The amount of each row, in a regression.
+    pub amounts: Option<Vec<f32>>,
     /// The weight of each row. The training rows' mean is 1.
     pub weights: Vec<f32>,
     /// The number of training rows.
@@ -23,6 +27,9 @@ pub(crate) struct FoldRows {
 
 /// The share of a class without training rows, which needs a logarithm.
 const LEAST_PRIOR: f64 = 1e-6;
+
+/// Target statistics tell amounts apart over this range around 0.
+const AMOUNT_SPAN: f32 = 5.0;
 
 impl FoldRows {
     /// Also returns the index in `inputs` of each row.
@@ -54,15 +61,35 @@ impl FoldRows {
         let mean_weight = total / training.len() as f64;
         let share = |weight: &f64| (weight / total).clamp(LEAST_PRIOR, 1.0 - LEAST_PRIOR) as f32;
         let weight = |&row: &usize| (f64::from(labels.weight(row)) / mean_weight) as f32;
-        let rows = Self {
+        let in_order = |amounts: &[f64]| order.iter().map(|&row| narrow(amounts[row])).collect();
+        let mut rows = Self {
             classes: labels.classes(),
+            amounts: labels.amounts().map(in_order),
             labels: order.iter().map(|&row| labels.indices()[row]).collect(),
             weights: order.iter().map(weight).collect(),
             training: training.len(),
             prior: class_weights.iter().map(share).collect(),
             group_starts,
         };
+        if rows.amounts.is_some() {
+            // That of an amount of 0, which is about their mean.
+            rows.prior = vec![0.5];
+        }
         (rows, order)
+    }
+
+    /// The padded scores before any tree.
+    pub fn start(&self) -> Vec<f32> {
+        match self.amounts {
+            Some(_) => vec![0.0],
+            None => scores_of(&self.prior),
+        }
+    }
+
+    /// How much of a row counts toward its class's statistics. Of an amount, more does if it is larger.
+    pub fn membership(&self, row: usize) -> f32 {
+        let of_amount = |amounts: &Vec<f32>| (0.5 + amounts[row] / AMOUNT_SPAN).clamp(0.0, 1.0);
+        self.amounts.as_ref().map_or(1.0, of_amount)
     }
 
     pub fn all(&self) -> usize {

@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::binning::{Binned, Binning};
 use crate::error::Error;
-use crate::loss::{BAND, padded_outputs};
+use crate::outputs::{BAND, padded_outputs};
 use crate::statistics::Statistic;
 use crate::tree::{MOST_DEPTH, Split, add_leaves};
 

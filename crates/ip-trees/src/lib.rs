@@ -7,7 +7,7 @@
 //! |---|---|
 //! | Columns become features of one byte, once for all folds | `cuts`, `differences`, `binning` |
 //! | Each fold adds target statistics of categories and pairs | `fold_rows`, `statistics`, `pairs`, `fold_features` |
-//! | A round of boosting | `loss`, `sample`, `candidates`, `histogram`, `booster` |
+//! | A round of boosting | `outputs`, `loss`, `sample`, `candidates`, `histogram`, `booster` |
 //! | The folds in step, and when they stop | `plan`, `fit` |
 //! | Prediction | `tree`, `forest`, `model` |
 
@@ -25,6 +25,7 @@ mod forest;
 mod histogram;
 mod loss;
 mod model;
+mod outputs;
 mod pairs;
 mod plan;
 mod sample;

@@ -1,4 +1,4 @@
-//! The log loss and its derivatives.
+//! The log loss, or for amounts the squared loss, and its derivatives.
 //!
 //! Scores are kept in bands of `N` classes, so that a row's part of a band is one register. Two
 //! classes have one band of one score, the log-odds. More have bands of four, the last one padded.
@@ -9,12 +9,7 @@ use ip_prob::dispatch;
 use ip_prob::simd::{exp_in_place, ln_in_place};
 
 use crate::fold_rows::FoldRows;
-
-/// The width of a band for more than two classes.
-pub(crate) const BAND: usize = 4;
-
-/// Scores count as no further from 0 than this, which keeps their exponentials in range.
-const MOST_SCORE: f32 = 30.0;
+use crate::outputs::MOST_SCORE;
 
 /// For each score of a band, minus the loss's gradient and then its curvature.
 pub(crate) type Derivatives<const N: usize> = [[f32; 2]; N];
@@ -23,33 +18,6 @@ pub(crate) type Derivatives<const N: usize> = [[f32; 2]; N];
 pub(crate) fn add<const N: usize>(sum: &mut Derivatives<N>, term: Derivatives<N>) {
     let before = *sum;
     *sum = from_fn(|lane| from_fn(|order| before[lane][order] + term[lane][order]));
-}
-
-/// The number of scores that a model gives a row.
-pub(crate) fn outputs(classes: usize) -> usize {
-    if classes <= 2 { 1 } else { classes }
-}
-
-/// The number of scores with their padding.
-pub(crate) fn padded_outputs(classes: usize) -> usize {
-    if classes <= 2 {
-        1
-    } else {
-        classes.next_multiple_of(BAND)
-    }
-}
-
-/// The padded scores that give these probabilities.
-pub(crate) fn scores_of(prior: &[f32]) -> Vec<f32> {
-    match prior {
-        [_] => vec![-MOST_SCORE],
-        [first, second] => vec![(second / first).ln()],
-        _ => {
-            let mut scores = Vec::from_iter(prior.iter().map(|share| share.ln()));
-            scores.resize(padded_outputs(prior.len()), -MOST_SCORE);
-            scores
-        }
-    }
 }
 
 /// The scores of a fold's rows, and what follows from them. Each field is by band and then by row.
@@ -62,7 +30,7 @@ pub(crate) struct Scores<const N: usize> {
 
 impl<const N: usize> Scores<N> {
     pub fn new(rows: &FoldRows) -> Self {
-        let start = scores_of(&rows.prior);
+        let start = rows.start();
         let bands = start.as_chunks::<N>().0;
         let values = Vec::from_iter(bands.iter().map(|&band| vec![band; rows.all()]));
         let mut scores = Self {
@@ -76,6 +44,9 @@ impl<const N: usize> Scores<N> {
 
     /// Brings the probabilities and derivatives up to date with the values.
     pub fn refresh(&mut self, rows: &FoldRows) {
+        if let Some(amounts) = &rows.amounts {
+            return dispatch!(|_simd| self.differentiate_squares(amounts, &rows.weights));
+        }
         dispatch!(|_simd| {
             self.exponentiate();
             self.normalise();
@@ -135,8 +106,33 @@ impl<const N: usize> Scores<N> {
         }
     }
 
+    #[inline(always)]
+    fn differentiate_squares(&mut self, amounts: &[f32], weights: &[f32]) {
+        let each = self.derivatives[0].iter_mut().zip(&self.values[0]);
+        for ((derivatives, scores), (amount, &weight)) in each.zip(amounts.iter().zip(weights)) {
+            derivatives[0] = [weight * (amount - scores[0]), weight];
+        }
+    }
+
     /// The weighted sum of the held-out rows' losses, and the sum of their weights.
     pub fn held_out_loss(&self, rows: &FoldRows) -> (f64, f64) {
+        let losses = match &rows.amounts {
+            Some(amounts) => {
+                let square = |row: usize| (amounts[row] - self.values[0][row][0]).powi(2);
+                (rows.training..rows.all()).map(square).collect()
+            }
+            None => self.held_out_log_losses(rows),
+        };
+        let mut total_loss = 0.0;
+        let mut total_weight = 0.0;
+        for (loss, &weight) in losses.iter().zip(&rows.weights[rows.training..]) {
+            total_loss += f64::from(loss * weight);
+            total_weight += f64::from(weight);
+        }
+        (total_loss, total_weight)
+    }
+
+    fn held_out_log_losses(&self, rows: &FoldRows) -> Vec<f32> {
         const LEAST_PROBABILITY: f32 = 1e-7;
         let of_label = |row: usize| {
             let label = rows.labels[row] as usize;
@@ -149,12 +145,6 @@ impl<const N: usize> Scores<N> {
         };
         let mut logs = Vec::from_iter((rows.training..rows.all()).map(of_label));
         ln_in_place(&mut logs);
-        let mut loss = 0.0;
-        let mut total = 0.0;
-        for (log, &weight) in logs.iter().zip(&rows.weights[rows.training..]) {
-            loss -= f64::from(log * weight);
-            total += f64::from(weight);
-        }
-        (loss, total)
+        logs.into_iter().map(|log| -log).collect()
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::binning::{BLOCK_ROWS, Binned, Binning};
 use crate::error::Error;
 use crate::forest::{Forest, SKETCH_WIDTH};
-use crate::loss::outputs;
+use crate::outputs::outputs;
 
 /// One forest for each fold, over one binning.
 #[derive(Debug, Clone, PartialEq)]

@@ -7,7 +7,7 @@ use rand_xoshiro::SplitMix64;
 use crate::binning::{Binning, Feature};
 use crate::booster::Step;
 use crate::config::Config;
-use crate::loss::{BAND, padded_outputs};
+use crate::outputs::{BAND, padded_outputs};
 use crate::statistics::MOST_SHARES;
 
 /// All folds together may hold about this many bytes. Rows past that are left out.

@@ -121,7 +121,7 @@ impl Statistic {
                 tally.total += rows.weights[row];
                 let label = rows.labels[row] as usize;
                 if let Some(index) = classes.iter().position(|&class| class == label) {
-                    tally.by_class[index] += rows.weights[row];
+                    tally.by_class[index] += rows.weights[row] * rows.membership(row);
                 }
             }
         }

@@ -53,6 +53,7 @@ impl Keywords {
 
     fn roles(&self) -> Roles {
         Roles {
+            task: Some(ip_data::Task::Classes),
             label: self.label.clone(),
             label_optional: self.label.is_none(),
             ignore: self.ignore.clone(),

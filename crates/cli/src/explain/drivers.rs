@@ -7,14 +7,17 @@ use ip_terminal::output::printable;
 use crate::aligned::aligned;
 
 /// The `top` most important features, and then their effects.
-pub fn text(drivers: &Drivers, top: usize) -> String {
+pub fn text(drivers: &Drivers, top: usize, is_amount: bool) -> String {
+    let importance_of = |size: f64| {
+ if is_amount { wording::amount(size) } else { format!("{size:.3}") } };
+    let [whole, part] = if is_amount { ["the prediction"; 2] } else { ["the log-odds", "a class's log-odds"] };
     let (shown, others) = drivers.features.split_at(top.min(drivers.features.len()));
     let mut table = vec![["feature", "share", "importance"].map(String::from).into()];
     for driver in shown {
         table.push(vec![
             printable(&driver.feature),
             wording::percent(driver.share),
-            format!("{:.3}", driver.importance),
+            importance_of(driver.importance),
         ]);
     }
     if !others.is_empty() {
@@ -23,27 +26,27 @@ pub fn text(drivers: &Drivers, top: usize) -> String {
         table.push(vec![
             format!("({} more)", others.len()),
             wording::percent(share),
-            format!("{importance:.3}"),
+            importance_of(importance),
         ]);
     }
     let mut lines = vec![format!(
-        "Importance is the mean size of a feature's contribution to the log-odds, over {} rows:",
+        "Importance is the mean size of a feature's contribution to {whole}, over {} rows:",
         drivers.rows
     )];
     lines.extend(aligned(&table));
 
     let curves = Vec::from_iter(shown.iter().filter(|driver| !driver.effects.is_empty()));
     if !curves.is_empty() {
-        lines.push("\nAn effect is the mean contribution to a class's log-odds, in rows with about that value:".into());
+        lines.push(format!("\nAn effect is the mean contribution to {part}, in rows with about that value:"));
     }
     for driver in curves {
         lines.push(String::new());
-        lines.extend(effects(driver, &drivers.classes));
+        lines.extend(effects(driver, &drivers.classes, is_amount));
     }
     lines.join("\n")
 }
 
-fn effects(driver: &Driver, classes: &[String]) -> Vec<String> {
+fn effects(driver: &Driver, classes: &[String], is_amount: bool) -> Vec<String> {
     let mut heading = vec![printable(&driver.feature), "rows".into()];
     heading.extend(
         classes
@@ -60,7 +63,7 @@ fn effects(driver: &Driver, classes: &[String]) -> Vec<String> {
             effect
                 .contributions
                 .iter()
-                .map(|size| format!("{size:+.2}")),
+                .map(|&size| wording::contribution(size, is_amount)),
         );
         table.push(line);
     }

@@ -62,7 +62,7 @@ impl Explain {
         if self.json {
             print_json(&found)
         } else {
-            print(drivers::text(&found, self.top))
+            print(drivers::text(&found, self.top, pipeline.predicts_amounts()))
         }
     }
 

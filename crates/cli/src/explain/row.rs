@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ip_data::Dataset;
-use ip_pipeline::{Cell, Explanation, NovelColumn, Pipeline, TrainingRow};
+use ip_pipeline::{Cell, Explanation, NovelColumn, Pipeline, TrainingRow, USUAL_COVERAGE};
 use ip_report::wording;
 use ip_terminal::output::{percent, printable};
 use serde::Serialize;
@@ -20,13 +20,35 @@ pub struct RowReport {
     file: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     ids: BTreeMap<String, String>,
-    label: Option<String>,
+    /// A class's name, or an amount.
+    label: Option<Cell>,
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
     probabilities: serde_json::Map<String, serde_json::Value>,
+    #[serde(flatten)]
+    interval: Option<Interval>,
     novelty: f64,
     is_novel: Option<bool>,
     novel_columns: Vec<NovelColumn>,
     #[serde(flatten)]
     pub explanation: Explanation,
+}
+
+#[derive(Serialize)]
+struct Interval {
+    coverage: f64,
+    low: f64,
+    high: f64,
+}
+
+fn label_of(data: &Dataset) -> Option<Cell> {
+    let named = data.labels.as_ref()?;
+    match named.labels.amounts() {
+        Some(amounts) => (!amounts[0].is_nan()).then_some(Cell::Number(amounts[0])),
+        None => {
+            let class = named.labels.indices()[0] as usize;
+            Some(Cell::Category(named.classes[class].clone()))
+        }
+    }
 }
 
 impl RowReport {
@@ -39,10 +61,17 @@ impl RowReport {
     ) -> Result<Self, ip_pipeline::Error> {
         let predicted = pipeline.predict(&data.features)?;
         let description = pipeline.description();
-        let probabilities = predicted.log_probabilities.probabilities();
-        let probabilities = probabilities.into_iter().map(Into::into);
+        let mut probabilities = serde_json::Map::new();
+        let mut interval = None;
+        if pipeline.predicts_amounts() {
+            let coverage = USUAL_COVERAGE;
+            let [low, high] = pipeline.forecast(&data.features)?.intervals(coverage)?[0];
+            interval = Some(Interval { coverage, low, high });
+        } else {
+            let shares = predicted.log_probabilities.probabilities().into_iter();
+            probabilities.extend(description.classes.iter().cloned().zip(shares.map(Into::into)));
+        }
         let ids = data.identifiers().iter();
-        let labels = data.labels.as_ref();
         let novelty = predicted.novelty[0];
         Ok(Self {
             row: number,
@@ -50,13 +79,9 @@ impl RowReport {
             ids: ids
                 .map(|column| (column.name.clone(), column.texts.get(0).into()))
                 .collect(),
-            label: labels.map(|named| named.classes[named.labels.indices()[0] as usize].clone()),
-            probabilities: description
-                .classes
-                .iter()
-                .cloned()
-                .zip(probabilities)
-                .collect(),
+            label: label_of(data),
+            probabilities,
+            interval,
             novelty,
             is_novel: description
                 .novelty_threshold
@@ -75,18 +100,23 @@ impl RowReport {
         Vec::from_iter(parts.map(paragraph)).join("\n\n")
     }
 
-    fn heading(&self) -> Vec<String> {
+    fn prediction(&self) -> String {
+        if let Some((mean, interval)) = self.explanation.amount.zip(self.interval.as_ref()) {
+            let [mean, low, high] = [mean, interval.low, interval.high].map(wording::amount);
+            let chance = 100.0 * interval.coverage;
+            return format!("{mean} ({chance:.0}% interval: {low} to {high})");
+        }
         let class = |name: &String| {
             let probability = self.probabilities[name].as_f64().unwrap_or_default();
             format!("{name} ({})", percent(probability))
         };
         let runner_up = self.explanation.runner_up.as_ref();
-        let mut lines = vec![format!(
-            "Row {}: {}{}",
-            self.row,
-            class(&self.explanation.prediction),
-            runner_up.map_or_default(|name| format!(", then {}", class(name)))
-        )];
+        let runner_up = runner_up.map_or_default(|name| format!(", then {}", class(name)));
+        class(&self.explanation.prediction) + &runner_up
+    }
+
+    fn heading(&self) -> Vec<String> {
+        let mut lines = vec![format!("Row {}: {}", self.row, self.prediction())];
         lines.extend(self.file.iter().map(|file| format!("Its file: {file}")));
         lines.extend(
             self.ids
@@ -107,6 +137,9 @@ impl RowReport {
 
     fn reasons(&self) -> Vec<String> {
         let explanation = &self.explanation;
+        if let Some(mean) = explanation.amount {
+            return self.reasons_for_amount(mean);
+        }
         if explanation.runner_up.is_none() || explanation.features.is_empty() {
             return Vec::new();
         }
@@ -136,6 +169,29 @@ impl RowReport {
             lines.push(line(rest, "the rest"));
         }
         lines.push(with_probability(explanation.log_odds, "in all"));
+        lines
+    }
+
+    fn reasons_for_amount(&self, mean: f64) -> Vec<String> {
+        let explanation = &self.explanation;
+        let line = |amount: String, name: &str| format!("{amount:>12}  {name}");
+        let signed = |size: f64| wording::contribution(size, true);
+        let mut lines = vec![
+            "Reasons for a higher amount (+) or a lower one (-):".into(),
+            line(wording::amount(explanation.base), "the base"),
+        ];
+        let mut rest = mean - explanation.base;
+        let mut total_size = 0.0;
+        for evidence in &explanation.features {
+            lines.push(line(signed(evidence.evidence), &wording::feature(evidence)));
+            rest -= evidence.evidence;
+            total_size += evidence.evidence.abs();
+        }
+        // Less is only rounding.
+        if rest.abs() > 1e-9 * (total_size + mean.abs()) {
+            lines.push(line(signed(rest), "the rest"));
+        }
+        lines.push(line(wording::amount(mean), "in all"));
         lines
     }
 
@@ -182,7 +238,7 @@ impl RowReport {
                     .keys()
                     .map(|name| one.ids.get(name).cloned().unwrap_or_default()),
             );
-            line.push(one.label.clone());
+            line.push(wording::label(one));
             line.extend(
                 features
                     .iter()

@@ -14,6 +14,7 @@ pub fn describe(description: &Description, identifiers: &[IdColumn]) {
     describe_relations(
         &description.findings,
         description.training_rows,
+        description.judged_on(),
         identifiers,
     );
     let telltales = description.findings.telltales.iter();
@@ -55,11 +56,7 @@ fn describe_columns(columns: &[Column]) {
     }
 }
 
-pub fn describe_relations(findings: &Findings, rows: usize, identifiers: &[IdColumn]) {
-    let has_validation = findings
-        .verdict
-        .as_ref()
-        .is_some_and(|verdict| verdict.judged_on == JudgedOn::ValidationRows);
+pub fn describe_relations(findings: &Findings, rows: usize, judged_on: Option<JudgedOn>, identifiers: &[IdColumn]) {
     for relation in &findings.relations {
         note(sentence(relation, identifiers));
     }
@@ -67,8 +64,7 @@ pub fn describe_relations(findings: &Findings, rows: usize, identifiers: &[IdCol
         !matches!(relation.kind, RelationKind::Declared { .. })
             && relation.rows * NOTABLE_ONE_IN >= rows
     };
-    if findings.verdict.is_some()
-        && !has_validation
+    if judged_on.is_some_and(|rows| rows != JudgedOn::ValidationRows)
         && findings.relations.iter().any(is_notable_guess)
     {
         note(

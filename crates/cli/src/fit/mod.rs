@@ -1,3 +1,4 @@
+mod amounts;
 pub mod findings;
 mod held_out;
 mod options;
@@ -10,12 +11,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ip_data::{Roles, Wanted};
+use ip_data::{Dataset, Roles, Task, Wanted};
 use ip_nn::{Device, Progress};
 use ip_pipeline::{Backbone, ImageRecipe, ModelChoice, Recipe, ResNet50, SmallCnn, Splitting};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::{check_output, note};
 
+pub use amounts::stack;
 pub use summary::pooling;
 
 use crate::device::DeviceOption;
@@ -34,6 +36,10 @@ pub struct Fit {
     /// A file's label column, by name, by position from 1, or `last` [default: label]
     #[arg(long, value_name = "COL")]
     label: Option<String>,
+
+    /// What the label holds [default: amounts if it has many different numbers, or else classes]
+    #[arg(long, value_enum, ignore_case = true)]
+    task: Option<TaskName>,
 
     /// A column that names each row and is no feature; the model stores it for the rows that it remembers; may be repeated
     #[arg(long, value_name = "COL")]
@@ -55,7 +61,7 @@ pub struct Fit {
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
 
-    /// The kind of classifier [default: auto, or cipnn with --recipe paper or an encoder that learns]
+    /// The kind of model; auto, cipnn and trees also predict amounts [default: auto, or cipnn with --recipe paper or an encoder that learns]
     #[arg(long, value_enum, ignore_case = true)]
     model: Option<Kind>,
 
@@ -101,6 +107,14 @@ pub struct Fit {
 
     #[command(flatten)]
     pub data: Data,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TaskName {
+    /// Classification
+    Classes,
+    /// Regression
+    Amounts,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -160,10 +174,35 @@ impl Fit {
         })
     }
 
+    /// None if the labels are to decide.
+    fn task(&self, recipe: &Recipe) -> Result<Option<Task>> {
+        Ok(match (self.task, recipe.settings_for_amounts()) {
+            (Some(TaskName::Classes), _) => Some(Task::Classes),
+            (Some(TaskName::Amounts), Ok(_)) => Some(Task::Amounts),
+            (Some(TaskName::Amounts), Err(error)) => return Err(error.into()),
+            (None, Err(ip_pipeline::Error::WrongTask { .. })) => Some(Task::Classes),
+            (None, _) => None,
+        })
+    }
+
+    /// Reads the training rows, and says how they were read.
+    pub fn load(&self, roles: &Roles, offline: bool) -> Result<Dataset> {
+        let data = self.data.load(Wanted::All(roles), offline)?;
+        if roles.task == Some(Task::Amounts) && data.amounts().is_none() {
+            return Err(Usage("--task amounts needs a table in a file".into()).into());
+        }
+        if self.data.file().is_some() {
+            summary::describe_data(&data, self.task.is_some());
+        }
+        Ok(data)
+    }
+
     pub fn roles(&self) -> Result<Roles> {
-        let settings = self.recipe(Vec::new(), Device::Cpu)?.settings(false)?;
+        let recipe = self.recipe(Vec::new(), Device::Cpu)?;
+        let settings = recipe.settings(false)?;
         let roles = Roles {
             label: self.label.clone(),
+            task: self.task(&recipe)?,
             label_optional: !settings.needs_labels(),
             ids: self.id.clone(),
             ignore: self.ignore.clone(),
@@ -205,7 +244,7 @@ impl Fit {
             .files()
             .chain(validation_source.iter().flat_map(Data::files));
         check_output(&self.output, inputs.chain(self.images.weights.clone()))?;
-        let data = self.data.load(Wanted::All(&roles), offline)?;
+        let data = self.load(&roles, offline)?;
         let validation = match &validation_source {
             Some(source) => Some(source.load(
                 Wanted::Known(&Splitting::validation_columns(&data)?),
@@ -214,9 +253,6 @@ impl Fit {
             None => None,
         };
         let start = Instant::now();
-        if self.data.file().is_some() {
-            summary::describe_data(&data);
-        }
 
         let validation_labels = validation.as_ref().and_then(|rows| rows.labels.as_ref());
         let lacks_weights = validation_labels.is_some_and(|named| named.labels.weights().is_none());
@@ -253,7 +289,7 @@ impl Fit {
         pipeline.delete_checkpoint();
         findings::describe(pipeline.description(), data.identifiers());
         summary::describe_model(&pipeline);
-        if self.held_out.is_declared() && pipeline.description().estimates.is_empty() {
+        if self.held_out.is_declared() && pipeline.description().judged_on().is_none() {
             note("This fit held no rows out, so --group and --time only left their columns out.");
         }
         let details = summary::details(&pipeline, last);

@@ -1,17 +1,22 @@
 //! What `fit` says about the data and the model.
 
-use ip_data::{Dataset, Features, Table, quoted, some_of};
+use ip_data::{Dataset, Features, NamedLabels, Table, quoted, some_of};
 use ip_nn::Progress;
-use ip_pipeline::{Estimate, JudgedOn, Pipeline, Verdict};
+use ip_pipeline::{Estimate, Pipeline, Verdict};
 use ip_terminal::output::{note, percent};
 
+use super::amounts;
+
 const MOST_NAMES: usize = 40;
+
+/// Fewer numbers than this are hardly meant as amounts.
+const LEAST_AMOUNT_VALUES: usize = 5;
 
 /// A blend with less trust than this is worth a word.
 const NOTABLE_TRUST: f64 = 0.9;
 
 /// How each column was read.
-pub fn describe_data(data: &Dataset) {
+pub fn describe_data(data: &Dataset, is_task_given: bool) {
     match &data.features {
         Features::Images(shape, _) | Features::ScaledImages(shape, ..) => {
             note(format_args!("Read {} {shape}.", data.rows()))
@@ -23,33 +28,45 @@ pub fn describe_data(data: &Dataset) {
         )),
         Features::Table(table) => describe_table(table),
     }
-    if let Some(named) = &data.labels {
-        let class_rows = named.labels.class_rows();
-        let classes = named
-            .classes
-            .iter()
-            .zip(&class_rows)
-            .map(|(class, rows)| format!("{} {rows}", quoted(class)));
-        note(format_args!(
-            "  label {}, with the rows of each class: {}",
-            quoted(&named.column),
-            some_of(classes, MOST_NAMES)
-        ));
-        if let Features::Table(table) = &data.features
-            && let Some(column) = &table.weight_column
-        {
-            note(format_args!(
-                "  weights {}, with an effective sample size of {:.0} rows",
-                quoted(column),
-                named.labels.effective_rows()
-            ));
-        }
-        if data.rows() >= 50 && 2 * class_rows.len() > data.rows() {
-            note(
-                "Most classes have a single row. Is this the label? indet predicts classes, not amounts.",
-            );
-        }
+    let Some(named) = &data.labels else {
+        return;
+    };
+    match named.labels.amounts() {
+        Some(values) => amounts::describe_label(&named.column, values),
+        None => describe_classes(named),
     }
+    if let Features::Table(table) = &data.features
+        && let Some(column) = &table.weight_column
+    {
+        note(format_args!(
+            "  weights {}, with an effective sample size of {:.0} rows",
+            quoted(column),
+            named.labels.effective_rows()
+        ));
+    }
+    let is_number = |class: &String| class.parse::<f64>().is_ok();
+    let classes = named.classes.len();
+    if data.rows() >= 50 && 2 * classes > data.rows() {
+        note("Most classes have a single row. Is this the label?");
+    }
+    if is_task_given || !matches!(data.features, Features::Table(_)) {
+        return;
+    }
+    if data.amounts().is_some() {
+        note("The label has many different numbers, so they are amounts. --task classes overrules that.");
+    } else if classes >= LEAST_AMOUNT_VALUES && named.classes.iter().all(is_number) {
+        note("The label's numbers are taken as classes. For regression, give --task amounts.");
+    }
+}
+
+fn describe_classes(named: &NamedLabels) {
+    let classes = named.classes.iter().zip(named.labels.class_rows());
+    let classes = classes.map(|(class, rows)| format!("{} {rows}", quoted(class)));
+    note(format_args!(
+        "  label {}, with the rows of each class: {}",
+        quoted(&named.column),
+        some_of(classes, MOST_NAMES)
+    ));
 }
 
 fn describe_table(table: &Table) {
@@ -95,6 +112,9 @@ fn describe_table(table: &Table) {
 /// What held-out rows showed.
 pub fn describe_model(pipeline: &Pipeline) {
     let description = pipeline.description();
+    if let Some(described) = &description.amounts {
+        return amounts::describe_model(described);
+    }
     if description.classes.len() == 1 {
         if pipeline.settings().needs_labels() {
             let class = quoted(&description.classes[0]);
@@ -129,11 +149,7 @@ pub fn describe_model(pipeline: &Pipeline) {
 }
 
 fn describe_estimates(estimates: &[Estimate], verdict: &Verdict) {
-    let rows = match verdict.judged_on {
-        JudgedOn::HeldOutRows => "held-out rows",
-        JudgedOn::LaterRows => "later rows",
-        JudgedOn::ValidationRows => "validation rows",
-    };
+    let rows = verdict.judged_on;
     let tuning = if verdict.is_tuned {
         "that also tuned the model"
     } else {
@@ -233,7 +249,7 @@ fn member_in_words(kind: &str, networks: usize) -> String {
 
 /// What a model of one member chose, or how its training ended.
 pub fn details(pipeline: &Pipeline, last: Option<Progress>) -> String {
-    if pipeline.model().pool().is_some() {
+    if pipeline.model().pool().is_some() || pipeline.predicts_amounts() {
         return String::new();
     }
     if let Some(field) = pipeline.model().member::<coupled::Model>() {

@@ -1,5 +1,6 @@
 //! The `indet` command, run as users run it, on the bundled digits.
 
+mod amounts;
 mod analysis;
 mod audit;
 mod cell_cases;

@@ -7,8 +7,8 @@ use super::skipped::{Skipped, leave_out_unlabelled, leave_out_weightless};
 use super::total_row::TotalRow;
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::{Dataset, Features};
-use crate::infer::kinds::builder;
 use crate::infer::kinds::decimal::Conventions;
+use crate::infer::kinds::{amounts, builder};
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
 use crate::narrowing::narrowed_if_huge;
@@ -58,10 +58,15 @@ impl<'a> Inference<'a> {
             leave_out_unlabelled(&mut grid, selection, self.wanted.is_training(), note)?;
         }
         leave_out_weightless(&mut grid, selection, note)?;
-        let mut labels = labels::classes(&grid, selection, needs_labels)?;
+        let has_amounts = amounts::are_wanted(&grid, self.wanted);
+        let mut labels = if has_amounts {
+            None
+        } else {
+            labels::classes(&grid, selection, needs_labels)?
+        };
         self.total_row.observe(&grid, labels.as_ref(), is_last);
         if is_last {
-            self.total_row.check(needs_labels, note)?;
+            self.total_row.check(needs_labels, has_amounts, note)?;
         }
         let (mut table, weights) = builder::table(
             &mut grid,
@@ -71,6 +76,10 @@ impl<'a> Inference<'a> {
             &mut self.conventions,
             note,
         )?;
+        if has_amounts {
+            // The other columns have now shown the file's decimal mark.
+            labels = amounts::read(&grid, selection, &mut self.conventions, needs_labels)?;
+        }
         if let Some((named, weights)) = labels.as_mut().zip(weights) {
             let weighted = named.labels.clone().with_weights(weights);
             named.labels = weighted.expect("one weight above 0 a row");

@@ -6,7 +6,7 @@ pub(crate) mod column_names;
 pub(crate) mod grid;
 pub(crate) mod identifiers;
 pub(crate) mod inference;
-mod kinds;
+pub(crate) mod kinds;
 pub(crate) mod labels;
 pub(crate) mod marks;
 pub(crate) mod memory;

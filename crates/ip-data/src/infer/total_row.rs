@@ -59,12 +59,12 @@ impl TotalRow {
         }
     }
 
-    /// Refuses a total that would be a class of its own, and points out any other.
-    pub fn check(&self, needs_labels: bool, note: &mut OnNote) -> Result<(), Problem> {
+    /// Refuses a total that would be an amount or a class of its own, and points out any other.
+    pub fn check(&self, needs_labels: bool, has_amounts: bool, note: &mut OnNote) -> Result<(), Problem> {
         if self.rows < 2 || !self.is_latest {
             return Ok(());
         }
-        if needs_labels && self.has_own_label {
+        if needs_labels && (has_amounts || self.has_own_label) {
             return Err("the last row looks like a total, not a sample; remove it".into());
         }
         note(Note::TotalRow);

@@ -18,12 +18,24 @@ pub struct CellRules {
     pub decimal_mark: Option<DecimalMark>,
 }
 
+/// What a label holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    /// Classes, whatever they look like.
+    Classes,
+    /// Numbers, for regression.
+    Amounts,
+}
+
 /// The parts that columns play in training. A column is given by its name in any letter case, by
 /// its position from 1, or as `last`.
 #[derive(Debug, Clone, Default)]
 pub struct Roles {
     /// The label. Unset, it is the column called `label`.
     pub label: Option<String>,
+    /// What the label holds. Unset, it holds amounts if it has many different numbers.
+    pub task: Option<Task>,
     /// Whether the data may have no label, if none was given.
     pub label_optional: bool,
     /// Columns to leave out.
@@ -65,6 +77,8 @@ pub struct Known {
     pub pixel_scale: Option<PixelScale>,
     /// The label's name.
     pub label: String,
+    /// Whether the label holds amounts.
+    pub amounts: bool,
     /// Whether the label must be there. A table's rows that lack it are then left out.
     pub labelled: bool,
     /// The names of the model's identifiers. The table gets the text of those that the data has.

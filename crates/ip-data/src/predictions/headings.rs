@@ -7,9 +7,27 @@ use crate::cells::digits::is_digits;
 use crate::cells::spelling::spelling;
 use crate::table::IdColumn;
 
+pub(crate) const PREDICTION_HEADING: &str = "prediction";
+
+/// The headings of the ends of an amount's interval.
+pub const INTERVAL_HEADINGS: [&str; 2] = ["low", "high"];
+
+const QUANTILE_PREFIX: &str = "q_";
+
+/// The heading of an amount's quantile, such as `q_0.9`.
+pub fn quantile_heading(level: f64) -> String {
+    format!("{QUANTILE_PREFIX}{level}")
+}
+
+/// The level of the quantiles under a heading, if it has those.
+pub(crate) fn quantile_level(heading: &str) -> Option<f64> {
+    let level = heading.to_lowercase().strip_prefix(QUANTILE_PREFIX)?.parse().ok()?;
+    (level > 0.0 && level < 1.0).then_some(level)
+}
+
 const OWN_NAMES: [&str; 6] = [
     "row",
-    "prediction",
+    PREDICTION_HEADING,
     "novelty",
     "is_novel",
     "decision",
@@ -34,6 +52,15 @@ pub fn label_heading(label: &str) -> Cow<'_, str> {
         format!("true_{label}").into()
     } else {
         label.into()
+    }
+}
+
+/// [`label_heading`] among predicted amounts, which have more columns of their own.
+pub(crate) fn amount_heading(label: &str) -> Cow<'_, str> {
+    if INTERVAL_HEADINGS.contains(&&*spelling(label)) || quantile_level(label).is_some() {
+        format!("true_{label}").into()
+    } else {
+        label_heading(label)
     }
 }
 

@@ -1,11 +1,12 @@
 //! The columns of a file of predictions.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use ip_prob::LogProbabilities;
 
 use super::column::{Cells, ExtraColumn, OutputRecord};
-use super::headings::{identifier_headings, label_heading};
+use super::headings::{PREDICTION_HEADING, amount_heading, identifier_headings, label_heading};
 use super::table::{OutputFormat, TableWriter};
 use crate::dataset::NamedLabels;
 use crate::photos::files::Photos;
@@ -24,10 +25,21 @@ pub struct PredictionColumns<'a> {
     pub novelty: Option<(&'a [f64], Option<f64>)>,
     /// Further columns, which come before the label.
     pub extra: &'a [ExtraColumn],
-    /// The true classes.
+    /// The true classes or amounts.
     pub labels: Option<&'a NamedLabels>,
     /// As in [`Table::skipped_rows`](crate::Table::skipped_rows). Each gets a line with its number alone.
     pub skipped_rows: &'a [usize],
+}
+
+impl PredictionColumns<'_> {
+    /// What the label column is called in the header.
+    pub fn label_heading(&self) -> Option<Cow<'_, str>> {
+        let named = self.labels?;
+        Some(match named.labels.amounts() {
+            Some(_) => amount_heading(&named.column),
+            None => label_heading(&named.column),
+        })
+    }
 }
 
 /// Writes `row`, `prediction`, one `p_<class>` a class, and any further columns, batch by batch.
@@ -59,11 +71,7 @@ impl<W: Write> PredictionWriter<W> {
         // The names of the other columns are never given to an identifier.
         let mut others = Vec::from_iter(columns.extra.iter().map(|column| column.name.clone()));
         others.extend(columns.photos.map(|_| FILE_HEADING.into()));
-        others.extend(
-            columns
-                .labels
-                .map(|named| label_heading(&named.column).into()),
-        );
+        others.extend(columns.label_heading().map(Cow::into_owned));
         identifier_headings(columns.identifiers, &others)
     }
 
@@ -96,23 +104,55 @@ impl<W: Write> PredictionWriter<W> {
         log_probabilities: &LogProbabilities,
         columns: PredictionColumns,
     ) -> io::Result<()> {
-        let count = log_probabilities.rows() + columns.skipped_rows.len();
+        let rows = log_probabilities.rows();
+        let names = (0..rows).map(|row| &self.classes[log_probabilities.top_class(row)]);
+        let mut predicted = vec![ExtraColumn::text(PREDICTION_HEADING, names)];
+        for (class, logs) in self.classes.iter().zip(log_probabilities.view().columns()) {
+            let cells = Cells::Probabilities(logs.to_vec());
+            predicted.push(ExtraColumn::new(format!("p_{class}"), cells));
+        }
+        self.write_rows(rows, predicted, columns)
+    }
+
+    /// [`PredictionWriter::write`] for the means of amounts. The writer's classes play no part.
+    ///
+    /// # Errors
+    /// If writing fails.
+    ///
+    /// # Panics
+    /// If a column has fewer rows than the means.
+    pub fn write_amounts(&mut self, means: &[f64], columns: PredictionColumns) -> io::Result<()> {
+        let predicted = ExtraColumn::numbers(PREDICTION_HEADING, means.iter().copied());
+        self.write_rows(means.len(), vec![predicted], columns)
+    }
+
+    fn write_rows(
+        &mut self,
+        rows: usize,
+        predicted: Vec<ExtraColumn>,
+        given: PredictionColumns,
+    ) -> io::Result<()> {
+        let count = rows + given.skipped_rows.len();
         let record = |record| OutputRecord {
             number: self.records + record + 1,
-            row: row_of(record, columns.skipped_rows),
+            row: row_of(record, given.skipped_rows),
         };
         let records = Vec::from_iter((0..count).map(record));
         self.records += count;
-        let columns = self.columns(log_probabilities, columns);
+        let columns = self.columns(rows, predicted, given);
         self.table.write(&records, &columns)
     }
 
     /// Those that follow `row`.
-    fn columns(&self, logs: &LogProbabilities, given: PredictionColumns) -> Vec<ExtraColumn> {
-        let rows = 0..logs.rows();
+    fn columns(
+        &self,
+        rows: usize,
+        predicted: Vec<ExtraColumn>,
+        given: PredictionColumns,
+    ) -> Vec<ExtraColumn> {
         let mut columns = Vec::new();
         if let Some(photos) = given.photos {
-            let names = rows.clone().map(|row| photos.name(row));
+            let names = (0..rows).map(|row| photos.name(row));
             columns.push(ExtraColumn::text(FILE_HEADING, names));
         }
         for (heading, column) in self
@@ -122,12 +162,7 @@ impl<W: Write> PredictionWriter<W> {
         {
             columns.push(ExtraColumn::identifier(heading, column));
         }
-        let predicted = rows.map(|row| &self.classes[logs.top_class(row)]);
-        columns.push(ExtraColumn::text("prediction", predicted));
-        for (class, logs) in self.classes.iter().zip(logs.view().columns()) {
-            let cells = Cells::Probabilities(logs.to_vec());
-            columns.push(ExtraColumn::new(format!("p_{class}"), cells));
-        }
+        columns.extend(predicted);
         if let Some((novelty, threshold)) = given.novelty {
             let is_novel = |&score: &f64| Some(score > threshold?);
             let flags = Cells::Flags(novelty.iter().map(is_novel).collect());
@@ -135,10 +170,13 @@ impl<W: Write> PredictionWriter<W> {
             columns.push(ExtraColumn::new("is_novel", flags));
         }
         columns.extend_from_slice(given.extra);
-        if let Some(named) = given.labels {
+        if let Some((named, heading)) = given.labels.zip(given.label_heading()) {
             let classes = named.labels.indices().iter();
             let names = classes.map(|&class| &named.classes[class as usize]);
-            columns.push(ExtraColumn::text(label_heading(&named.column), names));
+            columns.push(match named.labels.amounts() {
+                Some(amounts) => ExtraColumn::numbers(heading, amounts.iter().copied()),
+                None => ExtraColumn::text(heading, names),
+            });
         }
         columns
     }

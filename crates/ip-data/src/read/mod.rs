@@ -14,6 +14,7 @@ pub(crate) mod format;
 mod formats;
 mod pages;
 pub(crate) mod scored;
+pub(crate) mod scored_amounts;
 mod source;
 mod text;
 mod workbook;

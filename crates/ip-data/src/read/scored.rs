@@ -10,7 +10,8 @@ use super::bytes::in_file;
 use super::container::{self, Container};
 use super::format::Format;
 use super::formats;
-use super::source::Opened;
+use super::scored_amounts::{self, ScoredAmounts};
+use super::source::{Opened, Rows};
 use crate::cells::missing::{Missing, is_missing};
 use crate::cells::spelling::class_name;
 use crate::dataset::NamedLabels;
@@ -25,7 +26,7 @@ use crate::message::problem::Problem;
 use crate::message::quote::quoted;
 use crate::message::wording::Setting;
 use crate::predictions::cells::{guard_cell, unguard_cell};
-use crate::predictions::headings::label_heading;
+use crate::predictions::headings::{PREDICTION_HEADING, amount_heading, label_heading};
 
 /// How far a row's sum may always be from 1.
 const LEAST_TOLERANCE: f64 = 1e-3;
@@ -81,6 +82,50 @@ pub fn read_predictions_as(
     format: &Format,
     note: &mut OnNote,
 ) -> Result<Scored, Error> {
+    with_rows(path, format, note, |rows, unguard, note| {
+        read_classes(rows, label, labelled, unguard, note)
+    })
+}
+
+/// A file of predictions of either kind.
+#[derive(Debug, Clone, PartialEq)]
+pub enum AnyScored {
+    /// It has probabilities.
+    Classes(Scored),
+    /// It has none, but a column `prediction`.
+    Amounts(ScoredAmounts),
+}
+
+/// Reads predictions of classes or of amounts, with their true values in the column `label`.
+///
+/// # Errors
+/// As [`read_predictions`].
+pub fn read_any_predictions(
+    path: &Path,
+    label: &str,
+    format: &Format,
+    note: &mut OnNote,
+) -> Result<AnyScored, Error> {
+    with_rows(path, format, note, |rows, unguard, note| {
+        let names = &rows.heading().names;
+        let index = Index::new(names);
+        let has_probabilities = names.iter().any(|name| class_of(name).is_some());
+        if has_probabilities || index.find(PREDICTION_HEADING)?.is_none() {
+            return read_classes(rows, Some(label), true, unguard, note).map(AnyScored::Classes);
+        }
+        let renamed = index.find(&amount_heading(label))?;
+        let place = renamed.map_or_else(|| find_label(&index, label, true), |it| Ok(Some(it)))?;
+        let label = names[place.expect("the label was required")].clone();
+        scored_amounts::read(rows, label, note).map(AnyScored::Amounts)
+    })
+}
+
+fn with_rows<T>(
+    path: &Path,
+    format: &Format,
+    note: &mut OnNote,
+    read: impl FnOnce(&mut dyn Rows, Unguard, &mut OnNote) -> Result<T, Problem>,
+) -> Result<T, Error> {
     let file = container::open(path, false)?;
     let unguard: Unguard = match file {
         Container::Columnar(_) => |cell| cell,
@@ -91,28 +136,39 @@ pub fn read_predictions_as(
         columns: vec![(String::new(), false)],
         ..Known::default()
     };
-    let read = || {
-        let mut npz = None;
-        let Opened::Rows(mut rows) =
-            formats::open(file, &mut npz, path, Wanted::Known(&named), format, note)?
-        else {
-            unreachable!("no images were asked for")
-        };
-        let (mut selection, classes) = select(&rows.heading().names, label, labelled)?;
-        if classes.iter().any(|class| is_missing(class)) {
-            // A set may hold that class alone.
-            selection.missing = Missing::new(Some(Vec::new()));
-        }
-        let mut grid = rows.read(&selection, true)?.grid;
-        clear_missing_labels(&mut grid, &classes, unguard);
-        selection.missing = Missing::new(Some(Vec::new()));
-        skip_unpredicted(&mut grid, &selection, classes.len());
-        if labelled {
-            leave_out_unlabelled(&mut grid, &selection, false, note)?;
-        }
-        scored(grid, &selection, classes, labelled, unguard)
+    let mut npz = None;
+    let opened = formats::open(file, &mut npz, path, Wanted::Known(&named), format, note);
+    let Opened::Rows(mut rows) = opened.map_err(in_file(path))? else {
+        unreachable!("no images were asked for")
     };
-    read().map_err(in_file(path))
+    read(&mut *rows, unguard, note).map_err(in_file(path))
+}
+
+fn read_classes(
+    rows: &mut dyn Rows,
+    label: Option<&str>,
+    labelled: bool,
+    unguard: Unguard,
+    note: &mut OnNote,
+) -> Result<Scored, Problem> {
+    let (mut selection, classes) = select(&rows.heading().names, label, labelled)?;
+    if classes.iter().any(|class| is_missing(class)) {
+        // A set may hold that class alone.
+        selection.missing = Missing::new(Some(Vec::new()));
+    }
+    let mut grid = rows.read(&selection, true)?.grid;
+    clear_missing_labels(&mut grid, &classes, unguard);
+    selection.missing = Missing::new(Some(Vec::new()));
+    skip_unpredicted(&mut grid, &selection, classes.len());
+    if labelled {
+        leave_out_unlabelled(&mut grid, &selection, false, note)?;
+    }
+    scored(grid, &selection, classes, labelled, unguard)
+}
+
+/// The class whose probabilities are under a heading.
+fn class_of(heading: &str) -> Option<&str> {
+    heading.strip_prefix("p_").or(heading.strip_prefix("P_"))
 }
 
 fn select(
@@ -129,7 +185,7 @@ fn select(
     let mut classes = Vec::new();
     for (place, name) in names.iter().enumerate() {
         if Some(place) != label
-            && let Some(class) = name.strip_prefix("p_").or(name.strip_prefix("P_"))
+            && let Some(class) = class_of(name)
         {
             features.push(Feature {
                 place,

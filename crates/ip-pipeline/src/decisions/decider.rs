@@ -76,8 +76,11 @@ impl Pipeline {
     ///
     /// # Errors
     /// If a cost names no class or is negative, the coverage is not between 0 and 1, or one is
-    /// asked of a model that held no rows out.
+    /// asked of a model that held no rows out, or the model predicts amounts.
     pub fn decider(&self, rule: &DecisionRule) -> Result<Decider, DecisionError> {
+        if self.predicts_amounts() {
+            return Err(DecisionError::Amounts);
+        }
         let classes = &self.description.classes;
         let cutoffs = rule.coverage.map(|coverage| self.cutoffs(coverage));
         Ok(Decider {

@@ -3,6 +3,8 @@
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message describes its variant and fields")]
 pub enum DecisionError {
+    #[error("costs and sets apply to classes, but the model predicts amounts")]
+    Amounts,
     #[error(transparent)]
     Scoring(#[from] ip_eval::Error),
     #[error("a cost is given for {name}, but the classes are {classes}")]

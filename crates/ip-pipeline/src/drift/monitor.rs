@@ -8,6 +8,7 @@ use super::column::ColumnMonitor;
 use super::report::{Change, NoveltyDrift, Part, PredictionDrift, Report};
 use super::shares::{Histograms, LEAST_PSI, Share};
 use super::statistics::Chance;
+use crate::amounts::AmountDescription;
 use crate::description::Description;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
@@ -88,7 +89,11 @@ impl<'a> Monitor<'a> {
         let mended = table
             .and_then(|table| mended(table, columns))
             .map(Features::Table);
-        let predicted = self.pipeline.predict(mended.as_ref().unwrap_or(features))?;
+        let rows = mended.as_ref().unwrap_or(features);
+        let predicted = match description.amounts {
+            Some(_) => self.pipeline.forecast(rows)?.by_band_of_mean()?,
+            None => self.pipeline.predict(rows)?,
+        };
 
         self.rows += predicted.novelty.len();
         if let Some(threshold) = description.novelty_threshold {
@@ -191,21 +196,29 @@ impl<'a> Monitor<'a> {
             .largest_move()
             .filter(|_| classes.has_drifted(LEAST_PSI, chance));
         let class_change = class_move.map(|(class, share)| Change::Distribution {
-            part: Part::Category(names[class].clone()),
+            part: match &self.description().amounts {
+                Some(AmountDescription { bands, .. }) => Part::Range {
+                    above: class.checked_sub(1).map(|below| bands.tops[below]),
+                    up_to: bands.tops.get(class).copied(),
+                },
+                None => Part::Category(names[class].clone()),
+            },
             share,
             among_nonzero: false,
         });
+        let has_probabilities = self.description().amounts.is_none();
         let probabilities = Histograms::new(&before.counts, &after.counts);
         let probability_change = probabilities
             .largest_change(&before.bins, false)
+            .filter(|_| has_probabilities)
             .filter(|_| before.log_odds_distance(after) >= LEAST_LOG_ODDS_MOVE)
             .filter(|_| probabilities.has_drifted(LEAST_PROBABILITY_PSI, chance));
         Some(PredictionDrift {
             drifted: class_change.is_some() || probability_change.is_some(),
-            psi: classes.psi().max(probabilities.psi()),
+            psi: classes.psi().max(f64::from(has_probabilities) * probabilities.psi()),
             class_shares: names.iter().cloned().zip(classes.shifts()).collect(),
             class_change,
-            probability_of: (names.len() == 2).then(|| names[1].clone()),
+            probability_of: (has_probabilities && names.len() == 2).then(|| names[1].clone()),
             probability_change,
         })
     }

@@ -129,7 +129,8 @@ pub struct PredictionDrift {
     pub drifted: bool,
     /// The larger population stability index, of the classes or of the probabilities.
     pub psi: f64,
-    /// Each class, with the share of rows for which it is the likeliest.
+    /// Each class, with the share of rows for which it is the likeliest. For amounts, each band with
+    /// the share of the means that are in it.
     pub class_shares: Vec<(String, Shift)>,
     /// How those shares have drifted, if they have.
     pub class_change: Option<Change>,

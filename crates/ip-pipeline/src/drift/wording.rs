@@ -119,7 +119,13 @@ impl Display for PredictionDrift {
         let classes = self
             .class_change
             .iter()
-            .map(|change| format!("class {change}"));
+            .map(|change| match change {
+                Change::Distribution {
+                    part: Part::Range { .. },
+                    ..
+                } => format!("means {change}"),
+                _ => format!("class {change}"),
+            });
         let probabilities = self.probability_change.iter();
         let probabilities = probabilities.map(|change| format!("probability of {class}, {change}"));
         let changes = listed(classes.chain(probabilities));

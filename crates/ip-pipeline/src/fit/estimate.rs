@@ -90,7 +90,7 @@ impl Trial {
         let frequencies = self.class_frequencies(set)?;
         let baseline = Outcomes::new(&frequencies, &truth)?;
         let verdict = Verdict {
-            judged_on: judged_on(set),
+            judged_on: JudgedOn::of(set.splitter),
             is_tuned: self.is_tuned,
             baseline: estimate("class frequencies", &baseline),
             beats_baseline: is_better(
@@ -108,16 +108,6 @@ impl Trial {
         let labels = set.labels.select(&self.fold.training);
         let prior = smoothed_frequencies(&labels, labels.effective_rows());
         Ok(constant_predictions(&prior, self.fold.held_out.len())?)
-    }
-}
-
-fn judged_on(set: &TrainingSet) -> JudgedOn {
-    if set.splitter.has_validation() {
-        JudgedOn::ValidationRows
-    } else if set.splitter.has_times() {
-        JudgedOn::LaterRows
-    } else {
-        JudgedOn::HeldOutRows
     }
 }
 

@@ -1,13 +1,23 @@
 //! The labels of a fit.
 
+use ip_amounts::Bands;
 use ip_data::{Dataset, NamedLabels, quoted};
 use ip_prob::Labels;
 
+use crate::amounts::in_bands;
 use crate::error::Error;
 
 /// An auto-encoder's rows may have none, and then form one class. Any weights get a mean of 1.
 pub(super) fn of_training_rows(data: &Dataset, needs_labels: bool) -> Result<NamedLabels, Error> {
     let named = match &data.labels {
+        Some(named) if data.amounts().is_some() => {
+            let bands = bands_of(data)?;
+            NamedLabels {
+                column: named.column.clone(),
+                classes: bands.names(),
+                labels: in_bands(&named.labels, &bands)?.normalised(),
+            }
+        }
         Some(named) => NamedLabels {
             column: named.column.clone(),
             classes: named.classes.clone(),
@@ -23,6 +33,20 @@ pub(super) fn of_training_rows(data: &Dataset, needs_labels: bool) -> Result<Nam
     ip_prob::Error::check_count("class names", named.labels.classes(), named.classes.len())?;
     ip_prob::Error::check_count("labels", data.rows(), named.labels.rows())?;
     Ok(named)
+}
+
+/// The bands of a dataset's amounts, once those are checked.
+fn bands_of(data: &Dataset) -> Result<Bands, Error> {
+    let amounts = data.amounts().filter(|amounts| !amounts.is_empty());
+    let amounts = amounts.ok_or(Error::NoLabels)?;
+    let is_usable = |amount: &f64| amount.abs() <= ip_data::MOST_AMOUNT;
+    match amounts.iter().position(|amount| !is_usable(amount)) {
+        Some(row) => Err(Error::Amount {
+            row: data.record_of(row) + 1,
+            amount: amounts[row],
+        }),
+        None => Ok(Bands::of(amounts)),
+    }
 }
 
 /// The labels of the training rows, followed by those of any validation rows.
@@ -42,6 +66,10 @@ pub(super) fn with_validation_rows(
     match (&training.labels, &validation.labels) {
         (None, _) => indices.resize(training.rows() + validation.rows(), 0),
         (Some(_), None) => return Err(refuse("it has no labels".into())),
+        (Some(_), Some(own)) if training.amounts().is_some() => {
+            bands_of(validation).map_err(|error| refuse(error.to_string()))?;
+            indices.extend(in_bands(&own.labels, &bands_of(training)?)?.indices());
+        }
         (Some(_), Some(own)) => {
             ip_prob::Error::check_count("validation labels", validation.rows(), own.labels.rows())?;
             let matched = own.among(&named.classes)?;
@@ -56,7 +84,10 @@ pub(super) fn with_validation_rows(
             indices.extend(matched.indices());
         }
     }
-    let labels = Labels::new(indices, named.classes.len())?;
+    let mut labels = Labels::new(indices, named.classes.len())?;
+    if let Some((first, later)) = training.amounts().zip(validation.amounts()) {
+        labels = labels.with_amounts([first, later].concat())?;
+    }
     let later = validation
         .labels
         .as_ref()

@@ -8,6 +8,7 @@ use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
 use super::out_of_fold::{self, OutOfFold};
 use super::{checkpoint, conformal, held_out, labels};
+use crate::amounts;
 use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
@@ -75,8 +76,23 @@ impl Recipe {
         })
     }
 
+    /// What `train` makes of the rows, once they are prepared as for a fit.
+    pub(crate) fn with_training_set<T>(
+        &self,
+        data: &Dataset,
+        splitting: Splitting,
+        train: impl FnOnce(&Settings, &TrainingSet, Findings) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let run = self.run(data, splitting)?;
+        run.prepare(|fitting, prepared| train(fitting.settings, fitting.set, prepared.findings))
+    }
+
     fn run<'a>(&'a self, data: &'a Dataset, splitting: Splitting<'a>) -> Result<Run<'a>, Error> {
-        let mut settings = self.settings(data.features.image_shape().is_some())?;
+        let mut settings = match (data.amounts(), data.features.image_shape()) {
+            (None, shape) => self.settings(shape.is_some())?,
+            (Some(_), None) => self.settings_for_amounts()?,
+            (Some(_), Some(_)) => return Err(Error::NeedsClasses { what: "an image" }),
+        };
         if self.images.encoder_learns() {
             // A checkpoint cannot resume a run that stops early.
             for (_, schedule) in settings.networks_mut() {
@@ -186,7 +202,7 @@ impl Run<'_> {
         let shape = self.recipe.images.schema_shape(&self.data.features)?;
         match &self.data.features {
             Features::Table(table) => {
-                Schema::of_table(table, left_out, self.settings.schedule().is_some())
+                Schema::of_table(table, left_out, self.settings.schedule().is_some() || self.data.amounts().is_some())
             }
             _ => Ok(Schema::Images(shape.expect("images have a shape"))),
         }
@@ -279,9 +295,8 @@ impl Run<'_> {
         let encoder = trunk
             .map(|trunk| Box::new(trunk) as Box<dyn ImageEncoder>)
             .or(encoder);
-        let blend = self
-            .recipe
-            .is_guarded()
+        let amounts = amounts::description_of(&model);
+        let blend = (self.recipe.is_guarded() && amounts.is_none())
             .then(|| held_out::blend(set, &set.learnable_rows(), held_out.as_ref()));
         let of_trial = trial_novelty
             .as_ref()
@@ -313,6 +328,7 @@ impl Run<'_> {
             label: self.named.column.clone(),
             identifiers: crate::identifiers::names(self.data, &findings),
             classes: self.named.classes.clone(),
+            amounts,
             class_frequencies: Some(class_frequencies(&self.named.labels)),
             training_rows: self.data.rows(),
             sample_rows: None,
@@ -354,7 +370,7 @@ impl Run<'_> {
             unseen.map(|(_, whole_model)| whole_model),
             self.recipe.false_alarms(),
         ));
-        if let Some(trial) = trial {
+        if let Some(trial) = trial.filter(|_| !pipeline.predicts_amounts()) {
             let conformal = conformal::calibrate(&pipeline, set, &trial, held_out.as_ref())?;
             pipeline.description.conformal = Some(conformal);
             let (estimates, verdict) = trial.score(set)?;

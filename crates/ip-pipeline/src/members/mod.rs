@@ -6,10 +6,11 @@ mod dense;
 mod discrete;
 mod field;
 mod networks;
-mod posterior;
+pub(crate) mod posterior;
 mod softmax;
 mod table_networks;
-mod trees;
+pub(crate) mod table_parts;
+pub(crate) mod trees;
 
 pub use auto_encoder::AutoEncoder;
 pub(crate) use posterior::remembered_labels;

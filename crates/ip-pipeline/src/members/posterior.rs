@@ -100,13 +100,13 @@ pub(super) fn votes_of_each(
     Ok(each)
 }
 
-pub(super) fn squared_distances(points: ArrayView2<f32>, from: ArrayView1<f32>) -> Vec<f32> {
+pub(crate) fn squared_distances(points: ArrayView2<f32>, from: ArrayView1<f32>) -> Vec<f32> {
     let distance = |point: ArrayView1<f32>| (&point - &from).pow2().sum();
     points.outer_iter().map(distance).collect()
 }
 
 /// Each remembered row's share at a point. Its likeness is the rank of its distance.
-pub(super) fn votes(memory: &Memory, point: &[f32], distances: &[f32]) -> Result<Vec<Vote>, Error> {
+pub(crate) fn votes(memory: &Memory, point: &[f32], distances: &[f32]) -> Result<Vec<Vote>, Error> {
     let shares = memory.heaviest_rows(point, memory.rows());
     let mut shares = shares.map_err(ip_nn::Error::from)?;
     shares.sort_by(|first, second| distances[first.row].total_cmp(&distances[second.row]));

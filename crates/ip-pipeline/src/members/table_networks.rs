@@ -2,12 +2,13 @@
 
 use cipnn::{Config, Model, Rows, Validated};
 use ip_core::Memory;
-use ip_nn::{ColumnCoder, Device, Lookups, Observer, TableCoder, TableNetwork};
+use ip_nn::{Device, Observer, TableCoder, TableNetwork};
 use ip_prob::{InvalidSetting, LogProbabilities, Predictions};
-use ndarray::{Array1, Array2, aview1};
+use ndarray::Array2;
 
 use super::bag::{self, Bag};
-use super::{dense, posterior};
+use super::posterior;
+use super::table_parts::{coded, restore_coder, restore_network, store_coder, store_network};
 use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::{Member, Shape, Trained, Vote};
@@ -18,11 +19,6 @@ use crate::tensors::{RestoreError, Tensors};
 struct TableNetworks {
     coder: TableCoder,
     bag: Bag<TableNetwork>,
-}
-
-/// The same rows, with their codes as the vectors.
-fn coded<'a>(coder: &'a TableCoder, batch: &'a Batch) -> Batch<'a> {
-    Batch::of_table(batch.columns(), coder.codes(batch.columns()))
 }
 
 pub(super) fn train(
@@ -119,56 +115,13 @@ pub(super) fn restore(
 ) -> Result<Box<dyn Member>, RestoreError> {
     let restore_one = |tensors: &Tensors| {
         let memory = posterior::restore_memory(tensors, shape)?;
-        let columns: Array2<u32> = tensors.get("embedding.columns")?;
-        let lookups = Lookups::from_parts(columns.view(), tensors.get("embedding.table")?)?;
-        let top = dense::restore(tensors, lookups.output_width(), memory.dimensions() + 1)?;
-        let encoder = TableNetwork::new(shape.columns, lookups, top)?;
+        let encoder = restore_network(tensors, shape, memory.dimensions())?;
         Ok(Model::new(encoder, memory, Vec::new())?)
     };
     Ok(Box::new(TableNetworks {
         coder: restore_coder(tensors, shape)?,
         bag: Bag::restore(config, tensors, restore_one)?,
     }))
-}
-
-fn store_coder(coder: &TableCoder, tensors: &mut Tensors) {
-    let mut lengths = Vec::new();
-    let mut all_knots = Vec::<f32>::new();
-    let mut all_slots = Vec::<u32>::new();
-    for column in coder.columns() {
-        match column {
-            ColumnCoder::Knots(knots) => {
-                lengths.push(knots.len() as u32);
-                all_knots.extend(knots);
-            }
-            ColumnCoder::Slots(slots) => {
-                lengths.push(slots.len() as u32);
-                all_slots.extend(slots);
-            }
-        }
-    }
-    tensors.put("coder.lengths", aview1(&lengths));
-    tensors.put("coder.knots", aview1(&all_knots));
-    tensors.put("coder.slots", aview1(&all_slots));
-}
-
-fn restore_coder(tensors: &Tensors, shape: &Shape) -> Result<TableCoder, RestoreError> {
-    let lengths: Array1<u32> = tensors.get("coder.lengths")?;
-    let all_knots: Array1<f32> = tensors.get("coder.knots")?;
-    let all_slots: Array1<u32> = tensors.get("coder.slots")?;
-    ip_prob::Error::check_count("coded columns", shape.columns, lengths.len())?;
-    let mut knots = all_knots.as_slice().expect("one axis");
-    let mut slots = all_slots.as_slice().expect("one axis");
-    let mut columns = Vec::new();
-    for (place, &length) in lengths.iter().enumerate() {
-        let own = ..length as usize;
-        columns.push(if shape.categorical_columns.binary_search(&place).is_ok() {
-            ColumnCoder::Slots(slots.split_off(own).ok_or("too few slots")?.to_vec())
-        } else {
-            ColumnCoder::Knots(knots.split_off(own).ok_or("too few knots")?.to_vec())
-        });
-    }
-    Ok(TableCoder::new(columns))
 }
 
 impl Member for TableNetworks {
@@ -184,10 +137,7 @@ impl Member for TableNetworks {
     fn store(&self, tensors: &mut Tensors) {
         store_coder(&self.coder, tensors);
         self.bag.store(tensors, |model, tensors| {
-            let (columns, table) = model.encoder().lookups().parts();
-            tensors.put("embedding.columns", columns.view());
-            tensors.put("embedding.table", table);
-            dense::store(model.encoder().top(), tensors);
+            store_network(model.encoder(), tensors);
             posterior::store_memory(model.memory(), tensors);
         });
     }

@@ -2,7 +2,7 @@
 
 mod kernel;
 mod scored;
-mod stored;
+pub(crate) mod stored;
 mod strata;
 
 use ip_core::{Memory, Query};
@@ -114,7 +114,7 @@ impl MemberConfig for Config {
 }
 
 /// One forest for each fold, or without folds one of every row.
-fn grow(config: &Config, task: &Task, observer: &mut Observer) -> Result<Model, Error> {
+pub(crate) fn grow(config: &Config, task: &Task, observer: &mut Observer) -> Result<Model, Error> {
     let every_row;
     let folds = if task.folds.is_empty() {
         every_row = [Fold {

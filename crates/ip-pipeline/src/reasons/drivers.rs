@@ -6,6 +6,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use serde::Serialize;
 
 use super::explainer::Explainer;
+use super::outputs::Outputs;
 use crate::cell::Cell;
 use crate::error::Error;
 use crate::value_groups::value_groups;
@@ -25,7 +26,8 @@ const MOST_CURVES: usize = 6;
 pub struct Drivers {
     /// The number of rows that were explained. They are evenly spaced among all.
     pub rows: usize,
-    /// The classes that effects are given for: the positive one of two, or else the commonest.
+    /// The classes that effects are given for: the positive one of two, or else the commonest. For
+    /// amounts it is the label alone, and log-odds give way to the mean.
     pub classes: Vec<String>,
     /// The most important first.
     pub features: Vec<Driver>,
@@ -68,8 +70,12 @@ impl Explainer<'_> {
         }
         let sample = Vec::from_iter((0..rows).map(|index| index * all_rows / rows));
         let sample = features.select(&sample);
-        let predicted = self.pipeline.log_probabilities(&sample)?;
-        let curves = self.classes_with_curves(&predicted);
+        let predicted = Outputs::of(self.pipeline, &self.pipeline.stage().batch(&sample)?)?;
+        let description = &self.pipeline.description;
+        let (curves, names) = match &predicted {
+            Outputs::Classes(logs) => (self.classes_with_curves(logs), &description.classes[..]),
+            Outputs::Amounts(_) => (vec![0], std::slice::from_ref(&description.label)),
+        };
         // Each row's first class is its prediction.
         let class_at = |(row, slot): (usize, usize)| match slot.checked_sub(1) {
             Some(curve) => curves[curve],
@@ -92,7 +98,6 @@ impl Explainer<'_> {
         };
         let mut drivers = Vec::from_iter(self.features().iter().enumerate().map(driver));
         drivers.sort_by(|first, second| second.importance.total_cmp(&first.importance));
-        let names = &self.pipeline.description.classes;
         Ok(Drivers {
             rows,
             classes: curves.iter().map(|&class| names[class].clone()).collect(),

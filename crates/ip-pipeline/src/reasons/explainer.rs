@@ -27,6 +27,7 @@ enum Method<'a> {
 }
 
 /// Shapley values of the whole model's log-odds of one class for each row, against all the others.
+/// For amounts, they are those of the mean.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Contributions {
     /// For each row, the log-odds that its contributions start from.
@@ -79,6 +80,15 @@ impl Explainer<'_> {
         &self.names
     }
 
+    /// The contributions to the mean of each row's amount, in its own unit.
+    ///
+    /// # Errors
+    /// As [`Pipeline::means`].
+    pub fn contributions_to_means(&self, features: &Features) -> Result<Contributions, Error> {
+        self.pipeline.regressor("a mean")?;
+        self.contributions(features, &vec![0; features.inputs().row_count()])
+    }
+
     /// The contributions to the log-odds of each row's class in `classes`.
     ///
     /// # Errors
@@ -89,7 +99,10 @@ impl Explainer<'_> {
         classes: &[usize],
     ) -> Result<Contributions, Error> {
         ip_prob::Error::check_count("classes", features.inputs().row_count(), classes.len())?;
-        let count = self.pipeline.description.classes.len();
+        let count = match self.pipeline.description.amounts {
+            Some(_) => 1,
+            None => self.pipeline.description.classes.len(),
+        };
         for &class in classes {
             InvalidSetting::check_range("the class", class, 0, count - 1)?;
         }

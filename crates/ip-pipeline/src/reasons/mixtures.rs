@@ -1,8 +1,9 @@
 //! Rows whose cells come partly from a row that is being explained, and partly from a reference.
 
-use ip_prob::{Inputs, LogProbabilities, narrow};
+use ip_prob::{Inputs, narrow};
 use ndarray::{ArrayView2, Zip};
 
+use super::outputs::Outputs;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::schema::Column;
@@ -91,11 +92,11 @@ impl Inputs for Typed<'_> {
 pub(super) fn predict_scaled(
     pipeline: &Pipeline,
     rows: &dyn Inputs,
-) -> Result<LogProbabilities, Error> {
+) -> Result<Outputs, Error> {
     let schema = &pipeline.description.schema;
     let batch = schema.batch_of_scaled(Typed {
         rows,
         columns: schema.columns(),
     });
-    pipeline.blended(pipeline.model.log_probabilities(&batch)?)
+    Outputs::of(pipeline, &batch)
 }

@@ -5,6 +5,7 @@ mod drivers;
 mod explainer;
 mod explanation;
 mod mixtures;
+mod outputs;
 mod regions;
 mod screening;
 mod similar;

@@ -4,7 +4,6 @@ use ip_prob::{Inputs, narrow};
 use ndarray::{Array2, ArrayView1};
 
 use super::mixtures::predict_scaled;
-use super::walks::all_log_odds;
 use crate::background::Background;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
@@ -41,7 +40,7 @@ impl Inputs for Swaps<'_> {
 /// background. A gap is the last value of a column that has any.
 pub(super) fn strengths(pipeline: &Pipeline, background: &Background) -> Result<Vec<f64>, Error> {
     let typical = background.representatives(1);
-    let start = all_log_odds(&predict_scaled(pipeline, &typical)?);
+    let start = predict_scaled(pipeline, &typical)?.all();
     let mut ends = Array2::zeros((2, typical.ncols()));
     for (mut ends, values) in ends.columns_mut().into_iter().zip(background.0.columns()) {
         let values = values.iter().copied();
@@ -54,7 +53,7 @@ pub(super) fn strengths(pipeline: &Pipeline, background: &Background) -> Result<
             typical: typical.row(0),
             replacements,
         };
-        let changes = all_log_odds(&predict_scaled(pipeline, &swaps)?) - &start;
+        let changes = predict_scaled(pipeline, &swaps)?.all() - &start;
         for (strength, changes) in strengths.iter_mut().zip(changes.rows()) {
             *strength += changes.abs().sum();
         }

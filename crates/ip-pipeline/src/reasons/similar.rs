@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::amounts::Regressor;
 use crate::batch::Batch;
 use crate::cell::Cell;
 use crate::error::Error;
@@ -29,8 +30,12 @@ pub struct TrainingRow {
     /// Its identifiers, by column, if the model stores them or the training table was given.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub ids: BTreeMap<String, String>,
-    /// Its class.
+    /// Its class. It is empty for an amount.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub label: String,
+    /// Its amount, in a regression.
+    #[serde(rename = "label", skip_serializing_if = "Option::is_none")]
+    pub amount: Option<f64>,
     /// The share of the training rows that are less like the row than this one is.
     pub likeness: f64,
     /// Its share of the vote. The shares of a class's rows sum to the memories' probability of it.
@@ -45,8 +50,11 @@ pub struct TrainingRow {
 pub struct Neighbourhood {
     /// How many equal votes would be as informative as theirs.
     pub rows: f64,
-    /// The share of their vote that is for the predicted class.
+    /// The share of their vote that is for the predicted class. It is 1 for an amount.
     pub share: f64,
+    /// The mean of their amounts, by their votes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean: Option<f64>,
 }
 
 /// The votes of every memory on one row.
@@ -92,9 +100,15 @@ impl<'a> Votes<'a> {
     pub fn neighbourhood(&self, class: usize) -> Option<Neighbourhood> {
         let training_rows = self.pipeline.description.training_rows as f64;
         let log_share = |(part, votes): &(f64, Vec<Vote>)| part * effective_share(votes).ln();
+        let mean = self.pipeline.model.member::<Regressor>().map(|regressor| {
+            let votes = self.memories.iter().flat_map(|(_, votes)| votes);
+            let amounts = regressor.amounts_by_row();
+            votes.map(|vote| vote.share * amounts[&vote.row]).sum()
+        });
         (!self.memories.is_empty()).then(|| Neighbourhood {
             rows: training_rows * self.memories.iter().map(log_share).sum::<f64>().exp(),
-            share: total_share(&self.candidates()[class]),
+            share: mean.map_or_else(|| total_share(&self.candidates()[class]), |_| 1.0),
+            mean,
         })
     }
 
@@ -142,11 +156,15 @@ impl<'a> Votes<'a> {
         let record = candidate.row as usize;
         let file = self.pipeline.album().and_then(|album| album.file(record));
         let ids = self.pipeline.training_ids(record).into_iter();
+        let regressor = self.pipeline.model.member::<Regressor>();
+        let amount = regressor.map(|it| it.amounts_by_row()[&candidate.row]);
+        let label = &self.pipeline.description.classes[class];
         TrainingRow {
             row: record + 1,
             file: file.map(str::to_owned),
             ids: ids.map(|(column, id)| (column.into(), id.into())).collect(),
-            label: self.pipeline.description.classes[class].clone(),
+            label: amount.map_or(label.clone(), |_| String::new()),
+            amount,
             likeness: candidate.likeness,
             weight: candidate.share,
             cells: BTreeMap::new(),

@@ -4,7 +4,7 @@ use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::mixtures::{Mixtures, Stop, predict_scaled};
-use super::walks::{all_log_odds, log_odds, orders};
+use super::walks::orders;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 
@@ -46,7 +46,7 @@ impl<'a> TableWalks<'a> {
         Ok(Self {
             pipeline,
             parts,
-            start_log_odds: all_log_odds(&predict_scaled(pipeline, &starts)?),
+            start_log_odds: predict_scaled(pipeline, &starts)?.all(),
             starts,
             orders,
             turns,
@@ -142,7 +142,7 @@ impl<'a> TableWalks<'a> {
             for (slot, &class) in classes.row(row).iter().enumerate() {
                 let mut before = self.start_log_odds[[walk, class]];
                 for (step, place) in steps.iter().zip(places.clone()) {
-                    let after = log_odds(predicted.view().row(place), class);
+                    let after = predicted.at(place, class);
                     let part = self.orders[walk][step.turn as usize];
                     credits[[row, slot, part]] += after - before;
                     before = after;

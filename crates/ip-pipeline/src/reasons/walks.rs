@@ -6,8 +6,8 @@
 //! before, from the same reference. Together they share an interaction of two parts exactly.
 
 use ip_nn::{Schedule, Stream};
-use ip_prob::{LogProbabilities, log_sum_exp};
-use ndarray::{Array2, ArrayView1};
+use ip_prob::log_sum_exp;
+use ndarray::ArrayView1;
 use rand::seq::SliceRandom;
 
 /// A probability of 0 counts as having this logarithm, so that every difference is finite.
@@ -39,12 +39,6 @@ pub(super) fn log_odds(logs: ArrayView1<f64>, class: usize) -> f64 {
         log_sum_exp(others.map(|(_, &log)| log.max(LEAST_LOG)))
     };
     own.max(LEAST_LOG) - others.max(LEAST_LOG)
-}
-
-/// [`log_odds`] of every row and class.
-pub(super) fn all_log_odds(predicted: &LogProbabilities) -> Array2<f64> {
-    let logs = predicted.view();
-    Array2::from_shape_fn(logs.dim(), |(row, class)| log_odds(logs.row(row), class))
 }
 
 #[cfg(test)]

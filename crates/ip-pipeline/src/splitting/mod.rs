@@ -51,6 +51,7 @@ impl Splitting<'_> {
                 .as_ref()
                 .map(|named| named.column.clone())
                 .unwrap_or_default(),
+            amounts: training.amounts().is_some(),
             labelled: training.labels.is_some(),
             pixel_scale: training.features.pixel_scale(),
             ..features

@@ -1,5 +1,6 @@
 //! What every kind of model must do.
 
+mod amounts;
 mod fixtures;
 mod weights;
 

@@ -15,9 +15,15 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
         return Ok(());
     };
     page.heading("What drives the predictions");
+    let is_amount = facts.amounts.is_some();
+    let unit = if is_amount {
+        "the amount's own unit"
+    } else {
+        "log-odds: +0.7 doubles the odds of a class, and −0.7 halves them"
+    };
     page.paragraph(&format!(
-        "Each prediction is split into one contribution for each column, its Shapley value. Contributions are in log-odds: \
-         +0.7 doubles the odds of a class, and −0.7 halves them. A column's importance is the average size of its \
+        "Each prediction is split into one contribution for each column, its Shapley value. Contributions are in {unit}. \
+         A column's importance is the average size of its \
          contribution, here over {} rows. It shows what the model uses, not what causes the outcome.",
         count(drivers.rows)
     ));
@@ -29,7 +35,7 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
                 percent(driver.share),
                 driver.share / largest.max(f64::MIN_POSITIVE),
             ),
-            Content::text(format!("{:.2}", driver.importance)),
+            Content::text(wording::contribution(driver.importance, is_amount).trim_start_matches('+')),
         ]
     };
     let (first, others) = drivers
@@ -47,15 +53,16 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
     let classes = Vec::from_iter(drivers.classes.iter().map(|class| named(class)));
     page.subheading("Effects of the main columns");
     page.paragraph(&format!(
-        "An effect is a column's average contribution among the rows with about that value. Above 0, it raises the odds of {}.",
+        "An effect is a column's average contribution among the rows with about that value. Above 0, it raises the {} of {}.",
+        if is_amount { "prediction" } else { "odds" },
         listed(classes, usize::MAX).replace("” and “", "” or “")
     ));
     for driver in drivers.features.iter().take(DRAWN_COLUMNS) {
         let numbers = driver.effects.iter().filter_map(number_of).count();
         if numbers > 2 {
-            draw_curve(page, drivers, driver)?;
+            draw_curve(page, drivers, driver, is_amount)?;
         } else if !driver.effects.is_empty() {
-            list_effects(page, drivers, driver);
+            list_effects(page, drivers, driver, is_amount);
         }
     }
     Ok(())
@@ -68,7 +75,7 @@ fn number_of(effect: &Effect) -> Option<f64> {
     }
 }
 
-fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver) -> Result<(), Error> {
+fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver, is_amount: bool) -> Result<(), Error> {
     let numbers = driver.effects.iter().filter_map(number_of);
     let x = Axis::around("Value", numbers.map(ip_prob::narrow));
     let heights = driver
@@ -96,7 +103,7 @@ fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver) -> Result<(),
         let effects = gaps
             .contributions
             .iter()
-            .map(|effect| format!("{effect:+.2}"));
+            .map(|&effect| wording::contribution(effect, is_amount));
         format!(
             "Where it is missing, in {} of the rows: {}.",
             percent(gaps.rows as f64 / drivers.rows as f64),
@@ -107,7 +114,7 @@ fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver) -> Result<(),
     Ok(())
 }
 
-fn list_effects(page: &mut Page, drivers: &Drivers, driver: &Driver) {
+fn list_effects(page: &mut Page, drivers: &Drivers, driver: &Driver, is_amount: bool) {
     let sizes = driver
         .effects
         .iter()
@@ -118,7 +125,7 @@ fn list_effects(page: &mut Page, drivers: &Drivers, driver: &Driver) {
             Content::text(wording::cell(&effect.value)),
             Content::text(percent(effect.rows as f64 / drivers.rows as f64)),
         ];
-        let bar = |size: &f64| Content::Bar(format!("{size:+.2}"), size / largest);
+        let bar = |size: &f64| Content::Bar(wording::contribution(*size, is_amount), size / largest);
         cells.extend(effect.contributions.iter().map(bar));
         cells
     };

@@ -1,5 +1,6 @@
 //! The sections of the page. Each defines its terms where it uses them.
 
+pub(crate) mod amounts;
 pub(crate) mod classes;
 pub(crate) mod curves;
 pub(crate) mod drift;

@@ -1,11 +1,12 @@
 //! The opening: what the model predicts, from what, how well, and anything worrying.
 
-use ip_pipeline::{JudgedOn, Schema};
+use ip_pipeline::Schema;
 use ip_plot::Page;
 
+use crate::amount_facts::ScoredAmounts;
 use crate::concerns::concerns;
 use crate::facts::{Facts, Labelled};
-use crate::wording::{count, listed, named, percent};
+use crate::wording::{amount, count, listed, named, percent};
 
 const MOST_CLASSES: usize = 6;
 const MOST_DRIVERS: usize = 3;
@@ -20,14 +21,18 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) {
                 page.paragraph(&decisions);
             }
         }
-        None => page.paragraph(&without_labels(facts)),
+        None => page.paragraph(&match facts.scored_amounts() {
+            Some(scored) => quality_of_amounts(scored),
+            None => without_labels(facts),
+        }),
     }
     page.subheading("What to look into");
     let concerns = concerns(facts);
     if concerns.is_empty() {
-        page.paragraph(match facts.labelled {
-            Some(_) => "The checks found nothing: no sign of a leak, of drift, of misleading probabilities, or of a fall since the fit. They cannot tell whether the model is fair, or whether its columns may be used.",
-            None => "The checks found no sign of a leak or of drift. Without labels, they cannot tell how often the model is right.",
+        page.paragraph(if facts.has_labels() {
+            "The checks found nothing: no sign of a leak, of drift, of misplaced confidence, or of a fall since the fit. They cannot tell whether the model is fair, or whether its columns may be used."
+        } else {
+            "The checks found no sign of a leak or of drift. Without labels, they cannot tell how often the model is right."
         });
     } else {
         page.list(&concerns);
@@ -42,10 +47,13 @@ fn purpose(facts: &Facts) -> String {
         Schema::Table { columns, .. } if columns.len() == 1 => "one column".into(),
         Schema::Table { columns, .. } => format!("{} columns", count(columns.len())),
     };
+    let outputs = match description.amounts {
+        Some(_) => "each row a mean and an interval".into(),
+        None => format!("a probability to each class: {}", listed(classes, MOST_CLASSES)),
+    };
     let mut text = format!(
-        "The model predicts {} from {inputs}. It gives a probability to each class: {}. It was fitted on {} rows.",
+        "The model predicts {} from {inputs}. It gives {outputs}. It was fitted on {} rows.",
         named(&description.label),
-        listed(classes, MOST_CLASSES),
         count(description.training_rows)
     );
     if let Some(drivers) = &facts.drivers {
@@ -77,6 +85,20 @@ fn quality(facts: &Facts, labelled: &Labelled) -> String {
     text
 }
 
+fn quality_of_amounts(scored: &ScoredAmounts) -> String {
+    let held = scored.summary.intervals.map_or_default(|it| it.coverage);
+    format!(
+        "It is judged here on {} rows that have an amount, and is off by {} on average. \
+         The baseline knows only the mean of the training rows, and is off by {}. \
+         Its intervals are meant to hold {} of the amounts, and hold {}.",
+        count(scored.rows.len()),
+        amount(scored.summary.mae),
+        amount(scored.baseline.mae),
+        percent(scored.coverage),
+        percent(held)
+    )
+}
+
 fn decisions(facts: &Facts, labelled: &Labelled) -> Option<String> {
     let mut sentences = Vec::new();
     if let Some(cost) = &labelled.assessment.cost {
@@ -104,14 +126,21 @@ fn without_labels(facts: &Facts) -> String {
         count(facts.data.rows())
     );
     let description = facts.description;
+    if let Some(amounts) = &description.amounts
+        && let Some((estimate, verdict)) = amounts.estimates.last().zip(amounts.verdict.as_ref())
+    {
+        text += &format!(
+            " When it was fitted, it was off by {} on average, on {} {}. The baseline knows only the mean, and was off by {}.",
+            amount(estimate.summary.mae),
+            count(estimate.summary.rows),
+            verdict.judged_on,
+            amount(verdict.baseline.summary.mae)
+        );
+    }
     if let (Some(estimate), Some(verdict)) =
         (description.estimates.last(), &description.findings.verdict)
     {
-        let rows = match verdict.judged_on {
-            JudgedOn::HeldOutRows => "held-out rows",
-            JudgedOn::LaterRows => "later rows",
-            JudgedOn::ValidationRows => "validation rows",
-        };
+        let rows = verdict.judged_on;
         text += &format!(
             " When it was fitted, it was right for {} of {} {rows}. The baseline knows only how common each class is, and was right for {}.",
             percent(estimate.summary.accuracy),

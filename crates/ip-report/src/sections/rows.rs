@@ -3,6 +3,7 @@
 use ip_pipeline::{Evidence, Explanation, TrainingRow};
 use ip_plot::{Content, Page};
 
+use crate::amount_facts::ScoredAmounts;
 use crate::error::Error;
 use crate::facts::{Facts, Labelled};
 use crate::pictures;
@@ -43,6 +44,23 @@ pub(crate) fn write_mistakes(
     Ok(())
 }
 
+pub(crate) fn write_largest_errors(
+    page: &mut Page,
+    facts: &Facts,
+    scored: &ScoredAmounts,
+) -> Result<(), Error> {
+    page.heading("Largest errors");
+    page.paragraph(&format!(
+        "These predictions are furthest from their amounts, so check the amount too. Rows count from 1. {}",
+        meaning_of_reasons(facts)
+    ));
+    let places = Vec::from_iter(0..scored.rows.len());
+    let worst = lowest(places, MISTAKES, |place| -scored.error(place).abs()).into_iter();
+    let lines = worst.map(|place| cells(facts, scored.rows[place]));
+    write_lines(page, lines.collect::<Result<_, _>>()?);
+    Ok(())
+}
+
 pub(crate) fn write_strangest(page: &mut Page, facts: &Facts) -> Result<(), Error> {
     let novelty = &facts.predicted.novelty;
     let rows = lowest(Vec::from_iter(0..facts.data.rows()), STRANGE_ROWS, |row| {
@@ -50,15 +68,12 @@ pub(crate) fn write_strangest(page: &mut Page, facts: &Facts) -> Result<(), Erro
     });
     let verdict = match facts.description.novelty_threshold.zip(facts.novel_rows()) {
         Some((threshold, novel)) => format!(
-            "Above {threshold:.2} a row counts as novel, and its probabilities should not be trusted. Novel rows here: {}.",
+            "Above {threshold:.2} a row counts as novel, and its prediction should not be trusted. Novel rows here: {}.",
             count(novel)
         ),
         None => "The model has no threshold for it, so these are only the highest.".into(),
     };
-    let reasons = match facts.labelled {
-        Some(_) => "",
-        None => meaning_of_reasons(facts),
-    };
+    let reasons = if facts.has_labels() { "" } else { meaning_of_reasons(facts) };
     page.heading("Strangest rows");
     page.paragraph(&format!(
         "Novelty says how unlike the training rows a row is. {verdict} {reasons}"
@@ -88,6 +103,9 @@ fn meaning_of_reasons(facts: &Facts) -> &'static str {
     match facts.description.schema.image_shape() {
         Some(_) => {
             "Beside each image, blue regions speak for the prediction and orange ones against it."
+        }
+        None if facts.amounts.is_some() => {
+            "A prediction is followed by its interval. A reason is what a column adds to the prediction."
         }
         None if facts.training.is_some() => {
             "A reason is a column's contribution to the log-odds of the predicted class. A similar row's values in those columns follow it in brackets."
@@ -133,21 +151,16 @@ fn cells(facts: &Facts, row: usize) -> Result<Vec<NamedCell>, Error> {
     for column in data.identifiers() {
         add(&column.name, Content::text(column.texts.get(row)));
     }
-    if facts.labelled.is_some() {
-        add("Label", Content::text(facts.label(row).unwrap_or_default()));
+    if facts.has_labels() {
+        add("Label", Content::text(label(facts, row)));
     }
-    let predicted = &facts.predicted.log_probabilities;
-    let probability = percent(predicted.view()[[row, predicted.top_class(row)]].exp());
-    add(
-        "Predicted",
-        Content::text(format!("{} ({probability})", explanation.prediction)),
-    );
+    add("Predicted", Content::text(prediction(facts, row, &explanation)?));
     match facts.description.schema.image_shape() {
         Some(shape) => {
             let picture = pictures::with_regions(&data.features, row, shape, &explanation)?;
             add("Image", Content::Picture(picture, format!("Row {number}")));
         }
-        None => add("Reasons", lines(explanation.features.iter().map(reason))),
+        None => add("Reasons", lines(explanation.features.iter().map(|it| reason(it, facts)))),
     }
     if let Some(similar) = similar_rows(&explanation) {
         add("Similar rows", similar);
@@ -166,8 +179,28 @@ fn lines(lines: impl Iterator<Item = String>) -> Content {
     Content::Text(Vec::from_iter(lines).join("\n"))
 }
 
-fn reason(evidence: &Evidence) -> String {
-    format!("{:+.2} {}", evidence.evidence, wording::feature(evidence))
+fn reason(evidence: &Evidence, facts: &Facts) -> String {
+    let size = wording::contribution(evidence.evidence, facts.amounts.is_some());
+    format!("{size} {}", wording::feature(evidence))
+}
+
+fn label(facts: &Facts, row: usize) -> String {
+    match facts.data.amounts() {
+        Some(amounts) if amounts[row].is_nan() => String::new(),
+        Some(amounts) => wording::amount(amounts[row]),
+        None => facts.label(row).unwrap_or_default().into(),
+    }
+}
+
+fn prediction(facts: &Facts, row: usize, explanation: &Explanation) -> Result<String, Error> {
+    if let Some((amounts, mean)) = facts.amounts.as_ref().zip(explanation.amount) {
+        let intervals = amounts.forecast.select(&[row]).intervals(amounts.coverage);
+        let [low, high] = intervals.map_err(ip_pipeline::Error::from)?[0].map(wording::amount);
+        return Ok(format!("{} ({low} to {high})", wording::amount(mean)));
+    }
+    let predicted = &facts.predicted.log_probabilities;
+    let probability = percent(predicted.view()[[row, predicted.top_class(row)]].exp());
+    Ok(format!("{} ({probability})", explanation.prediction))
 }
 
 fn similar_rows(explanation: &Explanation) -> Option<Content> {
@@ -177,8 +210,8 @@ fn similar_rows(explanation: &Explanation) -> Option<Content> {
         let features = explanation.features.iter();
         let cells = features.filter_map(|evidence| one.cells.get(&evidence.feature));
         match &Vec::from_iter(cells.map(wording::cell))[..] {
-            [] => format!("{name}: {}", one.label),
-            cells => format!("{name}: {} ({})", one.label, cells.join("; ")),
+            [] => format!("{name}: {}", wording::label(one)),
+            cells => format!("{name}: {} ({})", wording::label(one), cells.join("; ")),
         }
     };
     let summary = wording::neighbourhood(explanation)?;

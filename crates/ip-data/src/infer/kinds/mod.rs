@@ -1,5 +1,6 @@
 //! Gives each column its type, or leaves it out.
 
+pub(crate) mod amounts;
 pub(crate) mod builder;
 mod categories;
 mod column;

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, aview1, aview2};
 use crate::member::Shape;
 use crate::tensors::{Element, RestoreError, Tensors};
 
-pub(super) fn store(model: &Model, tensors: &mut Tensors) {
+pub(crate) fn store(model: &Model, tensors: &mut Tensors) {
     tensors.nest("binning.", |tensors| {
         store_binning(model.binning(), tensors)
     });
@@ -18,7 +18,7 @@ pub(super) fn store(model: &Model, tensors: &mut Tensors) {
     }
 }
 
-pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<Model, RestoreError> {
+pub(crate) fn restore(tensors: &Tensors, shape: &Shape) -> Result<Model, RestoreError> {
     let binning = restore_binning(&tensors.within("binning."), shape)?;
     let mut forests = Vec::new();
     while tensors.has(&format!("forest.{}.leaves", forests.len())) {

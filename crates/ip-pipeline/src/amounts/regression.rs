@@ -1,0 +1,100 @@
+//! From a row's cells to its estimate.
+
+use ip_amounts::{Estimate, Posterior, Scale, Stack};
+use ndarray::Array2;
+
+use super::learner::{Learner, Models};
+use crate::batch::Batch;
+use crate::error::Error;
+
+/// No spread is less than this share of the usual one.
+const LEAST_SPREAD: f64 = 0.02;
+
+#[derive(Debug, Clone)]
+pub(super) struct Regression {
+    pub mean: Mean,
+    pub spread: Spread,
+    pub posterior: Posterior,
+    /// The range of its first learner's amounts on the training rows. That learner is linear.
+    pub trend: Option<[f64; 2]>,
+}
+
+/// Learners and their stack.
+#[derive(Debug, Clone)]
+pub(super) struct Mean {
+    pub learners: Vec<Learner>,
+    pub stack: Stack,
+    /// The scale that the stack works on.
+    pub scale: Scale,
+}
+
+/// The learner of how far amounts are from their means.
+#[derive(Debug, Clone)]
+pub(super) struct Spread {
+    pub learner: Option<Learner>,
+    /// The mean size of an error. It is above 0.
+    pub usual: f64,
+}
+
+/// One row for each learner's amounts, on a stack's scale.
+pub(super) fn stacked(scale: Scale, rows: usize, amounts: Vec<Vec<f64>>) -> Array2<f64> {
+    let target = |(learner, row): (usize, usize)| scale.target(amounts[learner][row]);
+    Array2::from_shape_fn((amounts.len(), rows), target)
+}
+
+impl Mean {
+    /// By one fold's models, or else by all.
+    pub fn predict(&self, batch: &Batch, fold: Option<usize>) -> Result<Vec<f64>, Error> {
+        let each = self.learners.iter().map(|it| it.predict(batch, fold));
+        let each = each.collect::<Result<_, _>>()?;
+        Ok(self.of_stacked(&stacked(self.scale, batch.rows(), each)))
+    }
+
+    pub fn of_stacked(&self, estimates: &Array2<f64>) -> Vec<f64> {
+        let sums = self.stack.apply(estimates).into_iter();
+        sums.map(|sum| self.scale.amount(sum)).collect()
+    }
+
+    pub fn trees(&self) -> Option<&ip_trees::Model> {
+        self.learners.iter().find_map(|it| match &it.models {
+            Models::Trees(model) => Some(model),
+            _ => None,
+        })
+    }
+}
+
+impl Spread {
+    pub fn predict(&self, batch: &Batch) -> Result<Vec<f64>, Error> {
+        match &self.learner {
+            Some(learner) => Ok(self.floored(learner.predict(batch, None)?)),
+            None => Ok(vec![self.usual; batch.rows()]),
+        }
+    }
+
+    pub fn floored(&self, spreads: Vec<f64>) -> Vec<f64> {
+        let least = LEAST_SPREAD * self.usual;
+        spreads.into_iter().map(|it| it.max(least)).collect()
+    }
+}
+
+impl Regression {
+    pub fn means(&self, batch: &Batch) -> Result<Vec<f64>, Error> {
+        let means = self.mean.predict(batch, None)?.into_iter();
+        Ok(means.map(|it| self.posterior.shape().bounded(it)).collect())
+    }
+
+    pub fn estimates(&self, batch: &Batch) -> Result<Vec<Estimate>, Error> {
+        let pairs = std::iter::zip(self.means(batch)?, self.spread.predict(batch)?);
+        Ok(pairs.map(|(mean, spread)| Estimate { mean, spread }).collect())
+    }
+
+    /// How far each row's linear trend is past that of every training row, as a share of their range.
+    pub fn overshoots(&self, batch: &Batch) -> Result<Vec<f64>, Error> {
+        let Some(([low, high], linear)) = self.trend.zip(self.mean.learners.first()) else {
+            return Ok(vec![0.0; batch.rows()]);
+        };
+        let overshoot = |trend: f64| (low - trend).max(trend - high) / (high - low);
+        let trends = linear.predict(batch, None)?;
+        Ok(trends.into_iter().map(overshoot).collect())
+    }
+}
