@@ -31,7 +31,7 @@ pub use hashed_names::HashedNames;
 pub use image_shape::ImageShape;
 #[cfg(feature = "arrow")]
 pub use infer::arrow::frame::from_arrow;
-pub use infer::column_names::{is_named_as_identifier, name_words};
+pub use infer::column_names::{is_named_as_identifier, is_word_for_person, name_words};
 pub use infer::memory::{NamedColumn, from_columns};
 pub use infer::wanted::{CellRules, Known, Roles, Wanted};
 pub use message::note::{Note, OnNote};
@@ -68,6 +68,6 @@ pub use sets::sources::{
 };
 pub use sets::store::Store;
 pub use sets::transfer::Transfer;
-pub use table::{IdColumn, SideColumn, SideRole, Table, record_of};
+pub use table::{IdColumn, SideColumn, SideRole, Table, TextColumn, record_of};
 pub use texts::Texts;
 pub use values::Values;

@@ -1,4 +1,4 @@
-//! Named columns of numbers or categories.
+//! Named columns of numbers, categories or text.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,7 @@ use crate::cells::amounts::DecimalMark;
 use crate::texts::{Texts, number_text};
 use crate::values::Values;
 
-/// Columns of numbers or categories.
+/// Columns of numbers or categories, and perhaps of text.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Table {
     /// The name of each column.
@@ -15,6 +15,8 @@ pub struct Table {
     pub values: Values,
     /// For each column of categories, their names. Its values are indices of those.
     pub categories: BTreeMap<usize, Vec<String>>,
+    /// The columns of free text. One of short strings may also be among `names`, as categories.
+    pub text_columns: Vec<TextColumn>,
     /// The places of the columns whose type the user gave.
     pub declared: BTreeSet<usize>,
     /// The number of columns in its file, if that had no header.
@@ -34,6 +36,26 @@ pub struct Table {
     /// The file's data rows that the table lacks, such as those without a label. They count from
     /// 0 and are in rising order. Those after its last row are not listed.
     pub skipped_rows: Vec<usize>,
+}
+
+/// A column of free text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TextColumn {
+    /// Its name.
+    pub name: String,
+    /// Each row's cell, without its padding. A missing one is empty.
+    pub texts: Texts,
+}
+
+impl TextColumn {
+    /// A copy of the given rows.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            name: self.name.clone(),
+            texts: self.texts.select(rows),
+        }
+    }
 }
 
 /// A column that says whom each row is about.
@@ -127,6 +149,11 @@ impl Table {
             names: self.names.clone(),
             values: self.values.select(rows),
             categories: self.categories.clone(),
+            text_columns: self
+                .text_columns
+                .iter()
+                .map(|column| column.select(rows))
+                .collect(),
             declared: self.declared.clone(),
             positions: self.positions,
             missing: self.missing.clone(),

@@ -15,6 +15,7 @@ impl Wording for Flags {
             Setting::Label => "--label".into(),
             Setting::Ignore => "--ignore".into(),
             Setting::Numeric => "--numeric".into(),
+            Setting::Text => "--text".into(),
             Setting::Categorical => "--categorical".into(),
             Setting::Id => "--id".into(),
             Setting::Group => "--group".into(),

@@ -16,6 +16,7 @@ impl Wording for Keywords {
             Setting::Label | Setting::LabelsFile => "`y`".into(),
             Setting::Ignore => "`ignore=`".into(),
             Setting::Numeric => "`numeric=`".into(),
+            Setting::Text => "`text=`".into(),
             Setting::Categorical => "`categorical=`".into(),
             Setting::Id => "`id=`".into(),
             Setting::Group => "`groups=`".into(),

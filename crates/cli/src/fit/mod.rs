@@ -51,6 +51,10 @@ pub struct Fit {
     #[arg(long, value_name = "COL")]
     categorical: Vec<String>,
 
+    /// A column to read as free text, whatever it looks like; may be repeated
+    #[arg(long, value_name = "COL")]
+    text: Vec<String>,
+
     /// A column that says how much each row counts; 0 leaves a row out
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
@@ -169,6 +173,7 @@ impl Fit {
             ignore: self.ignore.clone(),
             numeric: self.numeric.clone(),
             categorical: self.categorical.clone(),
+            text: self.text.clone(),
             groups: self.held_out.group.clone(),
             time: self.held_out.time.clone(),
             weight: self.weight.clone(),
@@ -178,6 +183,7 @@ impl Fit {
             &roles.ignore,
             &roles.numeric,
             &roles.categorical,
+            &roles.text,
             &roles.groups,
         ];
         let names_a_column = roles.label.is_some()
@@ -185,8 +191,7 @@ impl Fit {
             || roles.weight.is_some()
             || lists.iter().any(|list| !list.is_empty());
         if names_a_column && self.data.file().is_none() {
-            let options =
-                "--label, --id, --ignore, --numeric, --categorical, --weight, --group and --time";
+            let options = "--label, --id, --ignore, --numeric, --categorical, --text, --weight, --group and --time";
             return Err(Usage(format!("{options} apply to files, not to named sets")).into());
         }
         Ok(roles)

@@ -83,6 +83,10 @@ fn describe_table(table: &Table) {
             note(format_args!("  {kind}: {names}"));
         }
     }
+    if !table.text_columns.is_empty() {
+        let names = table.text_columns.iter().map(|column| quoted(&column.name));
+        note(format_args!("  text: {}", some_of(names, MOST_NAMES)));
+    }
     if !table.identifiers.is_empty() {
         let names = table.identifiers.iter().map(|column| quoted(&column.name));
         let names = some_of(names, MOST_NAMES);

@@ -1,8 +1,9 @@
 //! The steps from a source's heading and cells to a [`Dataset`].
 
 use super::grid::Grid;
+use super::heading::Heading;
 use super::labels;
-use super::selection::{Heading, Selection};
+use super::selection::Selection;
 use super::skipped::{Skipped, leave_out_unlabelled, leave_out_weightless};
 use super::total_row::TotalRow;
 use super::wanted::{CellRules, Wanted};

@@ -5,11 +5,12 @@ use std::ops::Range;
 use ndarray::{ArrayView1, AsArray};
 
 use super::grid::{BATCH_VALUES, Grid};
+use super::heading::Heading;
 use super::identifiers::starts_like_codes;
 use super::inference::Inference;
 use super::marks::Marks;
 use super::parser::{CellParser, Filling};
-use super::selection::{Feature, Heading, Selection};
+use super::selection::{Feature, Selection};
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::Dataset;
 use crate::error::Error;

@@ -4,6 +4,7 @@
 pub(crate) mod arrow;
 pub(crate) mod column_names;
 pub(crate) mod grid;
+pub(crate) mod heading;
 pub(crate) mod identifiers;
 pub(crate) mod inference;
 mod kinds;

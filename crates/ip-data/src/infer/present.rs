@@ -1,6 +1,6 @@
 //! Narrows a model's columns to those that a source has.
 
-use super::selection::{Heading, Index};
+use super::heading::{Heading, Index};
 use super::wanted::Known;
 use crate::message::place::position_of;
 
@@ -11,13 +11,15 @@ pub(crate) fn present_columns(known: &Known, heading: &Heading) -> Option<Known>
         return None;
     }
     let index = Index::new(&heading.names);
+    let is_present =
+        |name: &str| position_of(name).is_some() || !matches!(index.find(name), Ok(None));
     let mut present = known.clone();
     present.columns.clear();
     present.zero_or_one.clear();
     present.decimal_marks.clear();
     for (place, column) in known.columns.iter().enumerate() {
         let (name, _) = column;
-        if position_of(name).is_none() && matches!(index.find(name), Ok(None)) {
+        if !is_present(name) {
             continue;
         }
         let new_place = present.columns.len();
@@ -29,5 +31,7 @@ pub(crate) fn present_columns(known: &Known, heading: &Heading) -> Option<Known>
             present.decimal_marks.insert(new_place, mark);
         }
     }
-    (!present.columns.is_empty()).then_some(present)
+    present.texts.retain(|name| is_present(name));
+    let has_any = present.sources().next().is_some();
+    has_any.then_some(present)
 }

@@ -1,12 +1,10 @@
-//! The names of the data's columns, and which of them to read.
-
-use std::collections::HashMap;
+//! Which of a source's columns to read, and as what.
 
 use super::column_names::{is_frame_index, is_named_as_identifier};
+use super::heading::{Heading, Index};
 use super::identifiers::{CopiedColumn, Purpose};
 use super::wanted::{CellRules, Known, Roles, Wanted};
 use crate::cells::missing::Missing;
-use crate::cells::spelling::spelling;
 use crate::message::note::{Note, OnNote};
 use crate::message::place::{ColumnPlace, position_of, positional};
 use crate::message::problem::Problem;
@@ -15,57 +13,14 @@ use crate::message::reason::Reason;
 use crate::message::wording::Setting;
 use crate::table::SideRole;
 
-pub(crate) const MOST_COLUMNS: usize = 1_000_000;
-
-/// What a source says of its columns.
-pub(crate) struct Heading {
-    /// Empty for a column that the header does not name.
-    pub names: Vec<String>,
-    /// Whether there is no header, so that the names are positions.
-    pub positional: bool,
-    /// Whether the last column holds labels that came apart from the others.
-    pub own_labels: bool,
-    /// The columns that [start like codes](super::identifiers::starts_like_codes), in rising order.
-    pub codes: Vec<usize>,
-    /// The columns whose type says that they hold categories, in rising order.
-    pub categorical: Vec<usize>,
-    /// The columns of nested or binary values, in rising order.
-    pub unreadable: Vec<usize>,
-    /// The columns whose type fits a signed integer of 64 bits, in rising order.
-    pub integers: Vec<usize>,
-}
-
-impl Heading {
-    pub fn with_names(names: Vec<String>) -> Self {
-        Self {
-            names,
-            positional: false,
-            own_labels: false,
-            codes: Vec::new(),
-            categorical: Vec::new(),
-            unreadable: Vec::new(),
-            integers: Vec::new(),
-        }
-    }
-
-    pub fn is_readable(&self, place: usize) -> bool {
-        self.unreadable.binary_search(&place).is_err()
-    }
-
-    pub fn without_names(width: usize) -> Self {
-        Self {
-            positional: true,
-            ..Self::with_names((0..width).map(positional).collect())
-        }
-    }
-}
-
 /// What a feature is to be.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Undecided,
     Numbers,
     Categories,
+    /// Free text, for [`Table::text_columns`](crate::Table::text_columns).
+    Text,
     /// Read as their natural logarithms, so that the tiniest survive.
     Probabilities,
     /// No feature, but read as exact text for [`Selection::sides`].
@@ -94,6 +49,8 @@ pub(crate) struct Selection {
     pub sides: Vec<(usize, SideRole)>,
     /// The columns whose text is copied, whatever else they are read as.
     pub copies: Vec<CopiedColumn>,
+    /// For each of a fitted model's text columns, the feature that holds it.
+    pub texts: Vec<usize>,
     /// The label's place.
     pub label: Option<usize>,
     /// Which of the features holds the rows' weights.
@@ -105,68 +62,6 @@ pub(crate) struct Selection {
     pub categorical: Vec<usize>,
     /// As in [`Heading::integers`].
     pub integers: Vec<usize>,
-}
-
-/// Finds columns by name.
-pub(crate) struct Index<'a> {
-    names: &'a [String],
-    by_spelling: HashMap<String, Vec<usize>>,
-}
-
-impl<'a> Index<'a> {
-    pub fn new(names: &'a [String]) -> Self {
-        let mut by_spelling: HashMap<String, Vec<usize>> = HashMap::new();
-        for (place, name) in names.iter().enumerate() {
-            by_spelling.entry(spelling(name)).or_default().push(place);
-        }
-        Self { names, by_spelling }
-    }
-
-    /// Letter case counts only where it tells columns apart.
-    pub fn find(&self, name: &str) -> Result<Option<usize>, Problem> {
-        let Some(alike) = self.by_spelling.get(&spelling(name.trim())) else {
-            return Ok(None);
-        };
-        if let [only] = alike[..] {
-            return Ok(Some(only));
-        }
-        let exact = Vec::from_iter(alike.iter().filter(|&&place| self.names[place] == name));
-        if let [&only] = exact[..] {
-            return Ok(Some(only));
-        }
-        Err(format!(
-            "columns {} and {} are both called {}; rename one",
-            alike[0] + 1,
-            alike[1] + 1,
-            quoted(name)
-        )
-        .into())
-    }
-
-    /// The column that was given for a `role`, by its name, by its position or as `last`.
-    pub fn resolve(&self, given: &str, role: Setting<'static>) -> Result<usize, Problem> {
-        let place = self.find(given)?.or(counted(given, self.names.len()));
-        place.ok_or_else(|| Problem::NoSuchColumn {
-            name: given.into(),
-            role,
-            columns: self.names.into(),
-        })
-    }
-
-    /// The first few names, for a message.
-    pub fn listed(&self) -> String {
-        some_names(self.names, MOST_NAMES)
-    }
-}
-
-/// The column that a position or `last` stands for.
-pub(crate) fn counted(given: &str, width: usize) -> Option<usize> {
-    let position = if given.eq_ignore_ascii_case("last") {
-        width
-    } else {
-        given.parse().ok()?
-    };
-    (1..=width).contains(&position).then(|| position - 1)
 }
 
 impl Selection {
@@ -296,6 +191,9 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     }
     for column in &roles.categorical {
         kinds[index.resolve(column, Setting::Categorical)?] = Some(Kind::Categories);
+    }
+    for column in &roles.text {
+        kinds[index.resolve(column, Setting::Text)?] = Some(Kind::Text);
     }
     for column in &roles.ignore {
         let place = index.resolve(column, Setting::Ignore)?;
@@ -431,6 +329,20 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
             None => absent.push(name.clone()),
         }
     }
+    let mut texts = Vec::new();
+    for name in &known.texts {
+        // A column that also holds categories is read only once.
+        let as_categories = known.columns.iter().position(|(other, _)| other == name);
+        texts.push(as_categories.unwrap_or(features.len()));
+        match find(name)? {
+            _ if as_categories.is_some() => {}
+            Some(place) => features.push(Feature {
+                place,
+                kind: Kind::Text,
+            }),
+            None => absent.push(name.clone()),
+        }
+    }
     if known.labelled && label.is_none() {
         absent.push(known.label.clone());
     }
@@ -458,6 +370,7 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
     };
     let mut selection = Selection {
         features,
+        texts,
         label,
         ..Selection::default()
     };

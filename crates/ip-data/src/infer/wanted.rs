@@ -32,6 +32,8 @@ pub struct Roles {
     pub numeric: Vec<String>,
     /// Columns to keep as categories, exactly as they are spelt.
     pub categorical: Vec<String>,
+    /// Columns to read as free text, whatever they look like.
+    pub text: Vec<String>,
     /// Columns that say whom a row is about. They are no features, their text is kept, and rows
     /// that share a value are held out together. A model stores those of the rows that it remembers.
     pub ids: Vec<String>,
@@ -49,6 +51,8 @@ pub struct Roles {
 pub struct Known {
     /// Each feature's name, and whether it holds categories. The table gets them in this order.
     pub columns: Vec<(String, bool)>,
+    /// The names of its text columns, in their order. One may also be among `columns`.
+    pub texts: Vec<String>,
     /// Whether a file may lack some of them. Its table then lacks them too.
     pub columns_optional: bool,
     /// The places of the columns of numbers that held only 0 and 1. They also take no and yes.
@@ -76,6 +80,15 @@ pub struct Known {
     pub weight: Option<String>,
     /// Whether the data may lack that column.
     pub weight_optional: bool,
+}
+
+impl Known {
+    /// The names of the columns that the features are read from, each once.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &String> {
+        let columns = self.columns.iter().map(|(name, _)| name);
+        let is_text_only = |name: &&String| self.columns.iter().all(|(other, _)| other != *name);
+        columns.chain(self.texts.iter().filter(is_text_only))
+    }
 }
 
 /// Which columns to read.

@@ -20,8 +20,6 @@ pub enum Reason {
     NumericDate,
     /// It holds dates as text.
     Date,
-    /// It holds sentences.
-    FreeText,
     /// It holds lists, structures or bytes.
     NestedOrBinary,
 }
@@ -52,7 +50,6 @@ impl fmt::Display for Reason {
             Self::Counter => formatter.write_str("row numbers"),
             Self::NumericIdentifier | Self::Identifier => formatter.write_str("identifiers"),
             Self::NumericDate | Self::Date => formatter.write_str("dates"),
-            Self::FreeText => formatter.write_str("free text"),
             Self::NestedOrBinary => formatter.write_str("nested or binary values"),
         }
     }

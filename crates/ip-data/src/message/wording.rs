@@ -13,6 +13,8 @@ pub enum Setting<'a> {
     Numeric,
     /// The columns to keep as categories.
     Categorical,
+    /// The columns to read as free text.
+    Text,
     /// The columns that say whom a row is about.
     Id,
     /// The columns that mark groups.
@@ -65,6 +67,7 @@ impl Wording for FieldNames {
             Setting::Ignore => "`Roles::ignore`".into(),
             Setting::Numeric => "`Roles::numeric`".into(),
             Setting::Categorical => "`Roles::categorical`".into(),
+            Setting::Text => "`Roles::text`".into(),
             Setting::Id => "`ids`".into(),
             Setting::Group => "`Roles::groups`".into(),
             Setting::Time => "`Roles::time`".into(),

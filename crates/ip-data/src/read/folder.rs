@@ -92,7 +92,12 @@ fn check_wanted(wanted: Wanted) -> Result<(), String> {
 }
 
 fn names_columns(roles: &Roles) -> bool {
-    let lists = [&roles.ignore, &roles.numeric, &roles.categorical];
+    let lists = [
+        &roles.ignore,
+        &roles.numeric,
+        &roles.categorical,
+        &roles.text,
+    ];
     roles.label.is_some() || lists.iter().any(|list| !list.is_empty())
 }
 

@@ -35,7 +35,9 @@ pub(crate) fn open<'a>(
         }
         Container::Workbook(archive) => {
             // A sheet of one column is a page of notes, unless a model needs no more.
-            let needs_one_column = wanted.known().is_some_and(|known| known.columns.len() == 1);
+            let needs_one_column = wanted
+                .known()
+                .is_some_and(|known| known.sources().count() == 1);
             let least_columns = if needs_one_column { 1 } else { 2 };
             let sheet = choice::read(archive, format.sheet.as_deref(), least_columns, note)?;
             let rows = TextRows::of_sheet(sheet, wanted, format, note)?;

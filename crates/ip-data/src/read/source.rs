@@ -3,7 +3,8 @@
 use super::format::Format;
 use crate::dataset::Dataset;
 use crate::infer::grid::Grid;
-use crate::infer::selection::{Heading, Selection};
+use crate::infer::heading::Heading;
+use crate::infer::selection::Selection;
 use crate::infer::wanted::Wanted;
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;

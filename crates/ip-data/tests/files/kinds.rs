@@ -36,7 +36,6 @@ fn what_cannot_be_learnt_from_is_left_out_and_named() {
         "identifiers: `code`",
         "empty: `version`",
         "dates: `day`",
-        "text: `remark`",
         "`red` and `RED`",
     ] {
         assert!(notes.contains(reason), "{notes}");

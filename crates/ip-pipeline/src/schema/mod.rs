@@ -28,6 +28,9 @@ pub enum Schema {
     Table {
         /// In the order in which the model takes them.
         columns: Vec<Column>,
+        /// The names of its text columns. One may also be among `columns`, as categories.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        texts: Vec<String>,
         /// The number of columns in the training file, if that had no header.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         positions: Option<usize>,
@@ -61,6 +64,8 @@ impl Schema {
                 standardise,
             )
         };
+        let is_left_out = |name: &String| left_out.iter().any(|&place| table.names[place] == *name);
+        let texts = table.text_columns.iter().map(|column| column.name.clone());
         Ok(Self::Table {
             columns: table
                 .names
@@ -69,6 +74,7 @@ impl Schema {
                 .filter(|(place, _)| !left_out.contains(place))
                 .map(column)
                 .collect(),
+            texts: texts.filter(|name| !is_left_out(name)).collect(),
             positions: table.positions,
             missing: table.missing.clone(),
         })
@@ -80,6 +86,7 @@ impl Schema {
         let numbered = || self.columns().iter().enumerate();
         Known {
             columns: self.columns().iter().map(name_and_kind).collect(),
+            texts: self.text_columns().into(),
             zero_or_one: numbered()
                 .filter(|(_, column)| column.zero_or_one)
                 .map(|(place, _)| place)
@@ -106,6 +113,15 @@ impl Schema {
     pub fn columns(&self) -> &[Column] {
         if let Self::Table { columns, .. } = self {
             columns
+        } else {
+            &[]
+        }
+    }
+
+    /// The names of a table's text columns. Images have none.
+    pub fn text_columns(&self) -> &[String] {
+        if let Self::Table { texts, .. } = self {
+            texts
         } else {
             &[]
         }

@@ -1,6 +1,6 @@
 //! The columns of a table that may say whom a row is about.
 
-use ip_data::{SideRole, Table, is_named_as_identifier, name_words};
+use ip_data::{SideRole, Table, is_named_as_identifier, is_word_for_person, name_words};
 use ip_leaks::{Identifiers, Naming};
 use ip_prob::Labels;
 use ndarray::{CowArray, Ix1, aview1};
@@ -8,23 +8,6 @@ use rayon::prelude::*;
 
 /// Under an identifier's name, this many categories are an identifier without further evidence.
 const LEAST_UNSAMPLED_CODES: usize = 1000;
-
-const PERSONS: [&str; 14] = [
-    "client",
-    "customer",
-    "donor",
-    "employee",
-    "household",
-    "individual",
-    "member",
-    "participant",
-    "patient",
-    "person",
-    "speaker",
-    "student",
-    "subject",
-    "user",
-];
 
 pub(super) struct Candidate<'a> {
     pub name: &'a str,
@@ -38,15 +21,16 @@ pub(super) struct Candidate<'a> {
 
 fn naming(name: &str) -> Naming {
     let words = name_words(name);
-    let is_person = |word: &str| PERSONS.contains(&word);
     let names_a_person = match &words[..] {
-        [word] => word.strip_suffix("id").is_some_and(is_person),
-        [word, last] if last == "name" || last == "code" => is_person(word),
-        _ => is_named_as_identifier(name) && words.iter().any(|word| is_person(word)),
+        [word] => word.strip_suffix("id").is_some_and(is_word_for_person),
+        [word, last] if last == "name" || last == "code" => is_word_for_person(word),
+        _ => is_named_as_identifier(name) && words.iter().any(|word| is_word_for_person(word)),
     };
     if names_a_person {
         Naming::Person
-    } else if is_named_as_identifier(name) || matches!(&words[..], [word] if is_person(word)) {
+    } else if is_named_as_identifier(name)
+        || matches!(&words[..], [word] if is_word_for_person(word))
+    {
         Naming::Identifier
     } else {
         Naming::Plain

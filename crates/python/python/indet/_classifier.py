@@ -33,7 +33,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     model : "auto", "cipnn", "cipae", "ipnn", "coupled", "trees" or "softmax"
     recipe : "default", or "paper" for the paper's own settings
     seed, random_state : two names for the seed of every random choice, which is 0 if neither is given
-    id, ignore, numeric, categorical : columns, by name or by position from 0
+    id, ignore, numeric, categorical, text : columns, by name or by position from 0
     encoder : "mlp", "cnn" or "resnet50", for images
     n_jobs : the number of threads, by default one a core; results do not depend on it
     verbose : whether to show progress; by default a long fit does, in a terminal or a notebook
@@ -59,6 +59,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         ignore: Columns = None,
         numeric: Columns = None,
         categorical: Columns = None,
+        text: Columns = None,
         missing: str | Sequence[str] | None = None,
         bad_cells: str = "error",
         decimal: str | None = None,
@@ -101,6 +102,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self.ignore = ignore
         self.numeric = numeric
         self.categorical = categorical
+        self.text = text
         self.missing = missing
         self.bad_cells = bad_cells
         self.decimal = decimal

@@ -11,7 +11,7 @@ from indet._keywords import listed
 from indet._messages import warn
 from indet._rows import Rows
 
-COLUMN_KEYWORDS = ("id", "ignore", "numeric", "categorical")
+COLUMN_KEYWORDS = ("id", "ignore", "numeric", "categorical", "text")
 CELL_KEYWORDS = ("missing", "bad_cells", "decimal")
 
 

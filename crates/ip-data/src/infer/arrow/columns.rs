@@ -6,8 +6,8 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Schema};
 
 use super::cells::cells;
+use crate::infer::heading::Heading;
 use crate::infer::identifiers::{SAMPLE_CELLS, starts_like_codes};
-use crate::infer::selection::Heading;
 use crate::message::problem::Problem;
 
 /// What a column holds, whatever the width or the encoding of its type.

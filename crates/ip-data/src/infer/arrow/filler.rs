@@ -130,7 +130,7 @@ impl<'a> Filler<'a> {
                 }
                 // A category goes by the single's own shortest spelling.
                 (Cell::Single(number), _)
-                    if !matches!(kind, Kind::Probabilities | Kind::Categories) =>
+                    if !matches!(kind, Kind::Probabilities | Kind::Categories | Kind::Text) =>
                 {
                     filling.grid.number_cell(feature, number.into())
                 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::categories;
+use super::categories::{self, Categories};
 use super::column::Column;
 use super::decimal::{Conventions, Evidence};
+use super::free_text::{self, FreeText};
 use super::guess::{self, Guess};
 use super::identifiers::Identifiers;
 use super::numbers;
@@ -21,7 +22,8 @@ use crate::infer::wanted::{CellRules, Wanted};
 use crate::message::note::{Note, OnNote};
 use crate::message::problem::Problem;
 use crate::message::reason::Reason;
-use crate::table::{SideRole, Table};
+use crate::table::{SideRole, Table, TextColumn};
+use crate::texts::Texts;
 use crate::values::Values;
 
 /// What is to become of a column.
@@ -29,6 +31,7 @@ enum Plan {
     Numbers(Evidence),
     Categories,
     DigitCodes,
+    Text,
     Side,
 }
 
@@ -136,11 +139,20 @@ impl Builder<'_, '_> {
             .iter()
             .map(|column| self.plan(column))
             .collect::<Result<Vec<_>, _>>()?;
+        let known_texts = self.wanted.known().map_or_default(|known| &known.texts[..]);
+        for (name, &feature) in known_texts.iter().zip(&self.selection.texts) {
+            let column = &columns[feature];
+            self.add_text(name.clone(), column.texts(&column.cells));
+        }
         for (mut column, plan) in columns.into_iter().zip(plans) {
             match plan {
                 Plan::Numbers(evidence) => self.add_numbers(&mut column, &evidence)?,
                 Plan::Categories => self.add_categories(&mut column, false)?,
                 Plan::DigitCodes => self.add_categories(&mut column, true)?,
+                Plan::Text if self.wanted.is_training() => {
+                    self.add_text(column.name(), column.texts(&column.cells))
+                }
+                Plan::Text => {}
                 Plan::Side => self.add_side(&column)?,
             }
         }
@@ -189,6 +201,7 @@ impl Builder<'_, '_> {
     fn plan(&mut self, column: &Column) -> Result<Plan, Problem> {
         let guess = match self.selection.kind_of_cells(column.feature) {
             Kind::Side | Kind::IgnoredIdentifier => return Ok(Plan::Side),
+            Kind::Text => return Ok(Plan::Text),
             Kind::Undecided => guess::guess(column, self.rules.bad_cells_missing),
             Kind::Categories => Guess::Categories,
             Kind::Numbers | Kind::Probabilities | Kind::Weights => Guess::Numbers,
@@ -243,16 +256,12 @@ impl Builder<'_, '_> {
 
     fn add_categories(&mut self, column: &mut Column, is_digit_code: bool) -> Result<(), Problem> {
         let is_guess = column.kind() == Kind::Undecided;
+        let unread = is_guess.then(|| column.cells.to_vec());
         let categories = categories::read(column, is_guess);
-        if is_guess
-            && let Some(reason) =
-                useless::categories(column.cells.view(), &categories.names, &column.name())
+        if let Some(unread) = unread
+            && !self.judge_categories(column, &categories, &unread)?
         {
-            let name = |row: usize| match column.cells[row] {
-                cell if cell.is_nan() => String::new(),
-                cell => categories.names[cell as usize].clone(),
-            };
-            return self.leave_out(column, reason, name);
+            return Ok(());
         }
         if let Some(spellings) = categories.merged {
             (self.note)(Note::MergedSpellings {
@@ -267,6 +276,52 @@ impl Builder<'_, '_> {
             .categories
             .insert(self.kept.len(), categories.names);
         self.keep(column.feature);
+        Ok(())
+    }
+
+    /// Whether a column that was taken for categories is to be kept as such. It may be text as well,
+    /// or instead. `unread` are the cells that it had at first.
+    fn judge_categories(
+        &mut self,
+        column: &Column,
+        categories: &Categories,
+        unread: &[f64],
+    ) -> Result<bool, Problem> {
+        let Categories { names, counts, .. } = categories;
+        let reason = useless::categories(column.cells.view(), names, counts, &column.name());
+        let text = match reason {
+            None | Some(Reason::Identifier) => free_text::recognise(names, counts, &column.name()),
+            Some(_) => None,
+        };
+        if text.is_some() {
+            self.add_text(column.name(), column.texts(unread));
+        }
+        let category = |row: usize| match column.cells[row] {
+            cell if cell.is_nan() => String::new(),
+            cell => names[cell as usize].clone(),
+        };
+        match (text, reason) {
+            (Some(FreeText::Sentences), _) => return Ok(reason.is_none() && useless::recur(counts)),
+            (_, None) => return Ok(true),
+            // Phrases that seldom repeat, such as titles, still say whom a row is about.
+            (Some(FreeText::Phrases), Some(_)) => self.add_identifier(column, category)?,
+            (None, Some(reason)) => self.leave_out(column, reason, category)?,
+        }
+        Ok(false)
+    }
+
+    fn add_text(&mut self, name: String, texts: Texts) {
+        self.table.text_columns.push(TextColumn { name, texts });
+    }
+
+    fn add_identifier(
+        &mut self,
+        column: &Column,
+        text: impl Fn(usize) -> String,
+    ) -> Result<(), Problem> {
+        self.identifiers.recognise(column, text);
+        let groups = sides::read(column, SideRole::Identifier)?;
+        self.table.side_columns.extend(groups);
         Ok(())
     }
 
@@ -305,10 +360,7 @@ impl Builder<'_, '_> {
         text: impl Fn(usize) -> String,
     ) -> Result<(), Problem> {
         if reason.may_identify() {
-            self.identifiers.recognise(column, text);
-            self.table
-                .side_columns
-                .extend(sides::read(column, SideRole::Identifier)?);
+            self.add_identifier(column, text)?;
         }
         self.left_out.entry(reason).or_default().push(column.name());
         Ok(())
@@ -323,7 +375,7 @@ impl Builder<'_, '_> {
         for (reason, columns) in self.left_out {
             (self.note)(Note::LeftOut { reason, columns });
         }
-        if self.kept.is_empty() && self.wanted.is_training() {
+        if self.kept.is_empty() && self.table.text_columns.is_empty() && self.wanted.is_training() {
             return Err("no columns are left beside the label".into());
         }
         Ok(Table {

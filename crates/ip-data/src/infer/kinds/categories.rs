@@ -8,6 +8,8 @@ use crate::cells::yes_no;
 
 pub(crate) struct Categories {
     pub names: Vec<String>,
+    /// The rows of each.
+    pub counts: Vec<usize>,
     /// Two spellings that were taken for one category.
     pub merged: Option<[String; 2]>,
 }
@@ -37,8 +39,14 @@ pub(crate) fn read(column: &mut Column, merge: bool) -> Categories {
             Some(_) => {}
         }
     }
+    let names = Vec::from_iter(names.into_iter().flatten());
+    let mut counts = vec![0; names.len()];
+    for &cell in column.cells.iter().filter(|cell| !cell.is_nan()) {
+        counts[cell as usize] += 1;
+    }
     Categories {
-        names: names.into_iter().flatten().collect(),
+        names,
+        counts,
         merged,
     }
 }

@@ -7,7 +7,7 @@ use crate::infer::grid::{Grid, text_index};
 use crate::infer::marks::DoubtfulRun;
 use crate::infer::selection::{Kind, Selection};
 use crate::message::place::{CellPlace, ColumnPlace};
-use crate::texts::number_text;
+use crate::texts::{Texts, number_text};
 
 pub(crate) struct Column<'a> {
     pub grid: &'a Grid,
@@ -68,6 +68,11 @@ impl<'a> Column<'a> {
     /// A cell's place, for a message.
     pub fn locate(&self, row: usize) -> CellPlace {
         self.grid.place(row, self.place(), self.selection)
+    }
+
+    /// The text of these cells, which are or were its own.
+    pub fn texts<'c>(&self, cells: impl IntoIterator<Item = &'c f64>) -> Texts {
+        cells.into_iter().map(|&cell| self.spelt(cell)).collect()
     }
 
     /// A cell's text or number. A missing one is empty.

@@ -4,6 +4,7 @@ pub(crate) mod builder;
 mod categories;
 mod column;
 pub(crate) mod decimal;
+mod free_text;
 mod guess;
 mod identifiers;
 mod numbers;

@@ -24,9 +24,6 @@ const LEAST_STEADY_PERCENT: usize = 95;
 /// Most serial numbers are at least this large.
 const LEAST_SERIAL_NUMBER: f64 = 1e5;
 
-/// Free text mostly has this many words.
-const LEAST_SENTENCE_WORDS: usize = 4;
-
 /// A category with this many rows is common. A column needs this many common categories, with one
 /// in this many of its cells, to be more than an identifier.
 const LEAST_COMMON_ROWS: usize = 5;
@@ -105,30 +102,31 @@ fn count_distinct(numbers: &[f64]) -> usize {
     HashSet::<u64>::from_iter(numbers.iter().map(|number| number.to_bits())).len()
 }
 
-/// Why a column of categories is useless, if it is. `cells` are indices of `names`.
-pub(crate) fn categories(cells: ArrayView1<f64>, names: &[String], column: &str) -> Option<Reason> {
-    let mut counts = vec![0; names.len()];
-    for cell in observed(cells) {
-        counts[cell as usize] += 1;
-    }
-    let most =
-        |is: &dyn Fn(&str) -> bool| 2 * names.iter().filter(|name| is(name)).count() > names.len();
+/// Why a column of categories is useless, if it is. `cells` are indices of `names`, which have
+/// `counts` rows each.
+pub(crate) fn categories(
+    cells: ArrayView1<f64>,
+    names: &[String],
+    counts: &[usize],
+    column: &str,
+) -> Option<Reason> {
     let rows = counts.iter().sum::<usize>();
-    let singles = counts.iter().filter(|&&count| count == 1).count();
-    let has_many_singles = singles >= 2 && 4 * singles >= names.len();
-    let is_sentence = |name: &str| name.split_whitespace().count() >= LEAST_SENTENCE_WORDS;
     let mostly_differ = rows >= LEAST_ROWS && 2 * names.len() > rows;
     if is_constant(cells) {
         Some(Reason::Constant)
-    } else if most(&is_date) {
+    } else if 2 * names.iter().filter(|name| is_date(name)).count() > names.len() {
         Some(Reason::Date)
-    } else if has_many_singles && most(&is_sentence) {
-        Some(Reason::FreeText)
-    } else if mostly_differ && (is_named_as_identifier(column) || !has_common_categories(&counts)) {
+    } else if mostly_differ && (is_named_as_identifier(column) || !has_common_categories(counts)) {
         Some(Reason::Identifier)
     } else {
         None
     }
+}
+
+/// Whether sentences with these counts recur enough to be learnt as categories too.
+pub(crate) fn recur(counts: &[usize]) -> bool {
+    has_common_categories(counts)
+        || counts.iter().sum::<usize>() >= LEAST_COMMON_ROWS * counts.len()
 }
 
 /// Whether some categories are common however long the tail is, as among job titles. The commonest

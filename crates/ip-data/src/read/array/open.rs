@@ -8,7 +8,7 @@ use super::images;
 use super::rows::{ArrayLabels, ArrayRows};
 use super::stream::Array;
 use crate::dataset::{Dataset, Features, NamedLabels};
-use crate::infer::selection::MOST_COLUMNS;
+use crate::infer::heading::MOST_COLUMNS;
 use crate::infer::wanted::Wanted;
 use crate::message::note::{Note, OnNote};
 use crate::message::problem::Problem;

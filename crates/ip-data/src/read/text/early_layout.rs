@@ -75,7 +75,7 @@ struct Expected<'a> {
 
 impl<'a> Expected<'a> {
     fn of(known: &'a Known) -> Self {
-        let names = known.columns.iter().map(|(name, _)| name);
+        let names = known.sources();
         let given_names = names.filter(|name| position_of(name).is_none());
         Self {
             known,
@@ -101,7 +101,7 @@ impl<'a> Expected<'a> {
     }
 
     fn has_trained_width(&self, row: &Row, separator: u8) -> bool {
-        let trained = self.known.positions.unwrap_or(self.known.columns.len());
+        let trained = self.known.positions.unwrap_or(self.known.sources().count());
         let width = row.cells.len();
         let lacks_label = width + 1 == trained && position_of(&self.known.label).is_some();
         let may_be_title = separator == WHITESPACE || (row.filled() == 1 && width > 2);
@@ -112,7 +112,7 @@ impl<'a> Expected<'a> {
     /// Whether a row has too many numbers and cells for a title.
     fn is_plainly_data(&self, row: &Row) -> bool {
         let numbers = row.cells.iter().filter(|cell| is_number(cell)).count();
-        numbers >= 2 && 2 * row.cells.len() > self.known.columns.len()
+        numbers >= 2 && 2 * row.cells.len() > self.known.sources().count()
     }
 
     /// Whether a row has no value, and more text than the columns that may hold some.

@@ -5,8 +5,8 @@ use super::subheader;
 use crate::cells::missing::is_missing;
 use crate::cells::numbers::is_number;
 use crate::cells::spelling::spelling;
+use crate::infer::heading::{Heading, MOST_COLUMNS, counted};
 use crate::infer::identifiers::starts_like_codes;
-use crate::infer::selection::{Heading, MOST_COLUMNS, counted};
 use crate::infer::wanted::{Known, Wanted};
 use crate::message::note::{Note, OnNote};
 use crate::message::place::position_of;
@@ -300,10 +300,7 @@ fn is_title(row: &Row, below: &[Row], width: usize, separator: u8) -> bool {
 
 /// Whether a model was fitted on columns that had no names.
 pub(super) fn goes_by_position(known: &Known) -> bool {
-    known
-        .columns
-        .iter()
-        .all(|(name, _)| position_of(name).is_some())
+    known.sources().all(|name| position_of(name).is_some())
 }
 
 /// Whether the `first` row names the columns.
