@@ -125,6 +125,11 @@ impl Info {
         {
             fields.push(("categories".into(), names_stored(&pipeline).into()));
         }
+        if !description.schema.text_columns().is_empty() {
+            let names = description.schema.text_columns().join(", ");
+            let stored = "no words are stored, only hashes of those in several rows";
+            fields.push(("text".into(), format!("{}; {stored}", names.escape_debug())));
+        }
         if let Some(rows) = remembered_rows {
             let has_images = pipeline
                 .model()

@@ -36,6 +36,7 @@ pub use ip_report::Report;
 /// The crates underneath, for all that the names above leave out.
 pub mod parts {
     pub use {
-        cipae, cipnn, coupled, ip_data, ip_eval, ip_nn, ip_prob, ip_report, ip_trees, ipnn, ndarray,
+        cipae, cipnn, coupled, ip_data, ip_eval, ip_nn, ip_prob, ip_report, ip_text, ip_trees,
+        ipnn, ndarray,
     };
 }

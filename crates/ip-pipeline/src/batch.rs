@@ -1,18 +1,20 @@
-//! The features of some rows, in the two forms that members take.
+//! The features of some rows, in the forms that members take.
 
 use std::sync::Arc;
 
 use ip_prob::{Chain, Grouped, Inputs, Selection};
+use ip_text::Terms;
 use ndarray::Array2;
 use rayon::prelude::*;
 
 /// Vectors are worked out once, and not at every reading, up to this many values.
 const MOST_HELD_VALUES: usize = 64_000_000;
 
-/// The features of some rows. For images, both forms are the same pixels or encoded features.
+/// The features of some rows. For images, columns and vectors are the same pixels or encoded features.
 pub struct Batch<'a> {
     columns: Box<dyn Inputs + 'a>,
     vectors: Box<dyn Inputs + 'a>,
+    texts: Terms,
     /// Whether reading a vector computes it.
     is_lazy: bool,
 }
@@ -27,6 +29,11 @@ impl<'a> Batch<'a> {
     /// Finite numbers for a network: categories are one-hot, and gaps are filled and flagged.
     pub fn vectors(&self) -> &dyn Inputs {
         &*self.vectors
+    }
+
+    /// The sparse terms of the text columns, which are in neither of the other forms.
+    pub fn texts(&self) -> &Terms {
+        &self.texts
     }
 
     /// The number of rows.
@@ -45,14 +52,16 @@ impl<'a> Batch<'a> {
                 inputs: self.vectors(),
                 rows,
             }),
+            texts: self.texts.select(rows),
             is_lazy: self.is_lazy,
         }
     }
 
-    /// Rows that are the same in both forms.
+    /// Rows that are the same as columns and as vectors.
     pub(crate) fn of(inputs: impl Inputs + Send + 'a) -> Self {
         let shared = Arc::new(inputs);
         Self {
+            texts: Terms::blank(shared.row_count(), 0),
             columns: Box::new(Arc::clone(&shared)),
             vectors: Box::new(shared),
             is_lazy: false,
@@ -62,6 +71,7 @@ impl<'a> Batch<'a> {
     /// A table's rows, which are computed as they are read.
     pub(crate) fn of_table(columns: impl Inputs + 'a, vectors: impl Inputs + 'a) -> Self {
         Self {
+            texts: Terms::blank(columns.row_count(), 0),
             columns: Box::new(columns),
             vectors: Box::new(vectors),
             is_lazy: true,
@@ -87,9 +97,9 @@ impl<'a> Batch<'a> {
             .for_each(|(row, out)| vectors.read_row(row, out));
         let values = Array2::from_shape_vec((rows, width), values).expect("whole rows");
         Self {
-            columns: self.columns,
             vectors: Box::new(values),
             is_lazy: false,
+            ..self
         }
     }
 
@@ -104,8 +114,14 @@ impl<'a> Batch<'a> {
                 first: self.vectors,
                 second: later.vectors,
             }),
+            texts: self.texts.followed_by(later.texts),
             is_lazy: self.is_lazy,
         }
+    }
+
+    /// The same rows with these texts.
+    pub(crate) fn with_texts(self, texts: Terms) -> Self {
+        Self { texts, ..self }
     }
 
     /// Tells networks the group of each row.

@@ -13,6 +13,10 @@ pub enum Cell {
     Number(f64),
     /// The name of a category.
     Category(String),
+    /// One word of a text.
+    Word(String),
+    /// A whole text.
+    Text(String),
     /// No value.
     Missing,
 }
@@ -44,7 +48,7 @@ impl fmt::Display for Cell {
             }
             // This form has an exponent where the digits would be many.
             Self::Number(number) => write!(formatter, "{number:?}"),
-            Self::Category(name) => formatter.write_str(name),
+            Self::Category(text) | Self::Word(text) | Self::Text(text) => formatter.write_str(text),
             Self::Missing => Ok(()),
         }
     }

@@ -16,6 +16,8 @@ pub enum Error {
     #[error(transparent)]
     Trees(ip_trees::Error),
     #[error(transparent)]
+    Text(ip_text::Error),
+    #[error(transparent)]
     Values(#[from] ip_prob::Error),
     #[error(transparent)]
     Scoring(#[from] ip_eval::Error),
@@ -31,6 +33,10 @@ pub enum Error {
     NoThreshold,
     #[error("there is no kind of model or encoder called `{kind}`")]
     UnknownKind { kind: String },
+    #[error("the model {model} cannot read free text, and the table has nothing else; auto can")]
+    OnlyText { model: &'static str },
+    #[error("the model text needs a column of free text, but the data has none")]
+    NoText,
     #[error("the data has no labels")]
     NoLabels,
     #[error("there are no rows to compare with the training rows")]
@@ -99,6 +105,18 @@ impl From<coupled::Error> for Error {
         match error {
             coupled::Error::Setting(setting) => Self::Setting(setting),
             other => Self::Coupled(other),
+        }
+    }
+}
+
+impl From<ip_text::Error> for Error {
+    fn from(error: ip_text::Error) -> Self {
+        match error {
+            ip_text::Error::Setting(setting) => Self::Setting(setting),
+            ip_text::Error::Cancelled { steps } => {
+                Self::Neural(ip_nn::Error::Cancelled { step: steps })
+            }
+            other => Self::Text(other),
         }
     }
 }

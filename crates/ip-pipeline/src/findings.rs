@@ -48,6 +48,8 @@ pub enum RelationKind {
     Copies,
     /// They are far closer to each other than to any other row.
     NearCopies,
+    /// They have the same text in some column.
+    TextCopies,
     /// They are neighbours in a file whose neighbours resemble each other.
     Runs,
 }

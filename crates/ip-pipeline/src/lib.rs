@@ -83,7 +83,7 @@ pub use prior_blend::PriorBlend;
 pub use reading::read_training_data;
 pub use reasons::{
     Contributions, Driver, Drivers, Effect, Evidence, Explainer, Explanation, Neighbourhood,
-    REGIONS_A_SIDE, TrainingRow,
+    REGIONS_A_SIDE, TrainingRow, WordContribution,
 };
 pub use recipe::{ModelChoice, Recipe};
 pub use registry::{Registry, RestoreEncoder};

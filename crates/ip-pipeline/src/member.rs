@@ -82,6 +82,16 @@ pub trait MemberConfig: ConfigData + Any + Debug + Send + Sync {
         true
     }
 
+    /// Whether it reads [`Batch::columns`] or [`Batch::vectors`].
+    fn reads_columns(&self) -> bool {
+        true
+    }
+
+    /// Whether it reads [`Batch::texts`].
+    fn reads_texts(&self) -> bool {
+        false
+    }
+
     /// The most classes that it can learn. With more, an ensemble leaves it out.
     fn most_classes(&self) -> usize {
         usize::MAX

@@ -44,7 +44,7 @@ pub enum ModelChoice {
     /// `auto`, or CIPNN under the paper's recipe or an encoder that learns.
     #[default]
     Best,
-    /// `auto`, `cipnn`, `cipae`, `ipnn`, `coupled`, `trees` or `softmax`, adapted to the data and the encoder.
+    /// `auto`, `cipnn`, `cipae`, `ipnn`, `coupled`, `trees`, `text` or `softmax`, adapted to the data and the encoder.
     Named(String),
     /// These members, as they are.
     Given(Settings),
@@ -91,6 +91,28 @@ impl Recipe {
         }
         settings.check()?;
         self.check_suits(&settings)?;
+        Ok(settings)
+    }
+
+    /// [`Recipe::settings`] for these rows: `auto` gains the model of text if they have any, and a
+    /// member that would find nothing to read is left out.
+    pub(crate) fn settings_for(&self, features: &Features) -> Result<Settings, Error> {
+        let mut settings = self.settings(features.image_shape().is_some())?;
+        let has_texts = matches!(features, Features::Table(it) if !it.text_columns.is_empty());
+        let is_given = matches!(self.model, ModelChoice::Given(_));
+        if has_texts && !is_given && settings.name() == AUTO {
+            settings = settings.with(ip_text::Config {
+                seed: self.seed.unwrap_or_default(),
+                ..Default::default()
+            });
+        }
+        let members = settings.members().len();
+        let has_columns = !has_texts || features.inputs().width() > 0;
+        settings.keep_members_reading(has_columns, has_texts)?;
+        if settings.members().len() < members {
+            // An option may have been for a member that is now gone.
+            settings.apply(&self.options)?;
+        }
         Ok(settings)
     }
 

@@ -38,6 +38,7 @@ impl Default for Registry {
         .with_member::<ipnn::Config>()
         .with_member::<coupled::Config>()
         .with_member::<ip_nn::softmax::Config>()
+        .with_member::<ip_text::Config>()
         .with_member::<ip_trees::Config>()
         .with_encoder("cnn", restore_trunk)
         .with_encoder("resnet50", restore_trunk)

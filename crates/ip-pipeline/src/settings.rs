@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use crate::error::Error;
 use crate::member::{MemberConfig, Purpose};
 use crate::options::Options;
+use crate::schema::Schema;
 
 /// The key of a model's name in its JSON.
 pub(crate) const NAME_KEY: &str = "model";
@@ -37,6 +38,7 @@ impl<T: MemberConfig> From<T> for Settings {
 
 impl Settings {
     /// `auto`: the coupled field and CIPNN, as they suit tables or images, and on tables boosted trees.
+    /// A [`Recipe`](crate::Recipe) that names `auto` adds the model of text, if a table has any.
     pub fn auto(images: bool) -> Self {
         let purpose = Purpose {
             paper: false,
@@ -80,7 +82,11 @@ impl Settings {
     pub fn name(&self) -> &'static str {
         match &Vec::from_iter(self.members.iter().map(|member| member.kind()))[..] {
             [only] => only,
-            ["coupled", "cipnn"] | ["coupled", "cipnn", "trees"] => AUTO,
+            ["coupled", "cipnn", rest @ ..]
+                if matches!(rest, [] | ["trees" | "text"] | ["trees", "text"]) =>
+            {
+                AUTO
+            }
             _ => ENSEMBLE,
         }
     }
@@ -139,6 +145,46 @@ impl Settings {
 
     pub(crate) fn reads_vectors(&self) -> bool {
         self.members.iter().any(|member| member.reads_vectors())
+    }
+
+    /// Whether any member reads numbers, categories or pixels.
+    pub fn reads_columns(&self) -> bool {
+        self.members.iter().any(|member| member.reads_columns())
+    }
+
+    /// Whether any member reads free text.
+    pub fn reads_texts(&self) -> bool {
+        self.members.iter().any(|member| member.reads_texts())
+    }
+
+    /// Drops the members that would find nothing to read.
+    pub(crate) fn keep_members_reading(
+        &mut self,
+        has_columns: bool,
+        has_texts: bool,
+    ) -> Result<(), Error> {
+        let model = self.name();
+        self.members.retain(|member| {
+            (has_columns && member.reads_columns()) || (has_texts && member.reads_texts())
+        });
+        match (self.members.is_empty(), has_texts) {
+            (false, _) => Ok(()),
+            (true, true) => Err(Error::OnlyText { model }),
+            (true, false) => Err(Error::NoText),
+        }
+    }
+
+    /// The schema without what no member reads, so that new rows need not have it.
+    pub(crate) fn narrowed(&self, mut schema: Schema) -> Schema {
+        if let Schema::Table { columns, texts, .. } = &mut schema {
+            if !self.reads_columns() {
+                columns.clear();
+            }
+            if !self.reads_texts() {
+                texts.clear();
+            }
+        }
+        schema
     }
 
     /// Drops the members that cannot take so many classes, unless none would be left.

@@ -104,6 +104,16 @@ fn add_cells(data: &Dataset, explanation: &mut Explanation) {
             {
                 one.cells
                     .insert(evidence.feature.clone(), Cell::at(table, row, column));
+            } else if let Some(column) = table
+                .text_columns
+                .iter()
+                .find(|column| column.name == evidence.feature)
+            {
+                let cell = match column.texts.get(row) {
+                    "" => Cell::Missing,
+                    text => Cell::Text(text.into()),
+                };
+                one.cells.insert(evidence.feature.clone(), cell);
             }
         }
     }

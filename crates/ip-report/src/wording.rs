@@ -1,9 +1,14 @@
 //! Numbers and explanations in plain words.
 
+use std::collections::HashSet;
+
 use ip_pipeline::{Cell, Evidence, Explanation, NovelColumn};
 
 /// A number is shown with this many significant digits, or more before its point.
 const DIGITS: usize = 4;
+
+/// A text is cut after this many letters.
+const SHOWN_LETTERS: usize = 70;
 
 /// A share, with one decimal.
 pub fn percent(share: f64) -> String {
@@ -44,7 +49,7 @@ fn rounded(number: f64, digits: usize) -> f64 {
     format!("{number:.decimals$e}").parse().unwrap_or(number)
 }
 
-/// A cell for reading: a long number is rounded, and a gap is named.
+/// A cell for reading: a long number is rounded, a long text is cut, and a gap is named.
 pub fn cell(cell: &Cell) -> String {
     match cell {
         Cell::Number(number) if number.abs() >= 10f64.powi(DIGITS as i32 - 1) => {
@@ -52,6 +57,11 @@ pub fn cell(cell: &Cell) -> String {
         }
         Cell::Number(number) => Cell::Number(rounded(*number, DIGITS)).to_string(),
         Cell::Category(name) => name.clone(),
+        Cell::Word(word) => named(word),
+        Cell::Text(text) => match text.char_indices().nth(SHOWN_LETTERS) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text.clone(),
+        },
         Cell::Missing => "(missing)".into(),
     }
 }
@@ -60,9 +70,17 @@ pub fn cell(cell: &Cell) -> String {
 pub fn feature(evidence: &Evidence) -> String {
     match &evidence.value {
         Some(Cell::Missing) => format!("{} is missing", evidence.feature),
+        Some(Cell::Word(word)) => format!("{} has {}", evidence.feature, named(word)),
         Some(value) => format!("{} = {}", evidence.feature, cell(value)),
         None => evidence.feature.clone(),
     }
+}
+
+/// The strongest reason of each feature. A text has a reason for each of its words.
+pub fn one_a_feature(explanation: &Explanation) -> impl Iterator<Item = &Evidence> {
+    let mut seen = HashSet::new();
+    let reasons = explanation.features.iter();
+    reasons.filter(move |evidence| seen.insert(&evidence.feature))
 }
 
 /// A column, and why it makes its row novel.

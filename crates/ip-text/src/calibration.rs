@@ -25,6 +25,11 @@ impl HeldOut<'_> {
             .map_collect(|score, start| start + slope * (score - start))
     }
 
+    pub fn mean_loss(&self, targets: Targets) -> f64 {
+        let weight: f64 = self.rows.iter().map(|&row| targets.weight(row)).sum();
+        self.loss(1.0, targets) / weight
+    }
+
     fn loss(&self, slope: f64, targets: Targets) -> f64 {
         let calibrated = self.calibrated(slope);
         let mut total = 0.0;

@@ -52,12 +52,14 @@ pub struct CrossValidation {
 }
 
 /// How far a cross-validation has come. A step is one penalty on one fold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Step {
     /// The steps that are done.
     pub done: usize,
     /// All steps.
     pub steps: usize,
+    /// The mean loss of the fold's held-out rows, before calibration.
+    pub loss: f64,
 }
 
 /// Hears of each step, on any thread, and may cancel the rest.
@@ -138,9 +140,9 @@ impl Config {
         let penalties = self.penalties(targets);
         let steps = folds.len() * penalties.len();
         let done = AtomicUsize::new(0);
-        let after_step = || {
+        let after_step = |loss| {
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            match report(Step { done, steps }) {
+            match report(Step { done, steps, loss }) {
                 ControlFlow::Continue(()) => Ok(()),
                 ControlFlow::Break(()) => Err(Error::Cancelled { steps: done }),
             }
@@ -185,25 +187,28 @@ impl Config {
         terms: &Terms,
         targets: Targets,
         fold: &'a Fold,
-        after_step: &dyn Fn() -> Result<(), Error>,
+        after_step: &dyn Fn(f64) -> Result<(), Error>,
     ) -> Result<Path<'a>, Error> {
         let examples = Examples::of(targets, &fold.training);
         let design = Design::of(terms, &fold.training, targets.outputs());
         let mut solver = Solver::new(&design, &examples, self.seed);
+        let unseen = terms.select(&fold.held_out);
         let mut models = Vec::new();
+        let mut held_out = Vec::new();
         for &penalty in self.penalties(targets) {
             solver.solve(penalty);
-            models.push(model_of(&solver, &design, &examples, penalty));
-            after_step()?;
+            let model = model_of(&solver, &design, &examples, penalty);
+            let scored = HeldOut {
+                rows: &fold.held_out,
+                start: examples.start.clone(),
+                scores: model.scores(&unseen),
+            };
+            after_step(scored.mean_loss(targets))?;
+            models.push(model);
+            held_out.push(scored);
         }
-        let unseen = terms.select(&fold.held_out);
-        let held_out = |model: &Model| HeldOut {
-            rows: &fold.held_out,
-            start: examples.start.clone(),
-            scores: model.scores(&unseen),
-        };
         Ok(Path {
-            held_out: models.iter().map(held_out).collect(),
+            held_out,
             novelty: models[0].novelty(&unseen),
             models,
         })

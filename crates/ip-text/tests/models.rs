@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ip_prob::{Fold, Labels};
+use ip_prob::{Fold, Labels, Splitter};
 use ip_text::{Change, Config, CrossValidation, Error, Model, Targets, Terms, rescale};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -74,7 +74,11 @@ fn text_that_says_nothing_gives_the_prior() {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let classes = (0..ROWS).map(|_| u32::from(rng.random_bool(0.25)));
     let labels = Labels::new(classes.collect(), 2).unwrap();
-    let scores = cross_validate(&terms, Targets::Classes(&labels)).scores;
+    let folds = Splitter::default().folds(&labels, 4, 4, 0);
+    let targets = Targets::Classes(&labels);
+    let carry_on = |_| ControlFlow::Continue(());
+    let outcome = Config::default().cross_validate(&terms, targets, &folds, &carry_on);
+    let scores = outcome.unwrap().scores;
     assert!(scores.std(0.0) < 0.35, "{}", scores.std(0.0));
     assert!((scores.mean().unwrap() + 3f64.ln()).abs() < 0.3);
 }

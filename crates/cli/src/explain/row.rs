@@ -147,7 +147,7 @@ impl RowReport {
         ) else {
             return Vec::new();
         };
-        let features = explanation.features.iter();
+        let features = wording::one_a_feature(explanation);
         let features = features.filter(|evidence| first.cells.contains_key(&evidence.feature));
         let features = Vec::from_iter(features.take(SHOWN_CELLS));
         let has_files = explanation
@@ -163,14 +163,14 @@ impl RowReport {
         heading.extend(features.iter().map(|evidence| evidence.feature.clone()));
         let mut table = vec![heading];
         let shown = |cell: Option<&Cell>| cell.map_or_default(wording::cell);
-        if !features.is_empty() {
+        let own_cells = features.iter().map(|evidence| match &evidence.value {
+            Some(Cell::Word(_)) => String::new(),
+            cell => shown(cell.as_ref()),
+        });
+        if own_cells.clone().any(|cell| !cell.is_empty()) {
             let mut own = vec!["this one".to_owned()];
             own.resize(before_cells, String::new());
-            own.extend(
-                features
-                    .iter()
-                    .map(|evidence| shown(evidence.value.as_ref())),
-            );
+            own.extend(own_cells);
             table.push(own);
         }
         let line = |one: &TrainingRow| {

@@ -117,6 +117,7 @@ fn sentence(Relation { kind, rows, groups }: &Relation, identifiers: &[IdColumn]
         ),
         RelationKind::Copies => format!("Found exact copies: {extent}."),
         RelationKind::NearCopies => format!("Found near copies: {extent}."),
+        RelationKind::TextCopies => format!("Found copies of texts: {extent}."),
         RelationKind::Runs => {
             format!("Found runs of neighbouring rows that resemble each other: {extent}.")
         }

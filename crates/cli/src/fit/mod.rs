@@ -257,6 +257,7 @@ impl Fit {
         pipeline.save(&self.output)?;
         pipeline.delete_checkpoint();
         findings::describe(pipeline.description(), data.identifiers());
+        summary::describe_unread(&pipeline, &data);
         summary::describe_model(&pipeline);
         if self.held_out.is_declared() && pipeline.description().estimates.is_empty() {
             note("This fit held no rows out, so --group and --time only left their columns out.");

@@ -17,6 +17,8 @@ pub enum Kind {
     Coupled,
     /// Boosted trees, whose scores are the latent space of a posterior
     Trees,
+    /// A linear model of the words in the text columns, under a posterior
+    Text,
     /// CIPNN's network with a softmax on top
     Softmax,
 }

@@ -96,6 +96,27 @@ fn describe_table(table: &Table) {
     }
 }
 
+/// Names the columns that the chosen kind of model cannot read.
+pub fn describe_unread(pipeline: &Pipeline, data: &Dataset) {
+    let Features::Table(table) = &data.features else {
+        return;
+    };
+    let settings = pipeline.settings();
+    let model = settings.name();
+    if !settings.reads_texts() && !table.text_columns.is_empty() {
+        let names = table.text_columns.iter().map(|column| quoted(&column.name));
+        let names = some_of(names, MOST_NAMES);
+        note(format_args!(
+            "The model {model} cannot read the words of {names}. The default model can."
+        ));
+    }
+    if !settings.reads_columns() && !table.names.is_empty() {
+        note(format_args!(
+            "The model {model} reads only text. The default model also reads numbers and categories."
+        ));
+    }
+}
+
 /// What held-out rows showed.
 pub fn describe_model(pipeline: &Pipeline) {
     let description = pipeline.description();
@@ -229,6 +250,7 @@ fn member_in_words(kind: &str, networks: usize) -> String {
     match (kind, networks) {
         ("coupled", _) => "the coupled field".into(),
         ("trees", _) => "boosted trees".into(),
+        ("text", _) => "a linear model of the text".into(),
         ("cipnn", 1) => "a CIPNN".into(),
         ("cipnn", _) => format!("the mean of {networks} CIPNNs"),
         _ => kind.into(),
@@ -237,7 +259,7 @@ fn member_in_words(kind: &str, networks: usize) -> String {
 
 /// What a model of one member chose, or how its training ended.
 pub fn details(pipeline: &Pipeline, last: Option<Progress>) -> String {
-    if pipeline.model().pool().is_some() {
+    if pipeline.model().pool().is_some() || pipeline.settings().name() == "text" {
         return String::new();
     }
     if let Some(field) = pipeline.model().member::<coupled::Model>() {

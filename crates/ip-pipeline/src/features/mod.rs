@@ -7,6 +7,7 @@ mod images;
 mod resnet;
 mod small_cnn;
 mod stage;
+mod texts;
 
 pub use backbone::{Backbone, EncoderRequest};
 pub use embedding::Embedding;
@@ -16,3 +17,4 @@ pub use images::ImageRecipe;
 pub use resnet::ResNet50;
 pub use small_cnn::SmallCnn;
 pub(crate) use stage::FeatureStage;
+pub(crate) use texts::text_columns;

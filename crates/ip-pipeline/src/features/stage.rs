@@ -4,6 +4,7 @@ use ip_data::Features;
 
 use super::embedding::Embedding;
 use super::encoder::ImageEncoder;
+use super::texts;
 use crate::batch::Batch;
 use crate::error::Error;
 use crate::member::Shape;
@@ -24,7 +25,10 @@ impl<'a> FeatureStage<'a, '_> {
     pub fn batch(&self, features: &'a Features) -> Result<Batch<'a>, Error> {
         match self.encoder {
             Some(encoder) => Ok(Batch::of(self.embedding.features(encoder, features)?)),
-            None => self.schema.batch(features),
+            None => {
+                let batch = self.schema.batch(features)?;
+                Ok(batch.with_texts(texts::terms(self.schema, features)?))
+            }
         }
     }
 

@@ -8,3 +8,4 @@ mod labels;
 mod members;
 mod out_of_fold;
 mod run;
+mod text_copies;

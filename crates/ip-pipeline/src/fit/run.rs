@@ -7,7 +7,7 @@ use ip_prob::Labels;
 use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
 use super::out_of_fold::{self, OutOfFold};
-use super::{checkpoint, conformal, held_out, labels};
+use super::{checkpoint, conformal, held_out, labels, text_copies};
 use crate::background::Background;
 use crate::batch::Batch;
 use crate::description::{Description, FORMAT_VERSION};
@@ -76,7 +76,7 @@ impl Recipe {
     }
 
     fn run<'a>(&'a self, data: &'a Dataset, splitting: Splitting<'a>) -> Result<Run<'a>, Error> {
-        let mut settings = self.settings(data.features.image_shape().is_some())?;
+        let mut settings = self.settings_for(&data.features)?;
         if self.images.encoder_learns() {
             // A checkpoint cannot resume a run that stops early.
             for (_, schedule) in settings.networks_mut() {
@@ -130,15 +130,18 @@ impl Run<'_> {
             Vec::new()
         };
 
-        let schema = self.schema(&identifiers)?;
+        let schema = self.settings.narrowed(self.schema(&identifiers)?);
         let encoder = self.recipe.encoder_for(&self.data.features)?;
         let (batch, checkpoint) = self.batch(&schema, encoder.as_deref())?;
 
         if looks_for_relations && holds_out {
-            grouping.join_similar_rows(batch.columns());
+            grouping.join_similar_rows(&text_copies::WithTexts::of(&batch));
         }
         let must_hold_out = holds_out && grouping.is_declared();
-        let (splitter, mut findings) = grouping.finish(self.recipe.is_guarded())?;
+        let (mut splitter, mut findings) = grouping.finish(self.recipe.is_guarded())?;
+        if looks_for_relations && holds_out {
+            splitter = text_copies::join(batch.texts(), &self.labels, splitter, &mut findings);
+        }
         let batch = match splitter.groups() {
             Some(groups) => batch.with_groups(groups),
             None => batch,

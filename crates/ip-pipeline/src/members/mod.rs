@@ -9,6 +9,7 @@ mod networks;
 mod posterior;
 mod softmax;
 mod table_networks;
+pub(crate) mod text;
 mod trees;
 
 pub use auto_encoder::AutoEncoder;

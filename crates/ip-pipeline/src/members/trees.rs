@@ -1,7 +1,7 @@
 //! Boosted trees as an encoder. Their scores are the latent space of one posterior.
 
-mod kernel;
-mod scored;
+pub(super) mod kernel;
+pub(super) mod scored;
 mod stored;
 mod strata;
 

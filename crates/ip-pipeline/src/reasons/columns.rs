@@ -19,6 +19,9 @@ use crate::schema::Column;
 /// The name of the part that holds the weakest columns of a very wide table.
 const OTHER_COLUMNS: &str = "(other columns)";
 
+/// It ends the name of a text column that is also read as categories.
+const AS_WORDS: &str = " (words)";
+
 /// A table with more columns has this many parts.
 const MOST_PARTS: usize = 256;
 
@@ -38,6 +41,7 @@ const TOLERANCE_OF_FEW_COLUMNS: f64 = 0.004;
 #[derive(Debug)]
 pub(super) struct ColumnReasons<'a> {
     columns: &'a [Column],
+    text_columns: &'a [String],
     walks: TableWalks<'a>,
     /// By class and part.
     biases: Array2<f64>,
@@ -52,6 +56,7 @@ impl<'a> ColumnReasons<'a> {
         let credits = walks.credits_of_every_class(background.0.view())?;
         Ok(Self {
             columns,
+            text_columns: pipeline.description.schema.text_columns(),
             walks,
             biases: credits.mean_axis(Axis(0)).expect("a background has rows"),
         })
@@ -60,10 +65,22 @@ impl<'a> ColumnReasons<'a> {
     /// The name of each part.
     pub fn names(&self) -> Vec<String> {
         let name = |part: &Vec<usize>| match part[..] {
-            [column] => self.columns[column].name.clone(),
+            [column] => self.name_of(column),
             _ => OTHER_COLUMNS.into(),
         };
         self.walks.parts().iter().map(name).collect()
+    }
+
+    fn name_of(&self, column: usize) -> String {
+        let Some(text_column) = column.checked_sub(self.columns.len()) else {
+            return self.columns[column].name.clone();
+        };
+        let name = &self.text_columns[text_column];
+        if self.columns.iter().any(|column| column.name == *name) {
+            format!("{name}{AS_WORDS}")
+        } else {
+            name.clone()
+        }
     }
 
     /// The background's mean log-odds of a class.
@@ -78,7 +95,7 @@ impl<'a> ColumnReasons<'a> {
         classes: ArrayView2<usize>,
     ) -> Result<Array3<f64>, Error> {
         let rows = read_rows(batch.columns(), &Vec::from_iter(0..batch.rows()));
-        let mut credits = self.walks.credits(rows.view(), classes)?;
+        let mut credits = self.walks.credits(rows.view(), batch.texts(), classes)?;
         for (mut credits, &class) in credits.rows_mut().into_iter().zip(classes) {
             credits -= &self.biases.row(class);
         }
@@ -86,7 +103,7 @@ impl<'a> ColumnReasons<'a> {
     }
 }
 
-/// The columns of each part.
+/// The columns of each part. The text columns come last.
 fn parts(pipeline: &Pipeline, background: &Background) -> Result<Vec<Vec<usize>>, Error> {
     let mut columns = Vec::from_iter(0..background.0.ncols());
     let mut others = None;
@@ -96,7 +113,9 @@ fn parts(pipeline: &Pipeline, background: &Background) -> Result<Vec<Vec<usize>>
         others = Some(columns.split_off(MOST_PARTS - 1));
     }
     let single = columns.into_iter().map(|column| vec![column]);
-    Ok(single.chain(others).collect())
+    let text_columns = 0..pipeline.description.schema.text_columns().len();
+    let texts = text_columns.map(|column| vec![background.0.ncols() + column]);
+    Ok(single.chain(others).chain(texts).collect())
 }
 
 /// The fewest walks that agree with the most.

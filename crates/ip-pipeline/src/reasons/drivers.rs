@@ -6,6 +6,8 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use serde::Serialize;
 
 use super::explainer::Explainer;
+use super::word_effects::{self, WordEffect};
+use super::words;
 use crate::cell::Cell;
 use crate::error::Error;
 use crate::value_groups::value_groups;
@@ -40,19 +42,30 @@ pub struct Driver {
     pub importance: f64,
     /// Its share of all features' importance.
     pub share: f64,
-    /// Its effect curve: rising numbers or the commonest categories, and then gaps. A region has none.
+    /// Its effect curve: rising numbers or the commonest categories, and then gaps. A text has its
+    /// strongest words, and a region has none.
     pub effects: Vec<Effect>,
 }
 
 /// A column's mean contribution, over the rows that have about the same value.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Effect {
-    /// Their median number, or their category.
+    /// Their median number, their category, or the word that they share.
     pub value: Cell,
     /// Their number.
     pub rows: usize,
     /// For each of [`Drivers::classes`], the mean contribution to its log-odds.
     pub contributions: Vec<f64>,
+}
+
+impl Effect {
+    fn of_word(effect: WordEffect) -> Self {
+        Self {
+            value: Cell::Word(effect.word.into()),
+            rows: effect.rows,
+            contributions: effect.means,
+        }
+    }
 }
 
 impl Explainer<'_> {
@@ -82,13 +95,27 @@ impl Explainer<'_> {
         let importances = sizes.sum_axis(Axis(0)) / rows as f64;
         let total = importances.sum().max(f64::MIN_POSITIVE);
         let places = self.places_in(&sample);
+        let words_of = |slot: usize| {
+            let contributions = contributions.index_axis(Axis(1), slot);
+            words::of_rows(self.pipeline, &sample, classes.column(slot), contributions)
+        };
+        let words = (1..classes.ncols()).map(words_of);
+        let words = words.collect::<Result<Vec<_>, _>>()?;
+        let effects_of = |feature: usize| match places[feature] {
+            Some((table, column)) => {
+                effects(table, column, contributions.slice(s![.., 1.., feature]))
+            }
+            None => Vec::from_iter(
+                word_effects::strongest(&words, feature)
+                    .into_iter()
+                    .map(Effect::of_word),
+            ),
+        };
         let driver = |(feature, name): (usize, &String)| Driver {
             feature: name.clone(),
             importance: importances[feature],
             share: importances[feature] / total,
-            effects: places[feature].map_or_default(|(table, column)| {
-                effects(table, column, contributions.slice(s![.., 1.., feature]))
-            }),
+            effects: effects_of(feature),
         };
         let mut drivers = Vec::from_iter(self.features().iter().enumerate().map(driver));
         drivers.sort_by(|first, second| second.importance.total_cmp(&first.importance));

@@ -2,14 +2,17 @@
 
 use ip_data::{Features, Table};
 use ip_prob::InvalidSetting;
-use ndarray::{Array2, Array3, ArrayView2, Axis, aview1, s};
+use ndarray::{Array1, Array2, Array3, ArrayView2, Axis, aview1, s};
 use serde::Serialize;
 
 use super::columns::ColumnReasons;
 use super::regions::{self, RegionReasons};
+use super::words::{self, WordContribution};
 use crate::cell::Cell;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
+
+const MOST_TABULATED_WORDS: usize = 100;
 
 /// Finds the reasons for a model's predictions. Making one takes up to a second or two, so keep it
 /// for all rows. A row's reasons do not depend on the other rows.
@@ -34,6 +37,25 @@ pub struct Contributions {
     /// One row a row, and one column for each of [`Explainer::features`]. With the base, a row sums
     /// to its log-odds.
     pub values: Array2<f64>,
+    /// For each row, the words of its texts. Those of one column sum to that column's value.
+    pub words: Vec<Vec<WordContribution>>,
+}
+
+/// A feature of a row, or one word of it.
+struct Part<'a> {
+    feature: usize,
+    word: Option<&'a str>,
+    value: f64,
+}
+
+impl<'a> Part<'a> {
+    fn of_word(word: &'a WordContribution) -> Self {
+        Self {
+            feature: word.feature,
+            word: Some(&word.word),
+            value: word.value,
+        }
+    }
 }
 
 /// One feature's part in a prediction.
@@ -41,7 +63,7 @@ pub struct Contributions {
 pub struct Evidence {
     /// The column, or the region of an image.
     pub feature: String,
-    /// The row's cell, if the feature is one column.
+    /// The row's cell, if the feature is one column. Of a text, it is one word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Cell>,
     /// Its contribution to the class's log-odds. Below 0, it speaks against the class.
@@ -74,7 +96,7 @@ impl Pipeline {
 
 impl Explainer<'_> {
     /// The names of the model's columns, in their order, or of an image's regions. Of more than 256
-    /// columns, it has the strongest 255 and then the others as one.
+    /// columns, it has the strongest 255 and then the others as one. Text columns come last.
     pub fn features(&self) -> &[String] {
         &self.names
     }
@@ -94,13 +116,22 @@ impl Explainer<'_> {
             InvalidSetting::check_range("the class", class, 0, count - 1)?;
         }
         let (base, values) = self.by_class(features, aview1(classes).insert_axis(Axis(1)))?;
+        let values = values.index_axis_move(Axis(1), 0);
         Ok(Contributions {
             base: base.into_iter().collect(),
-            values: values.index_axis_move(Axis(1), 0),
+            words: words::of_rows(self.pipeline, features, aview1(classes), values.view())?,
+            values,
         })
     }
 
-    /// Each row's `count` largest contributions, the largest first.
+    /// The most reasons that a table of them should have room for in each row.
+    pub fn most_reasons(&self) -> usize {
+        let text_columns = self.pipeline.description.schema.text_columns().len();
+        self.names.len() + text_columns * (MOST_TABULATED_WORDS - 1)
+    }
+
+    /// Each row's `count` largest contributions, the largest first. A text counts word by word, so
+    /// some rows may have fewer than others.
     pub fn strongest(
         &self,
         features: &Features,
@@ -108,18 +139,34 @@ impl Explainer<'_> {
         count: usize,
     ) -> Vec<Vec<Evidence>> {
         let places = self.places_in(features);
+        let schema = &self.pipeline.description.schema;
+        let first_text = self.names.len() - schema.text_columns().len();
+        let has_words = words::model_of(self.pipeline).is_some();
         let of_row = |row: usize| {
             let values = contributions.values.row(row);
-            let total = values.abs().sum().max(f64::MIN_POSITIVE);
-            let mut order = Vec::from_iter(0..values.len());
-            order.sort_by(|&first, &second| values[second].abs().total_cmp(&values[first].abs()));
-            let evidence = |feature: usize| Evidence {
-                feature: self.names[feature].clone(),
-                value: places[feature].map(|(table, column)| Cell::at(table, row, column)),
-                evidence: values[feature],
-                share: values[feature] / total,
+            let words = &contributions.words[row];
+            let is_whole = |&feature: &usize| words.iter().all(|word| word.feature != feature);
+            let whole = (0..values.len()).filter(is_whole).map(|feature| Part {
+                feature,
+                word: None,
+                value: values[feature],
+            });
+            let mut parts = Vec::from_iter(whole.chain(words.iter().map(Part::of_word)));
+            let sizes = Array1::from_iter(parts.iter().map(|part| part.value.abs()));
+            let total = sizes.sum().max(f64::MIN_POSITIVE);
+            parts.sort_by(|first, second| second.value.abs().total_cmp(&first.value.abs()));
+            let cell = |part: &Part| match (part.word, places[part.feature]) {
+                (Some(word), _) => Some(Cell::Word(word.into())),
+                (None, Some((table, column))) => Some(Cell::at(table, row, column)),
+                (None, None) => (has_words && part.feature >= first_text).then_some(Cell::Missing),
             };
-            order.into_iter().take(count).map(evidence).collect()
+            let evidence = |part: &Part| Evidence {
+                feature: self.names[part.feature].clone(),
+                value: cell(part),
+                evidence: part.value,
+                share: part.value / total,
+            };
+            parts.iter().take(count).map(evidence).collect()
         };
         (0..contributions.values.nrows()).map(of_row).collect()
     }
@@ -130,10 +177,10 @@ impl Explainer<'_> {
         features: &Features,
         classes: ArrayView2<usize>,
     ) -> Result<(Array2<f64>, Array3<f64>), Error> {
-        let schema = &self.pipeline.description.schema;
         let reasons = match &self.method {
             Method::Columns(reasons) => {
-                let values = reasons.contributions(&schema.batch(features)?, classes)?;
+                let batch = self.pipeline.stage().batch(features)?;
+                let values = reasons.contributions(&batch, classes)?;
                 return Ok((classes.mapv(|class| reasons.base(class)), values));
             }
             Method::Regions(reasons) => reasons,

@@ -1,6 +1,7 @@
 //! Rows whose cells come partly from a row that is being explained, and partly from a reference.
 
 use ip_prob::{Inputs, LogProbabilities, narrow};
+use ip_text::Terms;
 use ndarray::{ArrayView2, Zip};
 
 use crate::error::Error;
@@ -87,15 +88,26 @@ impl Inputs for Typed<'_> {
     }
 }
 
-/// The whole model's prediction of rows that its schema has already scaled.
+/// The whole model's prediction of rows that its schema has already scaled, with every text empty.
 pub(super) fn predict_scaled(
     pipeline: &Pipeline,
     rows: &dyn Inputs,
+) -> Result<LogProbabilities, Error> {
+    let text_columns = pipeline.description.schema.text_columns().len();
+    predict_with_texts(pipeline, rows, Terms::blank(rows.row_count(), text_columns))
+}
+
+/// The same with these texts.
+pub(super) fn predict_with_texts(
+    pipeline: &Pipeline,
+    rows: &dyn Inputs,
+    texts: Terms,
 ) -> Result<LogProbabilities, Error> {
     let schema = &pipeline.description.schema;
     let batch = schema.batch_of_scaled(Typed {
         rows,
         columns: schema.columns(),
     });
+    let batch = batch.with_texts(texts);
     pipeline.blended(pipeline.model.log_probabilities(&batch)?)
 }

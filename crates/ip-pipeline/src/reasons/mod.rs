@@ -10,9 +10,12 @@ mod screening;
 mod similar;
 mod table_walks;
 mod walks;
+mod word_effects;
+mod words;
 
 pub use drivers::{Driver, Drivers, Effect};
 pub use explainer::{Contributions, Evidence, Explainer};
 pub use explanation::Explanation;
 pub use regions::REGIONS_A_SIDE;
 pub use similar::{Neighbourhood, TrainingRow};
+pub use words::WordContribution;

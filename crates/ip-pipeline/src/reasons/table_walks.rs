@@ -1,9 +1,12 @@
 //! The walks from a few reference rows to each row of a table.
+//!
+//! Text columns are numbered after the others. A reference's texts are empty.
 
+use ip_text::Terms;
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::mixtures::{Mixtures, Stop, predict_scaled};
+use super::mixtures::{Mixtures, Stop, predict_scaled, predict_with_texts};
 use super::walks::{all_log_odds, log_odds, orders};
 use crate::error::Error;
 use crate::pipeline::Pipeline;
@@ -35,7 +38,8 @@ impl<'a> TableWalks<'a> {
         let twice = Vec::from_iter((0..2 * references.nrows()).map(|walk| walk / 2));
         let starts = references.select(Axis(0), &twice);
         let orders = orders(parts.len(), starts.nrows());
-        let mut turns = Array2::zeros(starts.dim());
+        let width = starts.ncols() + pipeline.description.schema.text_columns().len();
+        let mut turns = Array2::zeros((starts.nrows(), width));
         for (walk, order) in orders.iter().enumerate() {
             for (&part, turn) in order.iter().zip(0..) {
                 for &column in &parts[part] {
@@ -67,6 +71,7 @@ impl<'a> TableWalks<'a> {
     pub fn credits(
         &self,
         rows: ArrayView2<f64>,
+        texts: &Terms,
         classes: ArrayView2<usize>,
     ) -> Result<Array3<f64>, Error> {
         let task_stops = TASK_STOPS.min(TASK_PROBABILITIES / self.start_log_odds.ncols());
@@ -79,24 +84,28 @@ impl<'a> TableWalks<'a> {
             .enumerate()
             .try_for_each(|(task, mut credits)| {
                 let first = task * task_rows;
-                let own = s![first..first + credits.len_of(Axis(0)), ..];
-                credits.assign(&self.walk(rows.slice(own), classes.slice(own))?);
+                let places = first..first + credits.len_of(Axis(0));
+                let texts = texts.select(&Vec::from_iter(places.clone()));
+                let own = s![places, ..];
+                credits.assign(&self.walk(rows.slice(own), &texts, classes.slice(own))?);
                 Ok::<_, Error>(())
             })?;
         Ok(credits)
     }
 
-    /// The same by row, class and part.
+    /// The same by row, class and part, for rows whose texts are empty.
     pub fn credits_of_every_class(&self, rows: ArrayView2<f64>) -> Result<Array3<f64>, Error> {
         let shape = (rows.nrows(), self.start_log_odds.ncols());
         let classes = Array2::from_shape_fn(shape, |(_, class)| class);
-        self.credits(rows, classes.view())
+        let texts = Terms::blank(rows.nrows(), self.turns.ncols() - rows.ncols());
+        self.credits(rows, &texts, classes.view())
     }
 
     /// The steps of one walk to a row. A part that the row shares with the start needs none.
-    fn steps(&self, rows: ArrayView2<f64>, row: usize, walk: usize) -> Vec<Stop> {
-        let differs = |&column: &usize| {
-            rows[[row, column]].to_bits() != self.starts[[walk, column]].to_bits()
+    fn steps(&self, rows: ArrayView2<f64>, texts: &Terms, row: usize, walk: usize) -> Vec<Stop> {
+        let differs = |&column: &usize| match column.checked_sub(rows.ncols()) {
+            Some(text_column) => !texts.cell(row, text_column).is_empty(),
+            None => rows[[row, column]].to_bits() != self.starts[[walk, column]].to_bits(),
         };
         let turns = self.orders[walk].iter().zip(0..);
         turns
@@ -105,9 +114,24 @@ impl<'a> TableWalks<'a> {
             .collect()
     }
 
+    /// At each stop, those of its row's texts whose turn has come.
+    fn texts_at(&self, stops: &[Stop], texts: &Terms) -> Terms {
+        let turns = self.turns.slice(s![.., self.starts.ncols()..]);
+        let mut shown = texts.select(&Vec::from_iter(stops.iter().map(|stop| stop.row)));
+        for column in 0..texts.columns() {
+            for (place, stop) in stops.iter().enumerate() {
+                if turns[[stop.walk, column]] > stop.turn {
+                    shown.clear(place, column);
+                }
+            }
+        }
+        shown
+    }
+
     fn walk(
         &self,
         rows: ArrayView2<f64>,
+        texts: &Terms,
         classes: ArrayView2<usize>,
     ) -> Result<Array3<f64>, Error> {
         // Every walk to a row ends there, so the rows come first and are predicted once.
@@ -120,7 +144,7 @@ impl<'a> TableWalks<'a> {
         let mut paths = Vec::new();
         for row in 0..rows.nrows() {
             for walk in 0..self.orders.len() {
-                let steps = self.steps(rows, row, walk);
+                let steps = self.steps(rows, texts, row, walk);
                 if let Some((_, on_the_way)) = steps.split_last() {
                     let places = (stops.len()..).take(on_the_way.len()).chain([row]);
                     stops.extend(on_the_way);
@@ -131,10 +155,10 @@ impl<'a> TableWalks<'a> {
         let mixtures = Mixtures {
             rows: rows.view(),
             starts: self.starts.view(),
-            turns: self.turns.view(),
+            turns: self.turns.slice(s![.., ..rows.ncols()]),
             stops: &stops,
         };
-        let predicted = predict_scaled(self.pipeline, &mixtures)?;
+        let predicted = predict_with_texts(self.pipeline, &mixtures, self.texts_at(&stops, texts))?;
 
         let mut credits = Array3::zeros((rows.nrows(), classes.ncols(), self.parts.len()));
         for (steps, places) in paths {

@@ -174,7 +174,7 @@ fn similar_rows(explanation: &Explanation) -> Option<Content> {
     let line = |one: &TrainingRow| {
         let name = one.file.as_ref().or(one.ids.values().next()).cloned();
         let name = name.unwrap_or_else(|| format!("row {}", one.row));
-        let features = explanation.features.iter();
+        let features = wording::one_a_feature(explanation);
         let cells = features.filter_map(|evidence| one.cells.get(&evidence.feature));
         match &Vec::from_iter(cells.map(wording::cell))[..] {
             [] => format!("{name}: {}", one.label),

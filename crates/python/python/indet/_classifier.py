@@ -30,7 +30,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
     Parameters
     ----------
-    model : "auto", "cipnn", "cipae", "ipnn", "coupled", "trees" or "softmax"
+    model : "auto", "cipnn", "cipae", "ipnn", "coupled", "trees", "text" or "softmax"
     recipe : "default", or "paper" for the paper's own settings
     seed, random_state : two names for the seed of every random choice, which is 0 if neither is given
     id, ignore, numeric, categorical, text : columns, by name or by position from 0

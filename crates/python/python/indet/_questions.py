@@ -1,5 +1,6 @@
 """All that a fitted classifier can be asked."""
 
+import itertools
 import json
 import operator
 from collections.abc import Mapping
@@ -99,7 +100,9 @@ class Questions:
             self._read(X), _count("count", count), fitted.rule(cost), threads(self.n_jobs)
         )
         columns: dict[str, list[Any]] = {}
-        for rank, reasons in enumerate(zip(*json.loads(found), strict=True), 1):
+        # A short text has too few words to fill every column.
+        no_reason = {"feature": None, "evidence": 0.0}
+        for rank, reasons in enumerate(itertools.zip_longest(*json.loads(found), fillvalue=no_reason), 1):
             columns[f"reason_{rank}"] = [reason["feature"] for reason in reasons]
             if not fitted.takes_images:
                 columns[f"value_{rank}"] = [reason.get("value") for reason in reasons]

@@ -26,7 +26,7 @@ const LEAST_GAIN: f64 = 0.002;
 const LEAST_LOG: f32 = -30.0;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Kernel {
+pub(crate) struct Kernel {
     /// The standard deviation of every row.
     width: f32,
     /// The share of its distance from the prior's scores that a row keeps.

@@ -5,15 +5,16 @@ use ip_trees::Model;
 use ndarray::{Array2, ArrayView1, Axis};
 
 use super::strata::{Row, quotas, stratify};
+use crate::batch::Batch;
 use crate::error::Error;
 use crate::task::Task;
 use crate::training_set::TrainingSet;
 
-/// About this many rows are remembered.
+/// About this many rows are remembered, and at least one a class.
 const REMEMBERED_ROWS: usize = 1500;
 
 /// Takes their mean from each row's scores, which a softmax ignores. Log-odds stay as they are.
-pub(super) fn centred(mut scores: Array2<f32>) -> Array2<f32> {
+pub(crate) fn centred(mut scores: Array2<f32>) -> Array2<f32> {
     if scores.ncols() > 1 {
         for mut row in scores.rows_mut() {
             let mean = row.iter().sum::<f32>() / row.len() as f32;
@@ -23,15 +24,27 @@ pub(super) fn centred(mut scores: Array2<f32>) -> Array2<f32> {
     scores
 }
 
+/// A model whose scores are a latent space.
+pub(crate) trait Scorer {
+    /// The centred scores of each row.
+    fn points(&self, batch: &Batch) -> Result<Array2<f32>, Error>;
+}
+
+impl Scorer for Model {
+    fn points(&self, batch: &Batch) -> Result<Array2<f32>, Error> {
+        Ok(centred(self.scores(batch.columns())?))
+    }
+}
+
 /// Rows of a training set, each with a latent point.
 #[derive(Clone)]
-pub(super) struct Scored {
+pub(crate) struct Scored {
     pub rows: Vec<usize>,
     pub points: Array2<f32>,
 }
 
 /// A few scored rows that stand for many.
-pub(super) struct Representatives {
+pub(crate) struct Representatives {
     pub scored: Scored,
     /// Each is weighted by all the rows that it stands for.
     pub labels: Labels,
@@ -93,7 +106,7 @@ fn loss(scores: ArrayView1<f32>, class: usize) -> f64 {
 }
 
 /// What the folds say of a task's rows.
-pub(super) struct OutOfFold {
+pub(crate) struct OutOfFold {
     /// The held-out rows of each fold in turn, as scored by its forest.
     pub held_out: Scored,
     /// For each row of the set, whether any forest learnt from it.
@@ -106,28 +119,32 @@ impl OutOfFold {
             rows: Vec::new(),
             points: Array2::zeros((0, model.outputs())),
         };
-        let mut is_learnt = vec![false; task.set.labels.rows()];
         for (index, fold) in task.folds.iter().enumerate() {
             let batch = task.set.batch.select(&fold.held_out);
             held_out.append(&Scored {
                 rows: fold.held_out.clone(),
                 points: centred(model.fold_scores(index, batch.columns())?),
             });
-            for &row in &fold.training {
-                is_learnt[row] = true;
-            }
         }
-        Ok(Self {
+        Ok(Self::of(held_out, task))
+    }
+
+    pub fn of(held_out: Scored, task: &Task) -> Self {
+        let mut is_learnt = vec![false; task.set.labels.rows()];
+        for &row in task.folds.iter().flat_map(|fold| &fold.training) {
+            is_learnt[row] = true;
+        }
+        Self {
             held_out,
             is_learnt,
-        })
+        }
     }
 
     /// Those of `rows` that are to be remembered. They are scored by forests that did not learn
     /// them, except where a class has too few such rows, as when there is only one fold.
     pub fn remembered(
         &self,
-        model: &Model,
+        model: &impl Scorer,
         set: &TrainingSet,
         rows: &[usize],
     ) -> Result<Representatives, Error> {
@@ -142,7 +159,8 @@ impl OutOfFold {
         let unscored = rows.iter().copied().filter(|&row| lacks_score[row]);
         let (learnt, mut others): (Vec<_>, Vec<_>) = unscored.partition(|&row| self.is_learnt[row]);
         let labels = set.labels.select(rows);
-        let mut wanted = quotas(&labels.class_rows(), REMEMBERED_ROWS);
+        let budget = REMEMBERED_ROWS.max(labels.classes());
+        let mut wanted = quotas(&labels.class_rows(), budget);
         for &row in candidates.rows.iter().chain(&others) {
             let wanted = &mut wanted[set.labels.indices()[row] as usize];
             *wanted = wanted.saturating_sub(1);
@@ -157,11 +175,11 @@ impl OutOfFold {
             others.extend((0..wanted).map(|index| learnt[own[index * own.len() / wanted]]));
         }
 
-        let points = centred(model.scores(set.batch.select(&others).columns())?);
+        let points = model.points(&set.batch.select(&others))?;
         candidates.append(&Scored {
             rows: others,
             points,
         });
-        candidates.representatives(set.labels, &labels.class_weights(), REMEMBERED_ROWS)
+        candidates.representatives(set.labels, &labels.class_weights(), budget)
     }
 }
