@@ -1,6 +1,6 @@
 //! What to fit, and how a user's few choices become every setting.
 
-use ip_data::Features;
+use ip_data::{Dataset, Features};
 use ip_nn::Device;
 use ip_prob::InvalidSetting;
 
@@ -45,7 +45,7 @@ pub enum ModelChoice {
     /// `auto`, or CIPNN under the paper's recipe or an encoder that learns.
     #[default]
     Best,
-    /// `auto`, `cipnn`, `cipae`, `ipnn`, `coupled`, `trees` or `softmax`, adapted to the data and the encoder.
+    /// `auto`, `cipnn`, `cipae`, `ipnn`, `coupled`, `trees`, `text` or `softmax`, adapted to the data and the encoder.
     Named(String),
     /// These members, as they are.
     Given(Settings),
@@ -85,7 +85,7 @@ impl Recipe {
         self.completed(settings)
     }
 
-    /// [`Recipe::settings`] for amounts, which `auto`, `cipnn` and `trees` can predict.
+    /// [`Recipe::settings`] for amounts, which `auto`, `cipnn`, `trees` and `text` can predict.
     ///
     /// # Errors
     /// As that, or if the model predicts only classes.
@@ -121,6 +121,33 @@ impl Recipe {
         }
         settings.check()?;
         self.check_suits(&settings)?;
+        Ok(settings)
+    }
+
+    /// [`Recipe::settings`] for these rows: `auto` gains the model of text if they have any, and a
+    /// member that would find nothing to read is left out.
+    pub(crate) fn settings_for(&self, data: &Dataset) -> Result<Settings, Error> {
+        let features = &data.features;
+        let mut settings = match (data.amounts(), features.image_shape()) {
+            (None, shape) => self.settings(shape.is_some())?,
+            (Some(_), None) => self.settings_for_amounts()?,
+            (Some(_), Some(_)) => return Err(Error::NeedsClasses { what: "an image" }),
+        };
+        let has_texts = matches!(features, Features::Table(it) if !it.text_columns.is_empty());
+        let is_given = matches!(self.model, ModelChoice::Given(_));
+        if has_texts && !is_given && settings.name() == AUTO {
+            settings = settings.with(ip_text::Config {
+                seed: self.seed.unwrap_or_default(),
+                ..Default::default()
+            });
+        }
+        let members = settings.members().len();
+        let has_columns = !has_texts || features.inputs().width() > 0;
+        settings.keep_members_reading(has_columns, has_texts)?;
+        if settings.members().len() < members {
+            // An option may have been for a member that is now gone.
+            settings.apply(&self.options)?;
+        }
         Ok(settings)
     }
 

@@ -39,6 +39,7 @@ impl Default for Registry {
         .with_member::<ipnn::Config>()
         .with_member::<coupled::Config>()
         .with_member::<ip_nn::softmax::Config>()
+        .with_member::<ip_text::Config>()
         .with_member::<ip_trees::Config>()
         .with_member::<RegressionConfig>()
         .with_encoder("cnn", restore_trunk)

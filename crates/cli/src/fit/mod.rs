@@ -57,11 +57,15 @@ pub struct Fit {
     #[arg(long, value_name = "COL")]
     categorical: Vec<String>,
 
+    /// A column to read as free text, whatever it looks like; may be repeated
+    #[arg(long, value_name = "COL")]
+    text: Vec<String>,
+
     /// A column that says how much each row counts; 0 leaves a row out
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
 
-    /// The kind of model; auto, cipnn and trees also predict amounts [default: auto, or cipnn with --recipe paper or an encoder that learns]
+    /// The kind of model; auto, cipnn, trees and text also predict amounts [default: auto, or cipnn with --recipe paper or an encoder that learns]
     #[arg(long, value_enum, ignore_case = true)]
     model: Option<Kind>,
 
@@ -208,6 +212,7 @@ impl Fit {
             ignore: self.ignore.clone(),
             numeric: self.numeric.clone(),
             categorical: self.categorical.clone(),
+            text: self.text.clone(),
             groups: self.held_out.group.clone(),
             time: self.held_out.time.clone(),
             weight: self.weight.clone(),
@@ -217,6 +222,7 @@ impl Fit {
             &roles.ignore,
             &roles.numeric,
             &roles.categorical,
+            &roles.text,
             &roles.groups,
         ];
         let names_a_column = roles.label.is_some()
@@ -224,8 +230,7 @@ impl Fit {
             || roles.weight.is_some()
             || lists.iter().any(|list| !list.is_empty());
         if names_a_column && self.data.file().is_none() {
-            let options =
-                "--label, --id, --ignore, --numeric, --categorical, --weight, --group and --time";
+            let options = "--label, --id, --ignore, --numeric, --categorical, --text, --weight, --group and --time";
             return Err(Usage(format!("{options} apply to files, not to named sets")).into());
         }
         Ok(roles)
@@ -288,6 +293,7 @@ impl Fit {
         pipeline.save(&self.output)?;
         pipeline.delete_checkpoint();
         findings::describe(pipeline.description(), data.identifiers());
+        summary::describe_unread(&pipeline, &data);
         summary::describe_model(&pipeline);
         if self.held_out.is_declared() && pipeline.description().judged_on().is_none() {
             note("This fit held no rows out, so --group and --time only left their columns out.");

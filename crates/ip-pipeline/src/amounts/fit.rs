@@ -174,12 +174,26 @@ impl RegressionConfig {
         methods.extend(trees.as_ref().map(Method::Trees));
         methods.extend(self.networks.as_ref().map(Method::Networks));
 
+        if task.set.batch.columns().width() == 0 {
+            methods.clear();
+        }
+
         let amounts = amounts_of(task.set.labels);
         let mut learners = Vec::new();
         for method in methods {
             for scale in [Some(straight), logarithmic].into_iter().flatten() {
                 learners.push(Learner::train(method, scale, amounts, task, observer)?);
             }
+        }
+        if let Some(text) = &self.text
+            && task.set.batch.texts().columns() > 0
+        {
+            let config = ip_text::Config {
+                seed: self.seed,
+                ..text.clone()
+            };
+            let scale = logarithmic.unwrap_or(straight);
+            learners.push(Learner::train(Method::Text(&config), scale, amounts, task, observer)?);
         }
         Ok(learners)
     }
@@ -207,7 +221,8 @@ impl RegressionConfig {
         rising.sort_unstable();
         rising.dedup();
         let folds = folds(set, &by_groups(set), &rising, [FOLDS, FOLDS], self.seed);
-        if rows.len() < LEAST_SPREAD_ROWS || folds.is_empty() {
+        let has_columns = set.batch.columns().width() > 0;
+        if rows.len() < LEAST_SPREAD_ROWS || !has_columns || folds.is_empty() {
             let spreads = vec![spread.usual; rows.len()];
             return Ok((spread, spreads));
         }

@@ -7,7 +7,7 @@ use ip_prob::Labels;
 use crate::batch::Batch;
 use crate::error::Error;
 use crate::members::table_parts::coded;
-use crate::members::trees;
+use crate::members::{text, trees};
 use crate::task::Task;
 use crate::training_set::TrainingSet;
 
@@ -27,6 +27,12 @@ pub(super) enum Models {
     },
     Trees(ip_trees::Model),
     Networks(TableCoder, Vec<TableNetwork>),
+    /// Its model learns every row, as a linear one gains nothing from a mean of folds.
+    Text {
+        model: ip_text::Model,
+        /// A model from a file has none.
+        folds: Option<ip_text::CrossValidation>,
+    },
 }
 
 /// What to train.
@@ -35,6 +41,7 @@ pub(super) enum Method<'a> {
     Linear,
     Trees(&'a ip_trees::Config),
     Networks(&'a NetworkConfig),
+    Text(&'a ip_text::Config),
 }
 
 impl Learner {
@@ -64,6 +71,17 @@ impl Learner {
                 Models::Trees(trees::grow(config, &Task { set, ..*task }, observer)?)
             }
             Method::Networks(config) => train_networks(config, &labels, task, observer)?,
+            Method::Text(config) => {
+                let targets = ip_text::Targets::Amounts {
+                    values: labels.amounts().unwrap_or_default(),
+                    weights: labels.weights(),
+                };
+                let folds = text::cross_validate(config, task, targets, observer)?;
+                Models::Text {
+                    model: config.fit(task.set.batch.texts(), targets, task.rows, folds.tuning)?,
+                    folds: Some(folds),
+                }
+            }
         };
         Ok(Self { models, scale })
     }
@@ -85,6 +103,12 @@ impl Learner {
 
     /// The amounts of each fold's held-out rows in turn.
     pub fn predict_held_out(&self, task: &Task) -> Result<Vec<f64>, Error> {
+        if let Models::Text {
+            folds: Some(folds), ..
+        } = &self.models
+        {
+            return Ok(folds.scores.iter().map(|&it| self.scale.amount(it)).collect());
+        }
         let mut amounts = Vec::new();
         for (index, fold) in task.folds.iter().enumerate() {
             amounts.extend(self.predict(&task.set.batch.select(&fold.held_out), Some(index))?);
@@ -117,6 +141,7 @@ impl Models {
             Self::Linear { .. } => "linear",
             Self::Trees(_) => "trees",
             Self::Networks(..) => "networks",
+            Self::Text { .. } => "text",
         }
     }
 
@@ -132,6 +157,11 @@ impl Models {
                     None => model.scores(columns)?,
                 };
                 Ok(scores.into_iter().map(f64::from).collect())
+            }
+            Self::Text { model, folds } => {
+                // Only the first fold's model is kept, and stands for any.
+                let model = fold.and(folds.as_ref()).map_or(model, |it| &it.first_model);
+                Ok(model.scores(batch.texts()).into_iter().collect())
             }
             Self::Networks(coder, networks) => {
                 let networks = fold.map_or(&networks[..], |fold| &networks[fold..=fold]);

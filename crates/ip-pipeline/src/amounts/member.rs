@@ -12,6 +12,7 @@ use super::config::{KIND, RegressionConfig};
 use super::description::{AmountDescription, LearnerShare};
 use super::fit::FOLDED_ROWS;
 use super::forecast::Forecast;
+use super::learner::Models;
 use super::regression::Regression;
 use super::trial::{Trial, mean_amount};
 use super::{stored, wrong_labels};
@@ -33,8 +34,9 @@ const TRIAL_ROWS: usize = 1000;
 pub(crate) struct Regressor {
     pub(super) regression: Regression,
     pub(super) description: AmountDescription,
-    /// The coupled field of the bands. It gives the novelty, which no learner of a mean can.
-    pub(super) field: Box<dyn Member>,
+    /// The coupled field of the bands. It gives the novelty, which no learner of a mean can. A table
+    /// of text alone has none, and its words give that.
+    pub(super) field: Option<Box<dyn Member>>,
     /// The trees' sketch of each remembered row, if there are trees.
     pub(super) sketches: Option<Array2<f32>>,
     /// The posterior's rows, as those of any other member.
@@ -57,6 +59,7 @@ impl MemberConfig for RegressionConfig {
 
     fn check(&self) -> Result<(), InvalidSetting> {
         self.networks.iter().try_for_each(|it| it.check())?;
+        self.text.iter().try_for_each(|it| it.check())?;
         self.trees.iter().try_for_each(|it| it.check())
     }
 
@@ -83,6 +86,14 @@ impl MemberConfig for RegressionConfig {
         false
     }
 
+    fn reads_columns(&self) -> bool {
+        self.has_column_learners()
+    }
+
+    fn reads_texts(&self) -> bool {
+        self.text.is_some()
+    }
+
     fn folds_alone(&self, set: &TrainingSet, _seed: u64) -> Vec<Fold> {
         // The folds within take the seed itself.
         Vec::from_iter(set.one_fold(TRIAL_ONE_IN, TRIAL_ROWS, self.seed.wrapping_add(1)))
@@ -98,10 +109,12 @@ impl MemberConfig for RegressionConfig {
             estimates: Vec::new(),
             verdict: None,
         };
-        let field = coupled::Config::default().train(task, observer)?;
+        let has_columns = task.set.batch.columns().width() > 0;
+        let field = has_columns.then(|| coupled::Config::default().train(task, observer));
+        let field = field.transpose()?;
         let (mut regression, held_out) = match task.folds.first() {
             Some(fold) => {
-                let novelty = field.held_out.novelty.clone();
+                let novelty = field.as_ref().map(|it| it.held_out.novelty.clone());
                 self.fit_after_trial(task, fold, novelty, &mut description, observer)?
             }
             None => {
@@ -119,7 +132,7 @@ impl MemberConfig for RegressionConfig {
             Ok(Box::new(Regressor::new(
                 regression.clone(),
                 description.clone(),
-                (field.finish)(set, rows)?,
+                field.as_ref().map(|it| (it.finish)(set, rows)).transpose()?,
                 sketches.transpose()?,
             )?))
         }))
@@ -137,7 +150,7 @@ impl RegressionConfig {
         &self,
         task: &Task,
         fold: &Fold,
-        novelty: Vec<f64>,
+        field_novelty: Option<Vec<f64>>,
         description: &mut AmountDescription,
         observer: &mut Observer,
     ) -> Result<(Regression, Predictions), Error> {
@@ -146,6 +159,7 @@ impl RegressionConfig {
         let narrowing = trial.narrowing(&draft)?;
         let mut regression = draft.regression;
         regression.posterior.narrow(narrowing);
+        let novelty = field_novelty.unwrap_or_else(|| regression.text_novelty(&trial.batch));
         let forecast = Forecast::new(&regression, &description.bands, &trial.batch, novelty)?;
         let held_out = forecast.by_band_of_mean()?;
         let (estimates, verdict) = trial.score(&regression, &forecast)?;
@@ -162,7 +176,8 @@ impl RegressionConfig {
     }
 }
 
-/// Returns the shares of those that count. The first stays in any case, as it shows the trend.
+/// Returns the shares of those that count. The first stays in any case, as it shows the trend, and so
+/// does that of text, which names the words.
 fn drop_unused_learners(regression: &mut Regression) -> Vec<LearnerShare> {
     let mean = &mut regression.mean;
     let learners = std::mem::take(&mut mean.learners);
@@ -175,7 +190,8 @@ fn drop_unused_learners(regression: &mut Regression) -> Vec<LearnerShare> {
                 weight,
             });
         }
-        if weight > 0.0 || mean.learners.is_empty() {
+        let is_text = matches!(learner.models, Models::Text { .. });
+        if weight > 0.0 || mean.learners.is_empty() || is_text {
             mean.learners.push(learner);
             mean.stack.weights.push(weight);
         }
@@ -187,7 +203,7 @@ impl Regressor {
     pub(super) fn new(
         regression: Regression,
         description: AmountDescription,
-        field: Box<dyn Member>,
+        field: Option<Box<dyn Member>>,
         sketches: Option<Array2<f32>>,
     ) -> Result<Self, Error> {
         let memory = memory_of(&regression, &description.bands).map_err(ip_nn::Error::from)?;
@@ -205,8 +221,15 @@ impl Regressor {
     }
 
     pub(super) fn forecast(&self, batch: &Batch) -> Result<Forecast<'_>, Error> {
-        let novelty = self.field.predict(batch)?.novelty;
+        let novelty = match &self.field {
+            Some(field) => field.predict(batch)?.novelty,
+            None => self.regression.text_novelty(batch),
+        };
         Forecast::new(&self.regression, &self.description.bands, batch, novelty)
+    }
+
+    pub(crate) fn text_model(&self) -> Option<&ip_text::Model> {
+        self.regression.mean.text_model()
     }
 
     /// The amount of each remembered row.

@@ -15,7 +15,8 @@ pub(super) struct Regression {
     pub mean: Mean,
     pub spread: Spread,
     pub posterior: Posterior,
-    /// The range of its first learner's amounts on the training rows. That learner is linear.
+    /// The range of its first learner's amounts on the training rows. That learner is linear, in the
+    /// columns or else in the words.
     pub trend: Option<[f64; 2]>,
 }
 
@@ -55,6 +56,13 @@ impl Mean {
         sums.map(|sum| self.scale.amount(sum)).collect()
     }
 
+    pub fn text_model(&self) -> Option<&ip_text::Model> {
+        self.learners.iter().find_map(|it| match &it.models {
+            Models::Text { model, .. } => Some(model),
+            _ => None,
+        })
+    }
+
     pub fn trees(&self) -> Option<&ip_trees::Model> {
         self.learners.iter().find_map(|it| match &it.models {
             Models::Trees(model) => Some(model),
@@ -86,6 +94,14 @@ impl Regression {
     pub fn estimates(&self, batch: &Batch) -> Result<Vec<Estimate>, Error> {
         let pairs = std::iter::zip(self.means(batch)?, self.spread.predict(batch)?);
         Ok(pairs.map(|(mean, spread)| Estimate { mean, spread }).collect())
+    }
+
+    /// The novelty of each row's words, or 0 without a model of text.
+    pub fn text_novelty(&self, batch: &Batch) -> Vec<f64> {
+        match self.mean.text_model() {
+            Some(model) => model.novelty(batch.texts()),
+            None => vec![0.0; batch.rows()],
+        }
     }
 
     /// How far each row's linear trend is past that of every training row, as a share of their range.

@@ -11,7 +11,7 @@ use super::member::Regressor;
 use super::regression::{Mean, Regression, Spread};
 use crate::member::{MemberConfig, Shape};
 use crate::members::table_parts::{restore_coder, restore_network, store_coder, store_network};
-use crate::members::trees;
+use crate::members::{text, trees};
 use crate::tensors::{RestoreError, Tensors};
 
 const HEADER: &str = "regression";
@@ -57,7 +57,9 @@ pub(super) fn store(model: &Regressor, tensors: &mut Tensors) {
     if let Some(learner) = &spread.learner {
         tensors.nest("spread.", |tensors| store_models(&learner.models, tensors));
     }
-    tensors.nest("field.", |tensors| model.field.store(tensors));
+    if let Some(field) = &model.field {
+        tensors.nest("field.", |tensors| field.store(tensors));
+    }
 
     let numbers = |it: &Remembered| [it.estimate.mean, it.estimate.spread, it.amount, it.weight.into()];
     let rows = posterior.rows().iter();
@@ -103,7 +105,8 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<Regressor, Res
     if sketches.as_ref().is_some_and(|it| it.dim() != expected) {
         return Err("the sketches are misshapen".into());
     }
-    let field = coupled::Config::default().restore(&tensors.within("field."), shape)?;
+    let restore_field = || coupled::Config::default().restore(&tensors.within("field."), shape);
+    let field = (shape.columns > 0).then(restore_field).transpose()?;
     Ok(Regressor::new(regression, header.description, field, sketches)?)
 }
 
@@ -129,6 +132,7 @@ fn store_models(models: &Models, tensors: &mut Tensors) {
     match models {
         Models::Linear { mean, .. } => tensors.put(LINEAR, aview1(&mean.weights)),
         Models::Trees(model) => trees::stored::store(model, tensors),
+        Models::Text { model, .. } => text::store_model(model, tensors),
         Models::Networks(coder, networks) => {
             store_coder(coder, tensors);
             for (index, network) in networks.iter().enumerate() {
@@ -148,6 +152,11 @@ fn restore_models(tensors: &Tensors, shape: &Shape) -> Result<Models, RestoreErr
             mean: Linear { weights },
             by_fold: Vec::new(),
         });
+    }
+    if tensors.has("terms") {
+        let model = text::restore_model(tensors)?;
+        DataError::check_count("scores of text", 1, model.outputs())?;
+        return Ok(Models::Text { model, folds: None });
     }
     let mut networks = Vec::new();
     while tensors.has(&format!("network.{}.embedding.table", networks.len())) {

@@ -7,7 +7,7 @@ use ip_prob::Labels;
 use super::estimate::{self, Trial};
 use super::members::{Fitted, Fitting};
 use super::out_of_fold::{self, OutOfFold};
-use super::{checkpoint, conformal, held_out, labels};
+use super::{checkpoint, conformal, held_out, labels, text_copies};
 use crate::amounts;
 use crate::background::Background;
 use crate::batch::Batch;
@@ -88,11 +88,7 @@ impl Recipe {
     }
 
     fn run<'a>(&'a self, data: &'a Dataset, splitting: Splitting<'a>) -> Result<Run<'a>, Error> {
-        let mut settings = match (data.amounts(), data.features.image_shape()) {
-            (None, shape) => self.settings(shape.is_some())?,
-            (Some(_), None) => self.settings_for_amounts()?,
-            (Some(_), Some(_)) => return Err(Error::NeedsClasses { what: "an image" }),
-        };
+        let mut settings = self.settings_for(data)?;
         if self.images.encoder_learns() {
             // A checkpoint cannot resume a run that stops early.
             for (_, schedule) in settings.networks_mut() {
@@ -146,15 +142,18 @@ impl Run<'_> {
             Vec::new()
         };
 
-        let schema = self.schema(&identifiers)?;
+        let schema = self.settings.narrowed(self.schema(&identifiers)?);
         let encoder = self.recipe.encoder_for(&self.data.features)?;
         let (batch, checkpoint) = self.batch(&schema, encoder.as_deref())?;
 
         if looks_for_relations && holds_out {
-            grouping.join_similar_rows(batch.columns());
+            grouping.join_similar_rows(&text_copies::WithTexts::of(&batch));
         }
         let must_hold_out = holds_out && grouping.is_declared();
-        let (splitter, mut findings) = grouping.finish(self.recipe.is_guarded())?;
+        let (mut splitter, mut findings) = grouping.finish(self.recipe.is_guarded())?;
+        if looks_for_relations && holds_out {
+            splitter = text_copies::join(batch.texts(), &self.labels, splitter, &mut findings);
+        }
         let batch = match splitter.groups() {
             Some(groups) => batch.with_groups(groups),
             None => batch,

@@ -10,6 +10,7 @@ pub(crate) mod posterior;
 mod softmax;
 mod table_networks;
 pub(crate) mod table_parts;
+pub(crate) mod text;
 pub(crate) mod trees;
 
 pub use auto_encoder::AutoEncoder;
