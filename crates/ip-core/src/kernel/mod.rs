@@ -12,6 +12,7 @@
 //! | The coupled Gaussian | `tails` |
 //! | Underflow | `mass` |
 //! | One pass for sixteen points, and the mean over draws | `sweep`, `classes`, `block` |
+//! | A single query | `lone_query`, `layout` |
 //! | Large memories | `pruning`, `neighbours` |
 //! | Wide targets | `wide` |
 //! | The gradient | `gradient`, `sparse_slopes` |
@@ -19,6 +20,7 @@
 pub(crate) mod block;
 pub(crate) mod classes;
 pub(crate) mod gradient;
+mod layout;
 mod lone_query;
 mod mass;
 pub(crate) mod neighbours;

@@ -300,10 +300,8 @@ impl Store {
     pub(super) fn transposed_tiles(&self) -> Option<&[TransposedTile]> {
         let plan = self.plan();
         let dimensions = self.dimensions();
-        let transpose = |tile: &Tile| {
-            let entries = &plan.entries[tile.entries.clone()];
-            TransposedTile::new(entries, self.shapes(plan.expanded), dimensions)
-        };
+        let transpose =
+            |tile: &Tile| TransposedTile::new(plan, tile, self.shapes(plan.expanded), dimensions);
         let all = || plan.tiles.iter().map(transpose).collect();
         lone_query::suits(plan.entries.len(), dimensions)
             .then(|| &self.transposed.get_or_init(all)[..])

@@ -6,6 +6,8 @@ use std::f32::consts::LN_2;
 use ip_prob::simd::{LANES, Lanes, Simd, Vector, outlined};
 
 use super::gradient::{Chosen, add_slopes, damp};
+use super::layout::QueryLanes;
+use super::lone_query::TransposedTile;
 use super::mass::{Mass, exponentiate};
 use super::plan::{Plan, TILE_ENTRIES, Tile};
 use super::pruning::Index;
@@ -112,6 +114,9 @@ impl Sweeper<'_> {
             let is_pruned = near.is_some() && far.is_empty();
             let (tiles, recorded, dampings) = if is_pruned {
                 (Vec::new(), Recorded::Weights(Vec::new()), Vec::new())
+            } else if let Some(tiles) = self.transposed_tiles().filter(|_| far.is_empty()) {
+                let masses = weigh_transposed(simd, plan, tiles, &points);
+                (masses, Recorded::Weights(Vec::new()), Vec::new())
             } else {
                 self.weigh_tiles(simd, &points, &far)
             };
@@ -167,6 +172,13 @@ impl Sweeper<'_> {
         }
     }
 
+    /// Set if there is one query, which sees every row and needs only the masses.
+    fn transposed_tiles(&self) -> Option<&[TransposedTile]> {
+        let needs_only_masses = matches!(self.record, Record::Nothing);
+        let is_lone = self.used_lanes == 1 && self.hidden.is_none() && needs_only_masses;
+        is_lone.then(|| self.memory.transposed_tiles()).flatten()
+    }
+
     /// The mass of each tile, what is to be recorded, and its dampings.
     #[inline(always)]
     fn weigh_tiles<S: Simd>(
@@ -193,19 +205,10 @@ impl Sweeper<'_> {
         };
         let mut damping_buffer = vec![Lanes::default(); damped_entries.min(TILE_ENTRIES)];
         let mut recorded_dampings = Vec::with_capacity(damped_entries);
-        let is_lone = self.used_lanes == 1 && matches!(self.record, Record::Nothing);
-        let transposed = is_lone.then(|| self.memory.transposed_tiles()).flatten();
         for (index, tile) in plan.tiles.iter().enumerate() {
             let entries = &plan.entries[tile.entries.clone()];
             let scores = &mut buffer[..entries.len()];
-            let peak = match transposed {
-                Some(tiles) => outlined(
-                    simd,
-                    #[inline(always)]
-                    || tiles[index].score(simd, plan.expanded, points, scores),
-                ),
-                None => score(simd, self.memory, entries, points, scores),
-            };
+            let peak = score(simd, self.memory, entries, points, scores);
             let peak = Vector::new(simd, peak);
             if let Some(ids) = self.hidden {
                 hide(simd, self.memory, entries, ids, scores);
@@ -283,6 +286,25 @@ impl Sweeper<'_> {
     }
 }
 
+/// The mass of each tile at a lone query.
+#[inline(always)]
+fn weigh_transposed<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    tiles: &[TransposedTile],
+    points: &[Lanes],
+) -> Vec<Mass> {
+    let mut masses = Vec::with_capacity(tiles.len());
+    for tile in tiles {
+        masses.push(outlined(
+            simd,
+            #[inline(always)]
+            || tile.mass(simd, plan, points),
+        ));
+    }
+    masses
+}
+
 /// Turns a tile's scores into the coupled kernel's weights, and fills in any dampings.
 #[inline(always)]
 fn weigh_tails<S: Simd>(
@@ -293,10 +315,11 @@ fn weigh_tails<S: Simd>(
     scores: &mut [Lanes],
     dampings: &mut [Lanes],
 ) -> Mass {
+    let constants = &tails.constants[tile.entries.clone()];
     let mut mass = outlined(
         simd,
         #[inline(always)]
-        || tails.weigh(simd, tile.entries.clone(), scores, dampings),
+        || tails.weigh(simd, QueryLanes, constants, scores, dampings),
     );
     for rescored in far {
         rescored.overwrite(tile.entries.clone(), scores, dampings, &mut mass);

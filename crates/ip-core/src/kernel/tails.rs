@@ -8,10 +8,10 @@
 //! An entry's gradient is the Gaussian's times its damping, which falls with the distance.
 
 use std::f32::consts::LOG2_E;
-use std::ops::Range;
 
 use ip_prob::simd::{Lanes, NEGLIGIBLE_BITS, Simd, Vector};
 
+use super::layout::Layout;
 use super::mass::{Mass, exponentiate};
 use crate::coupling::Coupling;
 use crate::limits::ROWS_AT_ONCE;
@@ -31,16 +31,18 @@ const MOST_HEIGHT_FACTOR: f64 = 1e9;
 pub(super) struct Tails {
     pub coupling: Coupling,
     form: Form,
+    /// One number an entry, whose meaning depends on the form.
+    pub constants: Vec<f32>,
     /// No distance overflows at a point whose squared length is below this.
     safe_squared_length: f64,
 }
 
 #[derive(Debug, Clone)]
 enum Form {
-    /// For each entry, its base at its own mean.
-    Powers { exponent: u32, factors: Vec<f32> },
-    /// For each entry, its weight at its own mean, in bits below the heaviest.
-    Logarithms { heights: Vec<f32> },
+    /// An entry's constant is its base at its own mean.
+    Powers { exponent: u32 },
+    /// An entry's constant is its weight at its own mean, in bits below the heaviest.
+    Logarithms,
 }
 
 /// The greatest values among a memory's rows, which bound their distances.
@@ -57,20 +59,23 @@ impl Tails {
         let is_whole = (coupling.exponent - whole).abs() <= WHOLE_TOLERANCE * whole;
         let least_height = -whole * MOST_HEIGHT_FACTOR.log2();
         let fits = |&height: &f32| f64::from(height) > least_height || height.is_infinite();
-        let form = if is_whole && whole <= MOST_WHOLE_EXPONENT && heights.iter().all(fits) {
+        let has_powers = is_whole && whole <= MOST_WHOLE_EXPONENT && heights.iter().all(fits);
+        let (form, constants) = if has_powers {
             // Padding's factor is finite, so that its damping is 0.
             let factor = |&height: &f32| (-height / whole as f32).exp2().min(f32::MAX);
-            Form::Powers {
-                exponent: whole as u32,
-                factors: heights.iter().map(factor).collect(),
-            }
+            let exponent = whole as u32;
+            (
+                Form::Powers { exponent },
+                heights.iter().map(factor).collect(),
+            )
         } else {
-            Form::Logarithms { heights }
+            (Form::Logarithms, heights)
         };
         let most_distance = MOST_DISTANCE / coupling.rate.max(1.0);
         Self {
             coupling,
             form,
+            constants,
             // A distance is at most twice the sum of the row's and the point's from the origin.
             safe_squared_length: (0.5 * most_distance - extent.reach) / extent.curvature,
         }
@@ -86,29 +91,29 @@ impl Tails {
     /// Turns the `scores` of a tile's entries, which are minus their distances, into weights. Fills
     /// in their `dampings`, unless that is empty.
     #[inline(always)]
-    pub fn weigh<S: Simd>(
+    pub fn weigh<S: Simd, L: Layout>(
         &self,
         simd: S,
-        entries: Range<usize>,
+        layout: L,
+        constants: &[L::Constant],
         scores: &mut [Lanes],
         dampings: &mut [Lanes],
     ) -> Mass {
-        match &self.form {
-            Form::Powers { exponent, factors } => {
-                self.weigh_by_powers(simd, *exponent, &factors[entries], scores, dampings)
+        match self.form {
+            Form::Powers { exponent } => {
+                self.weigh_by_powers(simd, layout, exponent, constants, scores, dampings)
             }
-            Form::Logarithms { heights } => {
-                self.weigh_by_logarithms(simd, &heights[entries], scores, dampings)
-            }
+            Form::Logarithms => self.weigh_by_logarithms(simd, layout, constants, scores, dampings),
         }
     }
 
     #[inline(always)]
-    fn weigh_by_powers<S: Simd>(
+    fn weigh_by_powers<S: Simd, L: Layout>(
         &self,
         simd: S,
+        layout: L,
         exponent: u32,
-        factors: &[f32],
+        factors: &[L::Constant],
         scores: &mut [Lanes],
         dampings: &mut [Lanes],
     ) -> Mass {
@@ -118,10 +123,11 @@ impl Tails {
         // The bases are negated, so the least is their maximum.
         let mut least_base = zero.filled(f32::MIN);
         for (score, &factor) in scores.iter_mut().zip(factors) {
-            let base = Vector::new(simd, *score).mul_add(rate, minus_one) * factor;
+            let base = Vector::new(simd, *score).mul_add(rate, minus_one) * L::load(simd, factor);
             least_base = least_base.max(base);
             *score = base.lanes;
         }
+        let least_base = L::largest(least_base);
 
         let least_ratio = zero.filled((NEGLIGIBLE_BITS / exponent as f32).exp2());
         let damping_scale = zero.filled(-self.coupling.damping(0.0) as f32) / least_base;
@@ -137,7 +143,8 @@ impl Tails {
             }
             if let Some(dampings) = damping_groups.next() {
                 for row in 0..ROWS_AT_ONCE {
-                    dampings[row] = (ratios[row] * factors[row] * damping_scale).lanes;
+                    let factor = L::load(simd, factors[row]);
+                    dampings[row] = (ratios[row] * factor * damping_scale).lanes;
                 }
             }
             for (out, weight) in group.iter_mut().zip(raise(ratios, exponent)) {
@@ -145,6 +152,7 @@ impl Tails {
                 *out = weight.lanes;
             }
         }
+        let sum = Vector::new(simd, layout.sum(sum.lanes, scores));
         let peak = (zero - least_base).ln() * (-LOG2_E * exponent as f32);
         Mass {
             peak: sum.if_above(zero, peak, zero + Mass::NONE.peak).lanes,
@@ -153,10 +161,11 @@ impl Tails {
     }
 
     #[inline(always)]
-    fn weigh_by_logarithms<S: Simd>(
+    fn weigh_by_logarithms<S: Simd, L: Layout>(
         &self,
         simd: S,
-        heights: &[f32],
+        layout: L,
+        heights: &[L::Constant],
         scores: &mut [Lanes],
         dampings: &mut [Lanes],
     ) -> Mass {
@@ -171,7 +180,7 @@ impl Tails {
             let base = gaussian.negated_mul_add(rate, one);
             // `ln(1 + x) / x`, in which the rounding of `1 + x` cancels.
             let flattening = base.if_above(one, base.ln() / (base - one), one);
-            let score = (gaussian * most_damping).mul_add(flattening, one.filled(height));
+            let score = (gaussian * most_damping).mul_add(flattening, L::load(simd, height));
             // A hidden entry has given NaN.
             let score = score.if_above(nothing, score, nothing);
             peak = peak.max(score);
@@ -180,7 +189,9 @@ impl Tails {
                 *damping = (most_damping / base).lanes;
             }
         }
-        exponentiate(simd, peak, scores)
+        let mut mass = exponentiate(simd, L::largest(peak), scores);
+        mass.sum = layout.sum(mass.sum, scores);
+        mass
     }
 }
 

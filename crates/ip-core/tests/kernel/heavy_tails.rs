@@ -6,7 +6,7 @@ use ip_prob::log_sum_exp;
 use ip_prob::simd::Arch;
 use ndarray::{Array2, s};
 
-use crate::oracle::{Kind, Problem, assert_close, single};
+use crate::oracle::{Kind, Problem, architectures, assert_close, single};
 use crate::properties::{KINDS, check_gradient, check_values};
 
 /// Whole exponents, a fractional one, one too large for powers, and the lightest tail.
@@ -66,6 +66,31 @@ fn the_density_is_a_sum_of_the_coupled_crates() {
                 }));
                 let expected = log_sum_exp(terms.iter().copied());
                 assert_close(found, expected, 1e-4, (dimensions, kappa));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_lone_query_has_the_bits_that_it_has_in_a_batch() {
+    for (rows, dimensions) in [(1, 1), (70, 2), (830, 1), (830, 8)] {
+        for kappa in kappas(dimensions).into_iter().chain([0.0]) {
+            let problem = Problem {
+                kappa,
+                ..Problem::random(3, Kind::Soft, rows, 5, dimensions)
+            };
+            let memory = problem.memory();
+            let mut points = single(&problem.parameters[2]);
+            points[[3, 0]] = 20.0;
+            points[[4, 0]] = 1e30;
+            for arch in architectures() {
+                let ask = |points| memory.posterior(&Query::at(points).with_arch(arch));
+                let together = ask(points.view()).unwrap();
+                for row in 0..points.nrows() {
+                    let alone = ask(points.slice(s![row..=row, ..])).unwrap();
+                    assert_eq!(alone.values.row(0), together.values.row(row), "{kappa}");
+                    assert_eq!(alone.log_density[0], together.log_density[row], "{kappa}");
+                }
             }
         }
     }
