@@ -6,12 +6,16 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::binning::{Binned, Binning};
 use crate::error::Error;
+use crate::levels::Levels;
 use crate::loss::{BAND, padded_outputs};
 use crate::statistics::Statistic;
 use crate::tree::{MOST_DEPTH, Split, add_leaves};
 
 /// The number of values in a row's [sketch](crate::Model::sketches).
 pub const SKETCH_WIDTH: usize = 32;
+
+/// Up to this many rows are scored one by one, as a vector of rows would cost more to set up.
+const FEW_ROWS: usize = 8;
 
 /// Trees of one depth, with the target statistics that they read.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,26 +60,61 @@ impl Forest {
         Error::check_shape(is_full && is_finite, "leaves")
     }
 
-    /// Adds its scores of some rows to `totals`.
-    pub(crate) fn add_scores(&self, binned: &Binned, totals: ArrayViewMut2<f32>) {
+    /// Adds its scores of some rows to `totals`. `levels` must be those of its splits.
+    pub(crate) fn add_scores(&self, levels: &Levels, binned: &Binned, totals: ArrayViewMut2<f32>) {
         if self.start.len() == 1 {
-            self.add_bands::<1>(binned, totals);
+            self.add_bands::<1>(levels, binned, totals);
         } else {
-            self.add_bands::<BAND>(binned, totals);
+            self.add_bands::<BAND>(levels, binned, totals);
         }
     }
 
-    fn add_bands<const N: usize>(&self, binned: &Binned, mut totals: ArrayViewMut2<f32>) {
+    fn add_bands<const N: usize>(
+        &self,
+        levels: &Levels,
+        binned: &Binned,
+        mut totals: ArrayViewMut2<f32>,
+    ) {
         let start = self.start.as_chunks::<N>().0;
         let mut bands = Vec::from_iter(start.iter().map(|&band| vec![band; binned.rows()]));
-        let mut leaves = self.leaves.as_chunks::<N>().0.chunks(1 << self.depth);
-        self.for_each_tree(binned, |nodes| {
-            for (scores, values) in bands.iter_mut().zip(&mut leaves) {
-                add_leaves(values, nodes, scores);
-            }
-        });
+        if binned.rows() <= FEW_ROWS {
+            self.add_row_by_row(levels, binned, &mut bands);
+        } else {
+            let mut leaves = self.leaves.as_chunks::<N>().0.chunks(1 << self.depth);
+            self.for_each_tree(binned, |nodes| {
+                for (scores, values) in bands.iter_mut().zip(&mut leaves) {
+                    add_leaves(values, nodes, scores);
+                }
+            });
+        }
         for ((row, output), total) in totals.indexed_iter_mut() {
             *total += bands[output / N][row][output % N];
+        }
+    }
+
+    /// Finds all of a row's leaves before it reads any. Few are in the nearer caches, and in a short
+    /// loop the processor waits for many at once.
+    fn add_row_by_row<const N: usize>(
+        &self,
+        levels: &Levels,
+        binned: &Binned,
+        bands: &mut [Vec<[f32; N]>],
+    ) {
+        let own = self.own_features(binned);
+        let values = self.leaves.as_chunks::<N>().0;
+        let trees = values.chunks_exact(bands.len() << self.depth);
+        for row in 0..binned.rows() {
+            let features = binned.bins.iter().chain(&own);
+            let leaves = levels.leaves(features.map(|bins| bins[row]).collect());
+            for (band, scores) in bands.iter_mut().enumerate() {
+                let first = band << self.depth;
+                let mut sums = scores[row];
+                for (tree, &leaf) in trees.clone().zip(&leaves) {
+                    let values = tree[first + usize::from(leaf)];
+                    sums = std::array::from_fn(|lane| sums[lane] + values[lane]);
+                }
+                scores[row] = sums;
+            }
         }
     }
 
@@ -99,24 +138,17 @@ impl Forest {
         });
     }
 
+    /// The bins of each feature of its statistics.
+    fn own_features(&self, binned: &Binned) -> Vec<Vec<u8>> {
+        let features = |statistic: &Statistic| statistic.features(binned);
+        self.statistics.iter().flat_map(features).collect()
+    }
+
     /// Gives `visit` the leaf of every row, tree by tree.
     #[inline(always)]
     fn for_each_tree(&self, binned: &Binned, mut visit: impl FnMut(&[u8])) {
-        let own = self
-            .statistics
-            .iter()
-            .flat_map(|statistic| statistic.features(binned));
-        let own = Vec::from_iter(own);
+        let own = self.own_features(binned);
         let features = Vec::from_iter(binned.bins.iter().chain(&own));
-        if binned.rows() == 1 {
-            // A vector's set-up would cost more than the row.
-            let bins = Vec::from_iter(features.iter().map(|bins| bins[0]));
-            let descend = |node, split: &Split| split.child(node, bins[split.feature as usize]);
-            for splits in self.splits.chunks(self.depth) {
-                visit(&[splits.iter().fold(0, descend)]);
-            }
-            return;
-        }
         let mut nodes = vec![0; binned.rows()];
         for splits in self.splits.chunks(self.depth) {
             nodes.fill(0);

@@ -23,6 +23,7 @@ mod fold_features;
 mod fold_rows;
 mod forest;
 mod histogram;
+mod levels;
 mod loss;
 mod model;
 mod pairs;

@@ -1,5 +1,7 @@
 //! The fitted forests.
 
+use std::ops::Range;
+
 use ip_prob::Inputs;
 use ndarray::{Array2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
@@ -7,6 +9,7 @@ use rayon::prelude::*;
 use crate::binning::{BLOCK_ROWS, Binned, Binning};
 use crate::error::Error;
 use crate::forest::{Forest, SKETCH_WIDTH};
+use crate::levels::Levels;
 use crate::loss::outputs;
 
 /// One forest for each fold, over one binning.
@@ -15,6 +18,8 @@ pub struct Model {
     classes: usize,
     binning: Binning,
     forests: Vec<Forest>,
+    /// Of each forest.
+    levels: Vec<Levels>,
 }
 
 impl Model {
@@ -28,9 +33,11 @@ impl Model {
         for forest in &forests {
             forest.check(&binning, classes)?;
         }
+        let levels = |forest: &Forest| Levels::new(&forest.splits, forest.depth);
         Ok(Self {
             classes,
             binning,
+            levels: forests.iter().map(levels).collect(),
             forests,
         })
     }
@@ -56,7 +63,7 @@ impl Model {
     /// # Errors
     /// If the rows have another width than in training.
     pub fn scores(&self, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
-        self.mean_scores(&self.forests, inputs)
+        self.mean_scores(0..self.forests.len(), inputs)
     }
 
     /// The scores of one fold's forest alone.
@@ -67,7 +74,7 @@ impl Model {
     /// # Panics
     /// If there is no such fold.
     pub fn fold_scores(&self, fold: usize, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
-        self.mean_scores(&self.forests[fold..=fold], inputs)
+        self.mean_scores(fold..fold + 1, inputs)
     }
 
     /// A short vector for each row. The squared distance between two is about the sum of the squared
@@ -81,12 +88,12 @@ impl Model {
         })
     }
 
-    fn mean_scores(&self, forests: &[Forest], inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
+    fn mean_scores(&self, folds: Range<usize>, inputs: &dyn Inputs) -> Result<Array2<f32>, Error> {
         self.map_blocks(inputs, self.outputs(), |binned, mut block| {
-            for forest in forests {
-                forest.add_scores(binned, block.view_mut());
+            for fold in folds.clone() {
+                self.forests[fold].add_scores(&self.levels[fold], binned, block.view_mut());
             }
-            block /= forests.len() as f32;
+            block /= folds.len() as f32;
         })
     }
 

@@ -18,23 +18,23 @@ pub struct Split {
 }
 
 impl Split {
-    /// A node's number, with the answer for one bin appended.
-    #[inline(always)]
-    pub(crate) fn child(self, node: u8, bin: u8) -> u8 {
-        let is_inside = bin.wrapping_sub(self.low) <= self.high.wrapping_sub(self.low);
-        (node << 1) | u8::from(is_inside)
-    }
-
     /// Appends each row's answer to the number of its node.
     pub(crate) fn descend(self, bins: &[u8], nodes: &mut [u8]) {
         dispatch!(|_simd| {
             // A copy, which the compiler knows that no node overlaps.
             let split = self;
             for (node, &bin) in nodes.iter_mut().zip(bins) {
-                *node = split.child(*node, bin);
+                *node = child(*node, bin, split.low, split.high);
             }
         });
     }
+}
+
+/// A node's number, with the answer appended to whether a bin lies in a range.
+#[inline(always)]
+pub(crate) fn child(node: u8, bin: u8, low: u8, high: u8) -> u8 {
+    let is_inside = bin.wrapping_sub(low) <= high.wrapping_sub(low);
+    (node << 1) | u8::from(is_inside)
 }
 
 /// Adds the values of each row's leaf to its scores.
