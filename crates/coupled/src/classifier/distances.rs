@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ip_prob::dispatch;
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip, s};
 
 use crate::Error;
 use crate::linear::{Cholesky, Whitening, product};
@@ -109,9 +109,13 @@ pub(super) fn whiten(
     whitening: ArrayView2<f64>,
     log_volume: f64,
 ) -> Result<(Array2<f64>, Vec<f64>), Error> {
-    let offsets: Array2<f64> = Zip::from(block)
+    // The rest of the block is padding.
+    let rows = s![..missing.len(), ..];
+    let mut offsets = Array2::zeros(block.dim());
+    Zip::from(offsets.slice_mut(rows))
+        .and(block.slice(rows))
         .and_broadcast(means)
-        .map_collect(|x, mean| if x.is_nan() { 0.0 } else { x - mean });
+        .for_each(|offset, x, mean| *offset = if x.is_nan() { 0.0 } else { x - mean });
     let mut whitened = product(offsets.view(), whitening.reborrow());
     let mut log_volumes = vec![log_volume; missing.len()];
     let mut patterns: BTreeMap<&[usize], Vec<usize>> = BTreeMap::new();

@@ -2,7 +2,7 @@ use ip_prob::{
     Classifier, Error as DataError, Inputs, InvalidSetting, LogProbabilities, Predictions,
     log_sum_exp,
 };
-use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis, Zip, s};
 use rayon::prelude::*;
 
 use super::block::{BLOCK_ROWS, read_rows};
@@ -183,7 +183,7 @@ impl Model {
         let categories = Array2::from_shape_fn((rows.len(), categories.len()), |(row, place)| {
             block[[row, categories[place].column]]
         });
-        Zip::from(&mut block)
+        Zip::from(block.slice_mut(s![..rows.len(), ..]))
             .and_broadcast(centres)
             .and_broadcast(inverse_scales)
             .for_each(|value, centre, &inverse_scale| {
@@ -248,7 +248,7 @@ impl Model {
             return Ok(Evidence::Likelihoods(likelihoods.collect()));
         }
 
-        let missing = &distances::missing_columns(block.view())[..rows.len()];
+        let missing = &distances::missing_columns(block.slice(s![..rows.len(), ..]));
         let classes = self.parts.means.nrows();
         let mut all = Array2::default((rows.len(), classes));
         for class in 0..classes {

@@ -1,5 +1,6 @@
 //! A table as a model sees it.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use ip_data::{Table, quoted, some_of};
@@ -24,26 +25,33 @@ struct Source<'a> {
     categories: Option<Vec<f64>>,
 }
 
+/// The place of each column in the table.
+fn places_of(columns: &[Column], table: &Table) -> Result<Vec<usize>, Error> {
+    let names = &table.names[..table.names.len().min(table.values.ncols())];
+    // Most tables are in the model's order, and hashing their names would slow a single row.
+    let by_name: LazyCell<HashMap<_, _>, _> = LazyCell::new(|| names.iter().zip(0..).collect());
+    let mut places = Vec::with_capacity(columns.len());
+    let mut missing = Vec::new();
+    for (own_place, Column { name, .. }) in columns.iter().enumerate() {
+        if names.get(own_place) == Some(name) {
+            places.push(own_place);
+        } else if let Some(&place) = by_name.get(name) {
+            places.push(place);
+        } else {
+            missing.push(quoted(name));
+        }
+    }
+    if !missing.is_empty() {
+        let names = some_of(missing, 8);
+        return Err(Error::MissingColumns { names });
+    }
+    Ok(places)
+}
+
 impl<'a> Scaled<'a> {
     pub fn new(columns: &'a [Column], table: &'a Table) -> Result<Self, Error> {
-        let places: HashMap<&str, usize> = table
-            .names
-            .iter()
-            .map(String::as_str)
-            .zip(0..table.values.ncols())
-            .collect();
-        let missing = some_of(
-            columns
-                .iter()
-                .filter(|column| !places.contains_key(&*column.name))
-                .map(|column| quoted(&column.name)),
-            8,
-        );
-        if !missing.is_empty() {
-            return Err(Error::MissingColumns { names: missing });
-        }
-        let source = |column: &'a Column| {
-            let place = places[&*column.name];
+        let places = places_of(columns, table)?;
+        let source = |(column, place): (&'a Column, usize)| {
             let categories = match (column.category_count(), table.categories.get(&place)) {
                 (None, None) => None,
                 (Some(known), Some(names)) => Some(
@@ -73,7 +81,11 @@ impl<'a> Scaled<'a> {
         };
         Ok(Self {
             table,
-            columns: columns.iter().map(source).collect::<Result<_, _>>()?,
+            columns: columns
+                .iter()
+                .zip(places)
+                .map(source)
+                .collect::<Result<_, _>>()?,
         })
     }
 
