@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
@@ -29,23 +29,30 @@ const CALLS_BEFORE_OWN_POOL: u32 = 8;
 
 /// Pools by process and by number of threads. A parent's are never dropped in its child, where
 /// their locks may be held. It is locked only under the GIL, which `os.fork` also holds.
-static POOLS: Mutex<BTreeMap<(u32, usize), Arc<ThreadPool>>> = Mutex::new(BTreeMap::new());
+static POOLS: Mutex<Pools> = Mutex::new(BTreeMap::new());
 
-fn new_pool(threads: usize) -> PyResult<ThreadPool> {
+type Pools = BTreeMap<(u32, usize), Arc<ThreadPool>>;
+
+fn pools(_holds_gil: Python) -> MutexGuard<'static, Pools> {
+    POOLS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn new_pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
     ThreadPoolBuilder::new()
         .num_threads(threads)
         .thread_name(|index| format!("indet-{index}"))
         .build()
+        .map(Arc::new)
         .map_err(|error| PyOSError::new_err(format!("cannot start threads: {error}")))
 }
 
-fn shared_pool(_holds_gil: Python, threads: usize) -> PyResult<Arc<ThreadPool>> {
-    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+fn shared_pool(py: Python, threads: usize) -> PyResult<Arc<ThreadPool>> {
+    let mut pools = pools(py);
     let key = (std::process::id(), threads);
     if let Some(pool) = pools.get(&key) {
         return Ok(Arc::clone(pool));
     }
-    let pool = Arc::new(new_pool(threads)?);
+    let pool = new_pool(threads)?;
     pools.insert(key, Arc::clone(&pool));
     Ok(pool)
 }
@@ -95,13 +102,20 @@ pub fn interruptible<T: Send + 'static>(
     work: impl FnOnce() -> PyResult<T> + Send + 'static,
     mut tick: impl FnMut() -> PyResult<()>,
 ) -> PyResult<T> {
-    let pool = new_pool(threads)?;
+    // A pool is used again, as each new thread may get a heap of its own from the allocator.
+    let key = (std::process::id(), threads);
+    let kept = pools(py).remove(&key);
+    let idle = kept.filter(|pool| Arc::strong_count(pool) == 1);
+    let pool = idle.map_or_else(|| new_pool(threads), Ok)?;
     let (sender, mut receiver) = mpsc::channel();
     pool.spawn(move || drop(sender.send(guarded(work))));
     loop {
         let waiting = &mut receiver;
         match py.detach(move || waiting.recv_timeout(POLL)) {
-            Ok(result) => return result,
+            Ok(result) => {
+                pools(py).insert(key, pool);
+                return result;
+            }
             Err(RecvTimeoutError::Timeout) => py.check_signals()?,
             Err(lost) => return Err(PyRuntimeError::new_err(lost.to_string())),
         }
