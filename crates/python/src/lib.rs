@@ -4,6 +4,7 @@ mod batches;
 mod command;
 mod data;
 pub mod error;
+mod explainer;
 mod keywords;
 mod model;
 mod parts;

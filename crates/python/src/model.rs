@@ -15,6 +15,7 @@ use serde_json::json;
 
 use crate::data::{Data, Numbers};
 use crate::error::{exception, value_error};
+use crate::explainer::LazyExplainer;
 use crate::keywords::to_json;
 use crate::threads;
 
@@ -62,12 +63,15 @@ fn training_data(
 #[pyclass(frozen, module = "indet._indet")]
 pub struct Model {
     pub pipeline: Arc<Pipeline>,
+    explainer: Arc<LazyExplainer>,
 }
 
 impl Model {
     pub fn new(pipeline: Pipeline) -> Self {
+        let pipeline = Arc::new(pipeline.with_embedding(embedding(true)));
         Self {
-            pipeline: Arc::new(pipeline.with_embedding(embedding(true))),
+            explainer: Arc::new(LazyExplainer::new(Arc::clone(&pipeline))),
+            pipeline,
         }
     }
 
@@ -189,9 +193,10 @@ impl Model {
     ) -> PyResult<String> {
         let decider = self.pipeline.decider(&rule(rule_json)?);
         let decider = decider.map_err(value_error)?;
+        let explainer = Arc::clone(&self.explainer);
         let reasons = move |pipeline: &Pipeline, rows: &Dataset| -> Result<_, Error> {
             let classes = decider.choices(&pipeline.log_probabilities(&rows.features)?);
-            let explainer = pipeline.explainer()?;
+            let explainer = explainer.get()?;
             let contributions = explainer.contributions(&rows.features, &classes)?;
             Ok(explainer.strongest(&rows.features, &contributions, count))
         };
@@ -201,8 +206,9 @@ impl Model {
     }
 
     fn drivers(&self, data: &Bound<Data>, threads: usize) -> PyResult<String> {
-        self.ask(data, threads, |pipeline, rows| {
-            let explainer = pipeline.explainer().map_err(exception)?;
+        let explainer = Arc::clone(&self.explainer);
+        self.ask(data, threads, move |_, rows| {
+            let explainer = explainer.get().map_err(exception)?;
             to_json(&explainer.drivers(&rows.features).map_err(exception)?)
         })
     }
@@ -216,9 +222,11 @@ impl Model {
         threads: usize,
     ) -> PyResult<String> {
         let training = training.map(|rows| Arc::clone(&rows.get().dataset));
+        let explainer = Arc::clone(&self.explainer);
         self.ask(data, threads, move |pipeline, rows| {
             let features = rows.features.select(&[row]);
-            let mut explanation = pipeline.explain(&features, 0, count).map_err(exception)?;
+            let explainer = explainer.get().map_err(exception)?;
+            let mut explanation = explainer.explain(&features, 0, count).map_err(exception)?;
             if let Some(training) = training_data(pipeline, training)? {
                 training.complete(&mut explanation).map_err(exception)?;
             }

@@ -3,6 +3,7 @@
 import html
 import io
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,13 @@ def test_novelty_decisions_sets_and_reasons_are_the_commands(loan_model, new_loa
     reasons = loan_model.reasons(X, 2, cost={"default": 4})
     assert reasons["reason_2"] == list(printed.reason_2)
     assert np.allclose(reasons["contribution_1"], printed.contribution_1, atol=1e-3)
+
+
+def test_a_kept_explainer_gives_what_a_new_one_does(blobs):
+    X, y = blobs
+    model = indet.Classifier("coupled").fit(X, y)
+    model.explain(X)
+    assert model.reasons(X[50:]) == pickle.loads(pickle.dumps(model)).reasons(X[50:])
 
 
 def test_drivers_and_drift_are_the_commands(loan_model, new_loans, ask):
