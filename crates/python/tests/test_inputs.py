@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import indet
+from indet._batches import batches
 
 
 def field(**keywords):
@@ -105,6 +106,32 @@ def test_a_row_does_not_depend_on_its_batch_or_its_layout(blobs):
     assert model.predict_proba(X[:0]).shape == (0, 3)
 
 
+def test_a_long_table_is_answered_as_its_parts_are(loans):
+    X, y = loans
+    model = field(n_jobs=1).fit(X, y)
+    copies = 70
+    long = pd.concat([X] * copies)
+    for table in [long, long.to_numpy(), pl.from_pandas(long), pa.table(long)]:
+        assert len(list(batches(table, threads=1))) == 2
+        assert np.array_equal(model.predict_proba(table), np.tile(model.predict_proba(X), (copies, 1)))
+    assert np.array_equal(model.novelty(long), np.tile(model.novelty(X), copies))
+    cost = {"default": 4}
+    assert np.array_equal(model.decisions(long, cost), np.tile(model.decisions(X, cost), copies))
+    assert model.sets(long) == model.sets(X) * copies
+
+
+def test_a_message_on_a_long_table_counts_from_its_first_row(loans):
+    X, y = loans
+    model = field(n_jobs=1).fit(X, y)
+    long = pd.concat([X] * 70).astype({"age": object})
+    long.iloc[-1, 1] = "old"
+    with pytest.raises(ValueError, match="row 28000"):
+        model.predict(long)
+    with pytest.warns(indet.DataWarning, match="row 28000") as caught:
+        model.set_params(bad_cells="missing").predict(long)
+    assert len(caught) == 1
+
+
 def test_an_index_is_no_column_and_a_categorical_of_numbers_holds_categories(loans):
     X, y = loans
     X = X.assign(age=(X.age // 20).astype("category")).set_index(np.arange(len(X)) * 7.5)
@@ -141,6 +168,16 @@ def test_images_are_read_on_their_own_scale():
     assert np.array_equal(model.predict_proba(images / 255), model.predict_proba(images))
     with pytest.raises(ValueError, match="takes images"):
         model.predict(images.reshape(120, -1))
+
+
+def test_a_convolutional_encoder_learns_and_survives_a_pickle():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 160)
+    images = random.integers(0, 160, (160, 8, 8), np.uint8)
+    images[y == 1, ::2] += 95
+    model = indet.Classifier("cipnn", encoder="cnn", epochs=10).fit(images[:120], y[:120])
+    assert model.score(images[120:], y[120:]) > 0.9
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(images), model.predict_proba(images))
 
 
 def test_weights_may_be_values_or_a_column(loans):

@@ -62,6 +62,13 @@ class Fitted:
     def read(
         self, X: Any, keywords: dict[str, Any], threads: int, y: Any = None, sample_weight: Any = None
     ) -> _indet.Data:
+        data = self.read_quietly(X, keywords, threads, y, sample_weight)
+        warn(data.warnings())
+        return data
+
+    def read_quietly(
+        self, X: Any, keywords: dict[str, Any], threads: int, y: Any = None, sample_weight: Any = None
+    ) -> _indet.Data:
         rows = Rows(X)
         if not self.takes_images and not (rows.has_names and self.has_names):
             rows.rename(self.names)
@@ -74,12 +81,8 @@ class Fitted:
                 raise ValueError(
                     "the model takes images: an array of the shape (images, height, width[, channels])"
                 )
-        else:
-            data = rows.as_table(keywords, self.model, threads)
-        # To a check for drift, bad cells are findings.
-        if not keywords.get("columns_optional"):
-            warn(data.warnings())
-        return data
+            return data
+        return rows.as_table(keywords, self.model, threads)
 
     def rule(self, cost: Mapping[Any, float] | None = None, coverage: float | None = None) -> str:
         """The costs and the coverage, with the model's own names for the classes."""

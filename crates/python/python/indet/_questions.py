@@ -2,19 +2,23 @@
 
 import json
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
 from indet import _indet
+from indet._batches import batches
 from indet._fitted import Fitted
 from indet._keywords import threads
+from indet._messages import warn
 from indet._report import Report
 from indet._training import cell_rules
+
+Answer = TypeVar("Answer")
 
 
 def _count(keyword: str, value: int) -> int:
@@ -37,16 +41,44 @@ class Questions:
         except AttributeError:
             raise NotFittedError("This Classifier is not fitted yet; call `fit`, or `indet.load`.") from None
 
-    def _read(self, X: Any, y: Any = None, sample_weight: Any = None) -> _indet.Data:
+    def _read_quietly(self, X: Any, y: Any = None, sample_weight: Any = None) -> _indet.Data:
         fitted = self._model()
         is_strict = y is None and vars(self)["bad_cells"] == "error" and vars(self)["missing"] is None
         numbers = fitted.read_numbers(X) if is_strict else None
-        return numbers or fitted.read(X, cell_rules(vars(self)), threads(self.n_jobs), y, sample_weight)
+        return numbers or fitted.read_quietly(X, cell_rules(vars(self)), threads(self.n_jobs), y, sample_weight)
+
+    def _read(self, X: Any, y: Any = None, sample_weight: Any = None) -> _indet.Data:
+        data = self._read_quietly(X, y, sample_weight)
+        warn(data.warnings())
+        return data
+
+    def _ask(self, X: Any, question: Callable[[_indet.Data], Answer]) -> list[Answer]:
+        """The answer for each batch of X. A message counts the rows and cells of all X, so if there is one
+        to give, X is read again as one batch."""
+        return self._ask_in_batches(X, question) or [question(self._read(X))]
+
+    def _ask_in_batches(self, X: Any, question: Callable[[_indet.Data], Answer]) -> list[Answer] | None:
+        answers = []
+        try:
+            for batch in batches(X, threads(self.n_jobs)) or ():
+                data = self._read_quietly(batch)
+                if data.warnings():
+                    return None
+                answers.append(question(data))
+        except ValueError:
+            return None
+        return answers
+
+    def _decide(self, X: Any, rule: str) -> list[dict[str, Any]]:
+        model = self._model().model
+        return self._ask(X, lambda data: json.loads(model.decide(data, rule, threads(self.n_jobs))))
 
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """The natural logarithm of each class's probability, in the order of `classes_`."""
         fitted = self._model()
-        return fitted.model.log_probabilities(self._read(X), threads(self.n_jobs)).take(fitted.order, axis=1)
+        jobs = threads(self.n_jobs)
+        parts = self._ask(X, lambda data: fitted.model.log_probabilities(data, jobs).take(fitted.order, axis=1))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's probability, in the order of `classes_`."""
@@ -62,7 +94,8 @@ class Questions:
 
     def novelty(self, X: Any) -> NDArray[np.float64]:
         """How unlike the training rows each row is."""
-        return self._model().model.novelty(self._read(X), threads(self.n_jobs))
+        model = self._model().model
+        return np.concatenate(self._ask(X, lambda data: model.novelty(data, threads(self.n_jobs))))
 
     def is_novel(self, X: Any) -> NDArray[np.bool_]:
         """Whether each row's novelty is above `novelty_threshold_`."""
@@ -75,19 +108,18 @@ class Questions:
         """Each row's class of least expected cost. `cost` is that of missing a row of a class, where the
         others cost 1."""
         fitted = self._model()
-        decided = json.loads(fitted.model.decide(self._read(X), fitted.rule(cost), threads(self.n_jobs)))
-        if decided["decisions"] is None:
+        parts = [decided["decisions"] for decided in self._decide(X, fitted.rule(cost))]
+        if parts[0] is None:
             raise ValueError("`cost=` must give the cost of a class")
-        labels: NDArray[Any] = fitted.classes[decided["decisions"]]
+        labels: NDArray[Any] = np.concatenate([fitted.classes[places] for places in parts])
         return labels
 
     def sets(self, X: Any, coverage: float = 0.9) -> list[list[Any]]:
         """For each row, classes that hold the true one for at least this share of each class's rows."""
         fitted = self._model()
-        rule = fitted.rule(coverage=float(coverage))
-        decided = json.loads(fitted.model.decide(self._read(X), rule, threads(self.n_jobs)))
+        parts = self._decide(X, fitted.rule(coverage=float(coverage)))
         labels = fitted.classes.tolist()
-        return [[labels[place] for place in places] for places in decided["sets"]]
+        return [[labels[place] for place in places] for decided in parts for places in decided["sets"]]
 
     def reasons(
         self, X: Any, count: int = 3, *, cost: Mapping[Any, float] | None = None
@@ -135,8 +167,9 @@ class Questions:
     def drift(self, X: Any) -> dict[str, Any]:
         """How these rows' columns, predictions and novelty have moved from the training rows'."""
         fitted = self._model()
+        # Bad cells are among its findings, so they are no cause for a warning.
         keywords = cell_rules(vars(self)) | {"bad_cells": "missing", "columns_optional": True}
-        data = fitted.read(X, keywords, threads(self.n_jobs))
+        data = fitted.read_quietly(X, keywords, threads(self.n_jobs))
         found: dict[str, Any] = json.loads(fitted.model.drift(data, threads(self.n_jobs)))
         return found
 
