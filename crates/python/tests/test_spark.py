@@ -55,6 +55,16 @@ def test_spark_predicts_as_python_and_the_command_do(spark, loan_model, new_loan
     pd.testing.assert_frame_equal(scored[added], pd.read_parquet(tmp_path / "out.parquet")[added])
 
 
+def test_the_command_reads_the_parts_that_spark_writes(spark, loan_model, new_loans, command, tmp_path):
+    X, _ = new_loans
+    frame = frame_of(spark, X.assign(key=range(len(X))))
+    frame.write.partitionBy("town").parquet(str(tmp_path / "parts"))
+    loan_model.save(tmp_path / "model.indet")
+    command("predict", "model.indet", "parts", "--id", "key", "-o", "out.parquet")
+    written = pd.read_parquet(tmp_path / "out.parquet").sort_values("key")
+    np.testing.assert_allclose(written[PROBABILITIES], loan_model.predict_proba(X), rtol=1e-12)
+
+
 def test_a_fit_on_spark_is_the_fit_on_all_rows(spark, command, tmp_path):
     X, y = make_loans(6000, seed=2)
     y = (y == "repaid").astype(int).mask(X.index < 3, 2)
