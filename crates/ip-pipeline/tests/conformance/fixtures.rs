@@ -1,5 +1,7 @@
 //! The kinds of model, and the tables that they are tried on.
 
+use std::sync::LazyLock;
+
 use ip_data::{Dataset, Features, NamedLabels, Table};
 use ip_nn::{Schedule, softmax};
 use ip_pipeline::{Pipeline, Recipe, Settings};
@@ -110,6 +112,17 @@ pub fn edited(data: &Dataset, edit: impl FnOnce(&mut Table)) -> Features {
     };
     edit(&mut table);
     Features::Table(table)
+}
+
+/// Every kind, fitted on [`three_classes`] once for all the tests.
+pub fn usual_models() -> impl Iterator<Item = &'static Pipeline> {
+    static MODELS: LazyLock<Vec<Pipeline>> = LazyLock::new(|| {
+        let fit = |settings| Recipe::of(settings).fit(&three_classes()).unwrap();
+        every_kind().into_iter().map(fit).collect()
+    });
+    MODELS
+        .iter()
+        .inspect(|model| println!("{:?}", model.settings()))
 }
 
 pub fn for_each_model(data: &Dataset, check: impl Fn(Pipeline)) {

@@ -8,12 +8,12 @@ use ip_nn::Device;
 use ip_pipeline::{Error, Pipeline, Recipe, Settings};
 use ndarray::{Array2, Axis};
 
-use crate::fixtures::{edited, every_kind, for_each_model, table, three_classes};
+use crate::fixtures::{edited, every_kind, for_each_model, table, three_classes, usual_models};
 
 #[test]
 fn it_learns_and_is_the_same_after_saving() {
     let data = three_classes();
-    for_each_model(&data, |model| {
+    for model in usual_models() {
         assert_eq!(model.evaluate(&data).unwrap().accuracy, 1.0);
         let opened = Pipeline::from_bytes(&model.to_bytes()).unwrap();
         assert_eq!(
@@ -24,7 +24,7 @@ fn it_learns_and_is_the_same_after_saving() {
             (opened.description(), opened.to_bytes()),
             (model.description(), model.to_bytes())
         );
-    });
+    }
 }
 
 #[test]
@@ -74,14 +74,15 @@ fn the_file_does_not_depend_on_the_thread_count() {
                 .unwrap();
             pool.install(|| Recipe::of(settings.clone()).fit(&data).unwrap().to_bytes())
         };
-        assert!(file(1) == file(2) && file(1) == file(5), "{settings:?}");
+        let alone = file(1);
+        assert!(alone == file(2) && alone == file(5), "{settings:?}");
     }
 }
 
 #[test]
 fn neither_the_batch_nor_the_column_order_matters() {
     let data = three_classes();
-    for_each_model(&data, |model| {
+    for model in usual_models() {
         let all = model.predict(&data.features).unwrap();
         for rows in [&[77][..], &[149, 3, 64]] {
             let part = model.predict(&data.select(rows).features).unwrap();
@@ -107,7 +108,7 @@ fn neither_the_batch_nor_the_column_order_matters() {
         assert!(
             matches!(model.predict(&renamed), Err(Error::MissingColumns { names }) if names == "`b`")
         );
-    });
+    }
 }
 
 #[test]
@@ -119,7 +120,7 @@ fn rows_sum_to_one_however_far_away() {
                 if row % 2 == 0 { 1.0 } else { -1.0 } * 10f64.powi(row as i32 * 3).min(f64::MAX);
         }
     });
-    for_each_model(&data, |model| {
+    for model in usual_models() {
         let predictions = model.predict(&far).unwrap();
         assert!(
             predictions
@@ -135,7 +136,7 @@ fn rows_sum_to_one_however_far_away() {
                 .iter()
                 .all(|novelty| novelty.is_finite())
         );
-    });
+    }
 }
 
 #[test]
@@ -147,14 +148,14 @@ fn infinity_is_refused_with_its_place() {
         }),
         ..data.clone()
     };
-    for_each_model(&data, |model| {
+    for model in usual_models() {
         let refit = Recipe::of(model.settings().clone())
             .fit(&broken)
             .unwrap_err();
         for error in [model.predict(&broken.features).unwrap_err(), refit] {
             assert!(error.to_string().contains("row 101, column 3"), "{error}");
         }
-    });
+    }
 }
 
 #[test]
@@ -346,7 +347,7 @@ fn auto_does_not_flatter_itself_on_random_labels() {
 fn no_rows_predict_nothing_and_fit_nothing() {
     let data = three_classes();
     let empty = data.select(&[]);
-    for_each_model(&data, |model| {
+    for model in usual_models() {
         assert_eq!(
             model
                 .log_probabilities(&empty.features)
@@ -361,7 +362,7 @@ fn no_rows_predict_nothing_and_fit_nothing() {
         for error in [model.evaluate(&empty).unwrap_err(), refit] {
             assert!(error.to_string().contains("no rows"), "{error}");
         }
-    });
+    }
 }
 
 #[test]
@@ -394,7 +395,7 @@ fn a_class_seen_once_keeps_some_probability() {
 
 #[test]
 fn damage_anywhere_in_a_file_is_noticed() {
-    for_each_model(&three_classes(), |model| {
+    for model in usual_models() {
         let sound = model.to_bytes();
         // Much of the header, and a sample of the numbers.
         let header = 8 + u64::from_le_bytes(sound[..8].try_into().unwrap()) as usize;
@@ -424,5 +425,5 @@ fn damage_anywhere_in_a_file_is_noticed() {
             Pipeline::from_bytes(&newer),
             Err(Error::NewerFormat { found: 9, .. })
         ));
-    });
+    }
 }

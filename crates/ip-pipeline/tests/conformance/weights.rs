@@ -4,7 +4,7 @@ use ip_data::Dataset;
 use ip_pipeline::{Recipe, Settings};
 use ndarray::Array2;
 
-use crate::fixtures::{edited, every_kind, table, three_classes};
+use crate::fixtures::{edited, every_kind, table, three_classes, usual_models};
 
 fn weighted(mut data: Dataset, weight: impl Fn(usize) -> f32) -> Dataset {
     let weights = (0..data.rows()).map(weight).collect();
@@ -53,11 +53,11 @@ fn a_class_weighted_nine_to_one_gets_those_odds() {
 
 #[test]
 fn only_relative_weights_matter() {
-    for settings in every_kind() {
+    for (settings, usual) in every_kind().into_iter().zip(usual_models()) {
         let file = |data: Dataset| Recipe::of(settings.clone()).fit(&data).unwrap().to_bytes();
         let in_unit =
             |unit: f32| file(weighted(three_classes(), |row| unit * (1 + row % 4) as f32));
-        let unweighted = file(three_classes());
+        let unweighted = usual.to_bytes();
         let unequal = in_unit(1.0);
         assert!(unequal == in_unit(1000.0), "{settings:?}");
         assert!(unequal != unweighted, "{settings:?}");

@@ -13,6 +13,9 @@ use crate::reproduce::section::{Cell, Section, Table, mean};
 const NARROW_ROW: usize = 1;
 const WIDE_ROW: usize = 2;
 
+/// The epochs of the last row of Figure 4's table.
+const LONGER_EPOCHS: usize = 40;
+
 /// The most seeds that Figure 3 draws a line for.
 const DRAWN_SEEDS: usize = 10;
 
@@ -166,7 +169,12 @@ fn plane(
 }
 
 pub fn figure_4(lab: &Lab) -> Result<Section> {
-    let mut section = plane(lab, 4, ("fashion-mnist", "Fashion-MNIST"), "87.6", Some(40))?;
+    figure_4_with(lab, LONGER_EPOCHS)
+}
+
+pub fn figure_4_with(lab: &Lab, longer_epochs: usize) -> Result<Section> {
+    let set = ("fashion-mnist", "Fashion-MNIST");
+    let mut section = plane(lab, 4, set, "87.6", Some(longer_epochs))?;
     section.text("The paper's figure, for its stated 10 epochs, is 2.2 points above \
          what the paper itself reports for N = 3 in Table 3, a figure that we do reproduce. The last row shows how far longer \
          training closes the gap.");

@@ -222,7 +222,7 @@ small_runs! {
     table_2: |lab| large_latent::with_sizes(lab, &SIZES[..3], &SIZES), [50.0];
     table_3: classifiers::table_3, [50.0];
     figure_3: latent_figures::figure_3, [30.0];
-    figure_4: latent_figures::figure_4, [50.0];
+    figure_4: |lab| latent_figures::figure_4_with(lab, 11), [50.0];
     figure_5: auto_encoders::figure_5, [30.0];
     figure_6: latent_figures::figure_6, [50.0];
     figure_9: latent_figures::figure_9, [50.0];
