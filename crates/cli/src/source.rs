@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ip_data::{Dataset, DecimalMark, Encoding, Format, Known, NamedSet, Note, Photos, Wanted};
+use ip_data::{
+    Dataset, DateOrder, DecimalMark, Encoding, Format, Known, NamedSet, Note, Photos, Wanted,
+};
 use ip_pipeline::{MismatchCounter, Pipeline};
 use ip_terminal::failure::Usage;
 use ip_terminal::output::note;
@@ -61,6 +63,16 @@ pub struct Data {
     )]
     decimal: Option<Decimal>,
 
+    /// Where the day stands, in columns of dates such as 01/02/2026 that leave it in doubt [default: as the other columns or the training file suggest]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "ORDER",
+        ignore_case = true,
+        help_heading = "Reading"
+    )]
+    date_order: Option<FirstInDate>,
+
     /// An npy or IDX file with the labels of an array
     #[arg(long, value_name = "FILE", help_heading = "Reading")]
     labels: Option<PathBuf>,
@@ -109,6 +121,16 @@ impl TableOptions {
 enum Decimal {
     Point,
     Comma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FirstInDate {
+    #[value(name = "day-first")]
+    Day,
+    #[value(name = "month-first")]
+    Month,
+    #[value(name = "year-first")]
+    Year,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -202,6 +224,11 @@ impl Data {
             decimal_mark: self.decimal.map(|mark| match mark {
                 Decimal::Point => DecimalMark::Point,
                 Decimal::Comma => DecimalMark::Comma,
+            }),
+            date_order: self.date_order.map(|first| match first {
+                FirstInDate::Day => DateOrder::DayFirst,
+                FirstInDate::Month => DateOrder::MonthFirst,
+                FirstInDate::Year => DateOrder::YearFirst,
             }),
             ..self.table.format()
         }

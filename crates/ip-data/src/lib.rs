@@ -3,6 +3,7 @@
 mod atomic;
 mod cells;
 mod dataset;
+mod date_parts;
 mod error;
 mod extent;
 mod hashed_names;
@@ -24,8 +25,10 @@ mod values;
 
 pub use atomic::{check_writable, is_standard_output, write_atomically};
 pub use cells::amounts::DecimalMark;
+pub use cells::dates::DateOrder;
 pub use cells::missing::is_missing;
 pub use dataset::{Dataset, Features, NamedLabels};
+pub use date_parts::{DateColumn, DatePart, DatePartKind, DateSpelling};
 pub use error::Error;
 pub use hashed_names::HashedNames;
 pub use image_shape::ImageShape;

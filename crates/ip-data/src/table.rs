@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cells::amounts::DecimalMark;
+use crate::date_parts::{DateColumn, DatePart};
 use crate::texts::{Texts, number_text};
 use crate::values::Values;
 
@@ -17,6 +18,10 @@ pub struct Table {
     pub categories: BTreeMap<usize, Vec<String>>,
     /// The columns of free text. One of short strings may also be among `names`, as categories.
     pub text_columns: Vec<TextColumn>,
+    /// The columns of dates in its source. It holds only their parts.
+    pub dates: Vec<DateColumn>,
+    /// The columns that are derived from those, by their places. They follow all others.
+    pub date_parts: BTreeMap<usize, DatePart>,
     /// The places of the columns whose type the user gave.
     pub declared: BTreeSet<usize>,
     /// The number of columns in its file, if that had no header.
@@ -154,6 +159,8 @@ impl Table {
                 .iter()
                 .map(|column| column.select(rows))
                 .collect(),
+            dates: self.dates.clone(),
+            date_parts: self.date_parts.clone(),
             declared: self.declared.clone(),
             positions: self.positions,
             missing: self.missing.clone(),

@@ -12,8 +12,32 @@ pub struct Findings {
     pub validation_copies: usize,
     /// The columns that all but give the label away on their own, the most accurate first.
     pub telltales: Vec<Telltale>,
+    /// The date that the label changes with, if there is one, and what was done about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<TimeFinding>,
     /// What the model's estimates mean, if it has any.
     pub verdict: Option<Verdict>,
+}
+
+/// A column of dates that the label changes with.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TimeFinding {
+    /// Its name.
+    pub column: String,
+    /// What was done about it.
+    pub handling: TimeHandling,
+}
+
+/// What a fit does about a date that the label changes with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeHandling {
+    /// The model is tuned and judged on later rows.
+    LaterRows,
+    /// Rows are held out at random, so the estimate holds only within the period of the training rows.
+    SamePeriod,
+    /// The date is no feature, as it follows the order of the file and later rows cannot judge it.
+    LeftOut,
 }
 
 /// Rows that belong together for one reason.

@@ -63,7 +63,8 @@ pub use features::{
     Backbone, Embedding, EncoderRequest, ImageEncoder, ImageRecipe, ResNet50, SmallCnn,
 };
 pub use findings::{
-    Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, Verdict,
+    Estimate, Findings, Intervals, JudgedOn, Relation, RelationKind, Telltale, TimeFinding,
+    TimeHandling, Verdict,
 };
 pub use fusion::{Fusion, FusionError, FusionRule, Misalignment};
 pub use identifiers::training_identifiers;

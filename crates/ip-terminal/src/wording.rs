@@ -29,6 +29,7 @@ impl Wording for Flags {
             Setting::Missing("") => "--missing ''".into(),
             Setting::Missing(word) => format!("--missing {word}"),
             Setting::BadCellsMissing => "--bad-cells missing".into(),
+            Setting::DateOrder(order) => format!("--date-order {order}"),
             Setting::Decimal(DecimalMark::Point) => "--decimal point".into(),
             Setting::Decimal(DecimalMark::Comma) => "--decimal comma".into(),
         }

@@ -25,6 +25,7 @@ impl Wording for Keywords {
             Setting::Missing("") => "`missing=[]`".into(),
             Setting::Missing(word) => format!("`missing=[{word:?}]`"),
             Setting::BadCellsMissing => "`bad_cells=\"missing\"`".into(),
+            Setting::DateOrder(order) => format!("`date_order=\"{order}\"`"),
             Setting::Decimal(DecimalMark::Point) => "`decimal=\"point\"`".into(),
             Setting::Decimal(DecimalMark::Comma) => "`decimal=\"comma\"`".into(),
             file_setting => ip_terminal::wording::Flags.setting(file_setting),

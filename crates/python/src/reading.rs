@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ip_data::{CellRules, Dataset, DecimalMark, Features, Known, Roles, Wanted};
+use ip_data::{CellRules, Dataset, DateOrder, DecimalMark, Features, Known, Roles, Wanted};
 use ip_pipeline::Splitting;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -38,6 +38,7 @@ struct Keywords {
     missing: Option<Vec<String>>,
     bad_cells: BadCells,
     decimal: Option<DecimalMark>,
+    date_order: Option<DateOrder>,
     /// The number of columns, if they have no names of their own.
     positions: Option<usize>,
     columns_optional: bool,
@@ -49,6 +50,7 @@ impl Keywords {
             bad_cells_missing: self.bad_cells == BadCells::Missing,
             missing: self.missing.clone(),
             decimal_mark: self.decimal,
+            date_order: self.date_order,
         }
     }
 

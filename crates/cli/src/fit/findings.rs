@@ -1,10 +1,13 @@
 //! What `fit` says about what it found among the rows and columns.
 
 use ip_data::{IdColumn, quoted, some_of};
-use ip_pipeline::{Column, Description, Findings, JudgedOn, Relation, RelationKind};
+use ip_pipeline::{
+    Column, Description, Findings, JudgedOn, Relation, RelationKind, TimeFinding, TimeHandling,
+};
 use ip_terminal::output::{note, percent};
 
 const MOST_NAMES: usize = 8;
+const MOST_DATE_PARTS: usize = 20;
 
 /// Groups that hold fewer than one row in this many hardly change a fit.
 const NOTABLE_ONE_IN: usize = 20;
@@ -16,6 +19,9 @@ pub fn describe(description: &Description, identifiers: &[IdColumn]) {
         description.training_rows,
         identifiers,
     );
+    if let Some(finding) = &description.findings.time {
+        note(time_sentence(finding));
+    }
     let telltales = description.findings.telltales.iter();
     let telltales = telltales.map(|found| {
         format!(
@@ -33,9 +39,34 @@ pub fn describe(description: &Description, identifiers: &[IdColumn]) {
     }
 }
 
+fn time_sentence(TimeFinding { column, handling }: &TimeFinding) -> String {
+    let column = quoted(column);
+    match handling {
+        TimeHandling::LaterRows => format!(
+            "The label changes with {column}, so the model is tuned and judged on later rows. \
+             If new rows will come from the same period, give --independent-rows."
+        ),
+        TimeHandling::SamePeriod => format!(
+            "The label changes with {column}, so the estimate holds only for rows of the same period. \
+             To judge the model on later rows, give it to --time."
+        ),
+        TimeHandling::LeftOut => format!(
+            "Left out {column}, which follows the order of the file, as the label does. \
+             --independent-rows keeps it."
+        ),
+    }
+}
+
 fn describe_columns(columns: &[Column]) {
+    let parts = columns.iter().filter(|column| column.date_part.is_some());
+    let parts = some_of(parts.map(|column| quoted(&column.name)), MOST_DATE_PARTS);
+    if !parts.is_empty() {
+        note(format_args!("From the dates, the model takes {parts}."));
+    }
     let names = |is_rounding_only: bool| {
-        let clipped = columns.iter().filter(|column| column.limits.is_some());
+        let is_clipped =
+            |column: &&Column| column.limits.is_some() && !column.is_position_in_time();
+        let clipped = columns.iter().filter(is_clipped);
         let wanted = clipped.filter(|column| column.is_rounding_only() == is_rounding_only);
         Some(some_of(
             wanted.map(|column| quoted(&column.name)),

@@ -1,6 +1,6 @@
 //! What `fit` says about the data and the model.
 
-use ip_data::{Dataset, Features, Table, quoted, some_of};
+use ip_data::{Dataset, DateColumn, Features, Table, quoted, some_of};
 use ip_nn::Progress;
 use ip_pipeline::{Estimate, JudgedOn, Pipeline, Verdict};
 use ip_terminal::output::{note, percent};
@@ -75,6 +75,7 @@ fn describe_table(table: &Table) {
     for (kind, categorical) in [("numbers", false), ("categories", true)] {
         let names = some_of(
             (0..gaps.len())
+                .filter(|place| !table.date_parts.contains_key(place))
                 .filter(|place| table.categories.contains_key(place) == categorical)
                 .map(describe),
             MOST_NAMES,
@@ -82,6 +83,14 @@ fn describe_table(table: &Table) {
         if !names.is_empty() {
             note(format_args!("  {kind}: {names}"));
         }
+    }
+    if !table.dates.is_empty() {
+        let with_order = |date: &DateColumn| match date.spelling {
+            Some(spelling) => format!("{} ({})", quoted(&date.name), spelling.order),
+            None => quoted(&date.name).to_string(),
+        };
+        let names = some_of(table.dates.iter().map(with_order), MOST_NAMES);
+        note(format_args!("  dates: {names}"));
     }
     if !table.text_columns.is_empty() {
         let names = table.text_columns.iter().map(|column| quoted(&column.name));

@@ -1,7 +1,8 @@
 //! What the text of one cell means.
 
 pub(crate) mod amounts;
-mod clock;
+pub(crate) mod clock;
+pub(crate) mod date_words;
 pub(crate) mod dates;
 pub(crate) mod digits;
 pub(crate) mod missing;

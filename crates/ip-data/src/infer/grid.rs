@@ -57,12 +57,12 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// An empty grid for numbers that are exact in single precision. It keeps that precision unless
-    /// a column is to hold categories or text.
+    /// a column is to hold categories, text or dates.
     pub fn for_singles(selection: &Selection) -> Self {
         let has_categories = selection
             .features
             .iter()
-            .any(|feature| matches!(feature.kind, Kind::Categories | Kind::Text));
+            .any(|feature| matches!(feature.kind, Kind::Categories | Kind::Text | Kind::Dates));
         Self {
             singles: (!has_categories).then(Vec::new),
             ..Self::default()

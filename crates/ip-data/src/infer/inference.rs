@@ -9,6 +9,7 @@ use super::total_row::TotalRow;
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::{Dataset, Features};
 use crate::infer::kinds::builder;
+use crate::infer::kinds::dates::DateReader;
 use crate::infer::kinds::decimal::Conventions;
 use crate::message::note::OnNote;
 use crate::message::problem::Problem;
@@ -20,6 +21,7 @@ pub(crate) struct Inference<'a> {
     rules: &'a CellRules,
     selection: Selection,
     conventions: Conventions,
+    date_reader: DateReader,
     skipped: Skipped,
     total_row: TotalRow,
 }
@@ -36,6 +38,7 @@ impl<'a> Inference<'a> {
             rules,
             selection: Selection::new(heading, wanted, rules, note)?,
             conventions: Conventions::new(rules.decimal_mark),
+            date_reader: DateReader::new(rules),
             skipped: Skipped::default(),
             total_row: TotalRow::default(),
         })
@@ -70,6 +73,7 @@ impl<'a> Inference<'a> {
             self.wanted,
             self.rules,
             &mut self.conventions,
+            &mut self.date_reader,
             note,
         )?;
         if let Some((named, weights)) = labels.as_mut().zip(weights) {

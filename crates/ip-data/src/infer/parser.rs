@@ -53,7 +53,7 @@ impl CellParser {
                 self.number(cell, feature, line, filling)
             }
             Kind::Probabilities => self.probability(cell, feature, filling),
-            Kind::Categories | Kind::Text | Kind::Side | Kind::IgnoredIdentifier => {
+            Kind::Categories | Kind::Text | Kind::Dates | Kind::Side | Kind::IgnoredIdentifier => {
                 self.exact(cell, feature, filling)
             }
         }

@@ -32,6 +32,10 @@ pub(crate) fn present_columns(known: &Known, heading: &Heading) -> Option<Known>
         }
     }
     present.texts.retain(|name| is_present(name));
+    present.dates.retain(|date| is_present(&date.name));
+    present
+        .date_parts
+        .retain(|part| part.sources().all(|name| is_present(name)));
     let has_any = present.sources().next().is_some();
     has_any.then_some(present)
 }

@@ -21,6 +21,8 @@ pub(crate) enum Kind {
     Categories,
     /// Free text, for [`Table::text_columns`](crate::Table::text_columns).
     Text,
+    /// Dates that a fitted model derives features from.
+    Dates,
     /// Read as their natural logarithms, so that the tiniest survive.
     Probabilities,
     /// No feature, but read as exact text for [`Selection::sides`].
@@ -51,6 +53,8 @@ pub(crate) struct Selection {
     pub copies: Vec<CopiedColumn>,
     /// For each of a fitted model's text columns, the feature that holds it.
     pub texts: Vec<usize>,
+    /// The place of the column of times, if it may give features too.
+    pub featured_time: Option<usize>,
     /// The label's place.
     pub label: Option<usize>,
     /// Which of the features holds the rows' weights.
@@ -201,7 +205,11 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
         kinds[place] = may_identify.then_some(Kind::IgnoredIdentifier);
     }
     let sides = side_roles(&index, roles, label)?;
-    for &(place, _) in &sides {
+    let mut featured_time = None;
+    for &(place, role) in &sides {
+        if role == SideRole::Time && kinds[place].is_some() {
+            featured_time = Some(place);
+        }
         kinds[place] = Some(Kind::Side);
     }
     let mut weights = None;
@@ -244,6 +252,7 @@ fn for_training(heading: &Heading, roles: &Roles, note: &mut OnNote) -> Result<S
     let mut selection = Selection {
         features,
         sides,
+        featured_time,
         label,
         ..Selection::default()
     };
@@ -341,6 +350,15 @@ fn for_model(heading: &Heading, known: &Known) -> Result<Selection, Problem> {
                 kind: Kind::Text,
             }),
             None => absent.push(name.clone()),
+        }
+    }
+    for date in &known.dates {
+        match find(&date.name)? {
+            Some(place) => features.push(Feature {
+                place,
+                kind: Kind::Dates,
+            }),
+            None => absent.push(date.name.clone()),
         }
     }
     if known.labelled && label.is_none() {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cells::amounts::DecimalMark;
+use crate::cells::dates::DateOrder;
 use crate::cells::missing::Missing;
+use crate::date_parts::{DateColumn, DatePart};
 use crate::pixel_scale::PixelScale;
 
 /// How to take cells. The default suits nearly all data.
@@ -16,6 +18,8 @@ pub struct CellRules {
     pub missing: Option<Vec<String>>,
     /// The decimal mark of columns whose own cells leave it in doubt, as `1,200` does.
     pub decimal_mark: Option<DecimalMark>,
+    /// The order of day and month in columns whose own cells leave it in doubt, as `01/02/2026` does.
+    pub date_order: Option<DateOrder>,
 }
 
 /// The parts that columns play in training. A column is given by its name in any letter case, by
@@ -39,7 +43,8 @@ pub struct Roles {
     pub ids: Vec<String>,
     /// Columns whose equal values mark rows that belong together. They are no features.
     pub groups: Vec<String>,
-    /// The column of dates or numbers that orders the rows. It is no feature.
+    /// The column of dates or numbers that orders the rows. Its position in time is no feature.
+    /// Its other [parts](DatePart) are, unless it is also in `ignore`.
     pub time: Option<String>,
     /// The column that says how much each row counts. It is no feature. Rows of weight 0 are left
     /// out, and the others' labels get the weights, rescaled to a mean of 1.
@@ -53,6 +58,10 @@ pub struct Known {
     pub columns: Vec<(String, bool)>,
     /// The names of its text columns, in their order. One may also be among `columns`.
     pub texts: Vec<String>,
+    /// The columns of dates that it reads.
+    pub dates: Vec<DateColumn>,
+    /// What it derives from those. The table gets them after `columns`, in this order.
+    pub date_parts: Vec<DatePart>,
     /// Whether a file may lack some of them. Its table then lacks them too.
     pub columns_optional: bool,
     /// The places of the columns of numbers that held only 0 and 1. They also take no and yes.
@@ -87,7 +96,10 @@ impl Known {
     pub(crate) fn sources(&self) -> impl Iterator<Item = &String> {
         let columns = self.columns.iter().map(|(name, _)| name);
         let is_text_only = |name: &&String| self.columns.iter().all(|(other, _)| other != *name);
-        columns.chain(self.texts.iter().filter(is_text_only))
+        let dates = self.dates.iter().map(|date| &date.name);
+        columns
+            .chain(self.texts.iter().filter(is_text_only))
+            .chain(dates)
     }
 }
 

@@ -3,9 +3,11 @@
 use std::fmt;
 
 use super::place::{BadCells, MOST_RECORDS, RecordKind, positional};
+use super::problem::Problem;
 use super::quote::{MOST_NAMES, quoted, some_names, some_of};
 use super::reason::Reason;
 use super::wording::{FieldNames, Setting, Wording};
+use crate::cells::dates::DateOrder;
 use crate::pixel_scale::PixelScale;
 
 /// How many columns a note on their types lists.
@@ -44,7 +46,7 @@ pub enum Note {
     WeightlessRows { kind: RecordKind, numbers: Vec<u64> },
     /// The last row seems to sum up the others.
     TotalRow,
-    /// Cells that are no numbers were taken as missing.
+    /// Cells that are no numbers, or no dates, were taken as missing.
     BadCellsMissing(BadCells),
     /// In a `column`, these two `spellings` and perhaps others were taken for one category.
     MergedSpellings {
@@ -53,6 +55,14 @@ pub enum Note {
     },
     /// These `columns` of digits were read as categories.
     DigitCodes { columns: Vec<String> },
+    /// A `column` of dates such as `text` could have been read in another `order`.
+    AssumedDateOrder {
+        column: String,
+        text: String,
+        order: DateOrder,
+    },
+    /// A column of dates gives no features, because of this.
+    UnclearDates(Problem),
     /// These `columns` were left out for a `reason`.
     LeftOut {
         reason: Reason,
@@ -130,6 +140,25 @@ impl Note {
                 some_names(columns, MOST_TYPED_COLUMNS),
                 named(Setting::Numeric)
             ),
+            Self::AssumedDateOrder {
+                column,
+                text,
+                order,
+            } => {
+                let other = match order {
+                    DateOrder::DayFirst => DateOrder::MonthFirst,
+                    _ => DateOrder::DayFirst,
+                };
+                format!(
+                    "In {}, dates such as {} are read {order}, like others that are spelt so. {} says otherwise.",
+                    quoted(column),
+                    quoted(text),
+                    named(Setting::DateOrder(other))
+                )
+            }
+            Self::UnclearDates(problem) => {
+                format!("Left out a column of dates: {}.", problem.worded(wording))
+            }
             Self::LeftOut { reason, columns } => {
                 let names = some_names(columns, MOST_TYPED_COLUMNS);
                 let fact = format!("Left out as {reason}: {names}.");

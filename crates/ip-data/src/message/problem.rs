@@ -6,6 +6,7 @@ use super::place::{BadCells, CellPlace, RecordPlace};
 use super::quote::{MOST_NAMES, quoted, some_names};
 use super::wording::{FieldNames, Setting, Wording};
 use crate::cells::amounts::DecimalMark;
+use crate::cells::dates::DateOrder;
 
 /// What is wrong with some data. Each problem that involves a [`Setting`] has a variant of its own.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,6 +44,12 @@ pub enum Problem {
         mark: DecimalMark,
         text: String,
     },
+    /// In the `text` of a `cell`, the day could be either of two numbers.
+    AmbiguousDate { cell: Box<CellPlace>, text: String },
+    /// The `text` of a `cell` is a date only in another order than its column's.
+    MixedDateOrders { cell: Box<CellPlace>, text: String },
+    /// A column of dates has other cells.
+    BadDates(Box<BadCells>),
     /// The `label` of some `rows`, first seen in `cell`, could be a class or a missing value.
     AmbiguousLabel {
         cell: Box<CellPlace>,
@@ -129,6 +136,33 @@ impl Problem {
                 quoted(text),
                 named(Setting::Decimal(DecimalMark::Point)),
                 named(Setting::Decimal(DecimalMark::Comma))
+            ),
+            Self::AmbiguousDate { cell, text } => {
+                let given = |order| named(Setting::DateOrder(order));
+                let mut orders = vec![given(DateOrder::DayFirst), given(DateOrder::MonthFirst)];
+                let mut numbers = text.split(|letter: char| !letter.is_ascii_digit());
+                let has_short_year = numbers.all(|number| number.len() != 4);
+                orders.extend(has_short_year.then(|| given(DateOrder::YearFirst)));
+                format!(
+                    "{cell}: in {} the day cannot be told from the month{}; give {}",
+                    quoted(text),
+                    if has_short_year { " or the year" } else { "" },
+                    orders.join(" or ")
+                )
+            }
+            Self::MixedDateOrders { cell, text } => format!(
+                "{cell}: {} has its day and month in another order than the column's other dates \
+                 were read in; write them all alike, and give {} or {}",
+                quoted(text),
+                named(Setting::DateOrder(DateOrder::DayFirst)),
+                named(Setting::DateOrder(DateOrder::MonthFirst))
+            ),
+            Self::BadDates(cells) => format!(
+                "{} holds dates, but {} of its cells are none: {}.\nMend them{}",
+                cells.column,
+                cells.count,
+                cells.listed(),
+                alternatives(&[BadCellRemedy::TakeAsMissing], wording)
             ),
             Self::AmbiguousLabel { cell, label, rows } => format!(
                 "{cell}: {} could be a class or a missing label. Give {} if it is a class, \

@@ -16,9 +16,9 @@ pub enum Reason {
     NumericIdentifier,
     /// It holds identifiers that are text.
     Identifier,
-    /// It holds dates as counts of days or seconds.
+    /// It holds dates as counts from an unknown start.
     NumericDate,
-    /// It holds dates as text.
+    /// It holds dates as text, too many of which cannot be read.
     Date,
     /// It holds lists, structures or bytes.
     NestedOrBinary,
@@ -49,7 +49,7 @@ impl fmt::Display for Reason {
             Self::Constant => formatter.write_str("constant or empty"),
             Self::Counter => formatter.write_str("row numbers"),
             Self::NumericIdentifier | Self::Identifier => formatter.write_str("identifiers"),
-            Self::NumericDate | Self::Date => formatter.write_str("dates"),
+            Self::NumericDate | Self::Date => formatter.write_str("dates that cannot be read"),
             Self::NestedOrBinary => formatter.write_str("nested or binary values"),
         }
     }

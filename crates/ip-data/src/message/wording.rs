@@ -1,6 +1,7 @@
 //! The settings that a message can point to, and how a front end names them.
 
 use crate::cells::amounts::DecimalMark;
+use crate::cells::dates::DateOrder;
 
 /// A setting of [`Roles`](crate::Roles) or [`Format`](crate::Format), perhaps with a value for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +40,8 @@ pub enum Setting<'a> {
     BadCellsMissing,
     /// Giving this decimal mark.
     Decimal(DecimalMark),
+    /// Giving this order of day and month.
+    DateOrder(DateOrder),
 }
 
 /// A front end's own words for what its users can do about a problem or a note.
@@ -80,6 +83,7 @@ impl Wording for FieldNames {
             Setting::Missing("") => "`missing: Some(vec![])`".into(),
             Setting::Missing(word) => format!("`missing: Some(vec![{word:?}.into()])`"),
             Setting::BadCellsMissing => "`bad_cells_missing: true`".into(),
+            Setting::DateOrder(order) => format!("`date_order: Some({order:?})`"),
             Setting::Decimal(mark) => format!("`decimal_mark: Some({mark:?})`"),
         }
     }

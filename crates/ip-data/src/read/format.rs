@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::encoding::Encoding;
 use crate::cells::amounts::DecimalMark;
+use crate::cells::dates::DateOrder;
 use crate::infer::wanted::CellRules;
 
 /// How to read a file. The default suits nearly all.
@@ -24,6 +25,8 @@ pub struct Format {
     pub encoding: Encoding,
     /// The decimal mark of columns whose own cells leave it in doubt, as `1,200` does.
     pub decimal_mark: Option<DecimalMark>,
+    /// The order of day and month in columns whose own cells leave it in doubt, as `01/02/2026` does.
+    pub date_order: Option<DateOrder>,
 }
 
 impl Format {
@@ -33,6 +36,7 @@ impl Format {
             bad_cells_missing: self.bad_cells_missing,
             missing: self.missing.clone(),
             decimal_mark: self.decimal_mark,
+            date_order: self.date_order,
         }
     }
 }

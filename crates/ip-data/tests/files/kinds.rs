@@ -25,7 +25,10 @@ fn untidy() -> String {
 fn what_cannot_be_learnt_from_is_left_out_and_named() {
     let (data, notes) = read(untidy(), Wanted::All(&labelled("y")), &Format::default()).unwrap();
     let table = table(data);
-    assert!(table.names == ["sorted area", "colour"] && table.categories[&1] == ["Blue", "red"]);
+    assert!(
+        table.names == ["sorted area", "colour", "day (year)"]
+            && table.categories[&1] == ["Blue", "red"]
+    );
     assert!(
         table.values.column(1).iter().take(3).eq(&[1.0, 0.0, 1.0])
             && table.values.at(3, 1).is_nan()
@@ -35,34 +38,9 @@ fn what_cannot_be_learnt_from_is_left_out_and_named() {
         "identifiers: `customerId`",
         "identifiers: `code`",
         "empty: `version`",
-        "dates: `day`",
         "`red` and `RED`",
     ] {
         assert!(notes.contains(reason), "{notes}");
-    }
-}
-
-#[test]
-fn a_date_is_left_out_however_it_is_spelt() {
-    for date in [
-        "4608#",
-        "2026-03-0#",
-        "#/3/2026",
-        "3/#/26",
-        "0#.03.2026",
-        "#-Mar-26",
-        "\"March #, 2026\"",
-        "2026-03-0#T10:00:00Z",
-        "Mon # Mar 2026",
-    ] {
-        let text = String::from_iter(
-            (1..9).map(|day| format!("{},{day},a\n", date.replace('#', &day.to_string()))),
-        );
-        assert_eq!(
-            table(fit("startDate,x,y\n".to_owned() + &text, "y").unwrap()).names,
-            ["x"],
-            "{date}"
-        );
     }
 }
 

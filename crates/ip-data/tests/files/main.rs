@@ -3,6 +3,7 @@
 mod arrays;
 mod cells;
 mod containers;
+mod dates;
 mod free_text;
 mod identifiers;
 mod kinds;

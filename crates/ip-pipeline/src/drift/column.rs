@@ -1,6 +1,6 @@
 //! The running counts of one column, and their comparison with its profile.
 
-use ip_data::Table;
+use ip_data::{DatePart, Table};
 
 use super::numbers::number_changes;
 use super::report::{Change, ColumnDrift, Part, Shift};
@@ -116,6 +116,7 @@ impl<'a> ColumnMonitor<'a> {
         let mut changes = Vec::from_iter(self.gap_change(training_rows, rows, gap_chance));
         changes.extend(self.new_categories(training_rows, rows, value_chance));
         match &self.counts {
+            _ if self.follows_the_calendar() => {}
             Counts::Numbers {
                 before,
                 after,
@@ -132,11 +133,21 @@ impl<'a> ColumnMonitor<'a> {
         ColumnDrift {
             column: self.column.name.clone(),
             drifted: !changes.is_empty(),
-            psi: self.psi(training_rows),
+            psi: self
+                .psi(training_rows)
+                .filter(|_| !self.follows_the_calendar()),
             missing_share: self.tally.missing as f64 / rows as f64,
             text_cells: self.text_cells,
             changes,
         }
+    }
+
+    /// Whether its values change merely because time passes, which is no drift.
+    fn follows_the_calendar(&self) -> bool {
+        self.column
+            .date_part
+            .iter()
+            .any(DatePart::follows_the_calendar)
     }
 
     /// Why cells have no usable value, if their share has drifted.

@@ -1,5 +1,7 @@
 //! Counts new rows batch by batch, and compares them with a model's profile.
 
+use std::collections::BTreeSet;
+
 use ip_data::{BadCells, Features, Table, match_names};
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -125,14 +127,23 @@ impl<'a> Monitor<'a> {
     /// Says that cells which a reader took as missing held text.
     pub fn add_bad_cells(&mut self, cells: &BadCells) {
         let columns = self.description().schema.columns();
-        let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
+        let source = |column: &Column| match &column.date_part {
+            Some(part) => part.date.clone(),
+            None => column.name.clone(),
+        };
+        let sources = Vec::from_iter(columns.iter().map(source));
+        let names = Vec::from_iter(BTreeSet::from_iter(sources.iter().cloned()));
         let spellings = [
             cells.column.name.clone(),
             format!("column {}", cells.column.index + 1),
         ];
         if let Some(index) = match_names(&spellings, &names).into_iter().flatten().next() {
             let example = cells.examples.first().map(|(_, text)| text);
-            self.columns[index].add_text(cells.count, example);
+            for (monitor, source) in self.columns.iter_mut().zip(&sources) {
+                if *source == names[index] {
+                    monitor.add_text(cells.count, example);
+                }
+            }
         }
     }
 

@@ -124,13 +124,14 @@ impl Run<'_> {
         let holds_out = self.recipe.is_guarded() && self.settings.can_hold_out();
         let looks_for_relations = self.recipe.is_guarded() && !self.splitting.independent_rows;
         let mut grouping = Grouping::of(self.splitting, self.data, &self.labels)?;
-        let identifiers = if looks_for_relations {
-            grouping.join_by_identifiers()
+        let left_out = if looks_for_relations {
+            let identifiers = grouping.join_by_identifiers();
+            grouping.examine_dates(identifiers, holds_out)
         } else {
             Vec::new()
         };
 
-        let schema = self.schema(&identifiers)?;
+        let schema = self.schema(&left_out)?;
         let encoder = self.recipe.encoder_for(&self.data.features)?;
         let (batch, checkpoint) = self.batch(&schema, encoder.as_deref())?;
 

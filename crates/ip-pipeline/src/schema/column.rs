@@ -1,4 +1,4 @@
-use ip_data::{DecimalMark, HashedNames, match_names};
+use ip_data::{DatePart, DatePartKind, DecimalMark, HashedNames, match_names};
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,13 @@ const LEAST_GAIN: f64 = 0.3;
 /// A one-hot vector has inputs for this many of a column's categories, the commonest.
 const MOST_ONE_HOT_CATEGORIES: usize = 1000;
 
+/// A date is usual if it lies within so many years of the training dates' median.
+const USUAL_YEARS: f64 = 100.0;
+
+/// The limits of a position in time are rounded outwards by up to this part of its range, so that
+/// they give away no row's date.
+const LIMIT_STEPS: f64 = 32.0;
+
 /// A column of categories, or one of numbers that the model sees as `(value - mean) / scale`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Column {
@@ -26,7 +33,8 @@ pub struct Column {
     /// What is done to a value first, if the column has long tails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compression: Option<Compression>,
-    /// What a value is clipped to before that, if training had wild values, or only rounding errors.
+    /// What a value is clipped to before that, if training had wild values or only rounding errors,
+    /// or if it is a position in time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limits: Option<[f64; 2]>,
     /// A value outside this makes its row novel.
@@ -53,6 +61,9 @@ pub struct Column {
     /// Its decimal mark in the training file, if it separated thousands there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decimal_mark: Option<DecimalMark>,
+    /// How it is derived, if it comes from dates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date_part: Option<DatePart>,
 }
 
 /// `asinh((value - centre) / width)`: straight near the centre, and logarithmic far from it.
@@ -162,6 +173,7 @@ impl Column {
                     .iter()
                     .all(|&value| value == 0.0 || value == 1.0 || value.is_nan()),
             decimal_mark: None,
+            date_part: None,
         };
         let mut finite = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
         column.has_gaps = standardise && finite.len() < values.len();
@@ -174,6 +186,37 @@ impl Column {
             }
         }
         column
+    }
+
+    /// The same column, as one that is derived from dates. A later date than any in training is
+    /// normal in use: it is not novel, and counts as the latest.
+    pub(super) fn derived(mut self, part: &DatePart, values: ArrayView1<f64>) -> Self {
+        self.date_part = Some(part.clone());
+        if !self.is_position_in_time() || self.is_rounding_only() {
+            return self;
+        }
+        let [low, high] = self.limits.unwrap_or([f64::MIN, f64::MAX]);
+        let earliest = values
+            .fold(high, |earliest, &year| earliest.min(year))
+            .max(low);
+        let latest = values.fold(low, |latest, &year| latest.max(year)).min(high);
+        if earliest < latest {
+            let step = ((latest - earliest) / LIMIT_STEPS).log2().floor().exp2();
+            self.limits = Some([
+                (earliest / step).floor() * step,
+                (latest / step).ceil() * step,
+            ]);
+        }
+        if let Some(usual) = &mut self.usual {
+            usual.reach = usual.reach.max(USUAL_YEARS);
+        }
+        self
+    }
+
+    /// Whether it is a date's position in time.
+    pub fn is_position_in_time(&self) -> bool {
+        let part = self.date_part.as_ref();
+        part.is_some_and(|part| part.kind == DatePartKind::Year)
     }
 
     fn standardise(&mut self, values: &mut [f64]) {

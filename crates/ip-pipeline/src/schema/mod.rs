@@ -5,7 +5,7 @@ mod column;
 mod extremes;
 mod views;
 
-use ip_data::{Features, ImageShape, Known, Table};
+use ip_data::{DateColumn, Features, ImageShape, Known, Table};
 use ip_prob::{Inputs, Pixels};
 
 use rayon::prelude::*;
@@ -31,6 +31,9 @@ pub enum Schema {
         /// The names of its text columns. One may also be among `columns`, as categories.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         texts: Vec<String>,
+        /// The columns of dates that some of `columns` are derived from.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        dates: Vec<DateColumn>,
         /// The number of columns in the training file, if that had no header.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         positions: Option<usize>,
@@ -54,26 +57,33 @@ impl Schema {
     ) -> Result<Self, Error> {
         ip_prob::Error::check_count("column names", table.values.ncols(), table.names.len())?;
         let missing_counts = table.missing_counts();
-        let column = |(place, name): (usize, &String)| Column {
-            missing_share: Some(missing_counts[place] as f32 / table.values.nrows().max(1) as f32),
-            decimal_mark: table.decimal_marks.get(&place).copied(),
-            ..Column::of(
-                name,
-                table.values.column(place).view(),
-                table.categories.get(&place),
-                standardise,
-            )
+        let column = |(place, name): (usize, &String)| {
+            let values = table.values.column(place);
+            let column = Column {
+                missing_share: Some(missing_counts[place] as f32 / values.len().max(1) as f32),
+                decimal_mark: table.decimal_marks.get(&place).copied(),
+                ..Column::of(
+                    name,
+                    values.view(),
+                    table.categories.get(&place),
+                    standardise,
+                )
+            };
+            match table.date_parts.get(&place) {
+                Some(part) => column.derived(part, values.view()),
+                None => column,
+            }
         };
+        let names = table.names.par_iter().enumerate();
+        let kept = names.filter(|(place, _)| !left_out.contains(place));
+        let columns: Vec<Column> = kept.map(column).collect();
+        let mut dates = table.dates.clone();
+        dates.retain(|date| date.gives_any(columns.iter().flat_map(|column| &column.date_part)));
         let is_left_out = |name: &String| left_out.iter().any(|&place| table.names[place] == *name);
         let texts = table.text_columns.iter().map(|column| column.name.clone());
         Ok(Self::Table {
-            columns: table
-                .names
-                .par_iter()
-                .enumerate()
-                .filter(|(place, _)| !left_out.contains(place))
-                .map(column)
-                .collect(),
+            columns,
+            dates,
             texts: texts.filter(|name| !is_left_out(name)).collect(),
             positions: table.positions,
             missing: table.missing.clone(),
@@ -83,9 +93,17 @@ impl Schema {
     /// What a reader needs to know of the features.
     pub(crate) fn known(&self) -> Known {
         let name_and_kind = |column: &Column| (column.name.clone(), column.categories.is_some());
-        let numbered = || self.columns().iter().enumerate();
+        let read = || {
+            self.columns()
+                .iter()
+                .filter(|column| column.date_part.is_none())
+        };
+        let numbered = || read().enumerate();
+        let parts = self.columns().iter().map(|column| column.date_part.clone());
         Known {
-            columns: self.columns().iter().map(name_and_kind).collect(),
+            columns: read().map(name_and_kind).collect(),
+            dates: self.date_columns().into(),
+            date_parts: parts.flatten().collect(),
             texts: self.text_columns().into(),
             zero_or_one: numbered()
                 .filter(|(_, column)| column.zero_or_one)
@@ -122,6 +140,15 @@ impl Schema {
     pub fn text_columns(&self) -> &[String] {
         if let Self::Table { texts, .. } = self {
             texts
+        } else {
+            &[]
+        }
+    }
+
+    /// The columns of dates that a table's features are derived from. Images have none.
+    pub fn date_columns(&self) -> &[DateColumn] {
+        if let Self::Table { dates, .. } = self {
+            dates
         } else {
             &[]
         }

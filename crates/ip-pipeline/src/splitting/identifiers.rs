@@ -81,7 +81,8 @@ pub(super) fn candidates<'a>(table: &'a Table, labels: &Labels) -> Vec<Candidate
                 .get(&place)
                 .is_some_and(|names| names.len() >= LEAST_UNSAMPLED_CODES);
         let is_identifier = is_named_code || identifiers.includes(place, naming);
-        (is_identifier && !table.declared.contains(&place)).then(|| Candidate {
+        let is_guessed = !table.declared.contains(&place) && !table.date_parts.contains_key(&place);
+        (is_identifier && is_guessed).then(|| Candidate {
             name,
             values: table.values.column(place),
             place: Some(place),

@@ -1,13 +1,15 @@
 //! From what the user says and what the rows show, to the splitter of a fit.
 
+mod dates;
 mod identifiers;
+mod movement;
 
 use ip_data::{Dataset, Features, Known, SideColumn, SideRole};
 use ip_leaks::{Extent, Search, Sets};
 use ip_prob::{Inputs, Labels, Splitter};
 
 use crate::error::Error;
-use crate::findings::{Findings, Relation, RelationKind};
+use crate::findings::{Findings, Relation, RelationKind, TimeHandling};
 use crate::schema::Schema;
 
 /// With fewer groups, none is left to train on once an estimate and the tuning have had theirs.
@@ -23,7 +25,7 @@ pub struct Splitting<'a> {
     pub times: Option<&'a [f64]>,
     /// Labelled rows to tune and judge on, instead of any training rows. They are never learnt from.
     pub validation: Option<&'a Dataset>,
-    /// Looks for no copies, runs or identifiers, because new rows will repeat old ones as these do.
+    /// Looks for no copies, runs, identifiers or change with time, because new rows will repeat old ones as these do.
     pub independent_rows: bool,
 }
 
@@ -67,6 +69,7 @@ pub(crate) struct Grouping<'a> {
     sets: Sets,
     has_declared_groups: bool,
     relations: Vec<Relation>,
+    clock: Option<dates::Clock>,
 }
 
 fn side_columns(data: &Dataset, role: SideRole) -> impl Iterator<Item = &SideColumn> {
@@ -93,6 +96,7 @@ impl<'a> Grouping<'a> {
             sets,
             has_declared_groups: false,
             relations: Vec::new(),
+            clock: None,
         };
         if let Some(groups) = splitting.groups {
             grouping.declare("groups", groups.iter().map(|&group| f64::from(group)))?;
@@ -157,10 +161,32 @@ impl<'a> Grouping<'a> {
         left_out
     }
 
+    /// Finds any date that the label changes with. To the places of the columns that are `left_out`,
+    /// it adds the parts of dates that would mislead or teach nothing.
+    pub fn examine_dates(&mut self, mut left_out: Vec<usize>, holds_out: bool) -> Vec<usize> {
+        let Features::Table(table) = &self.data.features else {
+            return left_out;
+        };
+        let labels = self.labels.select(&Vec::from_iter(0..self.data.rows()));
+        let examined = dates::examine(table, &labels);
+        let has_other_features = left_out.len() + examined.left_out.len() < table.names.len();
+        if has_other_features || !table.text_columns.is_empty() {
+            left_out.extend(examined.left_out);
+        }
+        let chooses_folds =
+            holds_out && self.times().is_none() && self.splitting.validation.is_none();
+        self.clock = examined.clock.filter(|clock| match clock.finding.handling {
+            TimeHandling::LeftOut => left_out.contains(&clock.place),
+            _ => chooses_folds,
+        });
+        left_out
+    }
+
     /// Joins copies, near copies and runs. `inputs` include the validation rows.
     pub fn join_similar_rows(&mut self, inputs: &dyn Inputs) {
         let mut search = Search::new(inputs, self.labels);
-        if self.is_declared() || self.splitting.validation.is_some() {
+        let is_in_time_order = self.clock.as_ref().is_some_and(dates::Clock::replaces_runs);
+        if self.is_declared() || self.splitting.validation.is_some() || is_in_time_order {
             search = search.without_runs();
         }
         let found = search.join_related_rows(&mut self.sets);
@@ -202,6 +228,9 @@ impl<'a> Grouping<'a> {
             splitter = splitter.with_times(times.to_vec());
         }
         splitter.check(self.labels.rows())?;
+        let time = self
+            .clock
+            .map(|clock| clock.apply(&mut splitter, self.labels));
         if self.has_declared_groups && !splitter.has_validation() {
             let groups = splitter.count_groups(&splitter.learnable_rows(rows));
             if groups < LEAST_DECLARED_GROUPS.min(rows) {
@@ -220,6 +249,7 @@ impl<'a> Grouping<'a> {
             Findings {
                 relations: self.relations,
                 validation_copies,
+                time,
                 ..Findings::default()
             },
         ))

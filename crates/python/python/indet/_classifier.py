@@ -63,6 +63,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         missing: str | Sequence[str] | None = None,
         bad_cells: str = "error",
         decimal: str | None = None,
+        date_order: str | None = None,
         epochs: int | None = None,
         batch: int | None = None,
         learning_rate: float | None = None,
@@ -106,6 +107,7 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self.missing = missing
         self.bad_cells = bad_cells
         self.decimal = decimal
+        self.date_order = date_order
         self.epochs = epochs
         self.batch = batch
         self.learning_rate = learning_rate

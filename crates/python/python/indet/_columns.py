@@ -83,7 +83,8 @@ def _of_series(series: Any) -> Column:
         return Categories(series.cat.codes.to_numpy(np.int64), [spelt(name) for name in dtype.categories])
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _of_array(series.to_numpy())
-    if dtype.kind in "mM":
+    # Times with a zone go on as text, which keeps their local hour.
+    if dtype.kind in "mM" and getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None) is None:
         return _of_array(
             series.to_numpy(f"{dtype.kind}8[us]", na_value=np.array("NaT", f"{dtype.kind}8[us]")[()])
         )

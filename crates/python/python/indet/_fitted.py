@@ -15,6 +15,13 @@ from indet._rows import Rows, positional_names
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
+def source_columns(schema: dict[str, Any]) -> list[str]:
+    """The columns that a model's features are read from."""
+    plain = [it["name"] for it in schema.get("columns", []) if "date_part" not in it]
+    dates = [it["name"] for it in schema.get("dates", [])]
+    return list(dict.fromkeys([*plain, *schema.get("texts", []), *dates]))
+
+
 class Fitted:
     """All of it follows from the model file."""
 
@@ -38,7 +45,7 @@ class Fitted:
         # Where its columns are in an array, if no cell of one needs interpreting.
         place_of = {name.strip(): place for place, name in enumerate(self.names)}
         takes_numbers = all("categories" not in it and it["name"] in place_of for it in columns)
-        is_plain = takes_numbers and not self.takes_images and not schema.get("missing")
+        is_plain = takes_numbers and not self.takes_images and not schema.get("missing") and "texts" not in schema
         self.places = [place_of[it["name"]] for it in columns] if is_plain else None
 
     def _input_names(self, schema: dict[str, Any]) -> list[str]:
@@ -47,7 +54,7 @@ class Fitted:
             return list(self.annotation["columns"])
         if "positions" in schema:
             return [name for name in positional_names(schema["positions"]) if name != self.description["label"]]
-        return [it["name"] for it in schema.get("columns", [])]
+        return source_columns(schema)
 
     def __reduce__(self) -> tuple[type["Fitted"], tuple[_indet.Model]]:
         return Fitted, (self.model,)

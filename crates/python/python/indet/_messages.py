@@ -18,6 +18,15 @@ RELATIONS = {
     "runs": "runs of neighbouring rows that resemble each other",
 }
 
+TIME_HANDLINGS = {
+    "later_rows": "The label changes with {}, so the model is tuned and judged on later rows. "
+    "If new rows will come from the same period, give `independent_rows=True`.",
+    "same_period": "The label changes with {}, so the estimate holds only for rows of the same period. "
+    "To judge the model on later rows, give it as `time=`.",
+    "left_out": "Left out {}, which follows the order of the rows, as the label does. "
+    "`independent_rows=True` keeps it.",
+}
+
 
 class DataWarning(UserWarning):
     """Something that was left out, assumed or found in the data."""
@@ -49,6 +58,8 @@ def of_findings(findings: dict[str, Any], rows: int) -> Iterator[str]:
         )
     if copies := findings["validation_copies"]:
         yield f"{copies} validation rows copy training rows, exactly or nearly, which flatters the estimate."
+    if time := findings.get("time"):
+        yield TIME_HANDLINGS[time["handling"]].format(repr(time["column"]))
     if findings["telltales"]:
         names = ", ".join(
             f"{found['column']!r} ({found['accuracy']:.1%} right)" for found in findings["telltales"]

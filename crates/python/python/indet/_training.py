@@ -12,7 +12,7 @@ from indet._messages import warn
 from indet._rows import Rows
 
 COLUMN_KEYWORDS = ("id", "ignore", "numeric", "categorical", "text")
-CELL_KEYWORDS = ("missing", "bad_cells", "decimal")
+CELL_KEYWORDS = ("missing", "bad_cells", "decimal", "date_order")
 
 
 @dataclass
@@ -37,6 +37,7 @@ def cell_rules(params: dict[str, Any]) -> dict[str, Any]:
         "missing": listed(params["missing"]),
         "bad_cells": params["bad_cells"],
         "decimal": params["decimal"],
+        "date_order": params.get("date_order"),
     }
 
 
@@ -59,6 +60,9 @@ def read(
     if data is None:
         roles["groups"] = listed(rows.name_or_add("groups", groups)) or []
         keywords["time"] = rows.name_or_add("time", time)
+        if time is not None and not isinstance(time, str):
+            # Later rows will not have it, so it gives no features.
+            roles["ignore"].append(keywords["time"])
         keywords["positions"] = None if rows.has_names else len(rows.names)
         if rows.count == 1:
             raise ValueError("X has 1 sample, which is too few to learn from")

@@ -16,7 +16,7 @@ from sklearn.base import clone
 
 from indet import _indet, _parts, _training
 from indet._classifier import Classifier
-from indet._fitted import Fitted
+from indet._fitted import Fitted, source_columns
 from indet._keywords import given, threads
 from indet._messages import DataWarning, of_findings, warn
 
@@ -113,7 +113,7 @@ def _column(name: str) -> Column:
 
 
 def _feature_names(fitted: Fitted) -> list[str]:
-    return [column["name"] for column in fitted.description["schema"]["columns"]]
+    return source_columns(fitted.description["schema"])
 
 
 def _check_columns(frame: DataFrame, needed: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ use arrow_array::types::{self, ArrowPrimitiveType};
 use arrow_array::{Array, ArrayAccessor};
 use arrow_schema::{DataType, TimeUnit};
 
-use super::temporal::{Meaning, Temporal};
+use super::temporal::{self, Meaning, Temporal};
 use crate::cells::digits::EXACT_DIGITS;
 
 /// A whole number below this has at most [`EXACT_DIGITS`].
@@ -125,8 +125,7 @@ fn temporal_cells(array: &dyn Array) -> Option<Cells<'_>> {
             return Some(primitive::<types::Date32Type>(array, date));
         }
         DataType::Date64 => (Millisecond, Meaning::Date),
-        DataType::Timestamp(unit, None) => (unit, Meaning::LocalTime),
-        DataType::Timestamp(unit, Some(_)) => (unit, Meaning::Instant),
+        DataType::Timestamp(unit, _) => (unit, Meaning::LocalTime),
         DataType::Time32(unit) | DataType::Time64(unit) => (unit, Meaning::TimeOfDay),
         DataType::Duration(unit) => (unit, Meaning::Duration),
         _ => return None,
@@ -153,8 +152,15 @@ fn spans<T>(array: &dyn Array, unit: TimeUnit, meaning: Meaning) -> Cells<'_>
 where
     T: ArrowPrimitiveType<Native: Into<i64>>,
 {
+    let zone = match array.data_type() {
+        DataType::Timestamp(_, Some(name)) => Some(temporal::zone(name)),
+        _ => None,
+    };
     primitive::<T>(array, move |count| {
-        Cell::Temporal(Temporal::new(count.into(), unit, meaning))
+        Cell::Temporal(match &zone {
+            Some(zone) => Temporal::zoned(count.into(), unit, zone),
+            None => Temporal::new(count.into(), unit, meaning),
+        })
     })
 }
 

@@ -3,8 +3,10 @@
 use std::fmt;
 
 use arrow_schema::TimeUnit;
-use jiff::SignedDuration;
 use jiff::civil::Time;
+use jiff::fmt::strtime;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::cells::dates::EPOCH;
 
@@ -16,8 +18,8 @@ pub(super) enum Meaning {
     Date,
     /// A date and a time in no particular zone.
     LocalTime,
-    /// A date and a time in UTC.
-    Instant,
+    /// A date and a time on a clock that is so far ahead of UTC.
+    Zoned(Offset),
     TimeOfDay,
     Duration,
 }
@@ -40,10 +42,30 @@ impl Temporal {
         Self { span, meaning }
     }
 
+    /// An instant, as the clocks of a zone show it.
+    pub fn zoned(count: i64, unit: TimeUnit, zone: &TimeZone) -> Self {
+        let since_1970 = Self::new(count, unit, Meaning::LocalTime).span;
+        let instant = Timestamp::from_duration(since_1970);
+        let offset = instant.map_or(Offset::UTC, |instant| zone.to_offset(instant));
+        Self {
+            span: since_1970.saturating_add(offset.duration_since(Offset::UTC)),
+            meaning: Meaning::Zoned(offset),
+        }
+    }
+
     pub fn date(days: i32) -> Self {
         let seconds = SECONDS_A_DAY * i64::from(days);
         Self::new(seconds, TimeUnit::Second, Meaning::Date)
     }
+}
+
+/// The zone that Arrow gives by its name or its offset. An unknown one is taken as UTC.
+pub(super) fn zone(name: &str) -> TimeZone {
+    let fixed = || Some(TimeZone::fixed(strtime::parse("%:z", name).ok()?.offset()?));
+    TimeZone::get(name)
+        .ok()
+        .or_else(fixed)
+        .unwrap_or(TimeZone::UTC)
 }
 
 impl fmt::Display for Temporal {
@@ -58,7 +80,17 @@ impl fmt::Display for Temporal {
             }
             (Meaning::Date, Ok(moment)) => write!(formatter, "{}", moment.date()),
             (Meaning::LocalTime, Ok(moment)) => write!(formatter, "{} {time}", moment.date()),
-            (Meaning::Instant, Ok(moment)) => write!(formatter, "{} {time}+00:00", moment.date()),
+            (Meaning::Zoned(offset), Ok(moment)) => {
+                let sign = if offset.is_negative() { '-' } else { '+' };
+                let minutes = offset.seconds().abs() / 60;
+                let date = moment.date();
+                write!(
+                    formatter,
+                    "{date} {time}{sign}{:02}:{:02}",
+                    minutes / 60,
+                    minutes % 60
+                )
+            }
             (_, Err(_)) => formatter.write_str("a date beyond the year 9999"),
         }
     }

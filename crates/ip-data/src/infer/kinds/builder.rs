@@ -7,10 +7,12 @@ use rayon::prelude::*;
 
 use super::categories::{self, Categories};
 use super::column::Column;
+use super::dates::{self, DateReader, Dates};
 use super::decimal::{Conventions, Evidence};
 use super::free_text::{self, FreeText};
 use super::guess::{self, Guess};
 use super::identifiers::Identifiers;
+use super::in_place::{append_columns, keep_columns};
 use super::numbers;
 use super::sides;
 use super::useless;
@@ -32,6 +34,8 @@ enum Plan {
     Categories,
     DigitCodes,
     Text,
+    /// Its parts follow the other columns, if it has any.
+    Dates,
     Side,
 }
 
@@ -41,6 +45,7 @@ struct Builder<'a, 'n> {
     selection: &'a Selection,
     rules: &'a CellRules,
     conventions: &'a mut Conventions,
+    date_reader: &'a mut DateReader,
     note: &'a mut OnNote<'n>,
     /// All but the values.
     table: Table,
@@ -48,18 +53,20 @@ struct Builder<'a, 'n> {
     kept: Vec<usize>,
     left_out: BTreeMap<Reason, Vec<String>>,
     digit_codes: Vec<String>,
+    dates: Vec<Dates>,
     weights: Option<Vec<f32>>,
     identifiers: Identifiers,
 }
 
-/// The grid's features with their types, and any weights of its rows. `conventions` are those of
-/// the source's earlier batches.
+/// The grid's features with their types, and any weights of its rows. `conventions` and
+/// `date_reader` are those of the source's earlier batches.
 pub(crate) fn table(
     grid: &mut Grid,
     selection: &Selection,
     wanted: Wanted,
     rules: &CellRules,
     conventions: &mut Conventions,
+    date_reader: &mut DateReader,
     note: &mut OnNote,
 ) -> Result<(Table, Option<Vec<f32>>), Problem> {
     if grid.rows() == 0 && wanted.is_training() {
@@ -70,11 +77,13 @@ pub(crate) fn table(
         selection,
         rules,
         conventions,
+        date_reader,
         note,
         table: Table::default(),
         kept: Vec::new(),
         left_out: BTreeMap::new(),
         digit_codes: Vec::new(),
+        dates: Vec::new(),
         weights: None,
         identifiers: Identifiers::take(grid, selection),
     };
@@ -135,10 +144,14 @@ impl Builder<'_, '_> {
         let mut values = Array2::from_shape_vec(shape, cells).expect("whole rows");
         let amounts = amounts(grid, self.selection);
         let columns = columns(&mut values, grid, self.selection, &amounts);
-        let plans = columns
-            .iter()
-            .map(|column| self.plan(column))
-            .collect::<Result<Vec<_>, _>>()?;
+        let date_features = self.read_dates(&columns)?;
+        let plan = |column: &Column| {
+            if column.kind() != Kind::Side && date_features.contains(&column.feature) {
+                return Ok(Plan::Dates);
+            }
+            self.plan(column)
+        };
+        let plans = columns.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
         let known_texts = self.wanted.known().map_or_default(|known| &known.texts[..]);
         for (name, &feature) in known_texts.iter().zip(&self.selection.texts) {
             let column = &columns[feature];
@@ -152,11 +165,27 @@ impl Builder<'_, '_> {
                 Plan::Text if self.wanted.is_training() => {
                     self.add_text(column.name(), column.texts(&column.cells))
                 }
-                Plan::Text => {}
+                Plan::Text | Plan::Dates => {}
                 Plan::Side => self.add_side(&column)?,
             }
         }
-        Ok(keep_columns(values, &self.kept))
+        let dates = std::mem::take(&mut self.dates);
+        let parts = dates::add_parts(dates, self.wanted, self.selection, &mut self.table);
+        Ok(append_columns(keep_columns(values, &self.kept), &parts))
+    }
+
+    /// Returns the features that hold dates.
+    fn read_dates(&mut self, columns: &[Column]) -> Result<Vec<usize>, Problem> {
+        let mut features = Vec::new();
+        if let Some(known) = self.wanted.known() {
+            self.dates = self.date_reader.read(columns, known, self.note)?;
+        } else {
+            let found = self.date_reader.find(columns, self.note);
+            self.dates = found.dates;
+            features = found.unclear;
+        }
+        features.extend(self.dates.iter().map(|dates| dates.feature));
+        Ok(features)
     }
 
     /// [`Self::add_cells`] for singles. They hold no text, so a column is either kept as it is or
@@ -201,6 +230,7 @@ impl Builder<'_, '_> {
     fn plan(&mut self, column: &Column) -> Result<Plan, Problem> {
         let guess = match self.selection.kind_of_cells(column.feature) {
             Kind::Side | Kind::IgnoredIdentifier => return Ok(Plan::Side),
+            Kind::Dates => return Ok(Plan::Dates),
             Kind::Text => return Ok(Plan::Text),
             Kind::Undecided => guess::guess(column, self.rules.bad_cells_missing),
             Kind::Categories => Guess::Categories,
@@ -320,7 +350,7 @@ impl Builder<'_, '_> {
         text: impl Fn(usize) -> String,
     ) -> Result<(), Problem> {
         self.identifiers.recognise(column, text);
-        let groups = sides::read(column, SideRole::Identifier)?;
+        let groups = sides::read(column, SideRole::Identifier, None)?;
         self.table.side_columns.extend(groups);
         Ok(())
     }
@@ -329,11 +359,18 @@ impl Builder<'_, '_> {
         if column.kind() == Kind::IgnoredIdentifier {
             self.table
                 .side_columns
-                .extend(sides::read(column, SideRole::Identifier)?);
+                .extend(sides::read(column, SideRole::Identifier, None)?);
         }
+        let dates = self
+            .dates
+            .iter()
+            .find(|dates| dates.feature == column.feature);
+        let parser = dates.map(|dates| dates.parser);
         for &(place, role) in &self.selection.sides {
             if place == column.place() {
-                self.table.side_columns.extend(sides::read(column, role)?);
+                self.table
+                    .side_columns
+                    .extend(sides::read(column, role, parser)?);
             }
         }
         Ok(())
@@ -375,7 +412,10 @@ impl Builder<'_, '_> {
         for (reason, columns) in self.left_out {
             (self.note)(Note::LeftOut { reason, columns });
         }
-        if self.kept.is_empty() && self.table.text_columns.is_empty() && self.wanted.is_training() {
+        if self.table.names.is_empty()
+            && self.table.text_columns.is_empty()
+            && self.wanted.is_training()
+        {
             return Err("no columns are left beside the label".into());
         }
         Ok(Table {
@@ -386,20 +426,4 @@ impl Builder<'_, '_> {
             ..self.table
         })
     }
-}
-
-/// Drops the other columns in place, so that a large table is never held twice.
-fn keep_columns<T: Copy>(values: Array2<T>, kept: &[usize]) -> Array2<T> {
-    let (rows, width) = values.dim();
-    if kept.len() == width {
-        return values;
-    }
-    let mut cells = values.into_raw_vec_and_offset().0;
-    for row in 0..rows {
-        for (to, from) in kept.iter().enumerate() {
-            cells[row * kept.len() + to] = cells[row * width + from];
-        }
-    }
-    cells.truncate(rows * kept.len());
-    Array2::from_shape_vec((rows, kept.len()), cells).expect("whole rows")
 }

@@ -6,7 +6,7 @@ use crate::cells::amounts::Amount;
 use crate::infer::grid::{Grid, text_index};
 use crate::infer::marks::DoubtfulRun;
 use crate::infer::selection::{Kind, Selection};
-use crate::message::place::{CellPlace, ColumnPlace};
+use crate::message::place::{BadCells, CellPlace, ColumnPlace, MOST_RECORDS};
 use crate::texts::{Texts, number_text};
 
 pub(crate) struct Column<'a> {
@@ -68,6 +68,16 @@ impl<'a> Column<'a> {
     /// A cell's place, for a message.
     pub fn locate(&self, row: usize) -> CellPlace {
         self.grid.place(row, self.place(), self.selection)
+    }
+
+    /// The cells in these rows, for a message.
+    pub fn bad_cells(&self, rows: &[usize]) -> BadCells {
+        let example = |&row: &usize| (self.grid.record(row), self.spelt(self.cells[row]));
+        BadCells {
+            column: self.describe(),
+            count: rows.len(),
+            examples: rows.iter().take(MOST_RECORDS).map(example).collect(),
+        }
     }
 
     /// The text of these cells, which are or were its own.

@@ -3,10 +3,12 @@
 pub(crate) mod builder;
 mod categories;
 mod column;
+pub(crate) mod dates;
 pub(crate) mod decimal;
 mod free_text;
 mod guess;
 mod identifiers;
+mod in_place;
 mod numbers;
 mod sides;
 mod times;

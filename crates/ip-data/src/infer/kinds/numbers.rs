@@ -7,7 +7,6 @@ use crate::cells::amounts::{DecimalMark, Unit};
 use crate::cells::yes_no;
 use crate::infer::selection::Kind;
 use crate::message::note::{Note, OnNote};
-use crate::message::place::{BadCells, MOST_RECORDS};
 use crate::message::problem::{BadCellRemedy, Problem};
 
 /// With more, taking them as missing would leave next to nothing of a column, so it is not advised.
@@ -100,12 +99,7 @@ fn judge_bad_cells(
     rules: &Rules,
     note: &mut OnNote,
 ) -> Result<(), Problem> {
-    let example = |&row: &usize| (column.grid.record(row), column.spelt(column.cells[row]));
-    let cells = BadCells {
-        column: column.describe(),
-        count: rows.len(),
-        examples: rows.iter().take(MOST_RECORDS).map(example).collect(),
-    };
+    let cells = column.bad_cells(rows);
     let good = column.filled().count() - rows.len();
     if rules.bad_cells_missing && (good > 0 || !rules.is_training) {
         note(Note::BadCellsMissing(cells));

@@ -4,13 +4,19 @@ use std::collections::HashMap;
 
 use super::column::Column;
 use super::times;
+use crate::cells::dates::DateParser;
 use crate::message::problem::Problem;
 use crate::table::{SideColumn, SideRole};
 
 /// The column in this role. An identifier whose values never repeat tells nothing, and gives none.
-pub(crate) fn read(column: &Column, role: SideRole) -> Result<Option<SideColumn>, Problem> {
+/// `dates` reads a column of times, if it is known how.
+pub(crate) fn read(
+    column: &Column,
+    role: SideRole,
+    dates: Option<DateParser>,
+) -> Result<Option<SideColumn>, Problem> {
     let values = match role {
-        SideRole::Time => times::read(column)?,
+        SideRole::Time => times::read(column, dates)?,
         SideRole::Group | SideRole::Identifier => number_groups(column),
     };
     if role == SideRole::Identifier && !repeats(&values) {

@@ -1,19 +1,14 @@
 //! The column that orders the rows.
 
 use super::column::Column;
+use super::dates::ambiguous;
 use crate::cells::amounts::{Amount, DecimalMark};
-use crate::cells::dates::{self, Order};
+use crate::cells::dates::{DateOrder, DateParser};
 use crate::message::problem::Problem;
 use crate::message::quote::quoted;
 
-const ORDERS: [Order; 3] = [
-    Order::DayMonthYear,
-    Order::MonthDayYear,
-    Order::YearMonthDay,
-];
-
-/// A number for each row that rises with time.
-pub(crate) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
+/// A number for each row that rises with time. `settled` reads the dates, if it is known how.
+pub(crate) fn read(column: &Column, settled: Option<DateParser>) -> Result<Vec<f64>, Problem> {
     if let Some(row) = column
         .cells
         .iter()
@@ -27,8 +22,9 @@ pub(crate) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
     }
     let mut readings: Vec<Vec<f64>> = Vec::new();
     let mut farthest_fault = 0;
-    for order in ORDERS {
-        match read_with(column, |text| dates::seconds(text, order)) {
+    let parsers = settled.map_or_else(|| possible_parsers(column), |parser| vec![parser]);
+    for parser in parsers {
+        match read_with(column, |text| Some(parser.parse(text)?.instant())) {
             Ok(times) => readings.push(times),
             Err(row) => farthest_fault = farthest_fault.max(row),
         }
@@ -43,13 +39,17 @@ pub(crate) fn read(column: &Column) -> Result<Vec<f64>, Problem> {
         .find_map(|other| first_disagreement(&first, other))
     {
         None => Ok(first),
-        Some(row) => Err(format!(
-            "{}: in {} the day cannot be told from the month, and the order of the rows depends on it; \
-             write the dates as 2026-01-31 is written",
-            column.locate(row),
-            quoted(&column.spelt(column.cells[row]))
-        ).into()),
+        Some(row) => Err(ambiguous(column, row)),
     }
+}
+
+/// Short years seldom come first, except in the shortened ISO form.
+fn possible_parsers(column: &Column) -> Vec<DateParser> {
+    let first_text = column.filled().find_map(|cell| column.text(cell));
+    let has_dashes = first_text.is_some_and(|text| text.contains('-'));
+    let orders = DateOrder::ALL.into_iter();
+    let possible = orders.filter(|&order| has_dashes || order != DateOrder::YearFirst);
+    possible.map(DateParser::of).collect()
 }
 
 /// Every row's time, or the first row that has none.

@@ -53,7 +53,7 @@ impl BlockReader {
         for (&Feature { place, kind }, feature) in selection.features.iter().zip(0..) {
             roles[place] = match kind {
                 Kind::Probabilities => Role::Probability(feature),
-                Kind::Categories | Kind::Text | Kind::Side => Role::Exact(feature),
+                Kind::Categories | Kind::Text | Kind::Dates | Kind::Side => Role::Exact(feature),
                 Kind::IgnoredIdentifier => Role::Bytes(feature),
                 Kind::Undecided | Kind::Numbers | Kind::Weights => Role::Feature(feature),
             };
