@@ -8,6 +8,7 @@ use super::skipped::{Skipped, leave_out_unlabelled, leave_out_weightless};
 use super::total_row::TotalRow;
 use super::wanted::{CellRules, Wanted};
 use crate::dataset::{Dataset, Features};
+use crate::infer::kinds::dates::DateReader;
 use crate::infer::kinds::decimal::Conventions;
 use crate::infer::kinds::{amounts, builder};
 use crate::message::note::OnNote;
@@ -20,6 +21,7 @@ pub(crate) struct Inference<'a> {
     rules: &'a CellRules,
     selection: Selection,
     conventions: Conventions,
+    date_reader: DateReader,
     skipped: Skipped,
     total_row: TotalRow,
 }
@@ -36,6 +38,7 @@ impl<'a> Inference<'a> {
             rules,
             selection: Selection::new(heading, wanted, rules, note)?,
             conventions: Conventions::new(rules.decimal_mark),
+            date_reader: DateReader::new(rules),
             skipped: Skipped::default(),
             total_row: TotalRow::default(),
         })
@@ -75,6 +78,7 @@ impl<'a> Inference<'a> {
             self.wanted,
             self.rules,
             &mut self.conventions,
+            &mut self.date_reader,
             note,
         )?;
         if has_amounts {
