@@ -82,4 +82,3 @@ impl Audit {
         Err(Usage(problem.into()))
     }
 }
-

@@ -18,8 +18,6 @@ mod fit;
 mod fuse;
 mod info;
 mod predict;
-mod predictor;
-mod reasons;
 mod reconstruct;
 mod report;
 mod score;

@@ -2,14 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ip_data::{
-    IdColumn, OutputFormat, PredictionColumns, PredictionWriter,
-    quoted, some_of,
-};
+use ip_data::{IdColumn, OutputFormat, PredictionColumns, PredictionWriter, quoted, some_of};
+use ip_pipeline::{Pipeline, Predictor};
+use ip_terminal::failure::Usage;
 use ip_terminal::output::{note, write_to};
 
 use crate::decisions::DecisionOptions;
-use crate::predictor::Predictor;
 use crate::source::{Data, IdOption, SavedModel};
 
 /// The most rows or columns that a note lists.
@@ -43,6 +41,20 @@ pub struct Predict {
 }
 
 impl Predict {
+    fn predictor<'a>(&self, pipeline: &'a Pipeline) -> Result<Predictor<'a>> {
+        if pipeline.predicts_amounts() {
+            let coverage = self.decisions.coverage_of_amounts()?;
+            return Ok(Predictor::of_amounts(pipeline, coverage, &self.quantiles)?);
+        }
+        if !self.quantiles.is_empty() {
+            return Err(Usage("--quantiles applies to amounts, not to classes".into()).into());
+        }
+        Ok(Predictor::of_classes(
+            pipeline,
+            self.decisions.decider(pipeline)?,
+        ))
+    }
+
     pub fn run(&self, offline: bool) -> Result<()> {
         if let Some(output) = &self.output {
             self.model.check_output(output, &self.data)?;
@@ -52,7 +64,7 @@ impl Predict {
             .model
             .open()?
             .with_embedding(crate::encoder::embedding(true));
-        let predictor = Predictor::new(&pipeline, &self.decisions, &self.quantiles, self.reasons)?;
+        let predictor = self.predictor(&pipeline)?.with_reasons(self.reasons)?;
         let data = self.data.with_ids(&self.ids);
         let mut is_first = true;
         let description = pipeline.description();
@@ -79,7 +91,7 @@ impl Predict {
                     note_absent(&description.identifiers, columns.identifiers);
                     note_new_names(columns, &writer.identifier_headings(columns));
                 }
-                predicted.outputs.write(&mut writer, columns)?;
+                predicted.write(&mut writer, columns)?;
                 // Whoever feeds a pipe may be waiting for these lines.
                 Ok(writer.flush()?)
             })?;

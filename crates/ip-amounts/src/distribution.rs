@@ -63,7 +63,9 @@ impl Distribution {
 
     /// The range of the amounts whose [tail](Self::tail) is at least this.
     pub fn within_tails(&self, tail: f64) -> [f64; 2] {
-        let high = self.steps.partition_point(|&(_, below)| below <= 1.0 - tail);
+        let high = self
+            .steps
+            .partition_point(|&(_, below)| below <= 1.0 - tail);
         [self.quantile(tail), self.amount_at(high)]
     }
 
@@ -83,7 +85,9 @@ impl Distribution {
         };
         // Where most amounts are equal, only the whole range has a width.
         let range = self.amount_at(usize::MAX) - self.amount_at(0);
-        let width = [stretch, high - low, range].into_iter().find(|it| *it > 0.0);
+        let width = [stretch, high - low, range]
+            .into_iter()
+            .find(|it| *it > 0.0);
         let falls = excess / width.unwrap_or(f64::MIN_POSITIVE);
         2.0 * OUTER_TAIL * (OUTER_TAIL / INNER_TAIL).powf(falls)
     }

@@ -214,7 +214,11 @@ mod tests {
         };
         let inputs = Array2::from_shape_fn((2000, 2), cell);
         let amount = |row: usize| {
-            let second = if row % 10 == 0 { 5.0 } else { -inputs[[row, 1]] };
+            let second = if row % 10 == 0 {
+                5.0
+            } else {
+                -inputs[[row, 1]]
+            };
             f64::from(1.0 + 2.0 * inputs[[row, 0]] + second)
         };
         let labels = Labels::of_amounts((0..2000).map(amount).collect());
@@ -223,7 +227,9 @@ mod tests {
             held_out: (1500..2000).collect(),
         };
         let linear = Linear::mean(&Linear::fit(&inputs, &labels, &[fold]));
-        let scores = linear.scores(&array![[10.0f32, 1.0], [0.0, f32::NAN]]).unwrap();
+        let scores = linear
+            .scores(&array![[10.0f32, 1.0], [0.0, f32::NAN]])
+            .unwrap();
         assert!((scores[0] - 20.0).abs() < 0.05 && (scores[1] - 6.0).abs() < 0.05);
     }
 }

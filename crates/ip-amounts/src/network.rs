@@ -133,7 +133,9 @@ impl NetworkConfig {
             let loss = SquaredLoss(labels).loss(encoded.view(), &checked)?;
             Ok(f64::from(loss.value))
         };
-        PATIENCE.train(&mut draft, &mut head, &inputs, &schedule, &mut judge, observer)?;
+        PATIENCE.train(
+            &mut draft, &mut head, &inputs, &schedule, &mut judge, observer,
+        )?;
         Ok(draft.network().clone())
     }
 

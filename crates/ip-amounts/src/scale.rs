@@ -58,7 +58,10 @@ impl Scale {
         let median = sorted[sorted.len() / 2];
         let below = &sorted[..sorted.partition_point(|&amount| amount < median)];
         let above = &sorted[sorted.partition_point(|&amount| amount <= median)..];
-        let ends = [quantile(below, 1.0 - NEARLY_ALL), quantile(above, NEARLY_ALL)];
+        let ends = [
+            quantile(below, 1.0 - NEARLY_ALL),
+            quantile(above, NEARLY_ALL),
+        ];
         let reach = ends.into_iter().flatten().map(|end| (end - median).abs());
         let reach = WILD_FACTOR * reach.fold(0.0, f64::max);
         let unfitted = Self {
@@ -135,7 +138,10 @@ mod tests {
     #[test]
     fn targets_are_standard_and_lead_back_to_their_amounts() {
         let amounts = Vec::from_iter((0..500).map(|row| (f64::from(row) / 80.0).exp()));
-        for scale in [Scale::straight(&amounts), Scale::logarithmic(&amounts).unwrap()] {
+        for scale in [
+            Scale::straight(&amounts),
+            Scale::logarithmic(&amounts).unwrap(),
+        ] {
             let targets = Vec::from_iter(amounts.iter().map(|&amount| scale.target(amount)));
             assert!(targets.iter().sum::<f64>().abs() < 1e-9);
             assert!((targets.iter().map(|it| it * it).sum::<f64>() - 500.0).abs() < 1e-9);

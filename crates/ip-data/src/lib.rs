@@ -53,7 +53,9 @@ pub use photos::listing::photo_files;
 pub use pixel_scale::{PixelScale, PixelType};
 pub use predictions::cells::{csv_cell, guard_cell, unguard_cell, write_csv_row};
 pub use predictions::column::{ExtraColumn, OutputRecord};
-pub use predictions::headings::{INTERVAL_HEADINGS, identifier_headings, label_heading, quantile_heading};
+pub use predictions::headings::{
+    INTERVAL_HEADINGS, identifier_headings, label_heading, quantile_heading,
+};
 pub use predictions::table::{OutputFormat, TableWriter};
 pub use predictions::writer::{PredictionColumns, PredictionWriter};
 pub use read::array::memory::images_from_array;

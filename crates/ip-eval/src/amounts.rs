@@ -101,7 +101,8 @@ impl<'a> AmountOutcomes<'a> {
 
     /// The scores of one interval a row.
     pub fn interval_scores(&self, intervals: &[[f64; 2]], target: Option<f64>) -> IntervalScores {
-        let holds = |row: usize| (intervals[row][0]..=intervals[row][1]).contains(&self.amounts[row]);
+        let holds =
+            |row: usize| (intervals[row][0]..=intervals[row][1]).contains(&self.amounts[row]);
         IntervalScores {
             target_coverage: target,
             coverage: self.mean_of(|row| f64::from(holds(row))),
@@ -133,7 +134,9 @@ impl<'a> AmountOutcomes<'a> {
     pub fn rmse_interval(&self, groups: &[u32]) -> [f64; 2] {
         let found = ClusteredMean::weighted(&self.squared_errors(), groups, self.truth.weights());
         // Squared errors are skewed, so the margin is taken as a factor.
-        let factor = (found.margin / found.mean.max(f64::MIN_POSITIVE)).min(10.0).exp();
+        let factor = (found.margin / found.mean.max(f64::MIN_POSITIVE))
+            .min(10.0)
+            .exp();
         [found.mean / factor, found.mean * factor].map(f64::sqrt)
     }
 }
@@ -148,7 +151,10 @@ mod tests {
         let truth = truth.with_weights(vec![1.0, 1.0, 1.0, 2.0]).unwrap();
         let outcomes = AmountOutcomes::new(&[2.5, 0.0, 2.0, 8.0], &truth).unwrap();
         let summary = outcomes.summary();
-        assert_eq!([summary.rmse, summary.mae, summary.bias], [0.5f64.sqrt(), 0.6, 0.4]);
+        assert_eq!(
+            [summary.rmse, summary.mae, summary.bias],
+            [0.5f64.sqrt(), 0.6, 0.4]
+        );
         // The amounts have a mean of 3.7 and a variance of 8.56.
         assert!((summary.r2.unwrap() - (1.0 - 0.5 / 8.56)).abs() < 1e-12);
         let intervals = [[3.0, 4.0], [0.0, 1.0], [0.0, 1.0], [5.0, 8.5]];

@@ -63,7 +63,9 @@ pub enum Error {
         "no rows can be held out by time: the times are all equal, or the latest rows share no class with the earlier ones"
     )]
     NoLaterRows,
-    #[error("an audit needs 20 rows or more, and two classes or amounts that each have unrelated rows")]
+    #[error(
+        "an audit needs 20 rows or more, and two classes or amounts that each have unrelated rows"
+    )]
     TooFewToAudit,
     #[error("the model takes {expected}, but the data holds {found}")]
     WrongInputs { expected: String, found: String },

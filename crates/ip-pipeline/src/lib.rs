@@ -29,6 +29,7 @@ mod partitioned;
 mod pipeline;
 mod pixel_scale;
 mod pool;
+mod predictor;
 mod principal_plane;
 mod prior_blend;
 mod profile;
@@ -54,7 +55,7 @@ mod value_groups;
 pub use album::Album;
 pub use amounts::{
     AmountAudit, AmountDescription, AmountEstimate, AmountVerdict, AuditedAmount, Forecast,
-    LearnerShare, RegressionConfig, USUAL_COVERAGE, check_levels,
+    LearnerShare, RegressionConfig, USUAL_COVERAGE,
 };
 pub use batch::Batch;
 pub use cell::Cell;
@@ -85,6 +86,7 @@ pub use options::Options;
 pub use partitioned::{FieldStatistics, PartitionError, sampling_rates};
 pub use pipeline::Pipeline;
 pub use pool::Pool;
+pub use predictor::{Predicted, Predictor};
 pub use prior_blend::PriorBlend;
 pub use reading::read_training_data;
 pub use reasons::{

@@ -102,7 +102,9 @@ pub fn weakest_amount_segments(
             column: table.names[column].clone(),
             low: Cell::at(table, rows[0], column),
             high: Cell::at(table, rows[rows.len() - 1], column),
-            summary: forecast.select(&rows).score(&truth.select(&rows), coverage)?,
+            summary: forecast
+                .select(&rows)
+                .score(&truth.select(&rows), coverage)?,
         })
     };
     let worst = worst_rows(table, &losses, truth, count);
@@ -110,7 +112,12 @@ pub fn weakest_amount_segments(
 }
 
 /// The column and the rows of each of the worst segments, by one loss a row.
-fn worst_rows(table: &Table, losses: &[f64], truth: &Labels, count: usize) -> Vec<(usize, Vec<usize>)> {
+fn worst_rows(
+    table: &Table,
+    losses: &[f64],
+    truth: &Labels,
+    count: usize,
+) -> Vec<(usize, Vec<usize>)> {
     let loss_of = |rows: &[usize]| {
         let losses = Vec::from_iter(rows.iter().map(|&row| losses[row]));
         ClusteredMean::of_rows(&losses, truth.select(rows).weights())

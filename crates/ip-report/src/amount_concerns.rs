@@ -53,7 +53,10 @@ fn bias(scored: &ScoredAmounts) -> Option<String> {
     let size = bias.mean.abs();
     (size > bias.margin && size > NOTABLE_BIAS * scored.summary.rmse).then(|| {
         let side = if bias.mean > 0.0 { "high" } else { "low" };
-        format!("The predictions are {} too {side} on average.", amount(size))
+        format!(
+            "The predictions are {} too {side} on average.",
+            amount(size)
+        )
     })
 }
 

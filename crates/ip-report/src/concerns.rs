@@ -53,7 +53,11 @@ fn leak(facts: &Facts) -> Option<String> {
         return Some(format!(
             "The column {} all but gives the answer away: alone, it {} for {} of the training rows. {ADVICE}",
             named(&telltale.column),
-            if facts.amounts.is_some() { "gave the right band of amounts" } else { "was right" },
+            if facts.amounts.is_some() {
+                "gave the right band of amounts"
+            } else {
+                "was right"
+            },
             percent(telltale.accuracy)
         ));
     }

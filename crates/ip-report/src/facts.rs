@@ -47,7 +47,10 @@ impl<'a> Facts<'a> {
             return Err(ip_eval::Error::NoRows.into());
         }
         let amounts = AmountFacts::gather(pipeline, data, rule)?;
-        let decider = amounts.is_none().then(|| pipeline.decider(rule)).transpose()?;
+        let decider = amounts
+            .is_none()
+            .then(|| pipeline.decider(rule))
+            .transpose()?;
         let predicted = pipeline.predict(&data.features)?;
         let explainer = pipeline.explainer()?;
         let is_table = matches!(data.features, Features::Table(_));

@@ -119,7 +119,10 @@ pub fn neighbourhood(explanation: &Explanation) -> Option<String> {
         }
     };
     let noun = if rows == 1 { "row" } else { "rows" };
-    Some(format!("like about {} training {noun}, {outcome}", count(rows)))
+    Some(format!(
+        "like about {} training {noun}, {outcome}",
+        count(rows)
+    ))
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use ip_data::{Dataset, Note, Store};
 use ip_nn::Device;
 use ip_pipeline::drift::Monitor;
 use ip_pipeline::{DecisionRule, Embedding, Error, Pipeline, TrainingData};
+use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyType;
@@ -80,7 +81,7 @@ impl Model {
         &self,
         data: &Bound<Data>,
         threads: usize,
-        question: fn(&Pipeline, &Dataset) -> Result<T, Error>,
+        question: impl FnOnce(&Pipeline, &Dataset) -> Result<T, Error> + Send + 'static,
     ) -> PyResult<T> {
         let ask =
             move |pipeline: &Pipeline, rows: &Dataset| question(pipeline, rows).map_err(exception);
@@ -169,9 +170,54 @@ impl Model {
 
     fn novelty<'py>(&self, data: &Bound<'py, Data>, threads: usize) -> PyResult<Vector<'py>> {
         let novelty = self.ask_quickly(data, threads, |pipeline, rows| {
-            Ok(pipeline.predict(&rows.features)?.novelty)
+            Ok(match pipeline.description().amounts {
+                Some(_) => pipeline.forecast(&rows.features)?.novelty,
+                None => pipeline.predict(&rows.features)?.novelty,
+            })
         })?;
         Ok(novelty.into_pyarray(data.py()))
+    }
+
+    fn means<'py>(&self, data: &Bound<'py, Data>, threads: usize) -> PyResult<Vector<'py>> {
+        let ask = |pipeline: &Pipeline, rows: &Dataset| pipeline.means(&rows.features);
+        let means = self.ask_quickly(data, threads, ask)?;
+        Ok(means.into_pyarray(data.py()))
+    }
+
+    fn intervals<'py>(
+        &self,
+        data: &Bound<'py, Data>,
+        coverage: f64,
+        threads: usize,
+    ) -> PyResult<Matrix<'py>> {
+        let intervals = self.ask_quickly(data, threads, move |pipeline, rows| {
+            Ok(pipeline.forecast(&rows.features)?.intervals(coverage)?)
+        })?;
+        Ok(Array2::from(intervals).into_pyarray(data.py()))
+    }
+
+    fn quantiles<'py>(
+        &self,
+        data: &Bound<'py, Data>,
+        levels: Vec<f64>,
+        threads: usize,
+    ) -> PyResult<Matrix<'py>> {
+        let quantiles = self.ask_quickly(data, threads, move |pipeline, rows| {
+            Ok(pipeline.forecast(&rows.features)?.quantiles(&levels)?)
+        })?;
+        Ok(quantiles.into_pyarray(data.py()))
+    }
+
+    fn evaluate_amounts(
+        &self,
+        data: &Bound<Data>,
+        coverage: f64,
+        threads: usize,
+    ) -> PyResult<String> {
+        self.ask(data, threads, move |pipeline, rows| {
+            let scores = pipeline.evaluate_amounts(rows, coverage);
+            to_json(&scores.map_err(exception)?)
+        })
     }
 
     fn decide(&self, data: &Bound<Data>, rule_json: &str, threads: usize) -> PyResult<String> {
@@ -191,13 +237,20 @@ impl Model {
         rule_json: &str,
         threads: usize,
     ) -> PyResult<String> {
-        let decider = self.pipeline.decider(&rule(rule_json)?);
-        let decider = decider.map_err(value_error)?;
+        let rule = rule(rule_json)?;
+        let needs_decider = !self.pipeline.predicts_amounts() || !rule.costs.is_empty();
+        let decider = needs_decider.then(|| self.pipeline.decider(&rule));
+        let decider = decider.transpose().map_err(value_error)?;
         let explainer = Arc::clone(&self.explainer);
         let reasons = move |pipeline: &Pipeline, rows: &Dataset| -> Result<_, Error> {
-            let classes = decider.choices(&pipeline.log_probabilities(&rows.features)?);
             let explainer = explainer.get()?;
-            let contributions = explainer.contributions(&rows.features, &classes)?;
+            let contributions = match decider {
+                Some(decider) => {
+                    let classes = decider.choices(&pipeline.log_probabilities(&rows.features)?);
+                    explainer.contributions(&rows.features, &classes)?
+                }
+                None => explainer.contributions_to_means(&rows.features)?,
+            };
             Ok(explainer.strongest(&rows.features, &contributions, count))
         };
         self.ask(data, threads, move |pipeline, rows| {

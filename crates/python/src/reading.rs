@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ip_data::{CellRules, Dataset, DateOrder, DecimalMark, Features, Known, Roles, Wanted};
+use ip_data::{CellRules, Dataset, DateOrder, DecimalMark, Features, Known, Roles, Task, Wanted};
 use ip_pipeline::Splitting;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -27,6 +27,7 @@ enum BadCells {
 #[serde(default)]
 struct Keywords {
     label: Option<String>,
+    task: Option<Task>,
     weight: Option<String>,
     groups: Vec<String>,
     time: Option<String>,
@@ -56,7 +57,7 @@ impl Keywords {
 
     fn roles(&self) -> Roles {
         Roles {
-            task: Some(ip_data::Task::Classes),
+            task: Some(self.task.unwrap_or(Task::Classes)),
             label: self.label.clone(),
             label_optional: self.label.is_none(),
             ignore: self.ignore.clone(),

@@ -165,6 +165,9 @@ impl Training {
     }
 
     fn audit(&self, rows: Rows, show: &Bound<PyAny>) -> PyResult<String> {
+        if rows.data.get().dataset.amounts().is_some() {
+            return keywords::to_json(&self.run(rows, show, Recipe::audit_amounts)?);
+        }
         keywords::to_json(&self.run(rows, show, Recipe::audit_with)?)
     }
 }

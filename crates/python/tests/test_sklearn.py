@@ -18,7 +18,9 @@ EXPECTED_FAILURES = {
 
 
 # The checks fit over a hundred models, so the default ensemble trains its networks only briefly.
-@parametrize_with_checks([indet.Classifier(epochs=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+@parametrize_with_checks(
+    [indet.Classifier(epochs=2), indet.Regressor(epochs=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

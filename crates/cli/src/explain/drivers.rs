@@ -9,8 +9,17 @@ use crate::aligned::aligned;
 /// The `top` most important features, and then their effects.
 pub fn text(drivers: &Drivers, top: usize, is_amount: bool) -> String {
     let importance_of = |size: f64| {
- if is_amount { wording::amount(size) } else { format!("{size:.3}") } };
-    let [whole, part] = if is_amount { ["the prediction"; 2] } else { ["the log-odds", "a class's log-odds"] };
+        if is_amount {
+            wording::amount(size)
+        } else {
+            format!("{size:.3}")
+        }
+    };
+    let [whole, part] = if is_amount {
+        ["the prediction"; 2]
+    } else {
+        ["the log-odds", "a class's log-odds"]
+    };
     let (shown, others) = drivers.features.split_at(top.min(drivers.features.len()));
     let mut table = vec![["feature", "share", "importance"].map(String::from).into()];
     for driver in shown {
@@ -37,7 +46,9 @@ pub fn text(drivers: &Drivers, top: usize, is_amount: bool) -> String {
 
     let curves = Vec::from_iter(shown.iter().filter(|driver| !driver.effects.is_empty()));
     if !curves.is_empty() {
-        lines.push(format!("\nAn effect is the mean contribution to {part}, in rows with about that value:"));
+        lines.push(format!(
+            "\nAn effect is the mean contribution to {part}, in rows with about that value:"
+        ));
     }
     for driver in curves {
         lines.push(String::new());

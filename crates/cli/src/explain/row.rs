@@ -66,10 +66,20 @@ impl RowReport {
         if pipeline.predicts_amounts() {
             let coverage = USUAL_COVERAGE;
             let [low, high] = pipeline.forecast(&data.features)?.intervals(coverage)?[0];
-            interval = Some(Interval { coverage, low, high });
+            interval = Some(Interval {
+                coverage,
+                low,
+                high,
+            });
         } else {
             let shares = predicted.log_probabilities.probabilities().into_iter();
-            probabilities.extend(description.classes.iter().cloned().zip(shares.map(Into::into)));
+            probabilities.extend(
+                description
+                    .classes
+                    .iter()
+                    .cloned()
+                    .zip(shares.map(Into::into)),
+            );
         }
         let ids = data.identifiers().iter();
         let novelty = predicted.novelty[0];

@@ -87,7 +87,12 @@ fn describe_columns(columns: &[Column]) {
     }
 }
 
-pub fn describe_relations(findings: &Findings, rows: usize, judged_on: Option<JudgedOn>, identifiers: &[IdColumn]) {
+pub fn describe_relations(
+    findings: &Findings,
+    rows: usize,
+    judged_on: Option<JudgedOn>,
+    identifiers: &[IdColumn],
+) {
     for relation in &findings.relations {
         note(sentence(relation, identifiers));
     }

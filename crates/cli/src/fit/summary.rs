@@ -53,7 +53,9 @@ pub fn describe_data(data: &Dataset, is_task_given: bool) {
         return;
     }
     if data.amounts().is_some() {
-        note("The label has many different numbers, so they are amounts. --task classes overrules that.");
+        note(
+            "The label has many different numbers, so they are amounts. --task classes overrules that.",
+        );
     } else if classes >= LEAST_AMOUNT_VALUES && named.classes.iter().all(is_number) {
         note("The label's numbers are taken as classes. For regression, give --task amounts.");
     }

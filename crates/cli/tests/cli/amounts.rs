@@ -9,7 +9,11 @@ fn flat(row: u32) -> (f64, &'static str, f64) {
     let draw = |step: u32| (f64::from(row * 3 + step).powi(2)).sin();
     let size = (80.0 + 50.0 * draw(0)).round();
     let (district, premium) = [("north", 0.0), ("south", 400.0)][row as usize % 2];
-    (size, district, (20.0 * size + premium + 50.0 * draw(1)).round() + 0.5)
+    (
+        size,
+        district,
+        (20.0 * size + premium + 50.0 * draw(1)).round() + 0.5,
+    )
 }
 
 fn write_flats(sandbox: &Sandbox, name: &str, rows: std::ops::Range<u32>) {
@@ -48,9 +52,13 @@ fn predictions_are_scored_alike_by_evaluate_and_score() {
         assert!((ratio - 1.0).abs() < 0.02, "{ratio}");
     }
     let predicted = sandbox.run("predict m new.csv --coverage 0.8 --quantiles 0.5 --reasons 1");
-    let header = "row,prediction,novelty,is_novel,low,high,q_0.5,reason_1,value_1,contribution_1,price";
+    let header =
+        "row,prediction,novelty,is_novel,low,high,q_0.5,reason_1,value_1,contribution_1,price";
     assert_eq!(predicted.lines().next(), Some(header));
-    assert_has(&sandbox.fail("predict m new.csv --cost a=2"), "applies to classes");
+    assert_has(
+        &sandbox.fail("predict m new.csv --cost a=2"),
+        "applies to classes",
+    );
     assert_has(&sandbox.fail("predict m new.csv --quantiles 50"), "below 1");
 }
 
@@ -63,7 +71,10 @@ fn explain_drift_info_and_report_speak_of_amounts() {
     assert!((explained["prediction"].as_f64().unwrap() - price).abs() < 100.0);
     for similar in explained["training_rows"].as_array().unwrap() {
         let (.., own) = flat(similar["row"].as_u64().unwrap() as u32 - 1);
-        assert!(similar["label"] == own && (own - price).abs() < 600.0, "{similar}");
+        assert!(
+            similar["label"] == own && (own - price).abs() < 600.0,
+            "{similar}"
+        );
     }
     let drivers = sandbox.json("explain m new.csv --json");
     assert_eq!(drivers["features"][0]["feature"], "size");
@@ -71,16 +82,29 @@ fn explain_drift_info_and_report_speak_of_amounts() {
     assert_eq!(sandbox.json("drift m new.csv --json")["drifted"], false);
     let large = (0..300).map(flat).filter(|&(size, ..)| size > 110.0);
     let large = String::from_iter(large.map(|(size, district, _)| format!("{size},{district}\n")));
-    fs::write(sandbox.path("large.csv"), "size,district\n".to_owned() + &large).unwrap();
+    fs::write(
+        sandbox.path("large.csv"),
+        "size,district\n".to_owned() + &large,
+    )
+    .unwrap();
     let output = sandbox.command("drift m large.csv").output().unwrap();
-    assert_has(&String::from_utf8_lossy(&output.stdout), "Predictions: means");
+    assert_has(
+        &String::from_utf8_lossy(&output.stdout),
+        "Predictions: means",
+    );
 
     let info = sandbox.json("info m --json");
     let whole = info["estimates"].as_array().unwrap().last().unwrap();
     assert!(whole["summary"]["rmse"].as_f64().unwrap() < 60.0);
-    for (data, heading) in [("new", "Predicted against true"), ("large", "have no labels")] {
+    for (data, heading) in [
+        ("new", "Predicted against true"),
+        ("large", "have no labels"),
+    ] {
         sandbox.run(&format!("report m {data}.csv -o r.html"));
-        assert_has(&fs::read_to_string(sandbox.path("r.html")).unwrap(), heading);
+        assert_has(
+            &fs::read_to_string(sandbox.path("r.html")).unwrap(),
+            heading,
+        );
     }
 }
 
@@ -99,7 +123,12 @@ fn an_audit_puts_slipped_decimal_points_first() {
     let text = "size,district,price\n".to_owned() + &String::from_iter((0..400).map(line));
     fs::write(sandbox.path("t.csv"), text).unwrap();
     let audit = sandbox.run(&format!("audit t.csv {FIT}"));
-    let mut first = Vec::from_iter(audit.lines().take(3).map(|it| it.split(',').next().unwrap()));
+    let mut first = Vec::from_iter(
+        audit
+            .lines()
+            .take(3)
+            .map(|it| it.split(',').next().unwrap()),
+    );
     first.sort_unstable();
     assert_eq!(first, ["11", "201", "row"]);
 }
@@ -115,7 +144,11 @@ fn amounts_are_read_however_they_are_spelt_and_a_stray_one_is_named() {
             [&size.to_string(), district, &price].join(separator) + "\n"
         };
         let header = ["size", "district", "price\n"].join(separator);
-        fs::write(sandbox.path("t.csv"), header + &String::from_iter((0..400).map(line))).unwrap();
+        fs::write(
+            sandbox.path("t.csv"),
+            header + &String::from_iter((0..400).map(line)),
+        )
+        .unwrap();
     };
     let grouped = |whole: u32, mark: char| match whole / 1000 {
         0 => whole.to_string(),
@@ -128,8 +161,19 @@ fn amounts_are_read_however_they_are_spelt_and_a_stray_one_is_named() {
     write(";", &|_, whole| format!("{},50 €", grouped(whole, '.')));
     sandbox.run(&fit);
     assert_eq!(sandbox.run("predict t new.csv"), expected);
-    write(",", &|row, whole| if row == 7 { "ask".into() } else { whole.to_string() });
-    assert_has(&sandbox.fail(&fit), "line 9, column 3 (`price`): the amount `ask`");
+    write(";", &|_, whole| grouped(whole, '.'));
+    assert_has(&sandbox.fail(&fit), "--decimal");
+    write(",", &|row, whole| {
+        if row == 7 {
+            "ask".into()
+        } else {
+            whole.to_string()
+        }
+    });
+    assert_has(
+        &sandbox.fail(&fit),
+        "line 9, column 3 (`price`): the amount `ask`",
+    );
 }
 
 #[test]

@@ -99,7 +99,9 @@ impl Posterior {
 fn alternatives(kernel: Kernel, setting: usize, rows: usize) -> Vec<Kernel> {
     if setting == kernel.widths.len() {
         let movements = [Movement::Shift, Movement::None];
-        return movements.map(|movement| Kernel { movement, ..kernel }).into();
+        return movements
+            .map(|movement| Kernel { movement, ..kernel })
+            .into();
     }
     let with_width = |width: f64| {
         let mut other = kernel;

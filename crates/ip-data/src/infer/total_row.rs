@@ -60,7 +60,12 @@ impl TotalRow {
     }
 
     /// Refuses a total that would be an amount or a class of its own, and points out any other.
-    pub fn check(&self, needs_labels: bool, has_amounts: bool, note: &mut OnNote) -> Result<(), Problem> {
+    pub fn check(
+        &self,
+        needs_labels: bool,
+        has_amounts: bool,
+        note: &mut OnNote,
+    ) -> Result<(), Problem> {
         if self.rows < 2 || !self.is_latest {
             return Ok(());
         }

@@ -21,7 +21,11 @@ pub fn quantile_heading(level: f64) -> String {
 
 /// The level of the quantiles under a heading, if it has those.
 pub(crate) fn quantile_level(heading: &str) -> Option<f64> {
-    let level = heading.to_lowercase().strip_prefix(QUANTILE_PREFIX)?.parse().ok()?;
+    let level = heading
+        .to_lowercase()
+        .strip_prefix(QUANTILE_PREFIX)?
+        .parse()
+        .ok()?;
     (level > 0.0 && level < 1.0).then_some(level)
 }
 

@@ -34,7 +34,8 @@ pub(super) fn read(
     let has = |wanted: &&str| others.iter().any(|name| name.eq_ignore_ascii_case(wanted));
     let has_intervals = INTERVAL_HEADINGS.iter().all(has);
     let quantiles = others.iter();
-    let quantiles = Vec::from_iter(quantiles.filter_map(|it| Some((quantile_level(it)?, it.as_str()))));
+    let quantiles =
+        Vec::from_iter(quantiles.filter_map(|it| Some((quantile_level(it)?, it.as_str()))));
     let mut names = vec![PREDICTION_HEADING];
     names.extend(quantiles.iter().map(|&(_, name)| name));
     names.extend(INTERVAL_HEADINGS.iter().filter(|_| has_intervals));

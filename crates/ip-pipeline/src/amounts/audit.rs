@@ -67,7 +67,8 @@ impl Recipe {
             let mut settings = settings.clone();
             let config = settings.member_mut().expect("settings for amounts");
             let rows = ranked(config, set, observer)?;
-            let is_outlier = |row: &&AuditedAmount| row.p_label * (rows.len() as f64) < EXPECTED_ROWS;
+            let is_outlier =
+                |row: &&AuditedAmount| row.p_label * (rows.len() as f64) < EXPECTED_ROWS;
             Ok(AmountAudit {
                 outliers: rows.iter().take_while(is_outlier).count(),
                 rows,
@@ -88,7 +89,13 @@ fn ranked(
         labels: &Labels::new(vec![0; rows.len()], 1)?,
         ..*set
     };
-    let folds = folds(&unstratified, &by_groups(set), &rows, [FOLDS, FOLDS], config.seed);
+    let folds = folds(
+        &unstratified,
+        &by_groups(set),
+        &rows,
+        [FOLDS, FOLDS],
+        config.seed,
+    );
     if rows.len() < LEAST_ROWS || folds.is_empty() {
         return Err(Error::TooFewToAudit);
     }

@@ -193,7 +193,13 @@ impl RegressionConfig {
                 ..text.clone()
             };
             let scale = logarithmic.unwrap_or(straight);
-            learners.push(Learner::train(Method::Text(&config), scale, amounts, task, observer)?);
+            learners.push(Learner::train(
+                Method::Text(&config),
+                scale,
+                amounts,
+                task,
+                observer,
+            )?);
         }
         Ok(learners)
     }

@@ -37,11 +37,7 @@ pub struct Forecast<'a> {
     bands: &'a Bands,
 }
 
-/// Checks the levels of some quantiles.
-///
-/// # Errors
-/// Unless each lies strictly between 0 and 1.
-pub fn check_levels(levels: &[f64]) -> Result<(), InvalidSetting> {
+pub(crate) fn check_levels(levels: &[f64]) -> Result<(), InvalidSetting> {
     for &level in levels {
         let requirement = "above 0 and below 1, such as 0.5";
         InvalidSetting::check(level > 0.0 && level < 1.0, "quantiles", requirement, level)?;
@@ -141,7 +137,8 @@ impl<'a> Forecast<'a> {
     fn map<T: Send>(&self, of_row: impl Fn(usize, Distribution) -> T + Sync) -> Vec<T> {
         let rows = (0..self.estimates.len()).into_par_iter();
         let rows = rows.with_min_len(TASK_ROWS);
-        rows.map(|row| of_row(row, self.distribution(row))).collect()
+        rows.map(|row| of_row(row, self.distribution(row)))
+            .collect()
     }
 
     /// The lowest and the highest end of each row's interval. This share of them hold the true amount.

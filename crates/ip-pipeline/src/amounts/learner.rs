@@ -107,7 +107,11 @@ impl Learner {
             folds: Some(folds), ..
         } = &self.models
         {
-            return Ok(folds.scores.iter().map(|&it| self.scale.amount(it)).collect());
+            return Ok(folds
+                .scores
+                .iter()
+                .map(|&it| self.scale.amount(it))
+                .collect());
         }
         let mut amounts = Vec::new();
         for (index, fold) in task.folds.iter().enumerate() {
@@ -126,11 +130,12 @@ fn train_networks(
     let learnt = task.set.batch.select(task.rows);
     let coder = TableCoder::fit(learnt.columns(), config.table.pieces);
     let codes = coded(&coder, task.set.batch).held();
-    let networks = task.train_on_folds(config.schedule.seed, observer, |fold, seed, observer| {
-        let mut config = config.clone();
-        config.schedule.seed = seed;
-        Ok(config.fit(&coder, codes.vectors(), labels, fold, observer)?)
-    })?;
+    let networks =
+        task.train_on_folds(config.schedule.seed, observer, |fold, seed, observer| {
+            let mut config = config.clone();
+            config.schedule.seed = seed;
+            Ok(config.fit(&coder, codes.vectors(), labels, fold, observer)?)
+        })?;
     drop(codes);
     Ok(Models::Networks(coder, networks))
 }

@@ -132,7 +132,10 @@ impl MemberConfig for RegressionConfig {
             Ok(Box::new(Regressor::new(
                 regression.clone(),
                 description.clone(),
-                field.as_ref().map(|it| (it.finish)(set, rows)).transpose()?,
+                field
+                    .as_ref()
+                    .map(|it| (it.finish)(set, rows))
+                    .transpose()?,
                 sketches.transpose()?,
             )?))
         }))
@@ -241,7 +244,9 @@ impl Regressor {
 
 fn memory_of(regression: &Regression, bands: &Bands) -> Result<Memory, ip_core::Error> {
     let rows = regression.posterior.rows();
-    let points = rows.iter().map(|it| regression.posterior.point(it.estimate));
+    let points = rows
+        .iter()
+        .map(|it| regression.posterior.point(it.estimate));
     let points = Array2::from(Vec::from_iter(points));
     let log_vars = Array2::zeros(points.dim());
     let gaussians = Gaussians::new(points.view(), log_vars.view())?;

@@ -27,7 +27,8 @@ use ip_prob::Labels;
 pub use audit::{AmountAudit, AuditedAmount};
 pub use config::RegressionConfig;
 pub use description::{AmountDescription, AmountEstimate, AmountVerdict, LearnerShare};
-pub use forecast::{Forecast, USUAL_COVERAGE, check_levels};
+pub(crate) use forecast::check_levels;
+pub use forecast::{Forecast, USUAL_COVERAGE};
 pub(crate) use member::{Regressor, description_of};
 
 use crate::error::Error;

@@ -93,7 +93,9 @@ impl Regression {
 
     pub fn estimates(&self, batch: &Batch) -> Result<Vec<Estimate>, Error> {
         let pairs = std::iter::zip(self.means(batch)?, self.spread.predict(batch)?);
-        Ok(pairs.map(|(mean, spread)| Estimate { mean, spread }).collect())
+        Ok(pairs
+            .map(|(mean, spread)| Estimate { mean, spread })
+            .collect())
     }
 
     /// The novelty of each row's words, or 0 without a model of text.

@@ -61,10 +61,23 @@ pub(super) fn store(model: &Regressor, tensors: &mut Tensors) {
         tensors.nest("field.", |tensors| field.store(tensors));
     }
 
-    let numbers = |it: &Remembered| [it.estimate.mean, it.estimate.spread, it.amount, it.weight.into()];
+    let numbers = |it: &Remembered| {
+        [
+            it.estimate.mean,
+            it.estimate.spread,
+            it.amount,
+            it.weight.into(),
+        ]
+    };
     let rows = posterior.rows().iter();
-    tensors.put("memory.amounts", aview2(&Vec::from_iter(rows.clone().map(numbers))));
-    tensors.put("memory.rows", aview1(&Vec::from_iter(rows.map(|it| it.row))));
+    tensors.put(
+        "memory.amounts",
+        aview2(&Vec::from_iter(rows.clone().map(numbers))),
+    );
+    tensors.put(
+        "memory.rows",
+        aview1(&Vec::from_iter(rows.map(|it| it.row))),
+    );
     if let Some(sketches) = &model.sketches {
         tensors.put(SKETCHES, sketches.view());
     }
@@ -107,7 +120,12 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<Regressor, Res
     }
     let restore_field = || coupled::Config::default().restore(&tensors.within("field."), shape);
     let field = (shape.columns > 0).then(restore_field).transpose()?;
-    Ok(Regressor::new(regression, header.description, field, sketches)?)
+    Ok(Regressor::new(
+        regression,
+        header.description,
+        field,
+        sketches,
+    )?)
 }
 
 fn restore_rows(tensors: &Tensors) -> Result<Vec<Remembered>, RestoreError> {

@@ -64,13 +64,12 @@ impl<'a> Trial<'a> {
         forecast: &Forecast,
     ) -> Result<(Vec<AmountEstimate>, AmountVerdict), Error> {
         let groups = self.set.groups_of(&self.fold.held_out);
-        let estimate = |model: String, outcomes: AmountOutcomes, summary: AmountSummary| {
-            AmountEstimate {
+        let estimate =
+            |model: String, outcomes: AmountOutcomes, summary: AmountSummary| AmountEstimate {
                 model,
                 summary,
                 rmse_interval: outcomes.rmse_interval(&groups),
-            }
-        };
+            };
         let mut estimates = Vec::new();
         for learner in &regression.mean.learners {
             let means = learner.predict(&self.batch, None)?;

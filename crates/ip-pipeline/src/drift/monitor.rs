@@ -226,7 +226,9 @@ impl<'a> Monitor<'a> {
             .filter(|_| probabilities.has_drifted(LEAST_PROBABILITY_PSI, chance));
         Some(PredictionDrift {
             drifted: class_change.is_some() || probability_change.is_some(),
-            psi: classes.psi().max(f64::from(has_probabilities) * probabilities.psi()),
+            psi: classes
+                .psi()
+                .max(f64::from(has_probabilities) * probabilities.psi()),
             class_shares: names.iter().cloned().zip(classes.shifts()).collect(),
             class_change,
             probability_of: (has_probabilities && names.len() == 2).then(|| names[1].clone()),

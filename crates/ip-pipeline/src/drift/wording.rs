@@ -116,16 +116,13 @@ impl Display for PredictionDrift {
     fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
         let class = self.probability_of.as_deref();
         let class = class.map_or_else(|| "the likeliest class".into(), quoted);
-        let classes = self
-            .class_change
-            .iter()
-            .map(|change| match change {
-                Change::Distribution {
-                    part: Part::Range { .. },
-                    ..
-                } => format!("means {change}"),
-                _ => format!("class {change}"),
-            });
+        let classes = self.class_change.iter().map(|change| match change {
+            Change::Distribution {
+                part: Part::Range { .. },
+                ..
+            } => format!("means {change}"),
+            _ => format!("class {change}"),
+        });
         let probabilities = self.probability_change.iter();
         let probabilities = probabilities.map(|change| format!("probability of {class}, {change}"));
         let changes = listed(classes.chain(probabilities));

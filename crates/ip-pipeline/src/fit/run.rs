@@ -201,9 +201,11 @@ impl Run<'_> {
     fn schema(&self, left_out: &[usize]) -> Result<Schema, Error> {
         let shape = self.recipe.images.schema_shape(&self.data.features)?;
         match &self.data.features {
-            Features::Table(table) => {
-                Schema::of_table(table, left_out, self.settings.schedule().is_some() || self.data.amounts().is_some())
-            }
+            Features::Table(table) => Schema::of_table(
+                table,
+                left_out,
+                self.settings.schedule().is_some() || self.data.amounts().is_some(),
+            ),
             _ => Ok(Schema::Images(shape.expect("images have a shape"))),
         }
     }

@@ -90,10 +90,7 @@ impl Inputs for Typed<'_> {
 }
 
 /// The whole model's prediction of rows that its schema has already scaled, with every text empty.
-pub(super) fn predict_scaled(
-    pipeline: &Pipeline,
-    rows: &dyn Inputs,
-) -> Result<Outputs, Error> {
+pub(super) fn predict_scaled(pipeline: &Pipeline, rows: &dyn Inputs) -> Result<Outputs, Error> {
     let text_columns = pipeline.description.schema.text_columns().len();
     predict_with_texts(pipeline, rows, Terms::blank(rows.row_count(), text_columns))
 }

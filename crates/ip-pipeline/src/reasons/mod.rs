@@ -9,6 +9,7 @@ mod outputs;
 mod regions;
 mod screening;
 mod similar;
+pub(crate) mod table;
 mod table_walks;
 mod walks;
 mod word_effects;

@@ -5,9 +5,9 @@ mod column;
 mod extremes;
 mod views;
 
-use ip_data::{DateColumn, Features, ImageShape, Known, Table};
+use ip_data::{DateColumn, Features, ImageShape, Known, Table, TextColumn};
 use ip_prob::{Inputs, Pixels};
-
+use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -125,6 +125,24 @@ impl Schema {
             images: matches!(self, Self::Images(_)),
             ..Known::default()
         }
+    }
+
+    /// A table of its columns without any rows, which shows what predictions will look like.
+    pub fn no_rows(&self) -> Features {
+        let columns = self.columns();
+        let names = columns.iter().map(|column| column.name.clone()).collect();
+        let mut table = Table::of_numbers(names, Array2::<f64>::zeros((0, columns.len())));
+        for (place, column) in columns.iter().enumerate() {
+            if column.categories.is_some() {
+                table.categories.insert(place, Vec::new());
+            }
+        }
+        let text_column = |name: &String| TextColumn {
+            name: name.clone(),
+            texts: Default::default(),
+        };
+        table.text_columns = self.text_columns().iter().map(text_column).collect();
+        Features::Table(table)
     }
 
     /// A table's columns. Images have none.

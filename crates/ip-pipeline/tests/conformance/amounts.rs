@@ -24,7 +24,13 @@ fn table(rows: usize, seed: u64, amount: impl Fn(f64, f64, f64) -> f64) -> Datas
     };
     let mut rng = schedule.rng(Stream::Noise);
     let values = Array2::from_shape_simple_fn((rows, 2), || rng.random::<f64>());
-    let of_row = |row| amount(values[[row, 0]], values[[row, 1]], rng.sample(StandardNormal));
+    let of_row = |row| {
+        amount(
+            values[[row, 0]],
+            values[[row, 1]],
+            rng.sample(StandardNormal),
+        )
+    };
     let labels = Labels::of_amounts((0..rows).map(of_row).collect());
     Dataset {
         features: features(values),
@@ -86,7 +92,11 @@ fn gaps_and_far_rows_are_taken_and_infinity_is_refused() {
         let model = brief(kind).fit(&data).unwrap();
         let forecast = model.forecast(&odd).unwrap();
         let ends = forecast.intervals(0.9).unwrap().concat();
-        assert!(ends.iter().chain(&forecast.means()).all(|it| it.is_finite()));
+        assert!(
+            ends.iter()
+                .chain(&forecast.means())
+                .all(|it| it.is_finite())
+        );
         let threshold = model.description().novelty_threshold.unwrap();
         assert!(forecast.novelty.iter().all(|&it| it > threshold), "{kind}");
         let error = model.means(&infinite).unwrap_err().to_string();
@@ -106,11 +116,23 @@ fn few_rows_equal_amounts_and_any_unit_are_taken() {
     let model = Pipeline::from_bytes(&model.to_bytes()).unwrap();
     assert_eq!(quantiles(&model, [0.3, 0.3], [0.01, 0.99]), [7.5; 2]);
     for (unit, offset) in [(1e-30, 0.0), (1e30, 0.0), (1.0, 1e12)] {
-        let data = table(100, 0, |a, _, noise| offset + unit * (10.0 * a + 0.3 * noise));
-        assert!(trees(&data).evaluate_amounts(&data, 0.9).unwrap().r2.unwrap() > 0.97);
+        let data = table(100, 0, |a, _, noise| {
+            offset + unit * (10.0 * a + 0.3 * noise)
+        });
+        assert!(
+            trees(&data)
+                .evaluate_amounts(&data, 0.9)
+                .unwrap()
+                .r2
+                .unwrap()
+                > 0.97
+        );
     }
     let gap = table(50, 0, |a, _, _| if a < 0.5 { f64::NAN } else { a });
-    assert!(matches!(brief("trees").fit(&gap), Err(Error::Amount { .. })));
+    assert!(matches!(
+        brief("trees").fit(&gap),
+        Err(Error::Amount { .. })
+    ));
     let refusal = Recipe::named("softmax").fit(&constant);
     assert!(matches!(refusal, Err(Error::WrongTask { .. })));
 }
@@ -122,7 +144,10 @@ fn intervals_and_the_estimate_hold_on_new_rows_and_follow_the_noise() {
     let unseen = table(4000, 1, amount);
     for coverage in [0.5, 0.9] {
         let scores = model.evaluate_amounts(&unseen, coverage).unwrap();
-        assert!((scores.intervals.unwrap().coverage - coverage).abs() < 0.03, "{scores:?}");
+        assert!(
+            (scores.intervals.unwrap().coverage - coverage).abs() < 0.03,
+            "{scores:?}"
+        );
         let estimates = &model.description().amounts.as_ref().unwrap().estimates;
         let [low, high] = estimates.last().unwrap().rmse_interval;
         assert!((low..high).contains(&scores.rmse) && high < 1.3 * low);
@@ -145,7 +170,9 @@ fn skew_zeros_and_two_peaks_keep_their_shape() {
     assert!(quantiles(&skewed, [-5.0, 0.5], [1e-6])[0] >= 0.0);
 
     // At a = 0.5, 69% of the rows have a count of 0.
-    let counts = trees(&table(2000, 0, |a, _, noise| (5.0 * (noise - a)).ceil().max(0.0)));
+    let counts = trees(&table(2000, 0, |a, _, noise| {
+        (5.0 * (noise - a)).ceil().max(0.0)
+    }));
     let [least, zero, some] = quantiles(&counts, [0.5, 0.5], [0.01, 0.6, 0.9]);
     assert_eq!([least, zero, some.fract()], [0.0; 3]);
     assert!((3.0..=6.0).contains(&some));
@@ -156,13 +183,18 @@ fn skew_zeros_and_two_peaks_keep_their_shape() {
     }));
     let forecast = peaks.forecast(&features(array![[0.5, 0.5]])).unwrap();
     let [below, through] = [2.0, 8.0].map(|it| forecast.distribution(0).at_most(it));
-    assert!((0.35..0.65).contains(&below) && through - below < 0.05, "{below} {through}");
+    assert!(
+        (0.35..0.65).contains(&below) && through - below < 0.05,
+        "{below} {through}"
+    );
 }
 
 #[test]
 fn a_trend_goes_on_past_the_training_rows_which_makes_a_row_novel() {
     let model = trees(&slope(500));
-    let forecast = model.forecast(&features(array![[0.5, 0.5], [1.3, 0.5]])).unwrap();
+    let forecast = model
+        .forecast(&features(array![[0.5, 0.5], [1.3, 0.5]]))
+        .unwrap();
     let [low, high] = forecast.intervals(0.9).unwrap()[1];
     assert!(low > 11.0 && high < 14.5, "{low} {high}");
     let threshold = model.description().novelty_threshold.unwrap();
@@ -174,7 +206,9 @@ fn weights_move_the_mean_and_the_quantiles() {
     let mut data = table(1000, 0, |_, _, noise| f64::from(noise > 0.0) + 0.01 * noise);
     let named = data.labels.as_mut().unwrap();
     let amounts = named.labels.amounts().unwrap().iter();
-    let weights = amounts.map(|&it| if it > 0.5 { 4.0 } else { 1.0 }).collect();
+    let weights = amounts
+        .map(|&it| if it > 0.5 { 4.0 } else { 1.0 })
+        .collect();
     named.labels = named.labels.clone().with_weights(weights).unwrap();
     let model = brief("auto").fit(&data).unwrap();
     let means = model.means(&data.features).unwrap();
@@ -185,13 +219,17 @@ fn weights_move_the_mean_and_the_quantiles() {
 #[test]
 fn groups_times_and_validation_rows_decide_what_is_judged() {
     let rmse = |data: &Dataset, splitting| {
-        let model = brief("trees").fit_with(data, splitting, &mut quietly).unwrap();
+        let model = brief("trees")
+            .fit_with(data, splitting, &mut quietly)
+            .unwrap();
         let estimates = &model.description().amounts.as_ref().unwrap().estimates;
         estimates.last().unwrap().summary.rmse
     };
     // The amount is a level of each of 40 stretches of `a`, so a new stretch cannot be predicted.
     let stretch = |a: f64| (40.0 * a).floor();
-    let data = table(1200, 0, |a, _, noise| stretch(a).powi(2).sin() + 0.05 * noise);
+    let data = table(1200, 0, |a, _, noise| {
+        stretch(a).powi(2).sin() + 0.05 * noise
+    });
     let Features::Table(columns) = &data.features else {
         panic!("a table")
     };
@@ -216,7 +254,11 @@ fn contributions_sum_to_the_mean_and_are_those_of_an_additive_truth() {
     let data = table(1000, 0, |a, b, noise| 10.0 * a - 4.0 * b + 0.1 * noise);
     let model = trees(&data);
     let rows = features(array![[0.9, 0.5], [0.3, 0.1]]);
-    let found = model.explainer().unwrap().contributions_to_means(&rows).unwrap();
+    let found = model
+        .explainer()
+        .unwrap()
+        .contributions_to_means(&rows)
+        .unwrap();
     let misses = &found.values - array![[4.0, 0.0], [-2.0, 1.6]];
     assert!(misses.iter().all(|miss| miss.abs() < 0.3), "{found:?}");
     for (row, mean) in model.means(&rows).unwrap().into_iter().enumerate() {

@@ -19,7 +19,11 @@ const MOST_GROUPS: usize = 10;
 const LEAST_GROUP_ROWS: usize = 25;
 
 /// A score's name, how to show it if there is one, and what it means.
-type Score = (&'static str, fn(&AmountSummary) -> Option<String>, &'static str);
+type Score = (
+    &'static str,
+    fn(&AmountSummary) -> Option<String>,
+    &'static str,
+);
 
 const SCORES: [Score; 7] = [
     (
@@ -90,7 +94,11 @@ fn square_chart(title: &str, y: &str, series: Vec<Series>) -> Chart {
     let values = points.flat_map(|&(x, y)| [narrow(x), narrow(y)]);
     let range = Axis::around("", values).range;
     let diagonal = vec![(range.start, range.start), (range.end, range.end)];
-    let mut chart = Chart::new(title, Axis::new("Predicted", range.clone()), Axis::new(y, range));
+    let mut chart = Chart::new(
+        title,
+        Axis::new("Predicted", range.clone()),
+        Axis::new(y, range),
+    );
     chart.series = series;
     chart.series.push(Series::line("", Series::GREY, diagonal));
     chart
@@ -113,7 +121,10 @@ fn by_prediction(scored: &ScoredAmounts) -> Chart {
             let weight = |row: usize| f64::from(scored.truth.weight(row));
             let total: f64 = rows.iter().map(|&row| weight(row)).sum();
             let mean = |value: &dyn Fn(usize) -> f64| {
-                rows.iter().map(|&row| weight(row) * value(row)).sum::<f64>() / total
+                rows.iter()
+                    .map(|&row| weight(row) * value(row))
+                    .sum::<f64>()
+                    / total
             };
             (mean(&|row| scored.means[row]), mean(height))
         };

@@ -35,7 +35,9 @@ pub(crate) fn write(page: &mut Page, facts: &Facts) -> Result<(), Error> {
                 percent(driver.share),
                 driver.share / largest.max(f64::MIN_POSITIVE),
             ),
-            Content::text(wording::contribution(driver.importance, is_amount).trim_start_matches('+')),
+            Content::text(
+                wording::contribution(driver.importance, is_amount).trim_start_matches('+'),
+            ),
         ]
     };
     let (first, others) = drivers
@@ -75,7 +77,12 @@ fn number_of(effect: &Effect) -> Option<f64> {
     }
 }
 
-fn draw_curve(page: &mut Page, drivers: &Drivers, driver: &Driver, is_amount: bool) -> Result<(), Error> {
+fn draw_curve(
+    page: &mut Page,
+    drivers: &Drivers,
+    driver: &Driver,
+    is_amount: bool,
+) -> Result<(), Error> {
     let numbers = driver.effects.iter().filter_map(number_of);
     let x = Axis::around("Value", numbers.map(ip_prob::narrow));
     let heights = driver
@@ -125,7 +132,8 @@ fn list_effects(page: &mut Page, drivers: &Drivers, driver: &Driver, is_amount: 
             Content::text(wording::cell(&effect.value)),
             Content::text(percent(effect.rows as f64 / drivers.rows as f64)),
         ];
-        let bar = |size: &f64| Content::Bar(wording::contribution(*size, is_amount), size / largest);
+        let bar =
+            |size: &f64| Content::Bar(wording::contribution(*size, is_amount), size / largest);
         cells.extend(effect.contributions.iter().map(bar));
         cells
     };

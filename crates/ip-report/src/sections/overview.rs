@@ -49,7 +49,10 @@ fn purpose(facts: &Facts) -> String {
     };
     let outputs = match description.amounts {
         Some(_) => "each row a mean and an interval".into(),
-        None => format!("a probability to each class: {}", listed(classes, MOST_CLASSES)),
+        None => format!(
+            "a probability to each class: {}",
+            listed(classes, MOST_CLASSES)
+        ),
     };
     let mut text = format!(
         "The model predicts {} from {inputs}. It gives {outputs}. It was fitted on {} rows.",

@@ -73,7 +73,11 @@ pub(crate) fn write_strangest(page: &mut Page, facts: &Facts) -> Result<(), Erro
         ),
         None => "The model has no threshold for it, so these are only the highest.".into(),
     };
-    let reasons = if facts.has_labels() { "" } else { meaning_of_reasons(facts) };
+    let reasons = if facts.has_labels() {
+        ""
+    } else {
+        meaning_of_reasons(facts)
+    };
     page.heading("Strangest rows");
     page.paragraph(&format!(
         "Novelty says how unlike the training rows a row is. {verdict} {reasons}"
@@ -154,13 +158,19 @@ fn cells(facts: &Facts, row: usize) -> Result<Vec<NamedCell>, Error> {
     if facts.has_labels() {
         add("Label", Content::text(label(facts, row)));
     }
-    add("Predicted", Content::text(prediction(facts, row, &explanation)?));
+    add(
+        "Predicted",
+        Content::text(prediction(facts, row, &explanation)?),
+    );
     match facts.description.schema.image_shape() {
         Some(shape) => {
             let picture = pictures::with_regions(&data.features, row, shape, &explanation)?;
             add("Image", Content::Picture(picture, format!("Row {number}")));
         }
-        None => add("Reasons", lines(explanation.features.iter().map(|it| reason(it, facts)))),
+        None => add(
+            "Reasons",
+            lines(explanation.features.iter().map(|it| reason(it, facts))),
+        ),
     }
     if let Some(similar) = similar_rows(&explanation) {
         add("Similar rows", similar);

@@ -1,27 +1,19 @@
-"""The scikit-learn estimator."""
+"""The scikit-learn classifier."""
 
-import json
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 
-from indet import _indet, _labels, _training
+from indet._class_questions import ClassQuestions
+from indet._estimator import Columns, Estimator
 from indet._fitted import Fitted
-from indet._keywords import given, listed, threads, to_json
-from indet._messages import Progress, of_findings, warn
-from indet._questions import Questions
-
-Columns = str | int | Sequence[str | int] | None
-
-LIST_KEYWORDS = ("hidden", "gamma", "split", "missing", *_training.COLUMN_KEYWORDS)
-# These belong to a machine or a run, so a model file does not store them.
-LOCAL_KEYWORDS = ("weights", "device", "n_jobs", "verbose", "random_state")
+from indet._messages import warn
 
 
-class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier(ClassQuestions, ClassifierMixin, Estimator):  # type: ignore[misc]
     """A classifier whose probabilities can be trusted and traced.
 
     X may be an array of rows or of images, or a pandas, Polars or Arrow table, with text, categories and
@@ -45,6 +37,8 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     novelty_threshold_ : the novelty above which a row is novel, or None
     description_ : the model's settings, columns, held-out estimates and findings
     """
+
+    _task = "classes"
 
     def __init__(
         self,
@@ -137,103 +131,27 @@ class Classifier(Questions, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(
-        self,
-        X: Any,
-        y: Any = None,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-        time: Any = None,
-        validation: tuple[Any, ...] | None = None,
-    ) -> Self:
-        """Fits the model. What it finds in the data comes as a `DataWarning`.
-
-        `sample_weight`, `groups` and `time` are each one value a row, or the name of a column of X. Rows of
-        one group are held out together, and with `time` the model is judged on the latest rows. `validation`
-        is `(X, y)` or `(X, y, sample_weight)`, to tune and judge on instead.
-        """
-        params = self._listed_params()
-        training = _indet.Training(given(params), threads(self.n_jobs))
-        if y is None and training.needs_labels:
-            raise ValueError("Classifier requires y to be passed, but the target y is None")
-        rows = _training.read(params, threads(self.n_jobs), X, y, sample_weight, groups, time)
-        if validation is not None:
-            rows.validation = _training.read_validation(params, threads(self.n_jobs), validation, rows)
-
-        classes = rows.classes()
-        annotation: dict[str, Any] = {
-            "classes": None if classes is None else _labels.stored(classes),
-            "keywords": {name: value for name, value in params.items() if name not in LOCAL_KEYWORDS},
-        }
-        if rows.has_names:
-            annotation["columns"] = rows.names
-        with Progress(self.verbose) as progress:
-            model = training.fit(rows, to_json({"python": annotation}), progress)
-        self._adopt(Fitted(model))
-        warn(of_findings(self.description_["findings"], rows.data.rows))
-        return self
-
     def audit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> dict[str, Any]:
         """Ranks the rows by how likely their labels are to be wrong, in cross-validation. It neither needs
         nor changes a fitted model.
 
         The columns are `row` (from 0), `label`, `suggested`, `p_label`, `p_suggested` and `likely_wrong`.
         """
-        params = self._listed_params()
-        training = _indet.Training(given(params), threads(self.n_jobs))
-        rows = _training.read(params, threads(self.n_jobs), X, y, sample_weight, groups, None)
+        rows, audit, found = self._audit(X, y, sample_weight, groups)
         classes = rows.classes()
-        if classes is None:
-            raise ValueError("an audit needs y")
-        with Progress(self.verbose) as progress:
-            audit = json.loads(training.audit(rows, progress))
-        warn(of_findings(audit["findings"], rows.data.rows))
         if audit["likely_wrong"] is None:
             warn(["The predictions are no better than the class frequencies, so the order means little."])
-        found = {key: np.array([row[key] for row in audit["rows"]]) for key in audit["rows"][0]}
         return found | {
-            "row": np.array(rows.data.records())[found["row"]],
             "label": classes[found["label"]],
             "suggested": classes[found["suggested"]],
             "likely_wrong": np.arange(rows.data.rows) < (audit["likely_wrong"] or 0),
         }
 
-    def _listed_params(self) -> dict[str, Any]:
-        """The keywords, with one seed, and with lists where one item may stand for a list."""
-        params: dict[str, Any] = self.get_params()
-        state = params.pop("random_state")
-        if state is not None and self.seed is not None:
-            raise ValueError("`seed=` and `random_state=` are the same setting; give one")
-        if state is not None:
-            params["seed"] = state.randint(2**31 - 1) if isinstance(state, np.random.RandomState) else state
-        return params | {name: listed(params[name]) for name in LIST_KEYWORDS}
-
     def _adopt(self, fitted: Fitted) -> None:
-        self._fitted = fitted
+        super()._adopt(fitted)
         self.classes_ = fitted.classes[fitted.order]
-        self.description_ = fitted.description
-        self.novelty_threshold_: float | None = fitted.description["novelty_threshold"]
-        self.n_features_in_ = fitted.width
-        if fitted.has_names:
-            self.feature_names_in_ = np.array(fitted.names, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
         tags.input_tags.three_d_array = True
         return tags
-
-
-def load(path: str | PathLike[str], *, n_jobs: int | None = None, device: str = "cpu") -> Classifier:
-    """Opens a model file from `Classifier.save` or from `indet fit`."""
-    fitted = Fitted(_indet.Model.open(path, device, threads(n_jobs)))
-    classifier = Classifier(fitted.model.name, n_jobs=n_jobs, device=device)
-    settable = classifier.get_params().keys() - LOCAL_KEYWORDS
-    stored = fitted.annotation.get("keywords", {})
-    classifier.set_params(**{name: stored[name] for name in settable & stored.keys()})
-    classifier._adopt(fitted)
-    return classifier

@@ -29,6 +29,7 @@ class Fitted:
         self.model = model
         self.description: dict[str, Any] = json.loads(model.description())
         self.annotation: dict[str, Any] = self.description.pop("annotation", {}).get("python", {})
+        self.predicts_amounts = "amounts" in self.description
         # In the model's order, which puts "9" before "10". `order` sorts them as scikit-learn does.
         self.classes = _labels.restored(self.description["classes"], self.annotation.get("classes"))
         self.order = np.argsort(self.classes)
@@ -45,7 +46,9 @@ class Fitted:
         # Where its columns are in an array, if no cell of one needs interpreting.
         place_of = {name.strip(): place for place, name in enumerate(self.names)}
         takes_numbers = all("categories" not in it and it["name"] in place_of for it in columns)
-        is_plain = takes_numbers and not self.takes_images and not schema.get("missing") and "texts" not in schema
+        is_plain = (
+            takes_numbers and not self.takes_images and not schema.get("missing") and "texts" not in schema
+        )
         self.places = [place_of[it["name"]] for it in columns] if is_plain else None
 
     def _input_names(self, schema: dict[str, Any]) -> list[str]:
@@ -80,7 +83,7 @@ class Fitted:
         if not self.takes_images and not (rows.has_names and self.has_names):
             rows.rename(self.names)
         if y is not None:
-            keywords = keywords | {"label": rows.add("label", _labels.vector(y))}
+            keywords = keywords | {"label": rows.add("label", _labels.vector(y, self.predicts_amounts))}
             keywords["weight"] = rows.name_or_add("sample_weight", sample_weight)
         if self.takes_images:
             data = rows.as_images(keywords, self.model, threads)
@@ -99,6 +102,8 @@ class Fitted:
         costs = [(names.get(label, spelt(label)), float(amount)) for label, amount in (cost or {}).items()]
         return to_json({"costs": costs, "coverage": None if coverage is None else float(coverage)})
 
-    def label(self, name: str | None) -> Any:
-        """The label of the class that the model calls `name`."""
-        return None if name is None else self.classes.item(self.description["classes"].index(name))
+    def label(self, name: Any) -> Any:
+        """The label of the class that the model calls `name`. An amount is its own label."""
+        if name is None or self.predicts_amounts:
+            return name
+        return self.classes.item(self.description["classes"].index(name))

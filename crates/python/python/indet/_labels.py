@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_array, column_or_1d
 
 from indet._columns import is_pandas, spelt
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
-def vector(y: Any) -> NDArray[Any]:
-    """`y` as one label a row, checked as scikit-learn's classifiers check it."""
+def vector(y: Any, are_amounts: bool) -> NDArray[Any]:
+    """`y` as one label a row, checked as scikit-learn's estimators check it."""
+    if are_amounts:
+        amounts = check_array(y, dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="y")
+        return np.asarray(column_or_1d(amounts, warn=True))
     if is_pandas(y, "Series") and not y.hasnans:
         # scikit-learn would turn nullable integers and booleans into floats.
         y = y.to_numpy()

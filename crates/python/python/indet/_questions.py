@@ -1,4 +1,4 @@
-"""All that a fitted classifier can be asked."""
+"""All that a fitted model can be asked."""
 
 import itertools
 import json
@@ -29,10 +29,9 @@ def _count(keyword: str, value: int) -> int:
 
 
 class Questions:
-    """The methods of `Classifier` that need a fitted model."""
+    """The methods that `Classifier` and `Regressor` share, and that need a fitted model."""
 
     n_jobs: int | None
-    classes_: NDArray[Any]
     _fitted: Fitted
 
     def _model(self) -> Fitted:
@@ -40,7 +39,8 @@ class Questions:
         try:
             return self._fitted
         except AttributeError:
-            raise NotFittedError("This Classifier is not fitted yet; call `fit`, or `indet.load`.") from None
+            name = type(self).__name__
+            raise NotFittedError(f"This {name} is not fitted yet; call `fit`, or `indet.load`.") from None
 
     def _read_quietly(self, X: Any, y: Any = None, sample_weight: Any = None) -> _indet.Data:
         fitted = self._model()
@@ -70,29 +70,6 @@ class Questions:
             return None
         return answers
 
-    def _decide(self, X: Any, rule: str) -> list[dict[str, Any]]:
-        model = self._model().model
-        return self._ask(X, lambda data: json.loads(model.decide(data, rule, threads(self.n_jobs))))
-
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
-        """The natural logarithm of each class's probability, in the order of `classes_`."""
-        fitted = self._model()
-        jobs = threads(self.n_jobs)
-        parts = self._ask(X, lambda data: fitted.model.log_probabilities(data, jobs).take(fitted.order, axis=1))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each class's probability, in the order of `classes_`."""
-        logs = self.predict_log_proba(X)
-        np.exp(logs, out=logs)
-        return logs
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's most probable class."""
-        likeliest = self.predict_log_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[likeliest]
-        return labels
-
     def novelty(self, X: Any) -> NDArray[np.float64]:
         """How unlike the training rows each row is."""
         model = self._model().model
@@ -105,28 +82,12 @@ class Questions:
             raise ValueError("this model held no rows out, so it has no threshold of novelty")
         return self.novelty(X) > threshold
 
-    def decisions(self, X: Any, cost: Mapping[Any, float]) -> NDArray[Any]:
-        """Each row's class of least expected cost. `cost` is that of missing a row of a class, where the
-        others cost 1."""
-        fitted = self._model()
-        parts = [decided["decisions"] for decided in self._decide(X, fitted.rule(cost))]
-        if parts[0] is None:
-            raise ValueError("`cost=` must give the cost of a class")
-        labels: NDArray[Any] = np.concatenate([fitted.classes[places] for places in parts])
-        return labels
-
-    def sets(self, X: Any, coverage: float = 0.9) -> list[list[Any]]:
-        """For each row, classes that hold the true one for at least this share of each class's rows."""
-        fitted = self._model()
-        parts = self._decide(X, fitted.rule(coverage=float(coverage)))
-        labels = fitted.classes.tolist()
-        return [[labels[place] for place in places] for decided in parts for places in decided["sets"]]
-
     def reasons(
         self, X: Any, count: int = 3, *, cost: Mapping[Any, float] | None = None
     ) -> dict[str, list[Any]]:
         """Each row's strongest reasons for its prediction, or with `cost` for its decision, as the columns
-        `reason_N`, `value_N` and `contribution_N`. Contributions are to the class's log-odds."""
+        `reason_N`, `value_N` and `contribution_N`. Contributions are to the class's log-odds, or to the
+        amount."""
         fitted = self._model()
         found = fitted.model.reasons(
             self._read(X), _count("count", count), fitted.rule(cost), threads(self.n_jobs)

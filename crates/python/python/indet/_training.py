@@ -27,9 +27,9 @@ class TrainingRows:
     groups: list[int] | None = None
     times: list[float] | None = None
 
-    def classes(self) -> NDArray[Any] | None:
+    def classes(self) -> NDArray[Any]:
         """The label that stands for each class, in the model's order."""
-        return None if self.labels is None else self.labels[self.data.class_records()]
+        return np.array([]) if self.labels is None else self.labels[self.data.class_records()]
 
 
 def cell_rules(params: dict[str, Any]) -> dict[str, Any]:
@@ -46,7 +46,8 @@ def read(
 ) -> TrainingRows:
     rows = Rows(X)
     keywords = cell_rules(params)
-    labels = None if y is None else _labels.vector(y)
+    keywords["task"] = params["task"]
+    labels = None if y is None else _labels.vector(y, params["task"] == "amounts")
     if labels is not None:
         name = getattr(y, "name", None)
         keywords["label"] = rows.add(name if name and isinstance(name, str) else "label", labels)
@@ -86,7 +87,8 @@ def read_validation(
     if not training.is_images and not (rows.has_names and training.has_names):
         rows.rename(training.names)
     keywords = cell_rules(params)
-    keywords["label"] = None if y is None else rows.add("label", _labels.vector(y))
+    are_amounts = params["task"] == "amounts"
+    keywords["label"] = None if y is None else rows.add("label", _labels.vector(y, are_amounts))
     keywords["weight"] = rows.name_or_add("sample_weight", sample_weight)
     images = rows.as_images(keywords, training.data, threads) if training.is_images else None
     data = images or rows.as_table(keywords, training.data, threads)

@@ -19,6 +19,7 @@ from indet._classifier import Classifier
 from indet._fitted import Fitted, source_columns
 from indet._keywords import given, threads
 from indet._messages import DataWarning, of_findings, warn
+from indet._regressor import Regressor
 
 __all__ = ["fit", "predict"]
 
@@ -32,7 +33,7 @@ Batches = Iterator[pa.RecordBatch]
 
 
 def predict(
-    model: Classifier,
+    model: Classifier | Regressor,
     frame: DataFrame,
     *,
     cost: Mapping[Any, float] | None = None,
@@ -41,7 +42,8 @@ def predict(
     prefix: str = "",
 ) -> DataFrame:
     """The frame's columns, followed by those of `indet predict`: `prediction`, one `p_<class>` a class,
-    `novelty`, `is_novel`, and with `cost` or `coverage` also `decision` or `set`.
+    `novelty`, `is_novel`, and with `cost` or `coverage` also `decision` or `set`. For amounts
+    there are no probabilities, and `coverage` adds `low` and `high`.
 
     `prefix` is put before the new names. `features` names the columns, in order, for a model that was fitted
     on an array. Like any transformation it is lazy, but missing columns are refused at once.
@@ -130,7 +132,7 @@ def _predictions(fitted: Fitted, data: _indet.Data | None, rule: str, prefix: st
     columns = {}
     for name in table.drop_columns("row").column_names:
         cells = table[name].combine_chunks()
-        is_class = name in ("prediction", "decision")
+        is_class = name in ("prediction", "decision") and not fitted.predicts_amounts
         columns[prefix + name] = labels.take(pc.index_in(cells, names)) if is_class else cells
     return pa.record_batch(columns)
 

@@ -1,8 +1,7 @@
 //! The columns of `indet predict`, for a batch of Spark's.
 
-use ip_data::{ExtraColumn, OutputFormat, PredictionColumns, PredictionWriter};
-use ip_pipeline::{DecisionColumn, DecisionRule};
-use ip_prob::Predictions;
+use ip_data::{OutputFormat, PredictionColumns, PredictionWriter};
+use ip_pipeline::{DecisionRule, Predictor};
 use pyo3::prelude::*;
 
 use crate::data::Data;
@@ -21,26 +20,26 @@ pub fn prediction_columns(
     let pipeline = &model.get().pipeline;
     let description = pipeline.description();
     let rule: DecisionRule = serde_json::from_str(rule_json).map_err(value_error)?;
-    let decider = pipeline.decider(&rule).map_err(value_error)?;
+    let predictor = if pipeline.predicts_amounts() && rule.costs.is_empty() {
+        Predictor::of_amounts(pipeline, rule.coverage, &[]).map_err(exception)?
+    } else {
+        Predictor::of_classes(pipeline, pipeline.decider(&rule).map_err(value_error)?)
+    };
     let rows = data.as_ref().map(|data| &*data.get().dataset);
     threads::detached(model.py(), 1, || {
-        let predicted = match rows {
-            Some(rows) => pipeline.predict(&rows.features).map_err(exception)?,
-            None => Predictions::concatenate(description.classes.len(), Vec::new()),
-        };
-        let logs = &predicted.log_probabilities;
-        let as_extra = |column: DecisionColumn| ExtraColumn::text(column.name, column.cells);
-        let extra = Vec::from_iter(decider.columns(logs).into_iter().map(as_extra));
+        let no_rows = description.schema.no_rows();
+        let predicted = predictor.predict(rows.map_or(&no_rows, |rows| &rows.features));
+        let predicted = predicted.map_err(exception)?;
         let columns = PredictionColumns {
             novelty: Some((&predicted.novelty, description.novelty_threshold)),
-            extra: &extra,
+            extra: &predicted.extra,
             skipped_rows: rows.map_or_default(|rows| rows.skipped_rows()),
             ..PredictionColumns::default()
         };
         let mut file = Vec::new();
         let mut writer =
             PredictionWriter::with_format(&mut file, &description.classes, OutputFormat::Arrow);
-        writer.write(logs, columns)?;
+        predicted.write(&mut writer, columns)?;
         writer.finish()?;
         Ok(file)
     })

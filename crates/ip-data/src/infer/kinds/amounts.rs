@@ -18,6 +18,7 @@ use crate::infer::selection::{Feature, Kind, Selection};
 use crate::infer::wanted::{Task, Wanted};
 use crate::message::problem::Problem;
 use crate::message::quote::quoted;
+use crate::texts::number_text;
 
 /// Whole numbers are amounts if they have more different values than this, and others than that.
 const MOST_WHOLE_CLASSES: usize = 20;
@@ -55,12 +56,16 @@ fn look_like_amounts(grid: &Grid) -> bool {
     let mut rows_of = HashMap::<&str, usize>::new();
     let step = grid.labels.len().div_ceil(JUDGED_ROWS).max(1);
     for &text in grid.labels.iter().step_by(step) {
-        *rows_of.entry(class_name(&grid.texts[text].text)).or_default() += 1;
+        *rows_of
+            .entry(class_name(&grid.texts[text].text))
+            .or_default() += 1;
     }
     let rows: usize = rows_of.values().sum();
     let number = |text: &str| {
         let amount = Amount::parse(text).filter(|_| !is_digit_code(text))?;
-        DecimalMark::BOTH.into_iter().find_map(|mark| amount.value(mark))
+        DecimalMark::BOTH
+            .into_iter()
+            .find_map(|mark| amount.value(mark))
     };
     let numbers = rows_of.iter();
     let numbers = Vec::from_iter(numbers.filter_map(|(text, &rows)| Some((number(text)?, rows))));
@@ -133,14 +138,25 @@ pub(crate) fn read(
     )))
 }
 
+/// Whether the source has types, and spelt the labels itself. Other columns' marks are then no guide.
+fn came_as_numbers(column: &Column) -> bool {
+    let is_shortest = |text: &str| text.parse().is_ok_and(|it| number_text(it) == text);
+    let mut texts = column.cells.iter().filter_map(|&cell| column.text(cell));
+    column.grid.separator == 0 && texts.all(|text| text.is_empty() || is_shortest(text))
+}
+
 fn numbers_of(
     column: &Column,
     conventions: &mut Conventions,
     strict: bool,
 ) -> Result<Vec<f64>, Problem> {
     let evidence = conventions.examine(column)?;
+    let mark = match conventions.settle(column, &evidence, None) {
+        Ok(DecimalMark::Comma) | Err(_) if came_as_numbers(column) => DecimalMark::Point,
+        mark => mark?,
+    };
     let rules = Rules {
-        mark: conventions.settle(column, &evidence, None)?,
+        mark,
         takes_yes_no: false,
         bad_cells_missing: false,
         is_training: strict,
@@ -156,7 +172,10 @@ fn numbers_of(
             };
             let text = quoted(&column.spelt(cell));
             let place = column.locate(row);
-            Err(format!("{place}: the amount {text} {fault}; correct it, or empty it to leave the row out").into())
+            Err(format!(
+                "{place}: the amount {text} {fault}; correct it, or empty it to leave the row out"
+            )
+            .into())
         }
     };
     column.cells.iter().enumerate().map(amount).collect()

@@ -207,10 +207,19 @@ fn has_zeros_unlike_decimals(column: &Column) -> bool {
     for run in &column.doubtful_runs {
         is_doubtful[column.rows_of(run)].fill(true);
     }
-    let cells = || column.cells.iter().zip(&is_doubtful);
+    // A label's cells are all text.
+    let number = |(&cell, &is_doubtful): (&f64, &bool)| match column.amount(cell) {
+        Some(amount) if amount.unit == Unit::None => {
+            let mark = amount.doubtful_mark();
+            let value = amount.value(mark.unwrap_or(Point));
+            (value.unwrap_or(f64::NAN), mark.is_some())
+        }
+        _ => (cell, is_doubtful),
+    };
+    let cells = || column.cells.iter().zip(&is_doubtful).map(number);
     let ends_in_zero = |cell: f64| (1000.0 * cell).round() % 10.0 == 0.0;
-    cells().any(|(&cell, &is_doubtful)| is_doubtful && ends_in_zero(cell))
-        && cells().any(|(&cell, &is_doubtful)| !is_doubtful && cell.abs() >= 1.0)
+    cells().any(|(cell, is_doubtful)| is_doubtful && ends_in_zero(cell))
+        && cells().any(|(cell, is_doubtful)| !is_doubtful && cell.abs() >= 1.0)
 }
 
 fn ambiguous(column: &Column, mark: DecimalMark, row: usize) -> Problem {

@@ -1,11 +1,12 @@
-//! The columns that `predict --reasons` adds.
+//! Reasons as columns beside the predictions.
 
 use ip_data::{ExtraColumn, Features};
-use ip_pipeline::{Contributions, Evidence, Explainer};
+
+use super::explainer::{Contributions, Evidence, Explainer};
 
 /// `reason_N`, `value_N` and `contribution_N` for each row's `count` strongest reasons.
 /// Images have no values.
-pub fn columns(
+pub(crate) fn columns(
     explainer: &Explainer,
     features: &Features,
     contributions: &Contributions,

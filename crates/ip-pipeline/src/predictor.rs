@@ -1,18 +1,20 @@
-//! The columns that `predict` writes for a batch, whether of classes or of amounts.
+//! The columns of a file of predictions, whether of classes or of amounts.
 
 use std::io::{self, Write};
 
-use anyhow::Result;
 use ip_data::{
     ExtraColumn, Features, INTERVAL_HEADINGS, PredictionColumns, PredictionWriter, quantile_heading,
 };
-use ip_pipeline::{Decider, DecisionColumn, Error, Explainer, Pipeline};
 use ip_prob::LogProbabilities;
-use ip_terminal::failure::Usage;
 
-use crate::decisions::DecisionOptions;
-use crate::reasons;
+use crate::amounts::check_levels;
+use crate::decisions::{Decider, DecisionColumn};
+use crate::error::Error;
+use crate::pipeline::Pipeline;
+use crate::reasons::{self, Explainer};
 
+/// Works out what a [`PredictionWriter`] writes, batch by batch.
+#[derive(Debug)]
 pub struct Predictor<'a> {
     pipeline: &'a Pipeline,
     request: Request,
@@ -20,6 +22,7 @@ pub struct Predictor<'a> {
     explainer: Option<(Explainer<'a>, usize)>,
 }
 
+#[derive(Debug)]
 enum Request {
     Classes(Decider),
     Amounts {
@@ -28,58 +31,85 @@ enum Request {
     },
 }
 
+/// One batch's predictions.
+#[derive(Debug)]
 pub struct Predicted {
-    pub outputs: Outputs,
+    outputs: Outputs,
+    /// Each row's novelty.
     pub novelty: Vec<f64>,
+    /// The columns that were asked for.
     pub extra: Vec<ExtraColumn>,
 }
 
-pub enum Outputs {
+#[derive(Debug)]
+enum Outputs {
     Classes(LogProbabilities),
     Amounts(Vec<f64>),
 }
 
-impl Outputs {
+impl Predicted {
+    /// Writes its probabilities or means, with these other columns.
+    ///
+    /// # Errors
+    /// If writing fails.
     pub fn write(
         &self,
         writer: &mut PredictionWriter<impl Write>,
         columns: PredictionColumns,
     ) -> io::Result<()> {
-        match self {
-            Self::Classes(logs) => writer.write(logs, columns),
-            Self::Amounts(means) => writer.write_amounts(means, columns),
+        match &self.outputs {
+            Outputs::Classes(logs) => writer.write(logs, columns),
+            Outputs::Amounts(means) => writer.write_amounts(means, columns),
         }
     }
 }
 
 impl<'a> Predictor<'a> {
-    /// Checks the options against the model.
-    pub fn new(
+    /// For a model of classes, with any decisions and sets of its decider.
+    pub fn of_classes(pipeline: &'a Pipeline, decider: Decider) -> Self {
+        Self {
+            pipeline,
+            request: Request::Classes(decider),
+            explainer: None,
+        }
+    }
+
+    /// For a model of amounts, with any intervals of this coverage and quantiles at these levels.
+    ///
+    /// # Errors
+    /// If the coverage or a level is impossible.
+    pub fn of_amounts(
         pipeline: &'a Pipeline,
-        decisions: &DecisionOptions,
-        quantiles: &[f64],
-        reasons: usize,
-    ) -> Result<Self> {
-        let request = if pipeline.predicts_amounts() {
-            ip_pipeline::check_levels(quantiles)?;
-            let mut levels = quantiles.to_vec();
-            levels.sort_by(f64::total_cmp);
-            levels.dedup();
-            let coverage = decisions.coverage_of_amounts()?;
-            Request::Amounts { coverage, levels }
-        } else if quantiles.is_empty() {
-            Request::Classes(decisions.decider(pipeline)?)
-        } else {
-            return Err(Usage("--quantiles applies to amounts, not to classes".into()).into());
-        };
-        let explainer = (reasons > 0).then(|| pipeline.explainer()).transpose()?;
+        coverage: Option<f64>,
+        levels: &[f64],
+    ) -> Result<Self, Error> {
+        coverage.map(ip_eval::check_coverage).transpose()?;
+        check_levels(levels)?;
+        let mut levels = levels.to_vec();
+        levels.sort_by(f64::total_cmp);
+        levels.dedup();
         Ok(Self {
             pipeline,
-            request,
-            explainer: explainer.map(|explainer| (explainer, reasons)),
+            request: Request::Amounts { coverage, levels },
+            explainer: None,
         })
     }
 
+    /// Adds so many reasons for each row.
+    ///
+    /// # Errors
+    /// As [`Pipeline::explainer`].
+    pub fn with_reasons(mut self, count: usize) -> Result<Self, Error> {
+        if count > 0 {
+            self.explainer = Some((self.pipeline.explainer()?, count));
+        }
+        Ok(self)
+    }
+
+    /// Predicts one batch.
+    ///
+    /// # Errors
+    /// As [`Pipeline::predict`].
     pub fn predict(&self, features: &Features) -> Result<Predicted, Error> {
         match &self.request {
             Request::Classes(decider) => self.classes(features, decider),
@@ -94,7 +124,7 @@ impl<'a> Predictor<'a> {
         let mut extra = Vec::from_iter(decider.columns(&logs).into_iter().map(as_extra));
         if let Some((explainer, count)) = &self.explainer {
             let found = explainer.contributions(features, &decider.choices(&logs))?;
-            extra.extend(reasons::columns(explainer, features, &found, *count));
+            extra.extend(reasons::table::columns(explainer, features, &found, *count));
         }
         Ok(Predicted {
             outputs: Outputs::Classes(logs),
@@ -125,7 +155,7 @@ impl<'a> Predictor<'a> {
         }
         if let Some((explainer, count)) = &self.explainer {
             let found = explainer.contributions_to_means(features)?;
-            extra.extend(reasons::columns(explainer, features, &found, *count));
+            extra.extend(reasons::table::columns(explainer, features, &found, *count));
         }
         Ok(Predicted {
             outputs: Outputs::Amounts(forecast.means()),
