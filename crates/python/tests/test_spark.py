@@ -55,6 +55,15 @@ def test_spark_predicts_as_python_and_the_command_do(spark, loan_model, new_loan
     pd.testing.assert_frame_equal(scored[added], pd.read_parquet(tmp_path / "out.parquet")[added])
 
 
+def test_spark_predicts_amounts_as_python_does(spark, loans):
+    X, y = loans[0].drop(columns="income"), loans[0].income
+    model = indet.Regressor("trees").fit(X, y)
+    frame = frame_of(spark, X.assign(key=range(len(X))))
+    scored = indet.spark.predict(model, frame, coverage=0.8).toArrow().to_pandas().sort_values("key")
+    assert np.array_equal(scored.prediction, model.predict(X))
+    assert np.array_equal(scored[["low", "high"]], model.predict_interval(X, 0.8))
+
+
 def test_the_command_reads_the_parts_that_spark_writes(spark, loan_model, new_loans, command, tmp_path):
     X, _ = new_loans
     frame = frame_of(spark, X.assign(key=range(len(X))))
