@@ -18,6 +18,7 @@ mod pipes;
 mod reasons;
 mod released_models;
 mod tables;
+mod text;
 mod weights;
 
 use std::fs;
