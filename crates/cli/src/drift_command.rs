@@ -72,7 +72,7 @@ fn lines(report: &Report) -> Vec<String> {
     let drifted = report.drifted_columns();
     let rows = report.rows;
     let mut lines = vec![match (drifted.len(), report.columns.len()) {
-        (_, 0) => format!("Compared {rows} image(s) with the training images."),
+        (_, 0) => format!("Compared {rows} row(s) with the training rows."),
         (0, all) => format!("None of {all} column(s) has drifted, in {rows} row(s)."),
         (some, all) => format!("{some} of {all} column(s) drifted, in {rows} row(s):"),
     }];

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use ip_pipeline::{AutoEncoder, Column, Description, Pipeline};
+use ip_pipeline::{AutoEncoder, Column, Description, Pipeline, Schema};
 use serde_json::Value;
 
 use ip_terminal::output::{print_fields, print_json};
@@ -65,9 +65,7 @@ impl Info {
                 "inputs".into(),
                 pipeline
                     .encoder()
-                    .map_or(description.schema.to_string(), |_| {
-                        "images of any size".into()
-                    }),
+                    .map_or(inputs(&description.schema), |_| "images of any size".into()),
             ),
             ("label".into(), description.label.escape_debug().to_string()),
             (
@@ -153,6 +151,14 @@ impl Info {
             fields.push(("privacy".into(), warning));
         }
         print_fields(&fields)
+    }
+}
+
+fn inputs(schema: &Schema) -> String {
+    match (schema.columns(), schema.text_columns()) {
+        (_, []) => schema.to_string(),
+        ([], _) => "a table of text".into(),
+        _ => format!("{schema}, and text"),
     }
 }
 

@@ -21,9 +21,14 @@ pub(crate) struct Design {
 impl Design {
     pub fn of(terms: &Terms, rows: &[usize], outputs: usize) -> Self {
         let vocabulary = Vocabulary::of(terms, rows, outputs);
-        let of_cell = |terms: &[u32]| Cell {
-            places: vocabulary.places(terms).collect(),
-            value: term_value(terms.len()),
+        let of_cell = |terms: &[u32]| {
+            let mut places = vocabulary.places(terms);
+            // Every pass then reads the weights in their own order.
+            places.sort_unstable();
+            Cell {
+                places: places.as_slice().into(),
+                value: term_value(terms.len()),
+            }
         };
         let of_row = |&row: &usize| terms.row(row).iter().map(|cell| of_cell(cell)).collect();
         let rows = rows.par_iter().map(of_row).collect();

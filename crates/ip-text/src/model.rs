@@ -96,16 +96,20 @@ impl Model {
 
     pub(crate) fn add_scores(&self, cell: &[u32], scores: &mut [f64]) {
         let value = f64::from(term_value(cell.len()));
-        for weights in cell.iter().filter_map(|&term| self.weights_of(term)) {
-            for (score, &weight) in scores.iter_mut().zip(weights) {
+        // Looking all terms up first lets their misses of the cache overlap.
+        for place in self.vocabulary.places(cell) {
+            for (score, &weight) in scores.iter_mut().zip(self.weights_at(place)) {
                 *score += value * f64::from(weight);
             }
         }
     }
 
     pub(crate) fn weights_of(&self, term: u32) -> Option<&[f32]> {
-        let place = self.vocabulary.place(term)? as usize;
-        Some(&self.weights[place * self.outputs()..][..self.outputs()])
+        Some(self.weights_at(self.vocabulary.place(term)?))
+    }
+
+    fn weights_at(&self, place: u32) -> &[f32] {
+        &self.weights[place as usize * self.outputs()..][..self.outputs()]
     }
 
     /// The model whose scores lie `slope` times as far from `start`.

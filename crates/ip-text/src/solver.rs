@@ -18,6 +18,10 @@ const INTERCEPT_VARIANCE: f64 = 0.1;
 
 /// It stops once a pass changes the residuals by less than this share of their size.
 const TOLERANCE: f64 = 0.03;
+
+/// It also stops after about this many steps, as many rows need fewer passes, but within these.
+const MOST_STEPS: usize = 400_000;
+const LEAST_PASS_LIMIT: usize = 6;
 const MOST_PASSES: usize = 25;
 
 /// The length of a step is found by halving an interval this many times.
@@ -41,10 +45,8 @@ pub(crate) struct Solver<'a> {
 impl<'a> Solver<'a> {
     pub fn new(design: &'a Design, examples: &'a Examples, seed: u64) -> Self {
         let variances = variances(design, examples);
-        let of_cell = |cell: &Cell| {
-            let each = cell.places.iter().map(|&place| variances[place as usize]);
-            f64::from(each.sum::<f32>() * cell.value.powi(2))
-        };
+        let of_cell =
+            |cell: &Cell| f64::from(sum_at(&variances, &cell.places) * cell.value.powi(2));
         let of_row =
             |cells: &Vec<Cell>| INTERCEPT_VARIANCE + cells.iter().map(of_cell).sum::<f64>();
         let outputs = examples.start.len();
@@ -68,7 +70,8 @@ impl<'a> Solver<'a> {
         let mut scores = vec![0.0; outputs];
         let mut changes = vec![0.0; outputs];
         let mut line = Line::default();
-        for _ in 0..MOST_PASSES {
+        let passes = (MOST_STEPS / self.order.len()).clamp(LEAST_PASS_LIMIT, MOST_PASSES);
+        for _ in 0..passes {
             self.order.shuffle(&mut self.rng);
             let mut moved = 0.0;
             for turn in 0..self.order.len() {
@@ -111,7 +114,7 @@ impl<'a> Solver<'a> {
         for cell in &self.design.rows[row] {
             let places = cell.places.iter().map(|&place| place as usize);
             if let [score] = scores {
-                *score += cell.value * places.map(|place| self.weights[place]).sum::<f32>();
+                *score += cell.value * sum_at(&self.weights, &cell.places);
                 continue;
             }
             for place in places {
@@ -136,9 +139,7 @@ impl<'a> Solver<'a> {
             let places = cell.places.iter().map(|&place| place as usize);
             if let [change] = changes {
                 let change = cell.value * change;
-                for place in places {
-                    self.weights[place] += self.variances[place] * change;
-                }
+                add_at(&mut self.weights, &self.variances, change, &cell.places);
                 continue;
             }
             for place in places {
@@ -149,6 +150,25 @@ impl<'a> Solver<'a> {
                 }
             }
         }
+    }
+}
+
+/// Four running totals, so that an addition need not wait for the one before.
+fn sum_at(values: &[f32], places: &[u32]) -> f32 {
+    let (fours, rest) = places.as_chunks::<4>();
+    let mut totals = [0.0; 4];
+    for four in fours {
+        for (total, &place) in totals.iter_mut().zip(four) {
+            *total += values[place as usize];
+        }
+    }
+    let rest = rest.iter().map(|&place| values[place as usize]);
+    rest.chain(totals).sum()
+}
+
+fn add_at(weights: &mut [f32], variances: &[f32], factor: f32, places: &[u32]) {
+    for &place in places {
+        weights[place as usize] += variances[place as usize] * factor;
     }
 }
 

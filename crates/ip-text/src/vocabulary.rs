@@ -56,7 +56,9 @@ impl Vocabulary {
     }
 
     /// The places of those of `terms` that it has.
-    pub fn places(&self, terms: &[u32]) -> impl Iterator<Item = u32> {
-        terms.iter().filter_map(|&term| self.place(term))
+    pub fn places(&self, terms: &[u32]) -> Vec<u32> {
+        let mut places = Vec::with_capacity(terms.len());
+        places.extend(terms.iter().filter_map(|&term| self.place(term)));
+        places
     }
 }

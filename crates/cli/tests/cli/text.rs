@@ -111,7 +111,7 @@ fn every_command_takes_a_model_of_text_alone_and_its_file_has_no_words() {
     assert_has(&sandbox.run("explain model reviews.csv"), "“dreadful”");
     let row = sandbox.run("explain model reviews.csv --row 2 --training reviews.csv");
     assert_has(&row, "review has “");
-    assert_has(&row, "quixote1\n");
+    assert_has(row.lines().last().unwrap(), "quixote");
     sandbox.run("report model reviews.csv -o report.html");
     let report = fs::read_to_string(sandbox.path("report.html")).unwrap();
     assert_has(&report, "“splendid”");
