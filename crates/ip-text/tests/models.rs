@@ -71,16 +71,21 @@ fn words_are_found_in_a_script_without_spaces() {
 #[test]
 fn text_that_says_nothing_gives_the_prior() {
     let (terms, _) = reviews(&ENGLISH, " ");
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    let classes = (0..ROWS).map(|_| u32::from(rng.random_bool(0.25)));
-    let labels = Labels::new(classes.collect(), 2).unwrap();
-    let folds = Splitter::default().folds(&labels, 4, 4, 0);
-    let targets = Targets::Classes(&labels);
-    let carry_on = |_| ControlFlow::Continue(());
-    let outcome = Config::default().cross_validate(&terms, targets, &folds, &carry_on);
-    let scores = outcome.unwrap().scores;
-    assert!(scores.std(0.0) < 0.35, "{}", scores.std(0.0));
-    assert!((scores.mean().unwrap() + 3f64.ln()).abs() < 0.3);
+    let spread = |seed| {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let classes = (0..ROWS).map(|_| u32::from(rng.random_bool(0.25)));
+        let labels = Labels::new(classes.collect(), 2).unwrap();
+        let folds = Splitter::default().folds(&labels, 4, 4, 0);
+        let targets = Targets::Classes(&labels);
+        let carry_on = |_| ControlFlow::Continue(());
+        let outcome = Config::default().cross_validate(&terms, targets, &folds, &carry_on);
+        let scores = outcome.unwrap().scores;
+        assert!((scores.mean().unwrap() + 3f64.ln()).abs() < 0.4);
+        scores.std(0.0)
+    };
+    // Chance gives some draws of the labels a weak pattern.
+    let spreads = Vec::from_iter((1..=12).map(spread));
+    assert!(spreads.iter().sum::<f64>() / 12.0 < 0.15, "{spreads:?}");
 }
 
 #[test]

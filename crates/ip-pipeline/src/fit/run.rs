@@ -140,7 +140,9 @@ impl Run<'_> {
         let must_hold_out = holds_out && grouping.is_declared();
         let (mut splitter, mut findings) = grouping.finish(self.recipe.is_guarded())?;
         if looks_for_relations && holds_out {
-            splitter = text_copies::join(batch.texts(), &self.labels, splitter, &mut findings);
+            let prose = text_copies::prose_columns(&schema, &self.data.features);
+            splitter =
+                text_copies::join(batch.texts(), &prose, &self.labels, splitter, &mut findings);
         }
         let batch = match splitter.groups() {
             Some(groups) => batch.with_groups(groups),

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use ip_data::Features;
 use ip_leaks::Sets;
 use ip_prob::{Inputs, Labels, Splitter, narrow};
 use ip_text::Terms;
 
 use crate::batch::Batch;
 use crate::findings::{Findings, Relation, RelationKind};
+use crate::schema::Schema;
 
 /// People write the same few words by chance, so only a text with this many can be a copy.
 const LEAST_WORDS: usize = 4;
@@ -99,14 +101,23 @@ fn copies_in(texts: &Terms, column: usize) -> Sets {
     Sets::of_equal_values(firsts.iter().map(key))
 }
 
+/// The places of the text columns that are not also categories. The others repeat by nature, and
+/// the search among whole rows covers them.
+pub(super) fn prose_columns(schema: &Schema, features: &Features) -> Vec<usize> {
+    let names = schema.text_columns();
+    let is_category = |name| matches!(features, Features::Table(it) if it.names.contains(name));
+    Vec::from_iter((0..names.len()).filter(|&column| !is_category(&names[column])))
+}
+
 /// The splitter that also keeps the copies of a text together, whatever their other columns hold.
 pub(super) fn join(
     texts: &Terms,
+    columns: &[usize],
     labels: &Labels,
     splitter: Splitter,
     findings: &mut Findings,
 ) -> Splitter {
-    if texts.columns() == 0 {
+    if columns.is_empty() {
         return splitter;
     }
     let mut groups = match splitter.groups() {
@@ -115,7 +126,7 @@ pub(super) fn join(
     };
     let before = groups.extent();
     let mut joined = Sets::of_single_rows(labels.rows());
-    for column in 0..texts.columns() {
+    for &column in columns {
         let copies = copies_in(texts, column);
         if groups.merge_if_splittable(&copies, labels) {
             joined.merge(&copies);
