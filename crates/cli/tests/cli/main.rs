@@ -5,6 +5,7 @@ mod audit;
 mod cell_cases;
 mod columnar;
 mod commands;
+mod dates;
 mod decisions;
 mod drift;
 mod failures;

@@ -262,7 +262,9 @@ fn dates_and_addresses_with_dots_are_no_numbers() {
         };
         let cells = Vec::from_iter((0..60).map(spell));
         let text = file(&Vec::from_iter(cells.iter().map(String::as_str)), ',');
-        assert_eq!(table(fit(text, "y").unwrap()).names, ["z"], "{pattern}");
+        let table = table(fit(text, "y").unwrap());
+        assert!(!table.names.contains(&"x".into()), "{pattern}");
+        assert_eq!(table.dates.is_empty(), pattern.starts_with("10."));
     }
 }
 

@@ -160,7 +160,7 @@ fn new_dates_follow_the_training_file_only_where_they_say_nothing() {
     assert_eq!(month(&["02/02/2027"], &iso).unwrap(), "February");
     assert_fails(month(&["01/02/2027"], &iso), "date_order");
     assert_fails(month(&["01-02-2027"], &day_first), "date_order");
-    assert_fails(month(&["2027-02-30"], &iso), "line 2 has `2027-02-30`");
+    assert_fails(month(&["2027-02-30"], &iso), "`2027-02-30` on line 2");
 }
 
 #[test]

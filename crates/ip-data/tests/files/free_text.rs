@@ -35,6 +35,14 @@ fn sentences_in_any_script_can_be_the_only_feature() {
         assert_eq!(text_names(&table), ["review"]);
         assert!(table.names.is_empty() && table.identifiers.is_empty());
         assert_eq!(table.values.nrows(), 200);
+        let known = Known {
+            texts: vec!["review".into()],
+            ..known(&[], "y")
+        };
+        let alone =
+            "review\n".to_owned() + &String::from_iter((0..200).map(|row| sentence(row) + "\n"));
+        let later = crate::table(predict(alone, &known).unwrap());
+        assert_eq!(later.text_columns, table.text_columns);
         assert_eq!(
             table.select(&[9, 7]).text_columns[0].texts.get(1),
             sentence(7)

@@ -57,7 +57,7 @@ fn options_overrule_the_guesses() {
             .0,
     );
     assert!(
-        kept.names == ["n", "sorted area", "colour"]
+        kept.names == ["n", "sorted area", "colour", "day (year)"]
             && kept.categories[&1][1] == "1011"
             && kept.categories[&2].len() == 3
     );

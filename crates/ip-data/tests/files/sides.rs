@@ -16,6 +16,7 @@ fn times(cells: &[&str]) -> Result<Vec<f64>, String> {
         .map(|(row, cell)| format!("\"{cell}\",{row}.5,a\n"));
     let roles = Roles {
         time: Some("when".into()),
+        ignore: vec!["when".into()],
         numeric: vec!["x".into()],
         ..labelled("y")
     };
