@@ -69,11 +69,11 @@ pub(super) fn examine(table: &Table, labels: &Labels) -> Examined {
             examined.left_out.push(place);
             continue;
         };
-        if handling == TimeHandling::LeftOut {
-            let own = table.date_parts.iter().filter(|(_, other)| {
-                other.date == part.date && !matches!(other.kind, DatePartKind::DaysAfter(_))
-            });
-            examined.left_out.extend(own.map(|(&place, _)| place));
+        let dropped = dropped_kinds(&timeline, handling);
+        for (&place, other) in &table.date_parts {
+            if other.date == part.date && dropped.contains(&other.kind) {
+                examined.left_out.push(place);
+            }
         }
         clocks.push(Clock {
             finding: TimeFinding {
@@ -126,6 +126,21 @@ fn handling(
     } else {
         TimeHandling::SamePeriod
     })
+}
+
+/// The parts to leave out of a date that the label changes with.
+fn dropped_kinds(timeline: &Timeline, handling: TimeHandling) -> &'static [DatePartKind] {
+    use DatePartKind::{Hour, Month, Weekday, Year};
+    if handling == TimeHandling::LeftOut {
+        &[Weekday, Month, Hour, Year]
+    } else if timeline.is_seasonal() || timeline.has_numeric_copy() {
+        &[Year]
+    } else if timeline.years() < LEAST_YEARS_OF_SEASONS {
+        // The month would only repeat the position, and contradict it in the next year.
+        &[Month]
+    } else {
+        &[]
+    }
 }
 
 /// Whether later rows can be held out, and the latest are not nearly all of one class.
