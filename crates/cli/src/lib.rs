@@ -27,8 +27,8 @@ mod suspects;
 mod training;
 
 pub use command::run_command;
-pub use ip_data::{Dataset, Features, IdColumn, NamedLabels, Table};
 pub use ip_amounts::Distribution;
+pub use ip_data::{Dataset, Features, IdColumn, NamedLabels, Table};
 pub use ip_eval::{AmountSummary, Summary};
 pub use ip_nn::Device;
 pub use ip_pipeline::*;
@@ -38,7 +38,7 @@ pub use ip_report::Report;
 /// The crates underneath, for all that the names above leave out.
 pub mod parts {
     pub use {
-        cipae, cipnn, coupled, ip_amounts, ip_data, ip_eval, ip_nn, ip_prob, ip_report, ip_text, ip_trees,
-        ipnn, ndarray,
+        cipae, cipnn, coupled, ip_amounts, ip_data, ip_eval, ip_nn, ip_prob, ip_report, ip_text,
+        ip_trees, ipnn, ndarray,
     };
 }

@@ -27,6 +27,12 @@ pub struct Examples<'a> {
     pub labels: Labels,
 }
 
+/// The held-out rows of each fold in turn.
+pub(crate) fn held_out_rows(folds: &[Fold]) -> Vec<usize> {
+    let each = folds.iter().flat_map(|fold| &fold.held_out);
+    each.copied().collect()
+}
+
 impl TrainingSet<'_> {
     /// The given rows.
     pub fn select<'s>(&'s self, rows: &'s [usize]) -> Examples<'s> {
@@ -42,14 +48,34 @@ impl TrainingSet<'_> {
         if rows.len() < LEAST_ROWS && !self.splitter.has_validation() {
             return Vec::new();
         }
+        self.folds_by(self.splitter, rows, count, used, seed)
+    }
+
+    /// The same under any splitter of all its rows, however few `rows` are.
+    pub(crate) fn folds_by(
+        &self,
+        splitter: &Splitter,
+        rows: &[usize],
+        count: usize,
+        used: usize,
+        seed: u64,
+    ) -> Vec<Fold> {
         let labels = self.labels.select(rows);
-        let mut folds = self.splitter.select(rows).folds(&labels, count, used, seed);
+        let mut folds = splitter.select(rows).folds(&labels, count, used, seed);
         for fold in &mut folds {
             for place in fold.training.iter_mut().chain(&mut fold.held_out) {
                 *place = rows[*place];
             }
         }
         folds
+    }
+
+    /// A splitter that knows its groups, but neither its times nor its validation rows.
+    pub(crate) fn by_groups(&self) -> Splitter {
+        match self.splitter.groups() {
+            Some(groups) => Splitter::default().with_groups(groups),
+            None => Splitter::default(),
+        }
     }
 
     /// One fold that holds out one row in `one_in`, or about `most` rows if that is fewer.

@@ -86,8 +86,19 @@ impl Axis {
             position
         };
         let decimals = if self.logarithmic { 2 } else { 9 };
-        let rounded: f64 = format!("{value:.decimals$e}").parse().unwrap_or(value);
-        rounded.to_string()
+        let rounded = |it: f64| format!("{it:.decimals$e}").parse().unwrap_or(it);
+        if self.logarithmic || is_zero {
+            return rounded(value).to_string();
+        }
+        // Long numbers would run into the axis's label and into each other.
+        let (unit, suffix) = match self.range.start.abs().max(self.range.end.abs()) {
+            ..1e-3 | 1e12.. => return format!("{:e}", rounded(value)),
+            ..1e4 => (1.0, ""),
+            ..1e6 => (1e3, "k"),
+            ..1e9 => (1e6, "M"),
+            _ => (1e9, "G"),
+        };
+        format!("{}{suffix}", rounded(value / unit))
     }
 
     pub(crate) fn most_ticks(&self) -> usize {
@@ -107,5 +118,8 @@ mod tests {
     fn ticks_are_round() {
         let axis = Axis::new("x", -2.0..0.0);
         assert_eq!([axis.tick(-2.2e-16), axis.tick(-0.1 - 0.2)], ["0", "-0.3"]);
+        let ticks = [(6e5, 2.5e5), (3e6, 5e5), (2e-5, 1e-5)];
+        let ticks = ticks.map(|(end, at)| Axis::new("x", 0.0..end).tick(at));
+        assert_eq!(ticks, ["250k", "0.5M", "1e-5"]);
     }
 }

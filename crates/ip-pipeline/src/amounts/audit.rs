@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::config::RegressionConfig;
-use super::fit::{by_groups, folds};
 use super::wrong_labels;
 use crate::error::Error;
 use crate::findings::Findings;
@@ -89,13 +88,7 @@ fn ranked(
         labels: &Labels::new(vec![0; rows.len()], 1)?,
         ..*set
     };
-    let folds = folds(
-        &unstratified,
-        &by_groups(set),
-        &rows,
-        [FOLDS, FOLDS],
-        config.seed,
-    );
+    let folds = unstratified.folds_by(&set.by_groups(), &rows, FOLDS, FOLDS, config.seed);
     if rows.len() < LEAST_ROWS || folds.is_empty() {
         return Err(Error::TooFewToAudit);
     }

@@ -2,14 +2,14 @@
 
 use ip_amounts::{Estimate, Posterior, Remembered, Scale, Stack};
 use ip_nn::Observer;
-use ip_prob::{Fold, Labels, Splitter};
+use ip_prob::Labels;
 
 use super::config::RegressionConfig;
 use super::learner::{Learner, Method};
 use super::regression::{Mean, Regression, Spread, stacked};
 use crate::error::Error;
 use crate::task::Task;
-use crate::training_set::TrainingSet;
+use crate::training_set::held_out_rows;
 
 /// Up to this many rows, and this many cells in them, there are several folds.
 pub(super) const FOLDED_ROWS: usize = 50_000;
@@ -30,37 +30,6 @@ const SPREAD_TREES: ip_trees::Config = ip_trees::Config {
     subsample: 0.5,
     seed: 0,
 };
-
-/// Folds of `rows` under a splitter of the whole set.
-pub(super) fn folds(
-    set: &TrainingSet,
-    splitter: &Splitter,
-    rows: &[usize],
-    [count, used]: [usize; 2],
-    seed: u64,
-) -> Vec<Fold> {
-    let splitter = splitter.select(rows);
-    let mut folds = splitter.folds(&set.labels.select(rows), count, used, seed);
-    for fold in &mut folds {
-        for place in fold.training.iter_mut().chain(&mut fold.held_out) {
-            *place = rows[*place];
-        }
-    }
-    folds
-}
-
-/// The set's splitter, without its times and its validation rows.
-pub(super) fn by_groups(set: &TrainingSet) -> Splitter {
-    match set.splitter.groups() {
-        Some(groups) => Splitter::default().with_groups(groups),
-        None => Splitter::default(),
-    }
-}
-
-fn held_out_rows(folds: &[Fold]) -> Vec<usize> {
-    let each = folds.iter().flat_map(|fold| &fold.held_out);
-    each.copied().collect()
-}
 
 fn amounts_of(labels: &Labels) -> &[f64] {
     labels.amounts().expect("the task was checked")
@@ -84,16 +53,17 @@ impl RegressionConfig {
     ) -> Result<Fitted, Error> {
         let set = task.set;
         let width = set.batch.columns().width().max(1);
-        let counts = if rows.len() > FOLDED_ROWS.min(FOLDED_CELLS / width) {
+        let [count, used] = if rows.len() > FOLDED_ROWS.min(FOLDED_CELLS / width) {
             [HELD_OUT_ONE_IN.max(rows.len() / HELD_OUT_ROWS), 1]
         } else {
             [FOLDS, FOLDS]
         };
-        let at_random = folds(set, &by_groups(set), rows, counts, self.seed);
+        let at_random = set.folds_by(&set.by_groups(), rows, count, used, self.seed);
         let has_times = set.splitter.has_times() && !set.splitter.has_validation();
-        let own = match set.splitter.has_validation() {
-            true => Vec::new(),
-            false => folds(set, set.splitter, rows, counts, self.seed),
+        let own = if set.splitter.has_validation() {
+            Vec::new()
+        } else {
+            set.folds_by(set.splitter, rows, count, used, self.seed)
         };
         let on = |folds| Task {
             rows,
@@ -170,38 +140,32 @@ impl RegressionConfig {
             seed: self.seed,
             ..trees
         });
-        let mut methods = vec![Method::Linear];
-        methods.extend(trees.as_ref().map(Method::Trees));
-        methods.extend(self.networks.as_ref().map(Method::Networks));
+        let text = self.text.clone().map(|text| ip_text::Config {
+            seed: self.seed,
+            ..text
+        });
 
-        if task.set.batch.columns().width() == 0 {
-            methods.clear();
-        }
-
-        let amounts = amounts_of(task.set.labels);
-        let mut learners = Vec::new();
-        for method in methods {
-            for scale in [Some(straight), logarithmic].into_iter().flatten() {
-                learners.push(Learner::train(method, scale, amounts, task, observer)?);
+        // The quick learners take both scales, and the slow ones that which suits the amounts.
+        let both = Vec::from_iter([straight].into_iter().chain(logarithmic));
+        let better = logarithmic.unwrap_or(straight);
+        let mut plan = Vec::new();
+        if task.set.batch.columns().width() > 0 {
+            plan.extend(both.iter().map(|&scale| (Method::Linear, scale)));
+            if let Some(trees) = &trees {
+                plan.extend(both.iter().map(|&scale| (Method::Trees(trees), scale)));
             }
+            plan.extend(
+                self.networks
+                    .iter()
+                    .map(|it| (Method::Networks(it), better)),
+            );
         }
-        if let Some(text) = &self.text
-            && task.set.batch.texts().columns() > 0
-        {
-            let config = ip_text::Config {
-                seed: self.seed,
-                ..text.clone()
-            };
-            let scale = logarithmic.unwrap_or(straight);
-            learners.push(Learner::train(
-                Method::Text(&config),
-                scale,
-                amounts,
-                task,
-                observer,
-            )?);
+        if task.set.batch.texts().columns() > 0 {
+            plan.extend(text.iter().map(|it| (Method::Text(it), better)));
         }
-        Ok(learners)
+        let amounts = amounts_of(task.set.labels);
+        let train = |(method, scale)| Learner::train(method, scale, amounts, task, observer);
+        plan.into_iter().map(train).collect()
     }
 
     /// Learns the sizes of the errors of `rows`, and also gives each of those its spread.
@@ -226,7 +190,7 @@ impl RegressionConfig {
         let mut rising = rows.to_vec();
         rising.sort_unstable();
         rising.dedup();
-        let folds = folds(set, &by_groups(set), &rising, [FOLDS, FOLDS], self.seed);
+        let folds = set.folds_by(&set.by_groups(), &rising, FOLDS, FOLDS, self.seed);
         let has_columns = set.batch.columns().width() > 0;
         if rows.len() < LEAST_SPREAD_ROWS || !has_columns || folds.is_empty() {
             let spreads = vec![spread.usual; rows.len()];

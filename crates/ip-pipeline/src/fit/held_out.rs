@@ -3,26 +3,18 @@
 use ip_prob::{Fold, Predictions};
 
 use crate::prior_blend::PriorBlend;
-use crate::training_set::{LEAST_ROWS, TrainingSet};
+use crate::training_set::{LEAST_ROWS, TrainingSet, held_out_rows};
 
 pub(super) struct HeldOut {
     pub rows: Vec<usize>,
     pub predictions: Predictions,
 }
 
-/// The held-out rows of each fold in turn.
-pub(super) fn rows_of(folds: &[Fold]) -> Vec<usize> {
-    folds
-        .iter()
-        .flat_map(|fold| fold.held_out.iter().copied())
-        .collect()
-}
-
 impl HeldOut {
     /// None without folds.
     pub fn of_folds(folds: &[Fold], predictions: Predictions) -> Option<Self> {
         (!folds.is_empty()).then(|| Self {
-            rows: rows_of(folds),
+            rows: held_out_rows(folds),
             predictions,
         })
     }

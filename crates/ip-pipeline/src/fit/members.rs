@@ -18,7 +18,7 @@ use crate::novelty::NoveltyScale;
 use crate::pool::{Pool, class_frequencies, probabilities_of};
 use crate::settings::Settings;
 use crate::task::{ImageTask, Task};
-use crate::training_set::TrainingSet;
+use crate::training_set::{TrainingSet, held_out_rows};
 
 /// The trial takes one row in this many, or about this many rows.
 const TRIAL_ONE_IN: usize = 5;
@@ -199,7 +199,7 @@ impl Fitting<'_> {
             members.push(config.train(&task, observer)?);
         }
         let by_member = Vec::from_iter(members.iter().map(|member| member.held_out.clone()));
-        let truth = self.set.labels.select(&held_out::rows_of(folds));
+        let truth = self.set.labels.select(&held_out_rows(folds));
         let pool = Pool::fit(&by_member, &truth, prior)?;
         let held_out = HeldOut::of_folds(folds, pool.combine(&by_member)?);
         Ok(CrossValidation {

@@ -1,5 +1,6 @@
 //! From a recipe and data to a whole model.
 
+mod assemble;
 mod checkpoint;
 mod conformal;
 mod estimate;

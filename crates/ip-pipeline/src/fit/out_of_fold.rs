@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ip_data::Features;
 use ip_nn::Observer;
-use ip_prob::{Fold, LogProbabilities, Splitter};
+use ip_prob::{Fold, LogProbabilities};
 
 use super::estimate::Trial;
 use super::held_out;
@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::features::{Embedding, FeatureStage};
 use crate::findings::Findings;
 use crate::schema::Schema;
-use crate::training_set::TrainingSet;
+use crate::training_set::{TrainingSet, held_out_rows};
 
 const FOLDS: usize = 5;
 
@@ -36,10 +36,7 @@ pub(super) fn predict(
     findings: Findings,
     observer: &mut Observer,
 ) -> Result<OutOfFold, Error> {
-    let splitter = match fitting.set.splitter.groups() {
-        Some(groups) => Splitter::default().with_groups(groups),
-        None => Splitter::default(),
-    };
+    let splitter = fitting.set.by_groups();
     let set = &TrainingSet {
         splitter: &splitter,
         ..*fitting.set
@@ -103,7 +100,7 @@ fn covering_folds(set: &TrainingSet, seed: u64) -> Result<(Vec<usize>, Vec<Fold>
         if folds.is_empty() || class_rows.iter().filter(|&&rows| rows > 0).count() < 2 {
             return Err(Error::TooFewToAudit);
         }
-        let covered = HashSet::<usize>::from_iter(held_out::rows_of(&folds));
+        let covered = HashSet::<usize>::from_iter(held_out_rows(&folds));
         let uncovered = rows.iter().filter(|row| !covered.contains(row));
         let lone_groups = HashSet::<u32>::from_iter(uncovered.map(|&row| group_of[row]));
         if lone_groups.is_empty() {

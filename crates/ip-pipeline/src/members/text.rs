@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::member::{Member, MemberConfig, Purpose, Shape, Trained, Vote};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
-use crate::training_set::TrainingSet;
+use crate::training_set::{TrainingSet, held_out_rows};
 
 /// On its own it has this many folds.
 const FOLDS: usize = 5;
@@ -87,9 +87,8 @@ impl MemberConfig for Config {
             novelty,
             first_model,
         } = outcome;
-        let held_out_rows = task.folds.iter().flat_map(|fold| &fold.held_out);
         let held_out = Scored {
-            rows: held_out_rows.copied().collect(),
+            rows: held_out_rows(task.folds),
             points: centred(scores.mapv(narrow)),
         };
         let folds = OutOfFold::of(held_out, task);

@@ -4,7 +4,6 @@ use ip_data::Features;
 use ip_eval::AmountSummary;
 use ip_pipeline::{AmountSegment, weakest_amount_segments};
 use ip_plot::{Axis, Chart, Content, Marker, Page, Series};
-use ip_prob::narrow;
 
 use super::segments::{self, LISTED_SEGMENTS};
 use crate::amount_facts::ScoredAmounts;
@@ -13,6 +12,9 @@ use crate::facts::Facts;
 use crate::wording::{amount, count, percent};
 
 const MOST_POINTS: usize = 1000;
+
+/// A chart has this share of its points' span free on each side.
+const MARGIN: f64 = 0.04;
 
 /// The rows are cut into up to this many groups by their prediction, of at least this many rows.
 const MOST_GROUPS: usize = 10;
@@ -91,8 +93,15 @@ pub(crate) fn write(page: &mut Page, facts: &Facts, scored: &ScoredAmounts) -> R
 /// Both axes span these points, and the diagonal is drawn.
 fn square_chart(title: &str, y: &str, series: Vec<Series>) -> Chart {
     let points = series.iter().flat_map(|series| &series.points);
-    let values = points.flat_map(|&(x, y)| [narrow(x), narrow(y)]);
-    let range = Axis::around("", values).range;
+    let values = points.flat_map(|&(x, y)| [x, y]);
+    let low = values.clone().fold(f64::INFINITY, f64::min);
+    let high = values.fold(f64::NEG_INFINITY, f64::max);
+    let span = if high > low {
+        high - low
+    } else {
+        1.0 + low.abs()
+    };
+    let range = low - MARGIN * span..high + MARGIN * span;
     let diagonal = vec![(range.start, range.start), (range.end, range.end)];
     let mut chart = Chart::new(
         title,
