@@ -82,11 +82,9 @@ impl Settings {
     pub fn name(&self) -> &'static str {
         match &Vec::from_iter(self.members.iter().map(|member| member.kind()))[..] {
             [only] => only,
-            ["coupled", "cipnn", rest @ ..]
-                if matches!(rest, [] | ["trees" | "text"] | ["trees", "text"]) =>
-            {
-                AUTO
-            }
+            ["coupled", "cipnn"]
+            | ["coupled", "cipnn", "trees" | "text"]
+            | ["coupled", "cipnn", "trees", "text"] => AUTO,
             _ => ENSEMBLE,
         }
     }

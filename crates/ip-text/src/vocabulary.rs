@@ -14,8 +14,9 @@ const LEAST_ROWS: u32 = 2;
 const MOST_TERMS: usize = 1 << 18;
 const MOST_WEIGHTS: usize = 1 << 21;
 
-/// Terms are counted on at most this many rows, which bounds the memory for the rare ones.
-const COUNTED_ROWS: usize = 100_000;
+/// Terms are counted on evenly spaced rows that have at most about this many between them. So many
+/// usually fill the vocabulary, and it bounds the time and memory that the rare ones take.
+const COUNTED_TERMS: usize = 16_000_000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Vocabulary {
@@ -33,7 +34,12 @@ impl Vocabulary {
     /// their weights share the processor's cache.
     pub fn of(terms: &Terms, rows: &[usize], outputs: usize) -> Self {
         let mut counts = HashMap::<u32, u32, FixedState>::default();
-        for &row in rows.iter().step_by(rows.len().div_ceil(COUNTED_ROWS)) {
+        let cells = rows.iter().flat_map(|&row| terms.row(row));
+        let all_terms: usize = cells.map(|cell| cell.len()).sum();
+        for &row in rows
+            .iter()
+            .step_by(all_terms.div_ceil(COUNTED_TERMS).max(1))
+        {
             for cell in terms.row(row) {
                 for &term in cell.iter() {
                     *counts.entry(term).or_default() += 1;

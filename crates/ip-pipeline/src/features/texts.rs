@@ -29,7 +29,7 @@ pub(crate) fn text_columns<'a>(
         columns.push(column.texts.iter().collect());
     }
     if !missing.is_empty() {
-        let names = some_of(missing.into_iter(), MOST_NAMES);
+        let names = some_of(missing, MOST_NAMES);
         return Err(Error::MissingColumns { names });
     }
     Ok(columns)
