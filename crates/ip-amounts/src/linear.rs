@@ -214,7 +214,7 @@ mod tests {
         };
         let inputs = Array2::from_shape_fn((2000, 2), cell);
         let amount = |row: usize| {
-            let second = if row % 10 == 0 {
+            let second = if row.is_multiple_of(10) {
                 5.0
             } else {
                 -inputs[[row, 1]]

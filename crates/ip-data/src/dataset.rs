@@ -25,6 +25,7 @@ pub struct Dataset {
 
 /// The inputs of a [`Dataset`].
 #[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "there is one for a whole batch")]
 pub enum Features {
     /// Images of one size: channel after channel, each row by row.
     Images(ImageShape, Pixels),

@@ -31,7 +31,7 @@ pub(super) enum Models {
     Text {
         model: ip_text::Model,
         /// A model from a file has none.
-        folds: Option<ip_text::CrossValidation>,
+        folds: Option<Box<ip_text::CrossValidation>>,
     },
 }
 
@@ -79,7 +79,7 @@ impl Learner {
                 let folds = text::cross_validate(config, task, targets, observer)?;
                 Models::Text {
                     model: config.fit(task.set.batch.texts(), targets, task.rows, folds.tuning)?,
-                    folds: Some(folds),
+                    folds: Some(Box::new(folds)),
                 }
             }
         };
