@@ -27,6 +27,16 @@ pub struct Examples<'a> {
     pub labels: Labels,
 }
 
+/// Amounts as one class. A fold cannot judge on a class that it has not learnt, but it must on later
+/// amounts that have grown past every earlier band.
+pub(crate) fn without_bands(labels: Labels) -> Labels {
+    if labels.amounts().is_none() {
+        return labels;
+    }
+    let indices = vec![0; labels.rows()];
+    labels.with_classes(indices, 1).expect("one class")
+}
+
 /// The held-out rows of each fold in turn.
 pub(crate) fn held_out_rows(folds: &[Fold]) -> Vec<usize> {
     let each = folds.iter().flat_map(|fold| &fold.held_out);
@@ -60,7 +70,10 @@ impl TrainingSet<'_> {
         used: usize,
         seed: u64,
     ) -> Vec<Fold> {
-        let labels = self.labels.select(rows);
+        let mut labels = self.labels.select(rows);
+        if splitter.has_times() || splitter.has_validation() {
+            labels = without_bands(labels);
+        }
         let mut folds = splitter.select(rows).folds(&labels, count, used, seed);
         for fold in &mut folds {
             for place in fold.training.iter_mut().chain(&mut fold.held_out) {

@@ -194,3 +194,33 @@ fn codes_and_few_numbers_are_classes_unless_the_task_says_otherwise() {
     let refusal = sandbox.fail("fit t.csv -o m --task amounts --model coupled");
     assert_has(&refusal, "predicts classes");
 }
+
+#[test]
+fn sales_that_grow_with_the_date_go_on_growing_and_are_judged_on_later_days() {
+    let sandbox = Sandbox::new();
+    // Of each month, only the first 28 days.
+    let date = |row: u32| {
+        format!(
+            "{}-{:02}-{:02}",
+            2020 + row / 336,
+            1 + row / 28 % 12,
+            1 + row % 28
+        )
+    };
+    let sales = |row: u32| 100.0 + f64::from(row) + 5.0 * f64::from(row).powi(2).sin();
+    let lines = (0..600).map(|row| format!("{},{}\n", date(row), sales(row)));
+    fs::write(
+        sandbox.path("t.csv"),
+        "day,label\n".to_owned() + &String::from_iter(lines),
+    )
+    .unwrap();
+    fs::write(sandbox.path("new.csv"), format!("day\n{}\n", date(700))).unwrap();
+    for options in ["", " --time day"] {
+        let notes = sandbox.notes(&format!("fit t.csv -o m --model trees{options}"));
+        assert_has(&notes, "On 120 later rows");
+        let explained = sandbox.json("explain m new.csv --row 1 --json");
+        let predicted = explained["prediction"].as_f64().unwrap();
+        assert!((predicted - 800.0).abs() < 25.0, "{predicted}");
+        assert_eq!(explained["is_novel"], true);
+    }
+}

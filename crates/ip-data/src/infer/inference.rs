@@ -63,6 +63,8 @@ impl<'a> Inference<'a> {
         }
         leave_out_weightless(&mut grid, selection, note)?;
         let has_amounts = amounts::are_wanted(&grid, self.wanted);
+        self.selection.has_amounts = has_amounts;
+        let selection = &self.selection;
         let mut labels = if has_amounts {
             None
         } else {

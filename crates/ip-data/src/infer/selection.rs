@@ -58,6 +58,9 @@ pub(crate) struct Selection {
     pub texts: Vec<usize>,
     /// The place of the column of times, if it may give features too.
     pub featured_time: Option<usize>,
+    /// Whether the label holds amounts. They can follow a trend, so even the column of times then
+    /// gives its position.
+    pub has_amounts: bool,
     /// The label's place.
     pub label: Option<usize>,
     /// Which of the features holds the rows' weights.

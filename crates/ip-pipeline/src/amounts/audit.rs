@@ -3,7 +3,6 @@
 use ip_amounts::Remembered;
 use ip_data::Dataset;
 use ip_nn::Observer;
-use ip_prob::Labels;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -14,7 +13,7 @@ use crate::findings::Findings;
 use crate::recipe::Recipe;
 use crate::splitting::Splitting;
 use crate::task::{ImageTask, Task};
-use crate::training_set::{LEAST_ROWS, TrainingSet};
+use crate::training_set::{LEAST_ROWS, TrainingSet, without_bands};
 
 const FOLDS: usize = 5;
 
@@ -85,7 +84,7 @@ fn ranked(
     let rows = set.all_rows();
     // As one class, so that every row is held out, even if it is alone in its band.
     let unstratified = TrainingSet {
-        labels: &Labels::new(vec![0; rows.len()], 1)?,
+        labels: &without_bands(set.labels.clone()),
         ..*set
     };
     let folds = unstratified.folds_by(&set.by_groups(), &rows, FOLDS, FOLDS, config.seed);

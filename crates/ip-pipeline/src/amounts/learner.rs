@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::members::table_parts::coded;
 use crate::members::{text, trees};
 use crate::task::Task;
-use crate::training_set::TrainingSet;
+use crate::training_set::{TrainingSet, without_bands};
 
 #[derive(Debug, Clone)]
 pub(super) struct Learner {
@@ -65,7 +65,7 @@ impl Learner {
             }
             Method::Trees(config) => {
                 let set = &TrainingSet {
-                    labels: &labels.with_classes(vec![0; amounts.len()], 1)?,
+                    labels: &without_bands(labels),
                     ..*task.set
                 };
                 Models::Trees(trees::grow(config, &Task { set, ..*task }, observer)?)

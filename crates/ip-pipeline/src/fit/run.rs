@@ -14,7 +14,7 @@ use crate::features::{FeatureStage, ImageEncoder};
 use crate::findings::Findings;
 use crate::pipeline::Pipeline;
 use crate::recipe::Recipe;
-use crate::schema::{Schema, all_pixels};
+use crate::schema::{Column, Schema, all_pixels};
 use crate::settings::Settings;
 use crate::splitting::{Grouping, Splitting};
 use crate::task::ImageTask;
@@ -195,14 +195,16 @@ impl Run<'_> {
     /// `left_out` are the places of a table's columns that are no features.
     fn schema(&self, left_out: &[usize]) -> Result<Schema, Error> {
         let shape = self.recipe.images.schema_shape(&self.data.features)?;
-        match &self.data.features {
-            Features::Table(table) => Schema::of_table(
-                table,
-                left_out,
-                self.settings.schedule().is_some() || self.data.amounts().is_some(),
-            ),
-            _ => Ok(Schema::Images(shape.expect("images have a shape"))),
+        let Features::Table(table) = &self.data.features else {
+            return Ok(Schema::Images(shape.expect("images have a shape")));
+        };
+        let has_amounts = self.data.amounts().is_some();
+        let standardise = has_amounts || self.settings.schedule().is_some();
+        let mut schema = Schema::of_table(table, left_out, standardise)?;
+        if let (true, Schema::Table { columns, .. }) = (has_amounts, &mut schema) {
+            columns.iter_mut().for_each(Column::let_time_run);
         }
+        Ok(schema)
     }
 
     /// The features of the training rows and any validation rows. An encoder that is to learn needs

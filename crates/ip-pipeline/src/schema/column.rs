@@ -213,6 +213,16 @@ impl Column {
         self
     }
 
+    /// Lets a later date than any in training count as itself, so that a trend goes on.
+    pub(crate) fn let_time_run(&mut self) {
+        if self.is_position_in_time()
+            && !self.is_rounding_only()
+            && let Some([_, latest]) = &mut self.limits
+        {
+            *latest = f64::MAX;
+        }
+    }
+
     /// Whether it is a date's position in time.
     pub fn is_position_in_time(&self) -> bool {
         let part = self.date_part.as_ref();

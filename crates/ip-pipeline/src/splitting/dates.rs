@@ -8,6 +8,7 @@ use ip_prob::{Labels, Splitter};
 
 use super::movement::Timeline;
 use crate::findings::{TimeFinding, TimeHandling};
+use crate::training_set::without_bands;
 
 /// A date that is missing in more than one row in this many cannot order the rows.
 const MISSING_ONE_IN: usize = 20;
@@ -105,6 +106,8 @@ fn handling(
     times: &[f64],
     orders_the_file: bool,
 ) -> Option<TimeHandling> {
+    // A trend sorts the bands of amounts, and leaves the latest rows in one.
+    let labels = &without_bands(labels.clone());
     if orders_the_file && is_sorted_by_class(labels) {
         return Some(TimeHandling::LeftOut);
     }
@@ -194,7 +197,11 @@ impl Clock {
             return finding;
         }
         let by_time = splitter.clone().with_times(self.times);
-        if by_time.folds(labels, FOLDS, LEAST_FOLDS, 0).len() == LEAST_FOLDS {
+        if by_time
+            .folds(&without_bands(labels.clone()), FOLDS, LEAST_FOLDS, 0)
+            .len()
+            == LEAST_FOLDS
+        {
             *splitter = by_time;
         } else {
             finding.handling = TimeHandling::SamePeriod;

@@ -56,7 +56,7 @@ fn for_training(dates: &mut Vec<Dates>, selection: &Selection) -> Vec<Derived> {
         .iter()
         .map(|dates| dates.feature)
         .find(|&feature| is_time(feature));
-    let mut derived = Derived::worth_learning(dates, time);
+    let mut derived = Derived::worth_learning(dates, time.filter(|_| !selection.has_amounts));
     // A model finds its columns by name, so a part must not take another column's.
     derived.retain(|column| {
         let name = spelling(&column.part.name());
