@@ -15,4 +15,5 @@ for name, form in [("iso", "%Y-%m-%d"), ("day-first", "%d/%m/%Y"), ("month-first
 frame.to_excel("sheet.xlsx", index=False)
 frame.to_parquet("dates.parquet")
 # In UTC, these midnights fall on the day before.
-frame.assign(ordered=pd.to_datetime(days).tz_localize("Europe/Berlin")).to_parquet("zoned.parquet")
+midnights = pd.to_datetime(days).as_unit("us").tz_localize("Europe/Berlin")
+frame.assign(ordered=midnights).to_parquet("zoned.parquet")
