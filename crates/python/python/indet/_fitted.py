@@ -45,7 +45,9 @@ class Fitted:
         # Where its columns are in an array, if no cell of one needs interpreting.
         place_of = {name.strip(): place for place, name in enumerate(self.names)}
         takes_numbers = all("categories" not in it and it["name"] in place_of for it in columns)
-        is_plain = takes_numbers and not self.takes_images and not schema.get("missing") and "texts" not in schema
+        is_plain = (
+            takes_numbers and not self.takes_images and not schema.get("missing") and "texts" not in schema
+        )
         self.places = [place_of[it["name"]] for it in columns] if is_plain else None
 
     def _input_names(self, schema: dict[str, Any]) -> list[str]:
