@@ -25,6 +25,7 @@ pub struct Dataset {
 
 /// The inputs of a [`Dataset`].
 #[derive(Debug, Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a data set has only one")]
 pub enum Features {
     /// Images of one size: channel after channel, each row by row.
     Images(ImageShape, Pixels),
