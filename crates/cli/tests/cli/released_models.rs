@@ -28,7 +28,11 @@ fn every_released_model_still_opens_and_predicts_the_same() {
                 "evaluate m {} --json",
                 data.unwrap_or("mfeat-mor:test")
             ));
-            for (figure, tolerance) in [("accuracy", 1.5e-3), ("probability_accuracy", 1e-5)] {
+            let figures = match then.get("rmse") {
+                Some(_) => [("rmse", 1e-3), ("crps", 1e-2)],
+                None => [("accuracy", 1.5e-3), ("probability_accuracy", 1e-5)],
+            };
+            for (figure, tolerance) in figures {
                 assert!(
                     (now[figure].as_f64().unwrap() - then[figure].as_f64().unwrap()).abs()
                         < tolerance,
@@ -38,5 +42,5 @@ fn every_released_model_still_opens_and_predicts_the_same() {
             checked += 1;
         }
     }
-    assert!(checked >= 16);
+    assert!(checked >= 18);
 }
