@@ -1,12 +1,13 @@
 //! Fitting a regression to some rows, by cross-validation.
 
-use ip_amounts::{Estimate, Posterior, Remembered, Scale, Stack};
+use ip_amounts::{Estimate, Posterior, Remembered, Scale};
 use ip_nn::Observer;
 use ip_prob::Labels;
 
+use super::blend::Blend;
 use super::config::RegressionConfig;
 use super::learner::{Learner, Method};
-use super::regression::{Mean, Regression, Spread, stacked};
+use super::regression::{Mean, Regression, Spread};
 use crate::error::Error;
 use crate::task::Task;
 use crate::training_set::held_out_rows;
@@ -86,7 +87,6 @@ impl RegressionConfig {
 
     pub(super) fn fit_folds(&self, task: &Task, observer: &mut Observer) -> Result<Fitted, Error> {
         let learnt = task.set.labels.select(task.rows);
-        let scale = Scale::straight(amounts_of(&learnt));
         let learners = self.train_learners(task, observer)?;
         // Without folds there are no learners, and every row has the same mean.
         let rows = match task.folds {
@@ -94,17 +94,12 @@ impl RegressionConfig {
             folds => held_out_rows(folds),
         };
         let each = learners.iter().map(|it| it.predict_held_out(task));
-        let estimates = stacked(scale, rows.len(), each.collect::<Result<_, _>>()?);
+        let by_learner = each.collect::<Result<Vec<_>, _>>()?;
         let truth = task.set.labels.select(&rows);
-        let targets = amounts_of(&truth).iter().map(|&it| scale.target(it));
-        let stack = Stack::fit(&estimates, &truth.clone().with_amounts(targets.collect())?);
-        let mean = Mean {
-            learners,
-            stack,
-            scale,
-        };
+        let blend = Blend::fit(by_learner.clone(), &truth, amounts_of(&learnt))?;
+        let means = blend.apply(by_learner, rows.len());
+        let mean = Mean { learners, blend };
 
-        let means = mean.of_stacked(&estimates);
         let (spread, spreads) = self.fit_spread(task, &rows, &means, observer)?;
         let remembered = |place: usize| Remembered {
             row: rows[place] as u32,

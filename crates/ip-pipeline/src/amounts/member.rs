@@ -183,10 +183,10 @@ impl RegressionConfig {
 /// does that of text, which names the words.
 fn drop_unused_learners(regression: &mut Regression) -> Vec<LearnerShare> {
     let mean = &mut regression.mean;
-    let learners = std::mem::take(&mut mean.learners);
-    let weights = std::mem::take(&mut mean.stack.weights);
     let mut shares = Vec::new();
-    for (learner, weight) in learners.into_iter().zip(weights) {
+    for learner in std::mem::take(&mut mean.learners) {
+        let place = mean.learners.len();
+        let weight = mean.blend.weight(place);
         if weight > 0.0 {
             shares.push(LearnerShare {
                 learner: learner.name(),
@@ -194,9 +194,10 @@ fn drop_unused_learners(regression: &mut Regression) -> Vec<LearnerShare> {
             });
         }
         let is_text = matches!(learner.models, Models::Text { .. });
-        if weight > 0.0 || mean.learners.is_empty() || is_text {
+        if weight > 0.0 || place == 0 || is_text {
             mean.learners.push(learner);
-            mean.stack.weights.push(weight);
+        } else {
+            mean.blend.remove(place);
         }
     }
     shares

@@ -6,11 +6,12 @@
 //! | Step | Module |
 //! |---|---|
 //! | Learners estimate the mean, one model a fold | `learner` |
-//! | Their held-out estimates fit a stack, a spread and a posterior | `fit`, `regression` |
+//! | Their held-out estimates fit a stack, a spread and a posterior | `fit`, `blend`, `regression` |
 //! | A trial on other rows gives the estimates | `trial`, `description` |
 //! | The finished model | `member`, `stored`, `forecast` |
 
 mod audit;
+mod blend;
 mod config;
 mod description;
 mod fit;

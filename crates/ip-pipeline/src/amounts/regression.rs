@@ -1,8 +1,8 @@
 //! From a row's cells to its estimate.
 
-use ip_amounts::{Estimate, Posterior, Scale, Stack};
-use ndarray::Array2;
+use ip_amounts::{Estimate, Posterior};
 
+use super::blend::Blend;
 use super::learner::{Learner, Models};
 use crate::batch::Batch;
 use crate::error::Error;
@@ -20,13 +20,11 @@ pub(super) struct Regression {
     pub trend: Option<[f64; 2]>,
 }
 
-/// Learners and their stack.
+/// Learners and their weights.
 #[derive(Debug, Clone)]
 pub(super) struct Mean {
     pub learners: Vec<Learner>,
-    pub stack: Stack,
-    /// The scale that the stack works on.
-    pub scale: Scale,
+    pub blend: Blend,
 }
 
 /// The learner of how far amounts are from their means.
@@ -37,23 +35,12 @@ pub(super) struct Spread {
     pub usual: f64,
 }
 
-/// One row for each learner's amounts, on a stack's scale.
-pub(super) fn stacked(scale: Scale, rows: usize, amounts: Vec<Vec<f64>>) -> Array2<f64> {
-    let target = |(learner, row): (usize, usize)| scale.target(amounts[learner][row]);
-    Array2::from_shape_fn((amounts.len(), rows), target)
-}
-
 impl Mean {
     /// By one fold's models, or else by all.
     pub fn predict(&self, batch: &Batch, fold: Option<usize>) -> Result<Vec<f64>, Error> {
         let each = self.learners.iter().map(|it| it.predict(batch, fold));
         let each = each.collect::<Result<_, _>>()?;
-        Ok(self.of_stacked(&stacked(self.scale, batch.rows(), each)))
-    }
-
-    pub fn of_stacked(&self, estimates: &Array2<f64>) -> Vec<f64> {
-        let sums = self.stack.apply(estimates).into_iter();
-        sums.map(|sum| self.scale.amount(sum)).collect()
+        Ok(self.blend.apply(each, batch.rows()))
     }
 
     pub fn text_model(&self) -> Option<&ip_text::Model> {

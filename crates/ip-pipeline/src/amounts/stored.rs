@@ -1,10 +1,11 @@
 //! A regression in a model file.
 
-use ip_amounts::{Estimate, Linear, Posterior, Remembered, Scale, Stack};
+use ip_amounts::{Estimate, Linear, Posterior, Remembered, Scale};
 use ip_prob::Error as DataError;
 use ndarray::{Array1, Array2, aview1, aview2};
 use serde::{Deserialize, Serialize};
 
+use super::blend::Blend;
 use super::description::AmountDescription;
 use super::learner::{Learner, Models};
 use super::member::Regressor;
@@ -22,8 +23,7 @@ const LINEAR: &str = "linear";
 #[derive(Serialize, Deserialize)]
 struct Header {
     description: AmountDescription,
-    scale: Scale,
-    stack: Stack,
+    blend: Blend,
     learner_scales: Vec<Scale>,
     spread_scale: Option<Scale>,
     usual_spread: f64,
@@ -40,8 +40,7 @@ pub(super) fn store(model: &Regressor, tensors: &mut Tensors) {
     } = &model.regression;
     let header = Header {
         description: model.description.clone(),
-        scale: mean.scale,
-        stack: mean.stack.clone(),
+        blend: mean.blend.clone(),
         learner_scales: mean.learners.iter().map(|it| it.scale).collect(),
         spread_scale: spread.learner.as_ref().map(|it| it.scale),
         usual_spread: spread.usual,
@@ -95,14 +94,15 @@ pub(super) fn restore(tensors: &Tensors, shape: &Shape) -> Result<Regressor, Res
     for (index, &scale) in header.learner_scales.iter().enumerate() {
         learners.push(learner(&format!("learner.{index}."), scale)?);
     }
-    DataError::check_count("weights", learners.len(), header.stack.weights.len())?;
+    if !header.blend.suits(learners.len()) {
+        return Err("the weights are for other learners".into());
+    }
     let of_spread = header.spread_scale.map(|scale| learner("spread.", scale));
     let posterior = Posterior::new(restore_rows(tensors)?, header.posterior);
     let regression = Regression {
         mean: Mean {
             learners,
-            stack: header.stack,
-            scale: header.scale,
+            blend: header.blend,
         },
         spread: Spread {
             learner: of_spread.transpose()?,

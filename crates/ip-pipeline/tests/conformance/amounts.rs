@@ -190,6 +190,19 @@ fn skew_zeros_and_two_peaks_keep_their_shape() {
 }
 
 #[test]
+fn small_amounts_among_large_ones_are_as_right_in_proportion() {
+    let model = trees(&table(1000, 0, |a, b, noise| {
+        (4.0 * a + 3.0 * b + 0.2 * noise).exp()
+    }));
+    let means = model
+        .means(&features(array![[0.1, 0.1], [0.9, 0.9]]))
+        .unwrap();
+    for (mean, log) in means.into_iter().zip([0.72, 6.32]) {
+        assert!((mean.ln() - log).abs() < 0.3, "{mean}");
+    }
+}
+
+#[test]
 fn a_trend_goes_on_past_the_training_rows_which_makes_a_row_novel() {
     let model = trees(&slope(500));
     let forecast = model
