@@ -80,6 +80,9 @@ fn explain_drift_info_and_report_speak_of_amounts() {
     assert_eq!(drivers["features"][0]["feature"], "size");
 
     assert_eq!(sandbox.json("drift m new.csv --json")["drifted"], false);
+    sandbox.run(&format!("fit old.csv -o v --validation new.csv {FIT}"));
+    let validated = sandbox.json("drift v new.csv --json");
+    assert!(validated["predictions"]["psi"].as_f64().unwrap() < 1e-9);
     let large = (0..300).map(flat).filter(|&(size, ..)| size > 110.0);
     let large = String::from_iter(large.map(|(size, district, _)| format!("{size},{district}\n")));
     fs::write(

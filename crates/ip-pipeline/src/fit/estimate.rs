@@ -47,6 +47,8 @@ impl Trial {
     ) -> Result<Option<Self>, Error> {
         let training = set.learnable_rows();
         let is_tuned = held_out.is_some();
+        // A regression has predicted its validation rows already, in the form that drift watches.
+        let validation = validation.filter(|_| !pipeline.predicts_amounts());
         let (held_out, predicted) = match (validation, held_out) {
             (Some(validation), _) => {
                 let rows = (training.len()..set.labels.rows()).collect();
