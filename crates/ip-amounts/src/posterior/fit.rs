@@ -12,6 +12,21 @@ const MOST_ROWS: usize = 3000;
 const JUDGED_ROWS: usize = 600;
 const LEVELS: [f64; 9] = [0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975];
 
+/// The settings that are varied in turn. The width of the means suits a movement, so it comes again.
+const SEARCH: [Setting; 4] = [
+    Setting::Width(0),
+    Setting::Movement,
+    Setting::Width(0),
+    Setting::Width(1),
+];
+
+#[derive(Clone, Copy)]
+enum Setting {
+    /// Along this axis.
+    Width(usize),
+    Movement,
+}
+
 const WIDTHS: [f64; 5] = [0.04, 0.08, 0.16, 0.32, 2.0];
 const FIRST_KERNEL: Kernel = Kernel {
     widths: [0.16, 0.32],
@@ -53,7 +68,7 @@ impl Posterior {
         };
         let mut best = with_kernel(FIRST_KERNEL);
         let mut least_loss = f64::INFINITY;
-        for setting in 0..3 {
+        for setting in SEARCH {
             for kernel in alternatives(best.shape.kernel, setting, rows.len()) {
                 let candidate = with_kernel(kernel);
                 let loss = candidate.pinball_loss(&rows);
@@ -71,7 +86,7 @@ impl Posterior {
         self.at_without(row.estimate, Some(row.row))
     }
 
-    /// Each level counts as its own noise does, so that the tails matter.
+    /// Each level and each row counts in units of its own noise, so that tails and quiet rows matter.
     fn pinball_loss(&self, rows: &[Remembered]) -> f64 {
         let loss = |row: &Remembered| {
             let distribution = self.of_left_out(row);
@@ -79,7 +94,7 @@ impl Posterior {
                 let error = row.amount - distribution.quantile(level);
                 error * (level - f64::from(error < 0.0)) / (level * (1.0 - level)).sqrt()
             };
-            f64::from(row.weight) * LEVELS.map(at_level).iter().sum::<f64>()
+            f64::from(row.weight) / row.estimate.spread * LEVELS.map(at_level).iter().sum::<f64>()
         };
         let judged = rows.par_iter().step_by(rows.len().div_ceil(JUDGED_ROWS));
         judged.map(loss).collect::<Vec<_>>().iter().sum()
@@ -94,24 +109,23 @@ impl Posterior {
     }
 }
 
-/// The kernels that differ from this one in the width of the means, in that of the spreads, or in
-/// their movement.
-fn alternatives(kernel: Kernel, setting: usize, rows: usize) -> Vec<Kernel> {
-    if setting == kernel.widths.len() {
-        let movements = [Movement::Shift, Movement::None];
+/// The kernels that differ from this one in one setting.
+fn alternatives(kernel: Kernel, setting: Setting, rows: usize) -> Vec<Kernel> {
+    let Setting::Width(axis) = setting else {
+        let movements = [Movement::Shift, Movement::Ratio, Movement::None];
         return movements
             .map(|movement| Kernel { movement, ..kernel })
             .into();
-    }
+    };
     let with_width = |width: f64| {
         let mut other = kernel;
-        other.widths[setting] = width;
+        other.widths[axis] = width;
         other
     };
     let has_voters = |other: &Kernel| {
         // A Gaussian weighs as much as a box of 2.5 deviations.
         let share: f64 = other.widths.iter().map(|it| (2.5 * it).min(1.0)).product();
-        share * rows as f64 >= LEAST_VOTERS || other.widths[setting] > 1.0
+        share * rows as f64 >= LEAST_VOTERS || other.widths[axis] > 1.0
     };
     let others = WIDTHS.into_iter().map(with_width);
     others.filter(has_voters).collect()

@@ -35,7 +35,7 @@ impl Posterior {
             return None;
         }
         let unit = Estimate {
-            mean: 0.0,
+            mean: 1.0,
             spread: 1.0,
         };
         let order = |row: &Remembered| {

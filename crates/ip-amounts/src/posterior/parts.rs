@@ -48,6 +48,8 @@ pub enum Movement {
     Shift,
     /// By that, and in the ratio of their spreads.
     ShiftAndScale,
+    /// In the ratio of their means, where both are above 0. That keeps a skewed amount's short side.
+    Ratio,
 }
 
 impl Movement {
@@ -56,7 +58,10 @@ impl Movement {
         let error = row.amount - row.estimate.mean;
         match self {
             Self::None => row.amount,
-            Self::Shift => to.mean + error,
+            Self::Ratio if row.estimate.mean > 0.0 && to.mean > 0.0 => {
+                to.mean * (row.amount / row.estimate.mean)
+            }
+            Self::Shift | Self::Ratio => to.mean + error,
             Self::ShiftAndScale => to.mean + to.spread * (error / row.estimate.spread),
         }
     }

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 
 /// A row counts as having an amount of at least this share of the mean size.
-const LEAST_SIZE: f64 = 0.05;
+const LEAST_SIZE: f64 = 0.01;
+
+/// Noise is taken to grow with this power of the size, between that of counts and of proportions.
+const VARIANCE_POWER: f64 = 1.5;
 
 /// A weighted sum of the learners and, for skewed amounts, of their weighted product.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,7 +54,7 @@ fn weighted_against_size(truth: &Labels, amounts: &[f64]) -> Result<Labels, Erro
     let usual = amounts.iter().map(|it| it.abs()).sum::<f64>() / amounts.len() as f64;
     let weight = |(row, amount): (usize, &f64)| {
         let size = (amount.abs() / usual).max(LEAST_SIZE);
-        narrow(f64::from(truth.weight(row)) / size).max(f32::MIN_POSITIVE)
+        narrow(f64::from(truth.weight(row)) / size.powf(VARIANCE_POWER)).max(f32::MIN_POSITIVE)
     };
     let weights = amounts.iter().enumerate().map(weight).collect();
     Ok(truth.clone().with_weights(weights)?)

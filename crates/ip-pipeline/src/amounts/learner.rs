@@ -151,6 +151,9 @@ impl Models {
     }
 
     fn scores(&self, batch: &Batch, fold: Option<usize>) -> Result<Vec<f64>, Error> {
+        if batch.rows() == 0 {
+            return Ok(Vec::new());
+        }
         let columns = batch.columns();
         match self {
             Self::Linear { mean, by_fold } => {

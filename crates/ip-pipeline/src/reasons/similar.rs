@@ -115,7 +115,11 @@ impl<'a> Votes<'a> {
     pub fn likest_rows(&self, count: usize) -> Vec<TrainingRow> {
         let by_class = self.candidates();
         let mut chosen = Vec::new();
-        for (class, places) in apportion(&by_class, count).into_iter().enumerate() {
+        let places = match self.pipeline.description.amounts {
+            Some(_) => places_of_nearest(&by_class, count),
+            None => apportion(&by_class, count),
+        };
+        for (class, places) in places.into_iter().enumerate() {
             let own = by_class[class][..places].iter();
             chosen.extend(own.map(|candidate| self.named(candidate, class)));
         }
@@ -182,6 +186,21 @@ fn effective_share(votes: &[Vote]) -> f64 {
     let total_weight: f64 = votes.iter().map(|vote| vote.weight).sum();
     let squares = votes.iter().map(|vote| vote.share.powi(2) / vote.weight);
     (total_weight * squares.sum::<f64>()).recip()
+}
+
+/// How many of the `count` least remote rows each class has. A memory of amounts favours no band, so
+/// its nearest rows do not mislead.
+fn places_of_nearest(by_class: &[Vec<Candidate>], count: usize) -> Vec<usize> {
+    let mut all = Vec::new();
+    for (class, own) in by_class.iter().enumerate() {
+        all.extend(own.iter().map(|candidate| (candidate.remoteness, class)));
+    }
+    all.sort_by(|first, second| first.0.total_cmp(&second.0));
+    let mut places = vec![0; by_class.len()];
+    for &(_, class) in all.iter().take(count) {
+        places[class] += 1;
+    }
+    places
 }
 
 /// Gives out `count` places by Sainte-Laguë's rule, which rounds each class's share to the nearest.
