@@ -20,7 +20,7 @@ def make_sales(rows, seed):
     is_new = random.random(rows) < 0.5
     words = "a very fine red blue old sturdy chair table lamp from our own shop in town".split()
     advert = [" ".join([*random.choice(words, 8), "mint" if new else "worn"]) for new in is_new]
-    amount = 10 * size + 30 * (day.dayofweek == 5) + 40 * is_new + random.normal(0, 3, rows)
+    amount = 10 * size + 30 * (day.day_of_week == 5) + 40 * is_new + random.normal(0, 3, rows)
     return pd.DataFrame({"size": size, "day": day, "advert": advert}), pd.Series(amount, name="price")
 
 
@@ -48,7 +48,7 @@ def test_the_command_and_a_pickle_predict_the_same(model, command, tmp_path):
     model.save(tmp_path / "model")
     X.to_csv(tmp_path / "new.csv", index=False)
     command("predict", "model", "new.csv", "--coverage", "0.8", "-o", "out.csv")
-    written = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "out.csv")
     for same in (indet.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
         assert np.array_equal(same.predict(X), written.prediction)
         assert np.array_equal(same.predict_interval(X, 0.8), written[["low", "high"]])
