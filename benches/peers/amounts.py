@@ -15,8 +15,9 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pandas as pd
-from boosting_peer import fit_catboost, read_tables
 from mapie.regression import ConformalizedQuantileRegressor
+
+from boosting_peer import fit_catboost, read_tables
 
 COVERAGE = 0.9
 
@@ -26,10 +27,17 @@ def of_indet(indet: str, train: Path, test: Path) -> dict[str, float]:
         model, predictions = Path(folder) / "model", Path(folder) / "predictions.csv"
         start = time.perf_counter()
         subprocess.run([indet, "fit", train, "-o", model], check=True, stderr=subprocess.DEVNULL)
-        subprocess.run([indet, "predict", model, test, "--coverage", str(COVERAGE), "-o", predictions], check=True)
+        subprocess.run(
+            [indet, "predict", model, test, "--coverage", str(COVERAGE), "-o", predictions], check=True
+        )
         seconds = time.perf_counter() - start
         scores = json.loads(subprocess.check_output([indet, "score", predictions, "--json"]))
-    return {"rmse": scores["rmse"], "seconds": seconds, "coverage": scores["coverage"], "width": scores["mean_width"]}
+    return {
+        "rmse": scores["rmse"],
+        "seconds": seconds,
+        "coverage": scores["coverage"],
+        "width": scores["mean_width"],
+    }
 
 
 def of_peers(train: Path, test: Path) -> dict[str, float]:
@@ -61,7 +69,9 @@ def main() -> None:
     rows = {}
     for train in sorted(arguments.tables.glob("*.train.csv")):
         test = train.with_name(train.name.replace(".train.", ".test."))
-        rows[train.name.removesuffix(".train.csv")] = of_indet(arguments.indet, train, test) | of_peers(train, test)
+        rows[train.name.removesuffix(".train.csv")] = of_indet(arguments.indet, train, test) | of_peers(
+            train, test
+        )
     results = pd.DataFrame(rows).T
     results["rmse_ratio"] = results.rmse / results.catboost_rmse
     results["width_ratio"] = results.width / results.mapie_width

@@ -44,8 +44,13 @@ fn purpose(facts: &Facts) -> String {
     let classes = Vec::from_iter((0..description.classes.len()).map(|class| facts.class(class)));
     let inputs = match &description.schema {
         Schema::Images(_) => "an image".into(),
-        Schema::Table { columns, .. } if columns.len() == 1 => "one column".into(),
-        Schema::Table { columns, .. } => format!("{} columns", count(columns.len())),
+        Schema::Table { columns, texts, .. } => match (columns.len(), texts.len()) {
+            (0, _) => "text".into(),
+            (1, 0) => "one column".into(),
+            (1, _) => "one column and text".into(),
+            (many, 0) => format!("{} columns", count(many)),
+            (many, _) => format!("{} columns and text", count(many)),
+        },
     };
     let outputs = match description.amounts {
         Some(_) => "each row a mean and an interval".into(),
