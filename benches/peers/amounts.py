@@ -1,8 +1,8 @@
 """indet's regression beside CatBoost, and its intervals beside MAPIE's, on the tables of amounts.
 
-Each table is fitted on its `.train.csv` with the defaults and seed 0, and scored on its `.test.csv`. The seconds
-are those of fitting and predicting; indet's include reading and writing files, and CatBoost's do not. MAPIE
-fits three LightGBM quantile models on three quarters of the training rows, and calibrates on the others.
+Each table is fitted on its `.train.csv` with the defaults and seed 0, and scored on its `.test.csv`. The
+seconds are those of fitting and predicting; indet's include reading and writing files, and CatBoost's do not.
+MAPIE fits three LightGBM quantile models on three quarters of the training rows, and calibrates on the others.
 """
 
 import argparse
