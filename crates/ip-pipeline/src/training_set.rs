@@ -7,6 +7,29 @@ use crate::batch::Batch;
 /// With fewer rows than this, none are held out.
 pub(crate) const LEAST_ROWS: usize = 20;
 
+/// The trial takes one row in this many, or about this many rows.
+const TRIAL_ONE_IN: usize = 5;
+const TRIAL_ROWS: usize = 1000;
+
+/// How a member that is fitted on its own folds the rows.
+pub(crate) struct Folding {
+    /// The number of folds, up to `most_rows`.
+    pub folds: usize,
+    pub most_rows: usize,
+    /// Above that there is one fold, which holds out one row in this many, or about `held_out_rows`.
+    pub held_out_one_in: usize,
+    pub held_out_rows: usize,
+}
+
+impl Folding {
+    pub fn of(&self, set: &TrainingSet, seed: u64) -> Vec<Fold> {
+        if set.labels.rows() > self.most_rows {
+            return Vec::from_iter(set.one_fold(self.held_out_one_in, self.held_out_rows, seed));
+        }
+        set.folds(&set.all_rows(), self.folds, self.folds, seed)
+    }
+}
+
 /// The training rows, followed by any validation rows.
 #[non_exhaustive]
 pub struct TrainingSet<'a> {
@@ -95,6 +118,11 @@ impl TrainingSet<'_> {
     pub fn one_fold(&self, one_in: usize, most: usize, seed: u64) -> Option<Fold> {
         let count = one_in.max(self.labels.rows() / most);
         self.folds(&self.all_rows(), count, 1, seed).pop()
+    }
+
+    /// The fold whose held-out rows give a model's estimates.
+    pub(crate) fn trial_fold(&self, seed: u64) -> Option<Fold> {
+        self.one_fold(TRIAL_ONE_IN, TRIAL_ROWS, seed)
     }
 
     /// The index of every row.

@@ -26,10 +26,6 @@ use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
 use crate::training_set::TrainingSet;
 
-/// The trial takes one row in this many, or about this many rows.
-const TRIAL_ONE_IN: usize = 5;
-const TRIAL_ROWS: usize = 1000;
-
 #[derive(Debug)]
 pub(crate) struct Regressor {
     pub(super) regression: Regression,
@@ -96,7 +92,7 @@ impl MemberConfig for RegressionConfig {
 
     fn folds_alone(&self, set: &TrainingSet, _seed: u64) -> Vec<Fold> {
         // The folds within take the seed itself.
-        Vec::from_iter(set.one_fold(TRIAL_ONE_IN, TRIAL_ROWS, self.seed.wrapping_add(1)))
+        Vec::from_iter(set.trial_fold(self.seed.wrapping_add(1)))
     }
 
     fn train(&self, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {

@@ -20,10 +20,6 @@ use crate::settings::Settings;
 use crate::task::{ImageTask, Task};
 use crate::training_set::{TrainingSet, held_out_rows};
 
-/// The trial takes one row in this many, or about this many rows.
-const TRIAL_ONE_IN: usize = 5;
-const TRIAL_ROWS: usize = 1000;
-
 /// A trial of fewer rows cannot place a threshold, which then rests on the folds.
 const LEAST_THRESHOLD_ROWS: usize = 100;
 
@@ -119,8 +115,7 @@ impl Fitting<'_> {
         let trial_fold = if has_validation {
             None
         } else {
-            self.set
-                .one_fold(TRIAL_ONE_IN, TRIAL_ROWS, self.settings.seed())
+            self.set.trial_fold(self.settings.seed())
         };
         let training = trial_fold.as_ref().map_or(&all, |fold| &fold.training);
         let mut outcome = self.cross_validate(self.settings.members(), training, observer)?;

@@ -18,15 +18,14 @@ use crate::error::Error;
 use crate::member::{Member, MemberConfig, Purpose, Shape, Trained, Vote};
 use crate::task::Task;
 use crate::tensors::{RestoreError, Tensors};
-use crate::training_set::{TrainingSet, held_out_rows};
+use crate::training_set::{Folding, TrainingSet, held_out_rows};
 
-/// On its own it has this many folds.
-const FOLDS: usize = 5;
-
-/// Above this many rows it has one fold, which holds out one row in this many, or about this many.
-const FOLDED_ROWS: usize = 20_000;
-const HELD_OUT_ONE_IN: usize = 8;
-const HELD_OUT_ROWS: usize = 5000;
+const FOLDING: Folding = Folding {
+    folds: 5,
+    most_rows: 20_000,
+    held_out_one_in: 8,
+    held_out_rows: 5000,
+};
 
 #[derive(Debug)]
 pub(crate) struct Text {
@@ -72,10 +71,7 @@ impl MemberConfig for Config {
     }
 
     fn folds_alone(&self, set: &TrainingSet, _seed: u64) -> Vec<Fold> {
-        if set.labels.rows() > FOLDED_ROWS {
-            return Vec::from_iter(set.one_fold(HELD_OUT_ONE_IN, HELD_OUT_ROWS, self.seed));
-        }
-        set.folds(&set.all_rows(), FOLDS, FOLDS, self.seed)
+        FOLDING.of(set, self.seed)
     }
 
     fn train(&self, task: &Task, observer: &mut Observer) -> Result<Trained, Error> {
